@@ -1,0 +1,30 @@
+//! Machine IR as LLVM prints it: the model, its parser and its printer.
+//!
+//! Printing what was parsed gives LLVM's text back, byte for byte. Hand-written MIR comes back in
+//! LLVM's spacing, without its comments.
+
+mod cursor;
+mod facts;
+mod function;
+mod instr;
+mod intern;
+mod ir_text;
+mod memory;
+mod parse;
+mod parse_instr;
+mod parse_memory;
+mod print;
+mod readable;
+#[cfg(test)]
+mod tests;
+
+pub use cursor::ParseError;
+pub use facts::{
+    Access, AliasAnswers, AliasScope, Attributes, BackendOptions, Facts, Snapshot, SourceLocation,
+};
+pub use function::{Block, Function, Module, Successor};
+pub use instr::{Bundling, Instr, InstrId, Operand, Reg, RegFlags, RegOperand, TextKind};
+pub use intern::intern;
+pub use ir_text::{IrText, definition_lines, unescape};
+pub use memory::{MemFlags, MemOperand, Ordering, Pointer};
+pub use parse::{parse_function, parse_module};

@@ -1,0 +1,13 @@
+//! GPUs as data: processors, features, counters, registers and opcode classes.
+
+mod gpu;
+mod opcode;
+mod register;
+mod subtarget;
+mod wait;
+
+pub use gpu::{Generation, Gpu};
+pub use opcode::{Encoding, OpcodeInfo, OpcodeTable, Traits};
+pub use register::{Half, RegFile, RegRange, Register};
+pub use subtarget::Subtarget;
+pub use wait::{Counter, Wait, WaitOpcode};
