@@ -1,0 +1,1 @@
+//! Assembly and code objects: text or bytes to a model.

@@ -1,0 +1,140 @@
+//! A file to check, and what kind it is.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+/// Several times the largest real input: a HIP library with code for every GPU.
+const MAX_BYTES: u64 = 2 << 30;
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Ir,
+    Bitcode,
+    Mir,
+    Assembly,
+    /// A code object, or a host binary or bundle that holds some.
+    Binary,
+}
+
+impl Kind {
+    pub fn of_extension(path: &Path) -> Option<Kind> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "ll" => Some(Kind::Ir),
+            "bc" => Some(Kind::Bitcode),
+            "mir" => Some(Kind::Mir),
+            "s" | "asm" | "amdgcn" => Some(Kind::Assembly),
+            "o" | "co" | "hsaco" | "hipfb" | "so" => Some(Kind::Binary),
+            _ => None,
+        }
+    }
+
+    fn of_magic(bytes: &[u8]) -> Option<Kind> {
+        let starts_with_any = |magics: &[&[u8]]| magics.iter().any(|magic| bytes.starts_with(magic));
+        if starts_with_any(&[b"BC\xc0\xde", b"\xde\xc0\x17\x0b"]) {
+            return Some(Kind::Bitcode);
+        }
+        starts_with_any(&[b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"]).then_some(Kind::Binary)
+    }
+
+    /// For standard input, which has no name to go by.
+    fn of_text(text: &str) -> Kind {
+        let has_line = |starts: &[&str]| {
+            text.lines().any(|line| starts.iter().any(|start| line.trim_start().starts_with(start)))
+        };
+        if text.lines().any(|line| line.starts_with("body:")) {
+            Kind::Mir
+        } else if has_line(&["s_", "v_", ".amdgcn_target"]) && !has_line(&["define "]) {
+            Kind::Assembly
+        } else {
+            Kind::Ir
+        }
+    }
+
+    pub fn is_text(self) -> bool {
+        matches!(self, Kind::Ir | Kind::Mir | Kind::Assembly)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Input {
+    File(OsString),
+    /// Standard input or a generated program, with the name to report it under.
+    Memory {
+        name: String,
+        bytes: Vec<u8>,
+    },
+}
+
+impl Input {
+    pub fn name(&self) -> String {
+        match self {
+            Input::File(path) => path.to_string_lossy().into_owned(),
+            Input::Memory { name, .. } => name.clone(),
+        }
+    }
+
+    /// The contents. Text comes without a byte order mark and with plain line ends.
+    pub fn read(&self) -> Result<Vec<u8>, String> {
+        let bytes = match self {
+            Input::File(path) => read_file(Path::new(path))?,
+            Input::Memory { bytes, .. } => bytes.clone(),
+        };
+        if bytes.is_empty() {
+            return Err("the file is empty".to_owned());
+        }
+        if !self.kind(&bytes).is_text() {
+            return Ok(bytes);
+        }
+        if bytes.contains(&0) {
+            return Err(
+                "the file holds NUL bytes, so it is binary or UTF-16: save it as UTF-8 text".to_owned()
+            );
+        }
+        let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
+        Ok(text.split_inclusive(|byte| *byte == b'\n').fold(
+            Vec::with_capacity(text.len()),
+            |mut plain, line| {
+                match line.strip_suffix(b"\r\n") {
+                    Some(content) => plain.extend(content.iter().chain(b"\n")),
+                    None => plain.extend_from_slice(line),
+                }
+                plain
+            },
+        ))
+    }
+
+    pub fn kind(&self, bytes: &[u8]) -> Kind {
+        Kind::of_magic(bytes)
+            .or_else(|| Kind::of_extension(Path::new(&self.name())))
+            .unwrap_or_else(|| Kind::of_text(&String::from_utf8_lossy(bytes)))
+    }
+
+    pub fn from_stdin() -> Result<Input, String> {
+        Ok(Input::Memory { name: "-".to_owned(), bytes: read_limited(std::io::stdin())? })
+    }
+}
+
+fn too_large() -> String {
+    format!("the file is larger than the limit of {} GiB", MAX_BYTES >> 30)
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, String> {
+    let file = std::fs::File::open(path).map_err(|error| format!("cannot read the file: {error}"))?;
+    if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+        return Err(too_large());
+    }
+    read_limited(file)
+}
+
+fn read_limited(reader: impl Read) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    reader
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| format!("cannot read the file: {error}"))?;
+    if bytes.len() as u64 > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
+}

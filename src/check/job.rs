@@ -1,0 +1,111 @@
+//! What to check, and how.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Input, Kind};
+use crate::llvm::{Compiler, Error, Flags, Language, Source};
+use crate::passes::{Pass, Quirks};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Task {
+    Check,
+    Verify,
+    Explain,
+    Opt,
+}
+
+impl Task {
+    pub fn command(self) -> &'static str {
+        match self {
+            Task::Check => "check",
+            Task::Verify => "verify",
+            Task::Explain => "explain",
+            Task::Opt => "opt",
+        }
+    }
+}
+
+/// What all jobs of one run share.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    pub task: Task,
+    pub compiler: Compiler,
+    pub passes: Vec<Pass>,
+    /// Empty for all.
+    pub functions: Vec<String>,
+    pub fix: bool,
+}
+
+impl Settings {
+    pub fn includes_function(&self, name: &str) -> bool {
+        self.functions.is_empty() || self.functions.iter().any(|wanted| wanted == name)
+    }
+
+    pub fn quirks(&self) -> Quirks {
+        if self.fix { Quirks::Off } else { Quirks::On }
+    }
+}
+
+/// One input for one target.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    pub input: Input,
+    pub flags: Flags,
+    /// The line of the RUN line that gave the flags.
+    pub run_line: Option<u32>,
+}
+
+impl Job {
+    pub(super) fn source(&self, kind: Kind, bytes: Vec<u8>) -> Result<Source, Error> {
+        let language = match kind {
+            Kind::Ir => Language::Ir,
+            Kind::Bitcode => Language::Bitcode,
+            Kind::Mir => Language::Mir,
+            Kind::Assembly | Kind::Binary => {
+                return Err(Error::Rejected(
+                    "this is compiled code, not IR or MIR: use `wavediff verify`".to_owned(),
+                ));
+            }
+        };
+        Ok(Source::new(&self.input.name(), language, bytes))
+    }
+
+    /// A shell command that runs this job again, alone.
+    pub fn replay(&self, settings: &Settings, cpu: Option<&str>, function: Option<&str>) -> String {
+        let flags = &self.flags;
+        let name = self.input.name();
+        let file = if name.starts_with('-') && name != "-" { format!("./{name}") } else { name };
+        let mut words = vec!["wavediff".to_owned(), settings.task.command().to_owned(), file];
+        let mut option = |name: &str, value: Option<&str>| match value.filter(|value| !value.is_empty()) {
+            Some(value) if value.starts_with('-') => words.push(format!("{name}={value}")),
+            Some(value) => words.extend([name.to_owned(), value.to_owned()]),
+            None => {}
+        };
+        option("--mtriple", flags.triple.as_deref());
+        // LLVM's default GPU is not quite gfx600 or gfx700, though it goes by those names.
+        let is_hsa = flags.triple.as_deref().is_some_and(|triple| triple.contains("amdhsa"));
+        let default =
+            (flags.cpu.as_deref() == Some("")).then_some(if is_hsa { "generic-hsa" } else { "generic" });
+        let is_default =
+            |cpu: &&str| crate::target::Gpu::named(cpu) == default.and_then(crate::target::Gpu::named);
+        option("--mcpu", cpu.filter(|cpu| !is_default(cpu)).or(default).or(flags.cpu.as_deref()));
+        option("--mattr", Some(&flags.features.join(",")));
+        let only_passes =
+            (!flags.only_passes.is_empty()).then(|| format!("-run-pass={}", flags.only_passes.join(",")));
+        flags.arguments.iter().chain(&only_passes).for_each(|argument| option("--llc-arg", Some(argument)));
+        if let Compiler::External(llc) = &settings.compiler {
+            option("--llc", llc.to_str());
+        }
+        option("--function", function);
+        words.extend(flags.opt_level.map(|level| format!("-O{level}")));
+        words.extend(flags.global_isel.then(|| "--global-isel".to_owned()));
+        words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// Quotes only where a shell needs it; `shlex` alone would also quote every `=` and `,`.
+fn shell_word(word: &str) -> String {
+    let is_plain =
+        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-+=,./_:@".contains(c));
+    if is_plain { word.to_owned() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+}

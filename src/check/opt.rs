@@ -1,0 +1,33 @@
+//! Our passes alone, on a MIR file.
+
+use super::{Job, Outcome, Settings};
+use crate::llvm::{Error, Language, Source, snapshots_of_mir};
+use crate::mir::{Module, Snapshot};
+
+pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Outcome, Error> {
+    if source.language != Language::Mir {
+        let advice = "`opt` takes MIR: make it with, say, `llc -stop-before=si-insert-waitcnts`";
+        return Err(Error::Rejected(advice.to_owned()));
+    }
+    let (ir, snapshots) = snapshots_of_mir(source, &job.flags)?;
+    let mut outcome = Outcome::default();
+    let mut functions = Vec::new();
+    for Snapshot { mut function, facts } in snapshots {
+        if settings.includes_function(&function.name) {
+            outcome.functions += 1;
+            for pass in &settings.passes {
+                let input = Snapshot { function, facts: facts.clone() };
+                function = pass.run(&input, settings.quirks()).map_err(|reason| {
+                    Error::Rejected(format!(
+                        "{} cannot handle `{}`: {reason}",
+                        pass.name(),
+                        input.function.name
+                    ))
+                })?;
+            }
+        }
+        functions.push(function);
+    }
+    outcome.output = Module { ir, functions }.to_string();
+    Ok(outcome)
+}

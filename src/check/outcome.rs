@@ -1,0 +1,101 @@
+//! What a job, or a part of one, came to.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Job, LLVM_CRASH, Settings};
+use crate::finding::{Finding, Verdict};
+use crate::llvm::Error;
+use crate::passes::Pass;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PassCounts {
+    #[serde(rename = "match")]
+    pub matching: u64,
+    pub equivalent: u64,
+    pub differs: u64,
+    pub unchecked: u64,
+}
+
+impl PassCounts {
+    pub fn count(&mut self, verdict: Verdict) {
+        *match verdict {
+            Verdict::Match => &mut self.matching,
+            Verdict::Equivalent => &mut self.equivalent,
+            Verdict::Differs => &mut self.differs,
+            Verdict::Unchecked => &mut self.unchecked,
+        } += 1;
+    }
+
+    pub fn add(&mut self, other: PassCounts) {
+        self.matching += other.matching;
+        self.equivalent += other.equivalent;
+        self.differs += other.differs;
+        self.unchecked += other.unchecked;
+    }
+}
+
+/// Functions, by what the hazard checker made of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckerCounts {
+    pub safe: u64,
+    /// With an error.
+    pub hazardous: u64,
+    /// With a warning and no error.
+    pub unproved: u64,
+    pub unchecked: u64,
+}
+
+impl CheckerCounts {
+    pub fn add(&mut self, other: CheckerCounts) {
+        self.safe += other.safe;
+        self.hazardous += other.hazardous;
+        self.unproved += other.unproved;
+        self.unchecked += other.unchecked;
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    pub functions: u64,
+    pub passes: BTreeMap<Pass, PassCounts>,
+    pub checker: CheckerCounts,
+    pub findings: Vec<Finding>,
+    /// Why the job could not be finished.
+    pub failure: Option<String>,
+    /// What a command such as `opt` or `explain` prints.
+    pub output: String,
+}
+
+impl Outcome {
+    pub fn of_error(job: &Job, settings: &Settings, error: Error) -> Outcome {
+        let mut outcome = Outcome::default();
+        match error {
+            Error::Rejected(message) => outcome.failure = Some(message),
+            Error::Crashed(message) => outcome.findings.push(LLVM_CRASH.finding(message)),
+        }
+        outcome.label_findings(job, settings);
+        outcome
+    }
+
+    /// Gives each finding its file and its replay command, and the job's GPU if it has none.
+    pub fn label_findings(&mut self, job: &Job, settings: &Settings) {
+        for finding in &mut self.findings {
+            finding.file = job.input.name();
+            finding.cpu = finding.cpu.take().or_else(|| job.flags.cpu.clone().filter(|cpu| !cpu.is_empty()));
+            finding.replay = job.replay(settings, finding.cpu.as_deref(), finding.function.as_deref());
+        }
+    }
+
+    pub fn absorb(&mut self, part: Outcome) {
+        self.functions += part.functions;
+        for (pass, counts) in part.passes {
+            self.passes.entry(pass).or_default().add(counts);
+        }
+        self.checker.add(part.checker);
+        self.findings.extend(part.findings);
+        self.failure = self.failure.take().or(part.failure);
+        self.output += &part.output;
+    }
+}

@@ -1,0 +1,172 @@
+//! Watches one compile, and has each function compared and proved as it goes by.
+
+use inkwell::module::Module;
+use inkwell::values::FunctionValue;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::prove::Prover;
+use super::{Job, Outcome, Settings, Task, UNCHECKED, UNKNOWN_INTRINSIC};
+use super::{buffer, late_pass, memory_model, three_op, wave_reduce};
+use crate::finding::{Finding, Verdict};
+use crate::llvm::{Compilation, Error, Language, Observer, Source, Stages, Trace};
+use crate::mir::definition_lines;
+use crate::passes::Pass;
+
+/// Holds one of our passes against LLVM's, for the length of one compile.
+pub trait Comparison {
+    /// As `Observer::stages`.
+    fn stages(&self, function: Option<FunctionValue>) -> Stages;
+
+    /// `None` if the trace lacks this pass's stages, or the function has nothing for it to do.
+    fn compare(&mut self, trace: &Trace) -> Option<Judgement>;
+
+    /// As `Observer::prepare`. It must not change the code that LLVM makes.
+    fn prepare(&mut self, _module: &Module) {}
+}
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+}
+
+impl Judgement {
+    pub fn clean(verdict: Verdict) -> Judgement {
+        Judgement { verdict, findings: Vec::new() }
+    }
+
+    pub fn unchecked(pass: Pass, reason: impl std::fmt::Display) -> Judgement {
+        let finding = UNCHECKED.finding(format!("{} was not compared: {reason}", pass.name()));
+        Judgement { verdict: Verdict::Unchecked, findings: vec![finding] }
+    }
+}
+
+fn comparison<'a>(pass: Pass, compilation: Compilation<'a>) -> Option<Box<dyn Comparison + 'a>> {
+    match pass {
+        Pass::Waitcnt => Some(Box::new(late_pass::WAITCNT)),
+        Pass::MemoryModel => memory_model::comparison(compilation),
+        Pass::Buffer => buffer::comparison(compilation),
+        Pass::ThreeOp => three_op::comparison(compilation),
+        Pass::WaveReduce => wave_reduce::comparison(compilation),
+    }
+}
+
+pub(super) fn run(
+    job: &Job,
+    settings: &Settings,
+    source: &Source,
+    publish: &mut dyn FnMut(Outcome),
+) -> Result<(), Error> {
+    let compilation = Compilation { compiler: &settings.compiler, source, flags: &job.flags };
+    let passes = settings.passes.iter().filter(|_| settings.task == Task::Check);
+    let mut watcher = Watcher {
+        job,
+        settings,
+        source,
+        comparisons: passes.filter_map(|pass| Some((*pass, comparison(*pass, compilation)?))).collect(),
+        prover: Prover::new(settings),
+        cpus: FxHashMap::default(),
+        definition_lines: None,
+        unknown_calls: FxHashSet::default(),
+        outcome: Outcome::default(),
+        publish,
+    };
+    let compiled = compilation.run(&mut watcher).map_err(|error| with_advice(error, source))?;
+    watcher.prover.finish(&compiled, &mut watcher.outcome);
+    watcher.outcome.functions = watcher.cpus.len() as u64;
+    watcher.publish();
+    Ok(())
+}
+
+/// LLVM cannot know that what it fails to parse is merely newer than it is.
+fn with_advice(error: Error, source: &Source) -> Error {
+    match error {
+        Error::Rejected(message) if source.language != Language::Mir && is_parse_error(&message, source) => {
+            let advice = "if this IR is from a newer LLVM, run `wavediff verify` on that compiler's assembly";
+            Error::Rejected(format!("{message}\n{advice}"))
+        }
+        other => other,
+    }
+}
+
+fn is_parse_error(message: &str, source: &Source) -> bool {
+    message.starts_with(&format!("{}:", source.name))
+}
+
+struct Watcher<'a> {
+    job: &'a Job,
+    settings: &'a Settings,
+    source: &'a Source,
+    comparisons: Vec<(Pass, Box<dyn Comparison + 'a>)>,
+    prover: Prover<'a>,
+    /// The GPU of each function seen so far.
+    cpus: FxHashMap<String, &'static str>,
+    /// Read when the first finding needs it.
+    definition_lines: Option<FxHashMap<String, u32>>,
+    unknown_calls: FxHashSet<(String, String)>,
+    outcome: Outcome,
+    publish: &'a mut dyn FnMut(Outcome),
+}
+
+impl Watcher<'_> {
+    fn publish(&mut self) {
+        for finding in &mut self.outcome.findings {
+            let Some(function) = &finding.function else { continue };
+            let lines = self.definition_lines.get_or_insert_with(|| definition_lines(&self.source.text()));
+            finding.line = finding.line.or(lines.get(function).copied());
+            finding.cpu = finding.cpu.take().or(self.cpus.get(function).map(|cpu| (*cpu).to_owned()));
+        }
+        self.outcome.label_findings(self.job, self.settings);
+        (self.publish)(std::mem::take(&mut self.outcome));
+    }
+}
+
+impl Observer for Watcher<'_> {
+    fn stages(&self, function: Option<FunctionValue>) -> Stages {
+        let name = function.as_ref().map(|function| function.get_name().to_string_lossy());
+        if name.is_some_and(|name| !name.is_empty() && !self.settings.includes_function(&name)) {
+            return Stages::NONE;
+        }
+        self.comparisons.iter().fold(self.prover.stages(), |stages, (_, pass)| stages | pass.stages(function))
+    }
+
+    fn prepare(&mut self, module: &Module) {
+        self.comparisons.iter_mut().for_each(|(_, pass)| pass.prepare(module));
+    }
+
+    fn observe(&mut self, trace: Trace) {
+        let Some(snapshot) = trace.any().filter(|_| self.settings.includes_function(&trace.name)) else {
+            return;
+        };
+        self.cpus.insert(trace.name.clone(), snapshot.facts.subtarget.gpu.name);
+        let known = self.outcome.findings.len();
+        for (pass, comparison) in &mut self.comparisons {
+            let Some(judgement) = comparison.compare(&trace) else { continue };
+            self.outcome.passes.entry(*pass).or_default().count(judgement.verdict);
+            let with_pass = |finding| Finding { pass: Some(pass.name().to_owned()), ..finding };
+            self.outcome.findings.extend(judgement.findings.into_iter().map(with_pass));
+        }
+        self.prover.function(&trace, &mut self.outcome);
+        for finding in &mut self.outcome.findings[known..] {
+            finding.function.get_or_insert_with(|| trace.name.clone());
+        }
+        if !self.outcome.findings.is_empty() {
+            self.publish();
+        }
+    }
+
+    fn unknown_intrinsic(&mut self, caller: &str, callee: &str) {
+        if self.settings.includes_function(caller)
+            && self.unknown_calls.insert((caller.to_owned(), callee.to_owned()))
+        {
+            let message =
+                format!("LLVM does not know `{callee}`, and compiles it to a call of an external function");
+            self.outcome
+                .findings
+                .push(Finding { function: Some(caller.to_owned()), ..UNKNOWN_INTRINSIC.finding(message) });
+        }
+    }
+
+    fn wants_comments(&self) -> bool {
+        self.prover.wants_comments()
+    }
+}

@@ -1,0 +1,146 @@
+//! The commands, and the flags that they share.
+
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+
+use super::{check, explain, generate, transform};
+use crate::check::{Settings, Task};
+use crate::corpus::{Limits, TargetChoice};
+use crate::llvm::Compiler;
+use crate::passes::Pass;
+
+/// A second opinion on LLVM's AMDGPU back end, with no GPU
+#[derive(Parser)]
+#[command(name = "wavediff", version = concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("WAVEDIFF_LLVM_VERSION"), ")"))]
+#[command(
+    after_help = "Exit status: 1 if there is a finding at or above --fail-on; else 2 if a job failed, the \
+                        usage was wrong or nothing was checked; else 0."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Diff our passes against LLVM's, and prove the code safe
+    Check(check::Arguments),
+    /// Only prove the code safe; also takes assembly, code objects and HIP fat binaries
+    Verify(check::Arguments),
+    /// Print the code with the reason for each wait
+    Explain(explain::Arguments),
+    /// Run our pass alone on MIR, and print the result
+    Opt(transform::Arguments),
+    /// Write the test inputs of one family
+    Gen(generate::Arguments),
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Target")]
+pub struct TargetArgs {
+    /// The GPUs to compile for, in place of those of the RUN lines or the file
+    #[arg(long, value_name = "GPU", value_delimiter = ',')]
+    pub mcpu: Vec<String>,
+    /// The target triple, such as amdgcn-amd-amdhsa
+    #[arg(long, value_name = "TRIPLE")]
+    pub mtriple: Option<String>,
+    /// Target features, such as +wavefrontsize64,-xnack
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
+    pub mattr: Vec<String>,
+    /// The optimisation level [default: 2]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
+    pub opt_level: Option<u8>,
+    /// Select instructions with GlobalISel
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    pub global_isel: Option<bool>,
+    /// Give LLVM this option, such as -amdgpu-waitcnt-forcezero
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    pub llc_arg: Vec<String>,
+}
+
+impl TargetArgs {
+    pub fn choice(&self) -> TargetChoice {
+        let mut arguments = Vec::new();
+        arguments.extend(self.mtriple.iter().map(|triple| format!("-mtriple={triple}")));
+        arguments.extend(self.mattr.iter().map(|features| format!("-mattr={features}")));
+        arguments.extend(self.opt_level.map(|level| format!("-O{level}")));
+        arguments.extend(self.global_isel.map(|enabled| format!("-global-isel={enabled}")));
+        arguments.extend(self.llc_arg.iter().cloned());
+        TargetChoice { cpus: self.mcpu.clone(), arguments }
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Running")]
+pub struct WorkerArgs {
+    /// How many jobs run at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZero<usize>>,
+    /// Give up on a job after this many seconds
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    pub timeout: Duration,
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
+    let seconds =
+        text.parse().ok().filter(|seconds| *seconds > 0.0).ok_or("expected a positive number of seconds")?;
+    Ok(Duration::from_secs_f64(YEAR.min(seconds)))
+}
+
+impl WorkerArgs {
+    pub fn limits(&self) -> Limits {
+        let workers = self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        Limits { workers, timeout: self.timeout }
+    }
+}
+
+/// What to run on each input.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Scope")]
+pub struct ScopeArgs {
+    /// Only these passes [default: all]
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    pub pass: Vec<Pass>,
+    /// Only this function; may be repeated
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    pub function: Vec<String>,
+    /// Compile with this llc, such as a patched build, in place of the linked LLVM
+    #[arg(long, value_name = "PATH")]
+    pub llc: Option<PathBuf>,
+}
+
+impl ScopeArgs {
+    pub fn settings(&self, task: Task) -> Result<Settings> {
+        let mut passes = if self.pass.is_empty() { Pass::ALL.to_vec() } else { self.pass.clone() };
+        let mut seen = std::collections::BTreeSet::new();
+        passes.retain(|pass| seen.insert(*pass));
+        let compiler = self.llc.as_deref().map_or(Ok(Compiler::Linked), external_compiler)?;
+        Ok(Settings { task, compiler, passes, functions: self.function.clone(), fix: false })
+    }
+}
+
+pub fn external_compiler(llc: &Path) -> Result<Compiler> {
+    which::which(llc).with_context(|| format!("cannot run the compiler {}", llc.display()))?;
+    Ok(Compiler::External(llc.to_owned()))
+}
+
+/// People paste `llc`'s flags, whose long names have one dash.
+pub fn with_llc_spellings(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let mut is_value = false;
+    for argument in arguments.iter_mut().take_while(|argument| *argument != "--") {
+        let text = argument.to_string_lossy().into_owned();
+        let name = text.split('=').next().unwrap_or_default();
+        if !is_value && ["-mcpu", "-mtriple", "-mattr", "-global-isel"].contains(&name) {
+            *argument = format!("-{text}").into();
+        }
+        is_value = !is_value && text.starts_with("--") && text.ends_with("-arg");
+    }
+    arguments
+}

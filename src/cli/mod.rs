@@ -1,0 +1,43 @@
+//! Flags to settings, settings to a run, and the run to an exit status.
+
+mod args;
+mod check;
+mod explain;
+mod generate;
+mod output;
+mod transform;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::check::Task;
+use crate::corpus;
+use args::{Cli, Command};
+
+/// Runs the `wavediff` command on this process's arguments.
+///
+/// It starts copies of the running executable as workers, so call it first thing in `main`.
+pub fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    let result = if arguments.get(1).is_some_and(|first| first == corpus::WORKER_ARGUMENT) {
+        corpus::serve().map(|()| 0).map_err(anyhow::Error::from)
+    } else {
+        run(Cli::parse_from(args::with_llc_spellings(arguments)).command)
+    };
+    ExitCode::from(result.unwrap_or_else(|error| {
+        let style = anstyle::AnsiColor::BrightRed.on_default().bold();
+        anstream::eprintln!("{style}error{style:#}: {error:#}");
+        2
+    }))
+}
+
+fn run(command: Command) -> anyhow::Result<u8> {
+    match command {
+        Command::Check(arguments) => check::run(Task::Check, &arguments),
+        Command::Verify(arguments) => check::run(Task::Verify, &arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Opt(arguments) => transform::run(Task::Opt, &arguments),
+        Command::Gen(arguments) => generate::run(&arguments),
+    }
+}

@@ -1,0 +1,79 @@
+//! The commands that print one file's code.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+
+use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
+use super::output::write_to;
+use crate::check::{Outcome, Settings, Task};
+use crate::corpus::{self, Limits, TargetChoice};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The input, or - for standard input
+    file: PathBuf,
+    /// Turn off the quirks that copy LLVM 22's bugs
+    #[arg(long)]
+    fix: bool,
+    /// Write to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    scope: ScopeArgs,
+    #[command(flatten)]
+    workers: WorkerArgs,
+}
+
+pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
+    ensure!(
+        task != Task::Opt || !arguments.scope.pass.is_empty(),
+        "say which pass to run, such as --pass waitcnt"
+    );
+    ensure!(arguments.scope.llc.is_none(), "`{}` cannot use --llc", task.command());
+    ensure!(arguments.target.mcpu.len() <= 1, "`{}` takes one GPU", task.command());
+    let settings = Settings { fix: arguments.fix, ..arguments.scope.settings(task)? };
+    let outcome =
+        run_first_job(&arguments.file, &arguments.target.choice(), &settings, arguments.workers.limits())?;
+    if let Some(finding) = outcome.findings.first() {
+        anstream::eprintln!("error: {}: {}", finding.file, finding.message);
+        return Ok(1);
+    }
+    write_to(arguments.output.as_deref(), |out| out.write_all(outcome.output.as_bytes()))?;
+    Ok(0)
+}
+
+/// Of a file with several RUN lines, takes the first that compiles it.
+pub fn run_first_job(
+    file: &std::path::Path,
+    choice: &TargetChoice,
+    settings: &Settings,
+    limits: Limits,
+) -> Result<Outcome> {
+    let name = file.display();
+    ensure!(!file.is_dir(), "{name} is a folder: `{}` takes one file", settings.task.command());
+    let plan = corpus::plan(&[file.to_owned()], choice, settings.task);
+    if let Some(unreadable) = plan.unreadable.first() {
+        bail!("{name}: {}", unreadable.reason);
+    }
+    ensure!(!plan.jobs.is_empty(), "{name}: no RUN line compiles it for an AMD GPU: pass --mcpu");
+    let mut result = Outcome::default();
+    corpus::run_jobs(plan.jobs.into_iter().take(1), settings, limits, |_, outcome| result = outcome);
+    if let Some(failure) = &result.failure {
+        bail!(
+            "{}",
+            if failure.starts_with(&format!("{name}:")) {
+                failure.clone()
+            } else {
+                format!("{name}: {failure}")
+            }
+        );
+    }
+    let is_filtered_away =
+        result.functions == 0 && result.findings.is_empty() && !settings.functions.is_empty();
+    ensure!(!is_filtered_away, "{name} has no function named {}", settings.functions.join(" or "));
+    Ok(result)
+}

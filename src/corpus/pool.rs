@@ -1,0 +1,177 @@
+//! Runs jobs in worker processes, so that a crash or a hang costs one job.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, mpsc};
+use std::time::{Duration, Instant};
+
+use super::worker::{PANIC_STATUS, Reply, Request, WORKER_ARGUMENT, send};
+use crate::check::{Job, Outcome, Settings};
+use crate::llvm::Error;
+use crate::llvm::isolate::{self, Death};
+
+/// LLVM never gives some memory back, so a fork does not live for ever.
+const JOBS_PER_FORK: u32 = 500;
+const MAX_STDERR_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub workers: usize,
+    /// For each job.
+    pub timeout: Duration,
+}
+
+/// Hands each job and its outcome to `consume`, in the order of `jobs` whatever the number of
+/// workers. `jobs` is drawn from only as workers fall idle.
+pub fn run_jobs(
+    jobs: impl Iterator<Item = Job> + Send,
+    settings: &Settings,
+    limits: Limits,
+    mut consume: impl FnMut(Job, Outcome),
+) {
+    let queue = Mutex::new(jobs.enumerate());
+    let (finished, results) = mpsc::channel();
+    std::thread::scope(|scope| {
+        for finished in std::iter::repeat_n(finished, limits.workers) {
+            let next = || queue.lock().ok()?.next();
+            scope.spawn(move || {
+                let mut worker = None;
+                while let Some((index, job)) = next() {
+                    let outcome = run_job(&mut worker, &job, settings, limits.timeout);
+                    let _ = finished.send((index, (job, outcome)));
+                }
+            });
+        }
+        let (mut waiting, mut due) = (BTreeMap::new(), 0);
+        for (index, result) in results {
+            waiting.insert(index, result);
+            while let Some((job, outcome)) = waiting.remove(&due) {
+                consume(job, outcome);
+                due += 1;
+            }
+        }
+    });
+}
+
+fn run_job(slot: &mut Option<Worker>, job: &Job, settings: &Settings, timeout: Duration) -> Outcome {
+    let mut outcome = Outcome::default();
+    let result = slot.take().map_or_else(Worker::start, Ok).and_then(|mut worker| {
+        let ending = worker.run(job, settings, timeout, &mut outcome)?;
+        *slot = Some(worker);
+        Ok(ending)
+    });
+    let error = result.unwrap_or_else(|error| {
+        Some(Error::Rejected(match error.kind() {
+            ErrorKind::WouldBlock | ErrorKind::TimedOut => {
+                format!("timed out after {} s; --timeout sets the limit", timeout.as_secs_f64())
+            }
+            ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => {
+                "the worker process was killed".to_owned()
+            }
+            _ => format!("cannot run a worker process: {error}"),
+        }))
+    });
+    if let Some(error) = error {
+        outcome.absorb(Outcome::of_error(job, settings, error));
+    }
+    outcome
+}
+
+struct Worker {
+    process: Child,
+    socket: BufReader<UnixStream>,
+    stderr: File,
+    /// The LLVM options that the current fork is bound to, and how many jobs it has run.
+    fork: Option<(Vec<String>, u32)>,
+}
+
+impl Worker {
+    fn start() -> io::Result<Worker> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let stderr = isolate::memory_file()?;
+        // This path stays valid even if the binary is replaced while we run.
+        let mut command = Command::new("/proc/self/exe");
+        std::os::unix::process::CommandExt::arg0(&mut command, "wavediff");
+        command
+            .arg(WORKER_ARGUMENT)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(stderr.try_clone()?);
+        Ok(Worker { process: command.spawn()?, socket: BufReader::new(ours), stderr, fork: None })
+    }
+
+    /// Returns what ended the job early, if anything did. After an `Err` the worker is of no more use.
+    fn run(
+        &mut self,
+        job: &Job,
+        settings: &Settings,
+        timeout: Duration,
+        outcome: &mut Outcome,
+    ) -> io::Result<Option<Error>> {
+        let deadline = Instant::now() + timeout;
+        if self
+            .fork
+            .take_if(|(options, jobs)| *options != job.flags.arguments || *jobs >= JOBS_PER_FORK)
+            .is_some()
+        {
+            send(self.socket.get_ref(), &Request::Retire)?;
+            self.receive(deadline)?;
+        }
+        self.fork.get_or_insert_with(|| (job.flags.arguments.clone(), 0)).1 += 1;
+        self.stderr.set_len(0)?;
+        self.stderr.rewind()?;
+        send(self.socket.get_ref(), &Request::Run(Box::new(job.clone()), settings.clone()))?;
+        loop {
+            match self.receive(deadline)? {
+                Reply::Part(part) => outcome.absorb(*part),
+                Reply::Finished => return Ok(None),
+                Reply::Died(death) => {
+                    self.fork = None;
+                    return self.explain(death).map(Some);
+                }
+            }
+        }
+    }
+
+    fn receive(&mut self, deadline: Instant) -> io::Result<Reply> {
+        let mut line = Vec::new();
+        loop {
+            let left = deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero());
+            self.socket.get_ref().set_read_timeout(Some(left.ok_or(ErrorKind::TimedOut)?))?;
+            line.clear();
+            if self.socket.read_until(b'\n', &mut line)? == 0 {
+                return Err(ErrorKind::UnexpectedEof.into());
+            }
+            if let Ok(reply) = serde_json::from_slice(&line) {
+                return Ok(reply);
+            }
+        }
+    }
+
+    fn explain(&mut self, death: Death) -> io::Result<Error> {
+        let mut bytes = Vec::new();
+        self.stderr.rewind()?;
+        (&self.stderr).take(MAX_STDERR_BYTES).read_to_end(&mut bytes)?;
+        let stderr = String::from_utf8_lossy(&bytes);
+        Ok(match death {
+            Death::Exit(PANIC_STATUS) => {
+                Error::Rejected(format!("a fault in wavediff itself: {}", stderr.trim()))
+            }
+            _ => isolate::explain_death(death, &stderr),
+        })
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // A fork that is waited for counts in the CPU time that `time` reports.
+        if self.fork.take().is_some() && send(self.socket.get_ref(), &Request::Retire).is_ok() {
+            let _ = self.receive(Instant::now() + Duration::from_millis(200));
+        }
+        isolate::terminate(&mut self.process);
+    }
+}

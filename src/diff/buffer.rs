@@ -1,0 +1,1 @@
+//! Pairs each buffer operation with the instruction that LLVM selected for it.

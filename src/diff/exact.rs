@@ -1,0 +1,119 @@
+//! Comparison after register allocation: the same instructions in the same places.
+
+use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
+
+use crate::finding::{DiffLine, Side};
+use crate::mir::{Bundling, Function, Instr};
+use crate::target::{Generation, Wait};
+
+const CONTEXT_LINES: usize = 2;
+const MAX_LINES: usize = 24;
+
+pub struct Difference {
+    /// A short diff of the first places that differ.
+    pub lines: Vec<DiffLine>,
+    pub places: usize,
+    /// Somewhere, that side waits for something that the other does not.
+    pub llvm_waits_more: bool,
+    pub we_wait_more: bool,
+}
+
+impl Difference {
+    pub fn who_waits_more(&self) -> &'static str {
+        match (self.llvm_waits_more, self.we_wait_more) {
+            (true, true) => "each side waits for more in some place",
+            (true, false) => "LLVM waits for more",
+            (false, true) => "LLVM waits for less",
+            (false, false) => "the waits are as strong on both sides",
+        }
+    }
+}
+
+/// Debug locations do not count: they change no code.
+fn same_instr(ours: &Instr, llvm: &Instr) -> bool {
+    ours.opcode == llvm.opcode
+        && ours.operands == llvm.operands
+        && ours.memory == llvm.memory
+        && ours.bundling == llvm.bundling
+}
+
+fn same_code(ours: &Function, llvm: &Function) -> bool {
+    ours.blocks.len() == llvm.blocks.len()
+        && ours.blocks.iter().zip(&llvm.blocks).all(|(ours, llvm)| {
+            ours.instrs.len() == llvm.instrs.len()
+                && ours.instrs.iter().zip(&llvm.instrs).all(|(a, b)| same_instr(a, b))
+        })
+}
+
+struct Line {
+    /// Tells apart all that `same_instr` does.
+    key: String,
+    shown: String,
+    wait: Wait,
+}
+
+fn listing(function: &Function, generation: Generation) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for block in &function.blocks {
+        let label = format!("bb.{}:", block.number);
+        lines.push(Line { key: label.clone(), shown: label, wait: Wait::NONE });
+        lines.extend(block.instrs.iter().map(|instr| {
+            let indent = if instr.bundling == Bundling::Member { "    " } else { "  " };
+            let bare = Instr { annotations: Vec::new(), flags: Vec::new(), ..instr.clone() };
+            let wait = instr.waits_for(generation).unwrap_or_default();
+            Line {
+                key: format!("{indent}{bare}"),
+                shown: format!("{indent}{}", instr.readable(generation)),
+                wait,
+            }
+        }));
+    }
+    lines
+}
+
+/// `None` if the two are the same.
+pub fn compare_exactly(ours: &Function, llvm: &Function, generation: Generation) -> Option<Difference> {
+    if same_code(ours, llvm) {
+        return None;
+    }
+    let (ours, llvm) = (listing(ours, generation), listing(llvm, generation));
+    fn keys(lines: &[Line]) -> Vec<&str> {
+        lines.iter().map(|line| line.key.as_str()).collect()
+    }
+    let edits = capture_diff_slices(Algorithm::Myers, &keys(&ours), &keys(&llvm));
+    let mut difference =
+        Difference { lines: Vec::new(), places: 0, llvm_waits_more: false, we_wait_more: false };
+    let total = |lines: &[Line]| lines.iter().fold(Wait::NONE, |total, line| total.and(line.wait));
+    for edit in edits.iter().filter(|edit| edit.tag() != similar::DiffTag::Equal) {
+        let (our_wait, llvm_wait) = (total(&ours[edit.old_range()]), total(&llvm[edit.new_range()]));
+        difference.places += 1;
+        difference.llvm_waits_more |= !our_wait.covers(llvm_wait);
+        difference.we_wait_more |= !llvm_wait.covers(our_wait);
+    }
+    for group in group_diff_ops(edits, CONTEXT_LINES) {
+        if !difference.lines.is_empty() {
+            difference.lines.push(DiffLine { side: Side::Both, text: "...".to_owned() });
+        }
+        for edit in group {
+            let (our_lines, llvm_lines) = (&ours[edit.old_range()], &llvm[edit.new_range()]);
+            // Where the short forms look alike, the difference is in what they leave out.
+            let in_full = edit.tag() == similar::DiffTag::Replace
+                && our_lines.iter().map(|line| &line.shown).eq(llvm_lines.iter().map(|line| &line.shown));
+            for (tag, lines) in [(ChangeTag::Delete, our_lines), (ChangeTag::Insert, llvm_lines)] {
+                let side = match (edit.tag(), tag) {
+                    (similar::DiffTag::Equal, ChangeTag::Insert) => continue,
+                    (similar::DiffTag::Equal, _) => Side::Both,
+                    (_, ChangeTag::Delete) => Side::Wavediff,
+                    _ => Side::Llvm,
+                };
+                let text = |line: &Line| if in_full { line.key.clone() } else { line.shown.clone() };
+                difference.lines.extend(lines.iter().map(|line| DiffLine { side, text: text(line) }));
+            }
+        }
+    }
+    if difference.lines.len() > MAX_LINES {
+        difference.lines.truncate(MAX_LINES);
+        difference.lines.push(DiffLine { side: Side::Both, text: "...".to_owned() });
+    }
+    Some(difference)
+}

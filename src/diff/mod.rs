@@ -1,0 +1,7 @@
+//! Aligns our version of a function with LLVM's.
+
+pub mod buffer;
+mod exact;
+pub mod virtual_registers;
+
+pub use exact::{Difference, compare_exactly};

@@ -1,0 +1,130 @@
+//! What a check found, as data. Reports turn it into text.
+
+use serde::{Deserialize, Serialize};
+
+use crate::mir::SourceLocation;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    #[default]
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Note => "note",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        }
+    }
+}
+
+/// A kind of finding. Each module that makes findings lists its own in a `RULES` constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rule {
+    /// Stable and kebab-case: users put it in `--allow` and in baselines.
+    pub id: &'static str,
+    pub severity: Severity,
+    /// One sentence.
+    pub summary: &'static str,
+}
+
+impl Rule {
+    pub fn finding(&self, message: impl Into<String>) -> Finding {
+        Finding {
+            rule: self.id.to_owned(),
+            severity: self.severity,
+            message: message.into(),
+            ..Finding::default()
+        }
+    }
+}
+
+/// A fault of LLVM that explains findings. Those that share one print as a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KnownBug {
+    /// Stable and kebab-case, for `--allow`.
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// The public report, if there is one.
+    pub report: Option<&'static str>,
+}
+
+/// The job fills in `file`, `cpu` and `replay`, and `function` where the maker left it out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Finding {
+    pub rule: String,
+    pub severity: Severity,
+    pub file: String,
+    /// In `file`, from 1. For compiled IR, where the function is defined.
+    pub line: Option<u32>,
+    pub function: Option<String>,
+    pub cpu: Option<String>,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub producer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub consumer: Option<String>,
+    /// The missing wait, such as `lgkmcnt(0)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub known_bug: Option<String>,
+    /// The line of the kernel's own source, from debug information.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLocation>,
+    /// The code to show, in reading order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub excerpt: Vec<ExcerptLine>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<DiffLine>,
+    /// Further sentences, such as the path between producer and consumer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    pub replay: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExcerptLine {
+    /// Its number in the file, or in the function's listing. A jump in numbers prints as `...`.
+    pub number: u32,
+    pub text: String,
+    /// Underlines the line and says why it matters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// The place of the fault, as opposed to its cause or its context.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub primary: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DiffLine {
+    pub side: Side,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Both,
+    Llvm,
+    Wavediff,
+}
+
+/// How one pass's prediction compares with LLVM's answer for one function; worst last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Match,
+    Equivalent,
+    Unchecked,
+    Differs,
+}

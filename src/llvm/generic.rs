@@ -1,0 +1,1 @@
+//! Generic MIR for functions that SelectionDAG compiles.

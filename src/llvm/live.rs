@@ -1,0 +1,121 @@
+//! Snapshots of a function while the linked LLVM's pipeline is paused.
+
+use std::rc::Rc;
+
+use inkwell::context::Context;
+use inkwell::values::FunctionValue;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::session::scope_names;
+use super::{Error, Stage, ffi, opcodes, tables};
+use crate::mir::{
+    Access, AliasAnswers, Attributes, BackendOptions, Facts, InstrId, Snapshot, SourceLocation, intern,
+    parse_function,
+};
+use crate::target::Subtarget;
+
+/// Valid during one call of a tap, which is what makes each `unsafe` here sound.
+#[derive(Clone, Copy)]
+pub(super) struct LiveFunction(pub *const ffi::Live);
+
+impl LiveFunction {
+    pub fn ir<'a>(self) -> FunctionValue<'a> {
+        unsafe { FunctionValue::new(ffi::wavediff_ir_function(self.0)) }.expect("a machine function has IR")
+    }
+
+    fn text(self, print: unsafe extern "C" fn(*const ffi::Live, ffi::Bytes)) -> String {
+        ffi::collect(|out| unsafe { print(self.0, out) })
+    }
+}
+
+/// What the shim says of one instruction.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Description {
+    id: u32,
+    source: Option<SourceLocation>,
+    tags: Vec<(String, String)>,
+    accesses: Vec<Access>,
+    disjoint_from: Vec<u32>,
+}
+
+pub(super) struct Camera<'a> {
+    context: &'a Context,
+    triple: String,
+    options: Rc<BackendOptions>,
+    subtargets: FxHashMap<*const ffi::Subtarget, Rc<Subtarget>>,
+    /// Most functions pass the memory legalizer unchanged, and need no second parse.
+    previous: Option<(String, Rc<Snapshot>)>,
+    /// Set by `WAVEDIFF_CHECK_REPRINT`: fail unless our printer gives LLVM's text back.
+    checks_reprint: bool,
+}
+
+impl<'a> Camera<'a> {
+    pub fn new(context: &'a Context, triple: &str, options: BackendOptions) -> Self {
+        Camera {
+            context,
+            triple: triple.to_owned(),
+            options: Rc::new(options),
+            subtargets: FxHashMap::default(),
+            previous: None,
+            checks_reprint: std::env::var_os("WAVEDIFF_CHECK_REPRINT").is_some(),
+        }
+    }
+
+    pub fn take(&mut self, live: LiveFunction, stage: Stage) -> Result<Rc<Snapshot>, Error> {
+        let text = live.text(ffi::wavediff_print_mir);
+        if let Some((_, same)) =
+            self.previous.as_ref().filter(|(earlier, _)| stage.is_after() && *earlier == text)
+        {
+            return Ok(Rc::clone(same));
+        }
+        let function = parse_function(&text).map_err(|error| super::text_facts::unreadable(&text, &error))?;
+        if self.checks_reprint {
+            require_same_text(&text, &function.to_string())?;
+        }
+        let snapshot = Rc::new(Snapshot { function, facts: self.facts(live, stage)? });
+        self.previous = Some((text, Rc::clone(&snapshot)));
+        Ok(snapshot)
+    }
+
+    fn facts(&mut self, live: LiveFunction, stage: Stage) -> Result<Facts, Error> {
+        let key = unsafe { ffi::wavediff_subtarget(live.0) };
+        if !self.subtargets.contains_key(&key) {
+            self.subtargets.insert(key, Rc::new(tables::describe_subtarget(key, &self.triple)?));
+        }
+        let mut facts = Facts {
+            subtarget: Rc::clone(&self.subtargets[&key]),
+            opcodes: opcodes(),
+            options: Rc::clone(&self.options),
+            convention: intern(&live.text(ffi::wavediff_print_convention)),
+            attributes: Attributes(live.text(ffi::wavediff_print_attributes)),
+            scope_names: scope_names(self.context).into(),
+            tags: FxHashMap::default(),
+            sources: FxHashMap::default(),
+            accesses: FxHashMap::default(),
+            aliasing: None,
+        };
+        let mut aliasing = AliasAnswers::default();
+        let json = ffi::collect(|out| unsafe { ffi::wavediff_describe_instrs(live.0, stage.is_late(), out) });
+        for instr in serde_json::from_str::<Vec<Description>>(&json).expect("the shim writes this shape") {
+            let id = InstrId(instr.id);
+            facts.sources.extend(instr.source.map(|source| (id, source)));
+            facts.tags.extend((!instr.tags.is_empty()).then_some((id, instr.tags)));
+            facts
+                .accesses
+                .extend(instr.accesses.into_iter().enumerate().map(|(index, access)| ((id, index), access)));
+            aliasing.disjoint.extend(instr.disjoint_from.into_iter().map(|load| (id, InstrId(load))));
+        }
+        facts.aliasing = stage.is_late().then_some(aliasing);
+        Ok(facts)
+    }
+}
+
+fn require_same_text(llvm: &str, ours: &str) -> Result<(), Error> {
+    if llvm == ours {
+        return Ok(());
+    }
+    let (llvm, ours) = llvm.lines().zip(ours.lines()).find(|(llvm, ours)| llvm != ours).unwrap_or_default();
+    Err(Error::Rejected(format!("wavediff reprints `{llvm}` as `{ours}`")))
+}

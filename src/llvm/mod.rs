@@ -1,0 +1,76 @@
+//! Everything that touches LLVM: the linked library through inkwell and the C++ shim, or an
+//! external `llc`. The only module with `unsafe`.
+#![allow(unsafe_code)]
+
+mod external;
+mod ffi;
+mod flags;
+pub mod generic;
+pub mod isolate;
+mod linked;
+mod live;
+mod retarget;
+pub mod selection;
+mod session;
+mod source;
+mod tables;
+mod text_facts;
+mod trace;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub use flags::Flags;
+pub use source::{Language, Source};
+pub use tables::{data_layout, initialize, opcodes, subtarget};
+pub use text_facts::snapshots_of_mir;
+pub use trace::{Observer, Stage, Stages, Trace};
+
+pub const VERSION: &str = env!("WAVEDIFF_LLVM_VERSION");
+pub const MAJOR: u32 = 22;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Compiler {
+    #[default]
+    Linked,
+    External(PathBuf),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// LLVM refused the input or the flags, or could not be run.
+    #[error("{0}")]
+    Rejected(String),
+    /// An external `llc` died without a diagnostic.
+    #[error("{0}")]
+    Crashed(String),
+}
+
+/// One input, with how it is to be compiled.
+#[derive(Clone, Copy)]
+pub struct Compilation<'a> {
+    pub compiler: &'a Compiler,
+    pub source: &'a Source,
+    pub flags: &'a Flags,
+}
+
+pub struct Compiled {
+    /// The GPU that the module as a whole was compiled for; functions may name their own.
+    pub cpu: String,
+    /// `None` when the pipeline ended before the assembly printer.
+    pub assembly: Option<String>,
+}
+
+impl Compilation<'_> {
+    /// Compiles, and hands each function's snapshots to `observer`.
+    ///
+    /// The linked LLVM may abort the process, and keeps the first back-end options it is given for
+    /// good, so call this in a worker.
+    pub fn run(self, observer: &mut dyn Observer) -> Result<Compiled, Error> {
+        match self.compiler {
+            Compiler::Linked => linked::compile(self.source, self.flags, observer),
+            Compiler::External(llc) => external::compile(llc, self.source, self.flags, observer),
+        }
+    }
+}

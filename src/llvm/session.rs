@@ -1,0 +1,83 @@
+//! A safe handle on the shim's state for one compile.
+
+use std::ffi::c_void;
+
+use inkwell::context::Context;
+use inkwell::module::Module;
+
+use super::ffi::{self, Str, TapSpec, TargetSpec};
+use super::{Error, Language, Source};
+
+pub(super) struct Session<'a> {
+    raw: *mut ffi::Session,
+    context: &'a Context,
+}
+
+impl<'a> Session<'a> {
+    /// The session collects the context's diagnostics from now on, so drop the context with it.
+    pub fn new(context: &'a Context) -> Self {
+        super::initialize();
+        // SAFETY: the context is live.
+        Session { raw: unsafe { ffi::wavediff_new_session(context.raw()) }, context }
+    }
+
+    pub fn set_target(&self, spec: &TargetSpec) -> Result<*const ffi::Machine, Error> {
+        // SAFETY: the session is live, and the shim copies the strings.
+        unsafe { ffi::wavediff_set_target(self.raw, spec) };
+        // SAFETY: as above.
+        self.result(unsafe { ffi::wavediff_machine(self.raw) })
+    }
+
+    /// MIR needs `set_target` first.
+    pub fn load(&self, source: &'a Source) -> Result<Module<'a>, Error> {
+        let (name, text) = (Str::new(&source.name), Str::new(source.terminated()));
+        let is_mir = source.language == Language::Mir;
+        // SAFETY: the source outlives the session, which keeps MIR's text until it is run.
+        let module = unsafe { ffi::wavediff_load(self.raw, self.context.raw(), name, text, is_mir) };
+        // SAFETY: the shim gave up its ownership of the module.
+        let module = (!module.is_null()).then(|| unsafe { Module::new(module) });
+        self.result(module)?.ok_or_else(|| Error::Rejected("LLVM cannot read the input".to_owned()))
+    }
+
+    /// Compiles `module` for the target that was set, and returns the assembly.
+    pub fn run(
+        &self,
+        module: &Module,
+        only_passes: &str,
+        taps: &[TapSpec],
+        mut on_tap: &mut dyn FnMut(usize, *const ffi::Live),
+    ) -> Result<String, Error> {
+        extern "C" fn forward(on_tap: *mut c_void, tap: usize, function: *const ffi::Live) {
+            // SAFETY: this is the pointer made below, and `run` has not returned.
+            let on_tap = unsafe { &mut *on_tap.cast::<&mut dyn FnMut(usize, *const ffi::Live)>() };
+            on_tap(tap, function);
+        }
+        let (module, passes, on_tap) = (module.as_mut_ptr(), Str::new(only_passes), (&raw mut on_tap).cast());
+        // SAFETY: every pointer is live for the call.
+        self.result(ffi::collect(|out| unsafe {
+            ffi::wavediff_run(self.raw, module, passes, taps.as_ptr(), taps.len(), forward, on_tap, out);
+        }))
+    }
+
+    fn result<T>(&self, value: T) -> Result<T, Error> {
+        // SAFETY: the text is copied before the session is used again.
+        match unsafe { ffi::wavediff_errors(self.raw) }.bytes() {
+            [] => Ok(value),
+            errors => Err(Error::Rejected(String::from_utf8_lossy(errors).trim_end().to_owned())),
+        }
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        // SAFETY: nothing else owns the session.
+        unsafe { ffi::wavediff_free_session(self.raw) }
+    }
+}
+
+/// The name of each synchronisation scope that `context` has numbered so far.
+pub(super) fn scope_names(context: &Context) -> Vec<String> {
+    // SAFETY: the context is live.
+    let names = ffi::collect(|out| unsafe { ffi::wavediff_print_scope_names(context.raw(), out) });
+    names.split_terminator('\0').map(str::to_owned).collect()
+}

@@ -1,0 +1,159 @@
+// Prints a live function, and exports as JSON what the printed form lacks.
+
+#include "shim.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/CodeGen/MIRPrinter.h"
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/MemoryModelRelaxationAnnotations.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace {
+
+std::string text(StringRef Bytes) { return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes); }
+
+uint64_t identity(const void *Object) { return reinterpret_cast<uintptr_t>(Object); }
+
+void writeScopes(json::OStream &J, StringRef Key, const MDNode *List) {
+  if (!List)
+    return;
+  J.attributeArray(Key, [&] {
+    for (const MDOperand &Element : List->operands())
+      if (auto *Scope = dyn_cast<MDNode>(Element))
+        J.object([&] {
+          J.attribute("scope", identity(Scope));
+          J.attribute("domain", identity(AliasScopeNode(Scope).getDomain()));
+        });
+  });
+}
+
+void writeAccess(json::OStream &J, const MachineMemOperand &Operand, const DataLayout &Layout) {
+  const Value *Pointer = Operand.getValue();
+  if (Pointer && Pointer->getType()->isPointerTy()) {
+    const Value *Object = getUnderlyingObject(Pointer);
+    J.attribute("object", identity(Object));
+    J.attribute("object_is_distinct", isIdentifiedObject(Object));
+    int64_t Offset = 0;
+    if (GetPointerBaseWithConstantOffset(Pointer, Offset, Layout) == Object)
+      J.attribute("offset", Offset + Operand.getOffset());
+  }
+  writeScopes(J, "scopes", Operand.getAAInfo().Scope);
+  writeScopes(J, "excluded_scopes", Operand.getAAInfo().NoAlias);
+}
+
+// The instructions that read other memory and write LDS, with their ids.
+SmallVector<std::pair<unsigned, const MachineInstr *>> directLoads(const MachineFunction &MF) {
+  SmallVector<std::pair<unsigned, const MachineInstr *>> Loads;
+  auto IsLds = [](const MachineMemOperand *Operand) { return Operand->getAddrSpace() == AMDGPUAS::LOCAL_ADDRESS; };
+  const TargetInstrInfo &Opcodes = *MF.getSubtarget().getInstrInfo();
+  unsigned Id = 0;
+  for (const MachineBasicBlock &Block : MF)
+    for (const MachineInstr &MI : Block.instrs()) {
+      if (any_of(MI.memoperands(), IsLds) && Opcodes.getName(MI.getOpcode()).contains("_LDS"))
+        Loads.push_back({Id, &MI});
+      ++Id;
+    }
+  return Loads;
+}
+
+} // namespace
+
+extern "C" {
+
+LLVMValueRef wavediff_ir_function(const Live *F) { return wrap(&F->MF.getFunction()); }
+
+const MCSubtargetInfo *wavediff_subtarget(const Live *F) { return &F->MF.getSubtarget(); }
+
+void wavediff_print_attributes(const Live *F, Bytes *Out) {
+  BytesStream(Out) << F->MF.getFunction().getAttributes().getFnAttrs().getAsString();
+}
+
+void wavediff_print_convention(const Live *F, Bytes *Out) {
+  static const std::pair<CallingConv::ID, StringRef> Names[] = {
+      {CallingConv::AMDGPU_KERNEL, "amdgpu_kernel"},
+      {CallingConv::SPIR_KERNEL, "spir_kernel"},
+      {CallingConv::AMDGPU_VS, "amdgpu_vs"},
+      {CallingConv::AMDGPU_GS, "amdgpu_gs"},
+      {CallingConv::AMDGPU_PS, "amdgpu_ps"},
+      {CallingConv::AMDGPU_CS, "amdgpu_cs"},
+      {CallingConv::AMDGPU_HS, "amdgpu_hs"},
+      {CallingConv::AMDGPU_ES, "amdgpu_es"},
+      {CallingConv::AMDGPU_LS, "amdgpu_ls"},
+      {CallingConv::AMDGPU_Gfx, "amdgpu_gfx"},
+      {CallingConv::AMDGPU_Gfx_WholeWave, "amdgpu_gfx_whole_wave"},
+      {CallingConv::AMDGPU_CS_Chain, "amdgpu_cs_chain"},
+      {CallingConv::AMDGPU_CS_ChainPreserve, "amdgpu_cs_chain_preserve"},
+      {CallingConv::Fast, "fastcc"},
+      {CallingConv::Cold, "coldcc"},
+  };
+  auto *Found = find_if(Names, [&](auto &Row) { return Row.first == F->MF.getFunction().getCallingConv(); });
+  BytesStream(Out) << (Found == std::end(Names) ? "ccc" : Found->second);
+}
+
+void wavediff_print_scope_names(LLVMContextRef Context, Bytes *Out) {
+  SmallVector<StringRef> Names;
+  unwrap(Context)->getSyncScopeNames(Names);
+  BytesStream OS(Out);
+  for (StringRef Name : Names)
+    OS << Name << '\0';
+}
+
+void wavediff_print_mir(const Live *F, Bytes *Out) {
+  BytesStream OS(Out);
+  printMIR(OS, F->Module, F->MF);
+}
+
+// One object for each instruction that has anything to say.
+void wavediff_describe_instrs(const Live *F, bool WithMemory, Bytes *Out) {
+  BytesStream OS(Out);
+  json::OStream J(OS);
+  auto DirectLoads = directLoads(F->MF);
+  auto Describe = [&](const MachineInstr &MI) {
+    if (const DILocation *Place = MI.getDebugLoc().get(); Place && Place->getLine())
+      J.attributeObject("source", [&] {
+        J.attribute("file", text(Place->getFilename()));
+        J.attribute("line", Place->getLine());
+        J.attribute("column", Place->getColumn());
+      });
+    if (MI.getMMRAMetadata())
+      J.attributeArray("tags", [&] {
+        for (auto [Prefix, Suffix] : MMRAMetadata(MI.getMMRAMetadata()))
+          J.value(json::Array{text(Prefix), text(Suffix)});
+      });
+    if (!WithMemory || MI.memoperands_empty())
+      return;
+    J.attributeArray("accesses", [&] {
+      for (const MachineMemOperand *Operand : MI.memoperands())
+        J.object([&] { writeAccess(J, *Operand, F->MF.getDataLayout()); });
+    });
+    if (!DirectLoads.empty())
+      J.attributeArray("disjoint_from", [&] {
+        for (auto [Id, Load] : DirectLoads)
+          if (!MI.mayAlias(F->Aliases, *Load, /*UseTBAA=*/true))
+            J.value(Id);
+      });
+  };
+  unsigned Id = 0;
+  J.array([&] {
+    for (const MachineBasicBlock &Block : F->MF)
+      for (const MachineInstr &MI : Block.instrs()) {
+        if (MI.getDebugLoc() || MI.getMMRAMetadata() || (WithMemory && !MI.memoperands_empty()))
+          J.object([&] {
+            J.attribute("id", Id);
+            Describe(MI);
+          });
+        ++Id;
+      }
+  });
+}
+
+} // extern "C"

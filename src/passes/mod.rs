@@ -1,0 +1,71 @@
+//! Our own versions of five of LLVM's passes, MIR to MIR. None sees LLVM's answer.
+
+pub mod buffer;
+pub mod memory_model;
+mod quirk;
+pub mod three_op;
+pub mod waitcnt;
+pub mod wave_reduce;
+
+use serde::{Deserialize, Serialize};
+
+pub use quirk::{Quirk, Quirks};
+
+use crate::mir::{Function, Snapshot};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pass {
+    /// Wait insertion (si-insert-waitcnts)
+    Waitcnt,
+    /// Fences, atomics and volatile accesses (si-memory-legalizer)
+    MemoryModel,
+    /// Buffer intrinsics to MUBUF and MTBUF instructions
+    Buffer,
+    /// Fusion into three-operand integer instructions
+    ThreeOp,
+    /// Expansion of wave reductions (finalize-isel)
+    WaveReduce,
+}
+
+/// Why a pass cannot handle a function, as a phrase: "unknown opcode X".
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unsupported(pub String);
+
+impl Pass {
+    pub const ALL: [Pass; 5] =
+        [Pass::Waitcnt, Pass::MemoryModel, Pass::Buffer, Pass::ThreeOp, Pass::WaveReduce];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Pass::Waitcnt => "waitcnt",
+            Pass::MemoryModel => "memory-model",
+            Pass::Buffer => "buffer",
+            Pass::ThreeOp => "three-op",
+            Pass::WaveReduce => "wave-reduce",
+        }
+    }
+
+    /// Instructions that survive keep their `id`; new ones have none.
+    pub fn run(self, input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
+        let run = match self {
+            Pass::Waitcnt => waitcnt::run,
+            Pass::MemoryModel => memory_model::run,
+            Pass::Buffer => buffer::run,
+            Pass::ThreeOp => three_op::run,
+            Pass::WaveReduce => wave_reduce::run,
+        };
+        run(input, quirks)
+    }
+
+    pub fn quirks(self) -> &'static [Quirk] {
+        match self {
+            Pass::Waitcnt => waitcnt::QUIRKS,
+            Pass::MemoryModel => memory_model::QUIRKS,
+            Pass::Buffer => buffer::QUIRKS,
+            Pass::ThreeOp => three_op::QUIRKS,
+            Pass::WaveReduce => wave_reduce::QUIRKS,
+        }
+    }
+}

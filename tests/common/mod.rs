@@ -1,0 +1,94 @@
+//! Running the binary as a user would.
+// Each test binary uses its own part of this.
+#![allow(dead_code)]
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Run {
+        let output = command.output().expect("the program starts");
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Run {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+    }
+
+    pub fn findings(&self) -> Vec<Value> {
+        self.json()["findings"].as_array().expect("a list of findings").clone()
+    }
+}
+
+pub fn command() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_wavediff"));
+    command
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .env("WAVEDIFF_CHECK_REPRINT", "1")
+        .env_remove("CLICOLOR_FORCE");
+    command
+}
+
+/// Runs in the project's root.
+pub fn wavediff(arguments: &[&str]) -> Run {
+    Run::of(command().args(arguments))
+}
+
+/// A tool of the linked LLVM, such as `llc` or `llvm-mc`.
+pub fn llvm_tool(name: &str) -> PathBuf {
+    Path::new(env!("WAVEDIFF_LLVM_BINDIR")).join(name)
+}
+
+/// A folder for one test's files.
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> Scratch {
+        Scratch(tempfile::tempdir().expect("a temporary folder"))
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.0.path().join(name).to_str().expect("a UTF-8 path").to_owned()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> String {
+        let path = self.path(name);
+        fs::create_dir_all(Path::new(&path).parent().expect("a folder")).expect("the folder is made");
+        fs::write(&path, contents).expect("the file is written");
+        path
+    }
+
+    /// A shell script in which `$LLC` is the real compiler.
+    pub fn script(&self, name: &str, body: &str) -> String {
+        let path = self.write(name, format!("#!/bin/sh\nLLC='{}'\n{body}\n", llvm_tool("llc").display()));
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).expect("the script is made executable");
+        path
+    }
+
+    /// An `llc` whose output goes through the `sed -E` program `edit` when one of its arguments
+    /// matches the shell pattern `when`, such as `-stop-after=si-insert-waitcnts`.
+    pub fn tampering_llc(&self, when: &str, edit: &str) -> String {
+        let edit = self.write("edit.sed", edit);
+        let tamper = format!(r#""$LLC" "$@" | sed -E -f '{edit}'; exit"#);
+        self.script(
+            "llc",
+            &format!("for word; do case $word in {when}) {tamper};; esac; done\nexec \"$LLC\" \"$@\""),
+        )
+    }
+}
