@@ -2,6 +2,7 @@
 //! external `llc`. The only module with `unsafe`.
 #![allow(unsafe_code)]
 
+mod atomics;
 mod external;
 mod ffi;
 mod flags;
@@ -21,6 +22,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use atomics::{set_failure_ordering, set_sync_scope};
 pub use flags::Flags;
 pub use source::{Language, Source};
 pub use tables::{data_layout, initialize, opcodes, subtarget};
