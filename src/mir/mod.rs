@@ -3,6 +3,7 @@
 //! Printing what was parsed gives LLVM's text back, byte for byte. Hand-written MIR comes back in
 //! LLVM's spacing, without its comments.
 
+mod classes;
 mod cursor;
 mod facts;
 mod function;
@@ -18,6 +19,7 @@ mod readable;
 #[cfg(test)]
 mod tests;
 
+pub use classes::{Classes, is_vector_class, listed_register};
 pub use cursor::ParseError;
 pub use facts::{
     Access, AliasAnswers, AliasScope, Attributes, BackendOptions, Facts, Snapshot, SourceLocation,
