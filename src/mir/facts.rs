@@ -44,6 +44,10 @@ impl Facts {
             || self.convention.strip_prefix("amdgpu_").is_some_and(|stage| SHADERS.contains(&stage))
     }
 
+    pub fn access(&self, instr: &Instr, position: usize) -> Option<&Access> {
+        self.accesses.get(&(instr.id?, position))
+    }
+
     pub fn tags_of(&self, instr: &Instr) -> &[(String, String)] {
         instr.id.and_then(|id| self.tags.get(&id)).map_or(&[], Vec::as_slice)
     }
@@ -105,6 +109,8 @@ pub struct Access {
     pub object_is_distinct: bool,
     /// Bytes from the start of the object, where that is a constant.
     pub offset: Option<i64>,
+    /// `!noalias.addrspace` rules out scratch.
+    pub is_never_private: bool,
     /// `!alias.scope`
     pub scopes: Vec<AliasScope>,
     /// `!noalias`
@@ -118,7 +124,8 @@ pub struct AliasScope {
     pub domain: u64,
 }
 
-/// LLVM's alias analysis on each pair of a memory instruction and a direct load to LDS.
+/// LLVM's alias analysis on each pair of a memory instruction and a write to LDS, in functions with a
+/// direct load. The writes are the direct loads, and each block's first with each set of scopes.
 #[derive(Clone, Debug, Default)]
 pub struct AliasAnswers {
     pub disjoint: FxHashSet<(InstrId, InstrId)>,

@@ -129,6 +129,12 @@ impl<'a> IrText<'a> {
         tag(reference).map_or_else(|| self.elements(reference).filter_map(tag).collect(), |tag| vec![tag])
     }
 
+    /// A node of half-open ranges: `!{i32 5, i32 6}`.
+    fn is_in_ranges(&self, value: u32, reference: &str) -> bool {
+        let bounds = self.elements(reference).filter_map(|bound| bound.rsplit(' ').next()?.parse().ok());
+        bounds.collect::<Vec<u32>>().chunks_exact(2).any(|range| (range[0]..range[1]).contains(&value))
+    }
+
     fn access(&self, operand: &MemOperand) -> Access {
         let identify = |text: &str| FxBuildHasher.hash_one(text);
         let scopes = |keyword| {
@@ -143,6 +149,9 @@ impl<'a> IrText<'a> {
             object: pointer.map(|pointer| identify(&pointer.base)),
             object_is_distinct: pointer.is_some_and(|pointer| pointer.base.starts_with('@')),
             offset: pointer.map(|pointer| pointer.offset),
+            is_never_private: operand
+                .metadata("!noalias.addrspace")
+                .is_some_and(|ranges| self.is_in_ranges(5, ranges)),
             scopes: scopes("!alias.scope"),
             excluded_scopes: scopes("!noalias"),
         }

@@ -8,6 +8,7 @@
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/MemoryModelRelaxationAnnotations.h"
 #include "llvm/IR/Module.h"
@@ -36,6 +37,14 @@ void writeScopes(json::OStream &J, StringRef Key, const MDNode *List) {
   });
 }
 
+bool listsPrivate(const MDNode &Ranges) {
+  auto Bound = [&](unsigned I) { return mdconst::extract<ConstantInt>(Ranges.getOperand(I))->getZExtValue(); };
+  for (unsigned I = 0; I + 1 < Ranges.getNumOperands(); I += 2)
+    if (Bound(I) <= AMDGPUAS::PRIVATE_ADDRESS && AMDGPUAS::PRIVATE_ADDRESS < Bound(I + 1))
+      return true;
+  return false;
+}
+
 void writeAccess(json::OStream &J, const MachineMemOperand &Operand, const DataLayout &Layout) {
   const Value *Pointer = Operand.getValue();
   if (Pointer && Pointer->getType()->isPointerTy()) {
@@ -46,23 +55,37 @@ void writeAccess(json::OStream &J, const MachineMemOperand &Operand, const DataL
     if (GetPointerBaseWithConstantOffset(Pointer, Offset, Layout) == Object)
       J.attribute("offset", Offset + Operand.getOffset());
   }
+  if (const MDNode *Spaces = Operand.getAAInfo().NoAliasAddrSpace)
+    J.attribute("is_never_private", listsPrivate(*Spaces));
   writeScopes(J, "scopes", Operand.getAAInfo().Scope);
   writeScopes(J, "excluded_scopes", Operand.getAAInfo().NoAlias);
 }
 
-// The instructions that read other memory and write LDS, with their ids.
-SmallVector<std::pair<unsigned, const MachineInstr *>> directLoads(const MachineFunction &MF) {
-  SmallVector<std::pair<unsigned, const MachineInstr *>> Loads;
-  auto IsLds = [](const MachineMemOperand *Operand) { return Operand->getAddrSpace() == AMDGPUAS::LOCAL_ADDRESS; };
+// The writes that `AliasAnswers` in mir/facts.rs covers, with their ids.
+SmallVector<std::pair<unsigned, const MachineInstr *>> ldsWrites(const MachineFunction &MF) {
+  SmallVector<std::pair<unsigned, const MachineInstr *>> Writes;
   const TargetInstrInfo &Opcodes = *MF.getSubtarget().getInstrInfo();
+  bool HasDirectLoad = false;
   unsigned Id = 0;
-  for (const MachineBasicBlock &Block : MF)
+  for (const MachineBasicBlock &Block : MF) {
+    SmallDenseSet<AAMDNodes> Seen;
     for (const MachineInstr &MI : Block.instrs()) {
-      if (any_of(MI.memoperands(), IsLds) && Opcodes.getName(MI.getOpcode()).contains("_LDS"))
-        Loads.push_back({Id, &MI});
+      bool IsWanted = false;
+      for (const MachineMemOperand *Operand : MI.memoperands()) {
+        if (Operand->getAddrSpace() != AMDGPUAS::LOCAL_ADDRESS || MI.isBundle())
+          continue;
+        bool IsDirect = Opcodes.getName(MI.getOpcode()).contains("_LDS");
+        HasDirectLoad |= IsDirect;
+        IsWanted |= IsDirect || (Operand->isStore() && Operand->getAAInfo().Scope && Seen.insert(Operand->getAAInfo()).second);
+      }
+      if (IsWanted)
+        Writes.push_back({Id, &MI});
       ++Id;
     }
-  return Loads;
+  }
+  if (!HasDirectLoad)
+    Writes.clear();
+  return Writes;
 }
 
 } // namespace
@@ -116,7 +139,7 @@ void wavediff_print_mir(const Live *F, Bytes *Out) {
 void wavediff_describe_instrs(const Live *F, bool WithMemory, Bytes *Out) {
   BytesStream OS(Out);
   json::OStream J(OS);
-  auto DirectLoads = directLoads(F->MF);
+  auto Writes = ldsWrites(F->MF);
   auto Describe = [&](const MachineInstr &MI) {
     if (const DILocation *Place = MI.getDebugLoc().get(); Place && Place->getLine())
       J.attributeObject("source", [&] {
@@ -135,10 +158,10 @@ void wavediff_describe_instrs(const Live *F, bool WithMemory, Bytes *Out) {
       for (const MachineMemOperand *Operand : MI.memoperands())
         J.object([&] { writeAccess(J, *Operand, F->MF.getDataLayout()); });
     });
-    if (!DirectLoads.empty())
+    if (!Writes.empty())
       J.attributeArray("disjoint_from", [&] {
-        for (auto [Id, Load] : DirectLoads)
-          if (!MI.mayAlias(F->Aliases, *Load, /*UseTBAA=*/true))
+        for (auto [Id, Write] : Writes)
+          if (!MI.mayAlias(F->Aliases, *Write, /*UseTBAA=*/true))
             J.value(Id);
       });
   };

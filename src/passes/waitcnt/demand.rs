@@ -1,0 +1,199 @@
+//! What must have finished before an instruction may start, or before the next one may.
+
+use super::memory::MemoryOrder;
+use super::model::{Kinds, Model};
+use super::operation::{Operation, Role, span_of, spans};
+use super::pending::{LoadClasses, Pending};
+use super::quirks::{ASM_CLOBBER_IGNORED, EXPERT_VALU_READ};
+use super::span::Span;
+use crate::mir::RegOperand;
+use crate::target::Counter::*;
+use crate::target::{Encoding, Traits, Wait};
+
+const MESSAGE_ID_MASK: i64 = 0xf;
+const GS_DONE_MESSAGE: i64 = 3;
+
+/// `flush` is what a loop's preheader waits for here.
+pub fn before<'a>(
+    operation: &Operation<'a>,
+    block: usize,
+    flush: Wait,
+    pending: &mut Pending,
+    memory: &mut MemoryOrder<'a>,
+    model: &Model,
+) -> Wait {
+    let mut wait = match operation.role {
+        Role::Return => at_return(pending, model),
+        Role::ProgramEnd => Wait::NONE,
+        Role::Message if ends_geometry(operation, model) => Wait::on(Load, 0),
+        _ if operation.traits.contains(Traits::CALL) => at_call(operation, pending, model),
+        Role::BarrierWait => {
+            settle_barrier_result(operation, pending);
+            Wait::NONE
+        }
+        _ => {
+            let mut wait = by_role(operation, pending, model);
+            memory.await_earlier_accesses(operation, block, pending, &mut wait);
+            for operand in operation.instr.regs() {
+                await_operand(operation, operand, pending, model, &mut wait);
+            }
+            wait
+        }
+    };
+    wait = pending.needed_part(wait, Wait::NONE, model);
+    // The hardware orders VALU after VALU, and address translation after address translation.
+    if operation.is_alu(model) {
+        wait[VaVdst] = None;
+    }
+    if let Some(count) = wait[X].take_if(|_| operation.is(Encoding::VMEM) && !operation.is_cache_control()) {
+        pending.complete_one(X, count);
+    }
+    // Nothing may stand between two terminators.
+    if model.forces_all_to_zero && !operation.traits.contains(Traits::TERMINATOR) {
+        wait = model.drain;
+    }
+    wait = wait.and(flush);
+    if model.forces_loads_to_zero && wait[Load].is_some() {
+        wait[Load] = Some(0);
+    }
+    wait
+}
+
+pub fn after(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
+    let mut wait = Wait::NONE;
+    if model.is_precise && (operation.loads() || operation.stores()) {
+        let counts_as_store = operation.stores() && !operation.is(Encoding::ATOMIC_RETURN);
+        wait = if counts_as_store { model.drain_with_stores() } else { model.drain };
+    }
+    if operation.role == Role::AlwaysGds {
+        wait[Ds] = Some(0);
+    }
+    pending.needed_part(wait, Wait::NONE, model)
+}
+
+fn at_return(pending: &Pending, model: &Model) -> Wait {
+    let mut wait = model.drain;
+    // An invalidate writes no register, so the caller need not know of it.
+    if pending[Load].kinds == Kinds::INVALIDATE {
+        wait[Load] = None;
+    }
+    wait
+}
+
+/// The callee drains the counters, so only its address and the return address matter.
+fn at_call(call: &Operation, pending: &Pending, model: &Model) -> Wait {
+    let mut wait = Wait::NONE;
+    let addresses =
+        call.instr.operands.iter().take(call.instr.result_count + 1).filter_map(|operand| operand.reg());
+    for span in spans(addresses, model) {
+        pending.await_claims(model.scalar_counter(), span, model, &mut wait);
+    }
+    wait
+}
+
+fn ends_geometry(message: &Operation, model: &Model) -> bool {
+    model.traits.has_gs_done_message
+        && message.instr.immediates().next().is_some_and(|id| id & MESSAGE_ID_MASK == GS_DONE_MESSAGE)
+}
+
+/// Once a barrier has been passed, the answer to the signal on it has arrived.
+fn settle_barrier_result(wait: &Operation, pending: &mut Pending) {
+    let barrier = wait.instr.immediates().next();
+    if pending.signal.take_if(|signal| barrier.is_some() && signal.immediates().next() == barrier).is_some() {
+        let queue = &mut pending[Km];
+        if queue.kinds == Kinds::BARRIER_RESULT {
+            queue.keep(0);
+        }
+        queue.kinds -= Kinds::BARRIER_RESULT;
+    }
+}
+
+fn by_role(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
+    match operation.role {
+        Role::OrderedInvalidate => Wait::on(Load, 0),
+        Role::Barrier if model.barrier_needs_idle_counters => model.drain_with_stores(),
+        Role::VcczBranch
+            if model.traits.scalar_load_corrupts_vccz && pending[Ds].kinds.contains(Kinds::SCALAR) =>
+        {
+            Wait::on(Ds, 0)
+        }
+        Role::AlwaysGds => {
+            let count = |age: u32| age.min(u32::from(model.limit(Ds)) - 1) as u8;
+            pending[Ds].age(Span::GDS).map_or(Wait::NONE, |age| Wait::on(Ds, count(age)))
+        }
+        _ => Wait::NONE,
+    }
+}
+
+fn await_operand(
+    operation: &Operation,
+    operand: &RegOperand,
+    pending: &mut Pending,
+    model: &Model,
+    wait: &mut Wait,
+) {
+    let Some(span) = span_of(operand, model).filter(|_| is_really_accessed(operation, operand, model)) else {
+        return;
+    };
+    let writes = operand.is_def();
+    let mut await_on = |counter, span| pending.await_claims(counter, span, model, wait);
+    if writes {
+        await_on(X, span);
+    }
+    if !span.is_vector() {
+        await_on(model.scalar_counter(), span);
+        if writes && span.overlaps(Span::EXEC) && pending[Exp].kinds.intersects(Kinds::READS_EXEC_LATE) {
+            wait.tighten(Exp, 0);
+        }
+        return;
+    }
+    await_on(Ds, span);
+    if writes || pending[Exp].kinds.contains(Kinds::PARAMETER_LOAD) {
+        await_on(Exp, span);
+    }
+    if model.is_expert {
+        await_on(VaVdst, span);
+        if writes {
+            await_on(VmVsrc, span);
+        }
+        if writes && !model.quirks.has(EXPERT_VALU_READ) {
+            await_on(VaVdst, span.as_alu_read());
+        }
+    }
+    if !(writes && follows_in_order(operation, pending.load_classes(span), model)) {
+        [Load, Sample, Bvh].into_iter().for_each(|counter| await_on(counter, span));
+        pending.forget_load_classes(span);
+    }
+}
+
+fn is_really_accessed(operation: &Operation, operand: &RegOperand, model: &Model) -> bool {
+    if operation.is(Encoding::TIED_SOURCE_NOT_READ) && is_tied_source(operation, operand) {
+        return false;
+    }
+    // A memory instruction lists VGPRs implicitly only to keep a larger register alive.
+    let is_for_liveness = operand.is_implicit()
+        && (operation.loads() || operation.stores())
+        && (!operation.instr.is_inline_asm() || model.quirks.has(ASM_CLOBBER_IGNORED));
+    !(is_for_liveness && Span::of(operand).is_some_and(Span::is_vector))
+}
+
+/// MIR does not print a tie that the opcode implies. That of a d16 load is its last explicit register.
+fn is_tied_source(operation: &Operation, operand: &RegOperand) -> bool {
+    let tied = || {
+        operation
+            .instr
+            .uses()
+            .filter(|source| {
+                !source.is_implicit() && operation.results().any(|result| result.reg == source.reg)
+            })
+            .last()
+    };
+    operand.tied_def.is_some()
+        || operation.instr.opcode.contains("D16") && tied().is_some_and(|tied| std::ptr::eq(tied, operand))
+}
+
+/// Whether a load's write is sure to land after those of the earlier loads to the same register.
+fn follows_in_order(load: &Operation, earlier: LoadClasses, model: &Model) -> bool {
+    let is_sure = |own: LoadClasses| earlier.is_empty() || earlier == own && own.bits().count_ones() == 1;
+    model.loads_write_in_order && load.possible_load_classes(model).is_some_and(is_sure)
+}

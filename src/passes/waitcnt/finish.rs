@@ -1,0 +1,125 @@
+//! The chores that LLVM's pass does besides waiting for results.
+
+use super::code::{Code, Node, located, special};
+use super::gap;
+use super::model::Model;
+use super::operation::Role;
+use crate::mir::{Bundling, Function, Instr, InstrId, Operand, RegFlags};
+use crate::target::Counter::{Bvh, Exp, Sample};
+use crate::target::{Encoding, OpcodeInfo, RegFile, Register, Traits};
+
+const DEALLOC_VGPRS_MESSAGE: i64 = 3;
+/// `hwreg(HW_REG_SCHED_MODE, 0, 2)`
+const SCHEDULING_MODE_FIELD: i64 = 26 | 1 << 11;
+const EXPERT_MODE: i64 = 2;
+const IMPLICIT_DEF: RegFlags = RegFlags::IMPLICIT.union(RegFlags::DEF);
+
+/// A callee cannot know what its caller left in flight.
+pub fn drain_on_entry(code: &mut Code, model: &Model) {
+    let Some(entry) = code.blocks.first_mut() else { return };
+    let mut wait = model.drain;
+    if model.traits.split_counters && !model.facts.subtarget.has("image-insts") {
+        [Exp, Sample, Bvh].into_iter().for_each(|counter| wait[counter] = None);
+    }
+    let mut waits = Vec::new();
+    gap::spell(wait, None, model, &mut waits);
+    let start = entry.iter().take_while(|node| matches!(node, Node::Meta(_))).count();
+    entry.splice(start..start, waits);
+}
+
+fn info(instr: &Instr, model: &Model) -> OpcodeInfo {
+    model.facts.opcodes.get(instr.opcode).unwrap_or_default()
+}
+
+/// Rebuilds each block with what `around` puts before and after each instruction or bundle.
+fn surround(function: &mut Function, mut around: impl FnMut(usize, &Instr) -> (Vec<Instr>, Vec<Instr>)) {
+    for (index, block) in function.blocks.iter_mut().enumerate() {
+        for instr in std::mem::take(&mut block.instrs) {
+            let (before, after) =
+                if instr.bundling == Bundling::Member { Default::default() } else { around(index, &instr) };
+            block.instrs.extend(before.into_iter().chain([instr]).chain(after));
+        }
+    }
+}
+
+/// Scalar stores sit in a cache that the next wave must not find dirty.
+pub fn write_back_scalar_cache(function: &mut Function, model: &Model) {
+    let is_store = |instr: &Instr| {
+        instr.opcode.starts_with("S_")
+            && instr.bundling != Bundling::Member
+            && info(instr, model).encoding.contains(Encoding::SCALAR_STORE)
+    };
+    if !model.facts.subtarget.has("scalar-stores") || !function.instrs().any(is_store) {
+        return;
+    }
+    let mut clean_in = None;
+    surround(function, |block, instr| {
+        if instr.opcode == "S_DCACHE_WB" || is_store(instr) {
+            clean_in = (instr.opcode == "S_DCACHE_WB").then_some(block);
+        }
+        let is_needed = matches!(instr.opcode, "S_ENDPGM" | "SI_RETURN_TO_EPILOG") && clean_in != Some(block);
+        (Vec::from_iter(is_needed.then(|| located(Instr::new("S_DCACHE_WB", []), Some(instr)))), Vec::new())
+    });
+}
+
+/// The calling convention has expert mode off at every call and return.
+pub fn switch_expert_mode(function: &mut Function, model: &Model) {
+    if !model.is_expert {
+        return;
+    }
+    let switch = |mode| {
+        let operands = [
+            Operand::Imm(mode),
+            Operand::Imm(SCHEDULING_MODE_FIELD),
+            special("mode", IMPLICIT_DEF),
+            special("mode", RegFlags::IMPLICIT),
+        ];
+        Instr::new("S_SETREG_IMM32_B32", operands)
+    };
+    surround(function, |_, instr| {
+        let is_call = info(instr, model).traits.contains(Traits::CALL);
+        let leaves = is_call || Role::of(instr.opcode) == Role::Return;
+        (Vec::from_iter(leaves.then(|| switch(0))), Vec::from_iter(is_call.then(|| switch(EXPERT_MODE))))
+    });
+    if let Some(entry) = function.blocks.first_mut() {
+        let start =
+            entry.instrs.iter().take_while(|instr| info(instr, model).traits.contains(Traits::META)).count();
+        entry.instrs.insert(start, switch(EXPERT_MODE));
+    }
+}
+
+/// Lets another wave start while this one's last stores are in flight.
+pub fn release_vgprs(function: &mut Function, model: &Model, ends: &[Option<InstrId>]) {
+    if ends.is_empty() || !model.has_dynamic_vgprs && !vgprs_limit_occupancy(function, model) {
+        return;
+    }
+    let release = if model.has_dynamic_vgprs {
+        vec![Instr::new("S_ALLOC_VGPR", [Operand::Imm(0), special("scc", IMPLICIT_DEF)])]
+    } else {
+        let operands = [
+            Operand::Imm(DEALLOC_VGPRS_MESSAGE),
+            special("exec", RegFlags::IMPLICIT),
+            special("m0", RegFlags::IMPLICIT),
+        ];
+        let nop = model.traits.release_needs_nop.then(|| Instr::new("S_NOP", [Operand::Imm(0)]));
+        nop.into_iter().chain([Instr::new("S_SENDMSG", operands)]).collect()
+    };
+    surround(function, |_, instr| {
+        let release = release.iter().filter(|_| instr.id.is_some() && ends.contains(&instr.id));
+        (release.map(|added| located(added.clone(), Some(instr))).collect(), Vec::new())
+    });
+}
+
+/// Where wave slots run out first, the message only costs time.
+fn vgprs_limit_occupancy(function: &Function, model: &Model) -> bool {
+    const WAVE_SLOTS: u32 = 16;
+    let subtarget = &model.facts.subtarget;
+    let wave32_file = if subtarget.has("allocate1_5xvgprs") { 1536 } else { 1024 };
+    let per_wave = wave32_file * 32 / subtarget.wave_size() / WAVE_SLOTS;
+    let is_beyond = |register| matches!(register, Register::Range(range) if range.file == RegFile::Vgpr && u32::from(range.indices().end) > per_wave);
+    let mut operands = function.instrs().filter(|instr| !instr.is_debug()).flat_map(Instr::regs);
+    let has_callee = |instr: &Instr| info(instr, model).traits.contains(Traits::CALL);
+    function.property("hasCalls") == Some("true")
+        || operands.any(|operand| operand.physical().is_some_and(is_beyond))
+        || function.instrs().any(has_callee)
+}

@@ -1,0 +1,177 @@
+//! The run of waits between two instructions: folding a new demand into it, and spelling it.
+
+use smallvec::SmallVec;
+
+use super::code::{Node, Origin, WaitNode};
+use super::model::Model;
+use super::pending::Pending;
+use super::quirks::LOOP_FENCE_WAIT;
+use super::span::Span;
+use crate::mir::Instr;
+use crate::target::Counter::{self, *};
+use crate::target::{Wait, WaitOpcode};
+
+/// Each wait instruction with its counters, in the order in which they get to take their part.
+type Spelling = [(WaitOpcode, &'static [Counter])];
+
+const PACKED: &Spelling = &[(WaitOpcode::Combined, &[Load, Exp, Ds]), (WaitOpcode::Vscnt, &[Store])];
+const SPLIT: &Spelling = &[
+    (WaitOpcode::LoadAndDs, &[Load, Ds]),
+    (WaitOpcode::StoreAndDs, &[Store, Ds]),
+    (WaitOpcode::Single(Load), &[Load]),
+    (WaitOpcode::Single(Ds), &[Ds]),
+    (WaitOpcode::Single(Exp), &[Exp]),
+    (WaitOpcode::Single(Store), &[Store]),
+    (WaitOpcode::Single(Sample), &[Sample]),
+    (WaitOpcode::Single(Bvh), &[Bvh]),
+    (WaitOpcode::Single(Km), &[Km]),
+    (WaitOpcode::Single(X), &[X]),
+    (WaitOpcode::Dependency, &[VaVdst, VmVsrc]),
+];
+
+fn spelling(model: &Model) -> &'static Spelling {
+    if model.traits.split_counters { SPLIT } else { PACKED }
+}
+
+/// Moves out of `wait` the part that this instruction would carry. A paired wait is used only
+/// for both of its counters.
+fn take_part(wait: &mut Wait, opcode: WaitOpcode, counters: &[Counter]) -> Wait {
+    let is_paired = matches!(opcode, WaitOpcode::LoadAndDs | WaitOpcode::StoreAndDs);
+    let mut part = Wait::NONE;
+    if !is_paired || counters.iter().all(|counter| wait[*counter].is_some()) {
+        counters.iter().for_each(|counter| part[*counter] = wait[*counter].take());
+    }
+    part
+}
+
+/// Appends the instructions for `wait`.
+pub fn spell<'a>(mut wait: Wait, location: Option<&'a Instr>, model: &Model, nodes: &mut Vec<Node<'a>>) {
+    for &(opcode, counters) in spelling(model) {
+        if wait.is_none() {
+            break;
+        }
+        let part = take_part(&mut wait, opcode, counters);
+        if !part.is_none() {
+            let immediate = opcode.encode(model.generation, part);
+            nodes.push(Node::Wait(WaitNode {
+                opcode,
+                immediate,
+                is_soft: false,
+                origin: Origin::New(location),
+            }));
+        }
+    }
+}
+
+/// Rewrites the waits of `nodes[start..]` so that they also do what they can of `demand`, applies
+/// them to `pending`, and returns what still needs new instructions.
+pub fn fold<'a>(
+    nodes: &mut Vec<Node<'a>>,
+    start: usize,
+    demand: Wait,
+    pending: &mut Pending,
+    model: &Model,
+) -> Wait {
+    if nodes[start..].iter().all(|node| matches!(node, Node::Meta(_))) {
+        return demand;
+    }
+    let mut gap: SmallVec<[Option<Node<'a>>; 8]> = nodes.drain(start..).map(Some).collect();
+    let (mut wait, obligations) = gather(&mut gap, demand, pending, model);
+    // What a new paired wait would carry is kept from the single ones.
+    let mut paired = Wait::NONE;
+    for &(opcode, counters) in spelling(model) {
+        if opcode == WaitOpcode::Single(Load) {
+            paired = SPLIT[..2]
+                .iter()
+                .fold(paired, |all, (pair, counters)| all.and(take_part(&mut wait, *pair, counters)));
+        }
+        let mut standing =
+            gap.iter_mut().filter(|slot| matches!(slot, Some(Node::Wait(node)) if node.opcode == opcode));
+        let Some(first) = standing.next() else { continue };
+        let part = take_part(&mut wait, opcode, counters);
+        pending.complete(part);
+        rewrite(first, part, model);
+        standing.for_each(|duplicate| rewrite(duplicate, Wait::NONE, model));
+    }
+    nodes.extend(gap.into_iter().flatten().chain(obligations));
+    wait.and(paired)
+}
+
+/// The whole wait for this gap, and the nodes that keep soft requests for the next visit. Drops
+/// the soft waits that have nothing to do.
+fn gather<'a>(
+    gap: &mut [Option<Node<'a>>],
+    demand: Wait,
+    pending: &Pending,
+    model: &Model,
+) -> (Wait, Vec<Node<'a>>) {
+    let (mut relaxable, mut firm, mut obligations) = (demand, Wait::NONE, Vec::new());
+    for slot in gap {
+        let request = match *slot {
+            Some(Node::DirectLoadsDone) => {
+                if !model.traits.split_counters {
+                    pending.await_claims(Load, Span::LDS, model, &mut relaxable);
+                }
+                slot.take()
+            }
+            Some(Node::Obligation(asked)) => {
+                relaxable = relaxable.and(pending.needed_part(asked, Wait::NONE, model));
+                slot.take()
+            }
+            Some(Node::Wait(node)) => {
+                // On gfx12 the old instruction is left alone.
+                let Some((_, counters)) = spelling(model).iter().find(|(opcode, _)| *opcode == node.opcode)
+                else {
+                    continue;
+                };
+                let asked = node.opcode.counts(model.generation, node.immediate);
+                if !node.is_soft || !model.optimises {
+                    // A dependency wait is never final, even where the user wrote it.
+                    let total =
+                        if node.opcode == WaitOpcode::Dependency { &mut relaxable } else { &mut firm };
+                    *total = total.and(asked);
+                    continue;
+                }
+                if model.traits.split_counters {
+                    relaxable = relaxable.and(asked);
+                } else {
+                    relaxable = relaxable.and(pending.needed_part(asked, Wait::NONE, model));
+                    slot.take_if(|_| {
+                        counters.iter().all(|counter| relaxable[*counter].or(firm[*counter]).is_none())
+                    });
+                }
+                Some(Node::Obligation(node.opcode.decode(model.generation, node.immediate)))
+            }
+            _ => None,
+        };
+        obligations.extend(request.filter(|_| !model.quirks.has(LOOP_FENCE_WAIT)));
+    }
+    if model.traits.split_counters {
+        relaxable = pending.needed_part(relaxable, relaxable.and(firm), model);
+    }
+    (relaxable.and(firm), obligations)
+}
+
+/// Makes a standing wait carry `part`, or removes it if that leaves it with nothing to do.
+fn rewrite(slot: &mut Option<Node>, part: Wait, model: &Model) {
+    let Some(Node::Wait(node)) = slot else { return };
+    let generation = model.generation;
+    node.is_soft = false;
+    let is_idle = match node.opcode {
+        // Its other fields are not ours to drop.
+        WaitOpcode::Dependency => {
+            node.immediate = node.opcode.encode_over(generation, part, node.immediate);
+            node.immediate == node.opcode.encode(generation, Wait::NONE)
+        }
+        WaitOpcode::Single(_) | WaitOpcode::Vscnt
+            if node.opcode.counts(generation, node.immediate) == part =>
+        {
+            false
+        }
+        _ => {
+            node.immediate = node.opcode.encode(generation, part);
+            part.is_none()
+        }
+    };
+    slot.take_if(|_| is_idle);
+}

@@ -1,0 +1,157 @@
+//! An instruction as this pass sees it.
+
+use smallvec::SmallVec;
+
+use super::model::Model;
+use super::pending::LoadClasses;
+use super::quirks::EXPERT_DIRECT_LOAD_AS_VALU;
+use super::span::Span;
+use crate::mir::{Instr, RegOperand};
+use crate::target::{Encoding, Traits};
+
+pub mod address_space {
+    pub const FLAT: u32 = 0;
+    pub const LDS: u32 = 3;
+    pub const PRIVATE: u32 = 5;
+}
+
+/// The instructions with rules of their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    Return,
+    ProgramEnd,
+    Message,
+    Barrier,
+    BarrierWait,
+    /// Writes SCC late.
+    BarrierWithResult,
+    /// Not SMEM by its encoding, but returns like it.
+    ScalarQuery,
+    VcczBranch,
+    AlwaysGds,
+    /// An L1 invalidate that must not pass earlier loads.
+    OrderedInvalidate,
+    BufferInvalidate,
+    BufferWriteBack,
+    GlobalInvalidate,
+    GlobalWriteBack,
+}
+
+impl Role {
+    pub fn of(opcode: &str) -> Role {
+        match opcode {
+            "SI_RETURN" | "SI_RETURN_TO_EPILOG" | "SI_WHOLE_WAVE_FUNC_RETURN" | "S_SETPC_B64_return" => {
+                Role::Return
+            }
+            "S_ENDPGM" | "S_ENDPGM_SAVED" => Role::ProgramEnd,
+            "S_SENDMSG" | "S_SENDMSGHALT" | "S_SENDMSG_RTN_B32" | "S_SENDMSG_RTN_B64" => Role::Message,
+            "S_BARRIER" => Role::Barrier,
+            "S_BARRIER_WAIT" => Role::BarrierWait,
+            "S_BARRIER_SIGNAL_ISFIRST_IMM" | "S_BARRIER_SIGNAL_ISFIRST_M0" | "S_BARRIER_LEAVE" => {
+                Role::BarrierWithResult
+            }
+            "S_GET_BARRIER_STATE_IMM" | "S_GET_BARRIER_STATE_M0" => Role::ScalarQuery,
+            "S_CBRANCH_VCCZ" | "S_CBRANCH_VCCNZ" => Role::VcczBranch,
+            "DS_ORDERED_COUNT" | "DS_ADD_GS_REG_RTN" | "DS_SUB_GS_REG_RTN" => Role::AlwaysGds,
+            "BUFFER_WBINVL1" | "BUFFER_WBINVL1_SC" | "BUFFER_WBINVL1_VOL" | "BUFFER_GL0_INV"
+            | "BUFFER_GL1_INV" => Role::OrderedInvalidate,
+            "BUFFER_INV" | "BUFFER_INVL2" => Role::BufferInvalidate,
+            "BUFFER_WBL2" => Role::BufferWriteBack,
+            "GLOBAL_INV" => Role::GlobalInvalidate,
+            "GLOBAL_WB" | "GLOBAL_WBINV" => Role::GlobalWriteBack,
+            _ if opcode.starts_with("DS_GWS_") => Role::AlwaysGds,
+            _ => Role::Plain,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Operation<'a> {
+    pub instr: &'a Instr,
+    pub encoding: Encoding,
+    /// A bundle's head has those of its members too.
+    pub traits: Traits,
+    pub role: Role,
+}
+
+/// Moves data between LDS and other memory without a VGPR in between.
+pub fn is_direct(encoding: Encoding) -> bool {
+    encoding.contains(Encoding::VALU) && encoding.intersects(Encoding::MUBUF | Encoding::FLAT)
+}
+
+impl<'a> Operation<'a> {
+    pub fn is(&self, encoding: Encoding) -> bool {
+        self.encoding.intersects(encoding)
+    }
+
+    pub fn loads(&self) -> bool {
+        self.traits.contains(Traits::MAY_LOAD)
+    }
+
+    pub fn stores(&self) -> bool {
+        self.traits.contains(Traits::MAY_STORE)
+    }
+
+    pub fn is_alu(&self, model: &Model) -> bool {
+        self.is(Encoding::VALU) && (!is_direct(self.encoding) || model.quirks.has(EXPERT_DIRECT_LOAD_AS_VALU))
+    }
+
+    pub fn loads_to_lds(&self) -> bool {
+        is_direct(self.encoding) && !self.instr.opcode.contains("_STORE_")
+    }
+
+    pub fn is_cache_control(&self) -> bool {
+        matches!(self.role, Role::OrderedInvalidate | Role::BufferInvalidate | Role::BufferWriteBack)
+    }
+
+    /// Whether it goes through the vector memory path: all but a FLAT access that is surely to LDS.
+    pub fn reaches_vector_memory(&self) -> bool {
+        if !self.is(Encoding::FLAT) {
+            return self.is(Encoding::VMEM);
+        }
+        self.is(Encoding::VM_CNT) && self.may_access(|space| space != address_space::LDS)
+    }
+
+    pub fn may_access(&self, space: impl Fn(u32) -> bool) -> bool {
+        self.instr.memory.is_empty() || self.instr.memory.iter().any(|operand| space(operand.address_space))
+    }
+
+    /// The class in whose order it writes its result; `None` for what may return through LDS.
+    pub fn load_class(&self) -> Option<LoadClasses> {
+        const SAMPLER_NAMES: [&str; 4] =
+            ["IMAGE_SAMPLE", "IMAGE_GATHER4", "IMAGE_GET_LOD", "IMAGE_MSAA_LOAD"];
+        let opcode = self.instr.opcode;
+        if !self.is(Encoding::IMAGE) {
+            self.is(Encoding::BUFFER | Encoding::FLAT_GLOBAL | Encoding::FLAT_SCRATCH)
+                .then_some(LoadClasses::PLAIN)
+        } else if opcode.starts_with("IMAGE_BVH") {
+            Some(LoadClasses::BVH)
+        } else if self.is(Encoding::VSAMPLE) || SAMPLER_NAMES.iter().any(|name| opcode.starts_with(name)) {
+            Some(LoadClasses::SAMPLER)
+        } else {
+            Some(LoadClasses::PLAIN)
+        }
+    }
+
+    /// As `load_class`, with the class that a sample takes if the hardware turns it into a load.
+    pub fn possible_load_classes(&self, model: &Model) -> Option<LoadClasses> {
+        const POINT_SAMPLES: [&str; 3] = ["IMAGE_SAMPLE_V", "IMAGE_SAMPLE_L_V", "IMAGE_SAMPLE_LZ_V"];
+        let may_be_plain = model.accelerates_point_samples
+            && POINT_SAMPLES.iter().any(|name| self.instr.opcode.starts_with(name));
+        self.load_class().map(|class| if may_be_plain { class | LoadClasses::PLAIN } else { class })
+    }
+
+    pub fn results(&self) -> impl Iterator<Item = &'a RegOperand> + use<'a> {
+        self.instr.regs().take(self.instr.result_count)
+    }
+}
+
+/// The units that an operand occupies while an operation is in flight.
+pub fn span_of(operand: &RegOperand, model: &Model) -> Option<Span> {
+    Span::of(operand).map(|span| if model.halves_interfere { span.whole_registers() } else { span })
+}
+
+pub fn spans<'a>(operands: impl Iterator<Item = &'a RegOperand>, model: &Model) -> SmallVec<[Span; 8]> {
+    operands.filter_map(|operand| span_of(operand, model)).collect()
+}

@@ -1,0 +1,294 @@
+//! What is in flight at one point of the program.
+
+use std::ops::{Index, IndexMut};
+
+use bitflags::bitflags;
+
+use super::model::{Kinds, Model};
+use super::quirks::EXPERT_IMPLIED_SOURCE_WAIT;
+use super::span::Span;
+use crate::mir::Instr;
+use crate::target::Counter::{self, *};
+use crate::target::Wait;
+
+/// The operations of one counter, numbered from 1 as they were issued.
+#[derive(Clone, Debug, Default)]
+pub struct Queue {
+    issued: u32,
+    finished: u32,
+    pub kinds: Kinds,
+    /// Each with its operation's number, oldest first. Only operations in flight have any.
+    claims: Vec<(Span, u32)>,
+}
+
+impl Queue {
+    pub fn depth(&self) -> u32 {
+        self.issued - self.finished
+    }
+
+    pub fn push(&mut self, kinds: Kinds, count: u32) {
+        self.issued += count;
+        self.kinds |= kinds;
+    }
+
+    /// Gives the youngest operation a claim on `span`.
+    pub fn claim(&mut self, span: Span) {
+        if self.depth() > 0 {
+            self.claims.retain(|(older, _)| !span.covers(*older));
+            self.claims.push((span, self.issued));
+        }
+    }
+
+    /// How many operations were issued after the youngest with a claim on `span`.
+    pub fn age(&self, span: Span) -> Option<u32> {
+        self.youngest(|claimed| claimed.overlaps(span))
+    }
+
+    pub fn youngest(&self, matches: impl Fn(Span) -> bool) -> Option<u32> {
+        self.claims.iter().rfind(|(claimed, _)| matches(*claimed)).map(|(_, number)| self.issued - number)
+    }
+
+    pub fn has_claims(&self) -> bool {
+        !self.claims.is_empty()
+    }
+
+    /// Takes all but the youngest `depth` operations as finished.
+    pub fn keep(&mut self, depth: u32) {
+        self.finished = self.finished.max(self.issued.saturating_sub(depth));
+        let gone = self.claims.partition_point(|(_, number)| *number <= self.finished);
+        self.claims.drain(..gone);
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        !self.kinds.intersects(Kinds::UNORDERED) && (self.kinds - Kinds::TRANSPARENT).bits().count_ones() <= 1
+    }
+
+    /// Lines the two up by their youngest operations. Says whether a wait could now be tighter.
+    fn join(&mut self, other: &Queue) -> bool {
+        let growth = other.depth().saturating_sub(self.depth());
+        self.issued += growth;
+        self.claims.iter_mut().for_each(|(_, number)| *number += growth);
+        let mut is_tighter = !self.kinds.contains(other.kinds);
+        self.kinds |= other.kinds;
+        for &(span, number) in other.claims.iter().rev() {
+            let number = self.issued - (other.issued - number);
+            let first_as_young = self.claims.partition_point(|(_, own)| *own < number);
+            let is_held = |part: Span| self.claims[first_as_young..].iter().any(|(own, _)| own.covers(part));
+            if !is_held(span) && !span.units().all(is_held) {
+                self.claims.insert(first_as_young, (span, number));
+                self.claims.retain(|(own, own_number)| *own_number >= number || !span.covers(*own));
+                is_tighter = true;
+            }
+        }
+        is_tighter
+    }
+}
+
+bitflags! {
+    /// Loads write their VGPRs in order only within one of these classes.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct LoadClasses: u8 {
+        const PLAIN = 1;
+        const SAMPLER = 2;
+        const BVH = 4;
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Pending<'a> {
+    queues: [Queue; Counter::COUNT],
+    /// For each VGPR unit, the classes of the loads to it since it was last waited for.
+    load_classes: Vec<LoadClasses>,
+    /// The barrier signal whose result is on its way to SCC, if it is the same on every path.
+    pub signal: Option<&'a Instr>,
+    /// One write to LDS for each set of alias metadata; the index is that of `Span::lds_group`.
+    pub lds_groups: Vec<&'a Instr>,
+}
+
+impl Index<Counter> for Pending<'_> {
+    type Output = Queue;
+    fn index(&self, counter: Counter) -> &Queue {
+        &self.queues[counter as usize]
+    }
+}
+
+impl IndexMut<Counter> for Pending<'_> {
+    fn index_mut(&mut self, counter: Counter) -> &mut Queue {
+        &mut self.queues[counter as usize]
+    }
+}
+
+impl<'a> Pending<'a> {
+    pub fn is_idle(&self) -> bool {
+        self.queues.iter().all(|queue| queue.kinds.is_empty())
+    }
+
+    /// A callee does not drain the store counter, so any stores may be in flight across a call.
+    pub fn assume_unknown_stores(&mut self, model: &Model) {
+        self[Store].push(Kinds::ANY_STORE, model.limit(Store).into());
+    }
+
+    pub fn load_classes(&self, span: Span) -> LoadClasses {
+        let known = self.load_classes.iter().take(span.end as usize).skip(span.start as usize);
+        known.fold(LoadClasses::empty(), |all, classes| all | *classes)
+    }
+
+    pub fn add_load_classes(&mut self, span: Span, classes: LoadClasses) {
+        self.load_classes.resize(self.load_classes.len().max(span.end as usize), LoadClasses::empty());
+        self.load_classes[span.indices()].iter_mut().for_each(|known| *known |= classes);
+    }
+
+    pub fn forget_load_classes(&mut self, span: Span) {
+        let known = self.load_classes.iter_mut().take(span.end as usize).skip(span.start as usize);
+        known.for_each(|classes| *classes = LoadClasses::empty());
+    }
+
+    /// Tightens `wait` so that the operations with a claim on `span` are done.
+    pub fn await_claims(&self, counter: Counter, span: Span, model: &Model, wait: &mut Wait) {
+        if let Some(age) = self[counter].age(span) {
+            self.await_age(counter, age, model, wait);
+        }
+    }
+
+    pub fn await_age(&self, counter: Counter, age: u32, model: &Model, wait: &mut Wait) {
+        let is_flat_in_flight =
+            || [Load, Ds].iter().any(|counter| self[*counter].age(Span::GENERIC_FLAT).is_some());
+        let may_be_overtaken =
+            model.traits.flat_is_unordered && matches!(counter, Load | Ds) && is_flat_in_flight();
+        // The all-ones count would be no wait at all.
+        let largest = model.limit(counter).saturating_sub(1);
+        let count =
+            if may_be_overtaken || !self[counter].is_ordered() { 0 } else { age.min(largest.into()) as u8 };
+        wait.tighten(counter, count);
+    }
+
+    pub fn complete(&mut self, wait: Wait) {
+        wait.iter().for_each(|(counter, count)| self.complete_one(counter, count));
+    }
+
+    pub fn complete_one(&mut self, counter: Counter, count: u8) {
+        let queue = &mut self[counter];
+        if u32::from(count) >= queue.issued || count > 0 && !queue.is_ordered() {
+            return;
+        }
+        queue.keep(count.into());
+        if count == 0 {
+            queue.kinds = Kinds::empty();
+        }
+        // An access that has finished has had its address translated.
+        match self.translation_implied_by(counter, count) {
+            Some(kind) if self[X].kinds == kind => self.complete_one(X, count),
+            Some(kind) if count == 0 => self[X].kinds -= kind,
+            _ => {}
+        }
+    }
+
+    fn translation_implied_by(&self, counter: Counter, count: u8) -> Option<Kinds> {
+        let kind = match counter {
+            Km if count == 0 => Kinds::SCALAR_ADDRESS,
+            Load if self[Store].kinds.is_empty() => Kinds::VECTOR_ADDRESS,
+            _ => return None,
+        };
+        self[X].kinds.contains(kind).then_some(kind)
+    }
+
+    /// The part of `wait` that does anything, given that `alongside` is waited for too.
+    pub fn needed_part(&self, mut wait: Wait, alongside: Wait, model: &Model) -> Wait {
+        if wait.is_none() {
+            return wait;
+        }
+        for counter in Counter::ALL {
+            wait[counter] = wait[counter].filter(|count| u32::from(*count) < self[counter].depth());
+        }
+        let whole = wait.and(alongside);
+        let implies_translation = |(counter, count)| {
+            self.translation_implied_by(counter, count).is_some() && Some(count) <= whole[X]
+        };
+        if whole[X].is_some() && whole.iter().any(implies_translation) {
+            wait[X] = None;
+        }
+        if whole[VmVsrc].is_some_and(|count| self.sources_are_implied(count, whole, model)) {
+            wait[VmVsrc] = None;
+        }
+        wait
+    }
+
+    /// An access that has finished has read its sources.
+    fn sources_are_implied(&self, count: u8, wait: Wait, model: &Model) -> bool {
+        const MEMORY: [Counter; 5] = [Load, Store, Sample, Bvh, Ds];
+        let is_as_tight = |counter: Counter| wait[counter].is_some_and(|own| own <= count);
+        if model.quirks.has(EXPERT_IMPLIED_SOURCE_WAIT) {
+            return MEMORY.into_iter().any(is_as_tight);
+        }
+        let mut busy = MEMORY.into_iter().filter(|counter| self[*counter].depth() > 0);
+        let is_settled = match busy.clone().count() {
+            0 => MEMORY.into_iter().any(is_as_tight),
+            1 => busy.all(|counter| {
+                is_as_tight(counter) && (wait[counter] == Some(0) || self[counter].is_ordered())
+            }),
+            _ => busy.all(|counter| wait[counter] == Some(0)),
+        };
+        is_settled && !self[VmVsrc].kinds.contains(Kinds::ASYNC_SOURCES)
+    }
+
+    /// Says whether a wait could now be tighter. Depths count for that only up to `telling_depth`.
+    pub fn join(&mut self, other: &Pending<'a>, telling_depth: u32) -> bool {
+        if other[Km].kinds.contains(Kinds::BARRIER_RESULT) {
+            let is_first = !self[Km].kinds.contains(Kinds::BARRIER_RESULT);
+            let is_same = self.signal.map(|signal| signal.id) == other.signal.map(|signal| signal.id);
+            self.signal = other.signal.filter(|_| is_first || is_same);
+        }
+        let mut is_tighter = false;
+        for (own, other) in self.queues.iter_mut().zip(&other.queues) {
+            is_tighter |= own.depth() < other.depth().min(telling_depth);
+            is_tighter |= own.join(other);
+        }
+        self.load_classes.resize(self.load_classes.len().max(other.load_classes.len()), LoadClasses::empty());
+        for (own, other) in self.load_classes.iter_mut().zip(&other.load_classes) {
+            is_tighter |= !own.contains(*other);
+            *own |= *other;
+        }
+        is_tighter
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const UNITS: u32 = 12;
+
+    fn queues() -> impl Strategy<Value = Queue> {
+        prop::collection::vec((0..UNITS, 1..4u32, 0..12u32), 0..10).prop_map(|steps| {
+            let mut queue = Queue::default();
+            for (start, len, keep) in steps {
+                queue.push(Kinds::VECTOR, 1);
+                queue.claim(Span { start, end: start + len });
+                queue.keep(keep);
+            }
+            queue
+        })
+    }
+
+    fn ages(queue: &Queue) -> Vec<Option<u32>> {
+        Span { start: 0, end: UNITS + 4 }.units().map(|unit| queue.age(unit)).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        /// The minimum is commutative, associative and idempotent, so the join is too.
+        #[test]
+        fn a_join_keeps_each_units_youngest_claim(mine in queues(), other in queues()) {
+            let younger = |(a, b): (Option<u32>, Option<u32>)| a.into_iter().chain(b).min();
+            let expected: Vec<_> = ages(&mine).into_iter().zip(ages(&other)).map(younger).collect();
+            let mut joined = mine.clone();
+            let is_tighter = joined.join(&other);
+            prop_assert_eq!(ages(&joined), expected);
+            prop_assert_eq!(joined.depth(), mine.depth().max(other.depth()));
+            prop_assert_eq!(is_tighter, ages(&joined) != ages(&mine) || joined.kinds != mine.kinds);
+        }
+    }
+}

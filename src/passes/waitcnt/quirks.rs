@@ -1,0 +1,57 @@
+//! What LLVM 22's wait insertion gets wrong.
+
+use crate::passes::Quirk;
+
+pub const LOOP_FENCE_WAIT: Quirk = Quirk {
+    name: "loop-fence-wait",
+    reason: "A fence's wait is relaxed on the first visit of its block, before a back edge brings more in flight.",
+};
+pub const UNCOUNTED_WRITE_BACK: Quirk = Quirk {
+    name: "uncounted-write-back",
+    reason: "buffer_wbl2 is not counted on vmcnt, so the release's wait for it is dropped.",
+};
+pub const DIRECT_LOAD_ON_LGKMCNT: Quirk = Quirk {
+    name: "direct-load-on-lgkmcnt",
+    reason: "global_load_lds is counted on lgkmcnt, which the hardware does not do, so later counts are too high.",
+};
+pub const DIRECT_LOAD_FORGOTTEN: Quirk = Quirk {
+    name: "direct-load-forgotten",
+    reason: "An LDS access with alias metadata is held only against the scoped direct loads of one incoming path.",
+};
+pub const EARLY_DEALLOC: Quirk = Quirk {
+    name: "early-dealloc",
+    reason: "VGPR deallocation is decided on the first visit of the exit, before a loop's scratch store is seen.",
+};
+pub const ASM_CLOBBER_IGNORED: Quirk = Quirk {
+    name: "asm-clobber-ignored",
+    reason: "The VGPR clobbers of inline assembly that also touches memory are not waited for.",
+};
+pub const SCALAR_LOAD_OVERTAKEN: Quirk = Quirk {
+    name: "scalar-load-overtaken",
+    reason: "A store waits for an earlier scalar load only if both use the very same IR pointer.",
+};
+pub const EXPERT_VALU_READ: Quirk = Quirk {
+    name: "expert-valu-read",
+    reason: "In expert mode, a load may overwrite a VGPR that a VALU instruction has yet to read.",
+};
+pub const EXPERT_IMPLIED_SOURCE_WAIT: Quirk = Quirk {
+    name: "expert-implied-source-wait",
+    reason: "In expert mode, a wait on any memory counter is taken to imply vm_vsrc, even for another counter's access.",
+};
+pub const EXPERT_DIRECT_LOAD_AS_VALU: Quirk = Quirk {
+    name: "expert-direct-load-as-valu",
+    reason: "In expert mode, a direct load to LDS is treated as a VALU instruction, so its sources are not guarded.",
+};
+
+pub const QUIRKS: &[Quirk] = &[
+    LOOP_FENCE_WAIT,
+    UNCOUNTED_WRITE_BACK,
+    DIRECT_LOAD_ON_LGKMCNT,
+    DIRECT_LOAD_FORGOTTEN,
+    EARLY_DEALLOC,
+    ASM_CLOBBER_IGNORED,
+    SCALAR_LOAD_OVERTAKEN,
+    EXPERT_VALU_READ,
+    EXPERT_IMPLIED_SOURCE_WAIT,
+    EXPERT_DIRECT_LOAD_AS_VALU,
+];
