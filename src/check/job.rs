@@ -12,6 +12,7 @@ pub enum Task {
     Verify,
     Explain,
     Opt,
+    Compile,
 }
 
 impl Task {
@@ -21,6 +22,7 @@ impl Task {
             Task::Verify => "verify",
             Task::Explain => "explain",
             Task::Opt => "opt",
+            Task::Compile => "compile",
         }
     }
 }

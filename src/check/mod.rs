@@ -1,6 +1,7 @@
 //! One job from input to findings: compile, predict, compare and prove. Runs inside a worker.
 
 mod buffer;
+pub mod compile;
 mod input;
 mod job;
 mod late_pass;
@@ -67,6 +68,7 @@ pub fn run(job: &Job, settings: &Settings, publish: &mut dyn FnMut(Outcome)) {
         let kind = job.input.kind(&bytes);
         match (settings.task, kind) {
             (Task::Opt, _) => opt::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish),
+            (Task::Compile, _) => compile::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish),
             (Task::Verify | Task::Explain, _) if prove::takes_as_it_stands(job, kind) => {
                 prove::run_uncompiled(job, settings, kind, bytes, publish)
             }

@@ -2,7 +2,8 @@
 
 use super::{Job, Outcome, Settings};
 use crate::llvm::{Error, Language, Source, snapshots_of_mir};
-use crate::mir::{Module, Snapshot};
+use crate::mir::{Function, Module, Snapshot};
+use crate::passes::Pass;
 
 pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Outcome, Error> {
     if source.language != Language::Mir {
@@ -17,17 +18,16 @@ pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Out
             outcome.functions += 1;
             for pass in &settings.passes {
                 let input = Snapshot { function, facts: facts.clone() };
-                function = pass.run(&input, settings.quirks()).map_err(|reason| {
-                    Error::Rejected(format!(
-                        "{} cannot handle `{}`: {reason}",
-                        pass.name(),
-                        input.function.name
-                    ))
-                })?;
+                function = run_pass(*pass, &input, settings)?;
             }
         }
         functions.push(function);
     }
     outcome.output = Module { ir, functions }.to_string();
     Ok(outcome)
+}
+
+pub(super) fn run_pass(pass: Pass, input: &Snapshot, settings: &Settings) -> Result<Function, Error> {
+    let explain = |reason| format!("{} cannot handle `{}`: {reason}", pass.name(), input.function.name);
+    pass.run(input, settings.quirks()).map_err(|reason| Error::Rejected(explain(reason)))
 }

@@ -36,6 +36,8 @@ pub enum Command {
     Explain(explain::Arguments),
     /// Run our pass alone on MIR, and print the result
     Opt(transform::Arguments),
+    /// Make assembly with our wave-reduce, memory-model and waitcnt in place of LLVM's
+    Compile(transform::Arguments),
     /// Write the test inputs of one family
     Gen(generate::Arguments),
 }

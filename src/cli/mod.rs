@@ -38,6 +38,7 @@ fn run(command: Command) -> anyhow::Result<u8> {
         Command::Verify(arguments) => check::run(Task::Verify, &arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Opt(arguments) => transform::run(Task::Opt, &arguments),
+        Command::Compile(arguments) => transform::run(Task::Compile, &arguments),
         Command::Gen(arguments) => generate::run(&arguments),
     }
 }

@@ -7,8 +7,10 @@ use clap::Args;
 
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
 use super::output::write_to;
+use crate::check::compile::STAND_INS;
 use crate::check::{Outcome, Settings, Task};
 use crate::corpus::{self, Limits, TargetChoice};
+use crate::passes::Pass;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -35,6 +37,13 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
     );
     ensure!(arguments.scope.llc.is_none(), "`{}` cannot use --llc", task.command());
     ensure!(arguments.target.mcpu.len() <= 1, "`{}` takes one GPU", task.command());
+    if task == Task::Compile {
+        ensure!(arguments.scope.function.is_empty(), "`compile` takes the whole module, not --function");
+        let can_stand_in = |pass: &&Pass| STAND_INS.iter().any(|(stand_in, _)| stand_in == *pass);
+        if let Some(pass) = arguments.scope.pass.iter().find(|pass| !can_stand_in(pass)) {
+            bail!("{} is part of instruction selection, and cannot stand in for LLVM's", pass.name());
+        }
+    }
     let settings = Settings { fix: arguments.fix, ..arguments.scope.settings(task)? };
     let outcome =
         run_first_job(&arguments.file, &arguments.target.choice(), &settings, arguments.workers.limits())?;

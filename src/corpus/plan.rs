@@ -111,7 +111,12 @@ impl Plan {
         let first = self.jobs.len();
         for (run_line, mut flags) in targets {
             choice.arguments.iter().for_each(|argument| flags.add(argument));
-            if kind == Kind::Mir && (task == Task::Check || run_line.is_some()) {
+            // Assembly needs the rest of the pipeline too.
+            if let Some(first) = flags.only_passes.first().filter(|_| task == Task::Compile) {
+                flags.add(&format!("-start-before={first}"));
+                flags.only_passes.clear();
+            }
+            if kind == Kind::Mir && (matches!(task, Task::Check | Task::Compile) || run_line.is_some()) {
                 choose_start(&mut flags, &text);
             }
             if !self.jobs[first..].iter().any(|job| job.flags == flags) {

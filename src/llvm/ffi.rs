@@ -63,6 +63,7 @@ pub struct TargetSpec<'a> {
 pub struct TapSpec {
     pub pass: Str<'static>,
     pub after: bool,
+    pub edits: bool,
     pub replaces: bool,
     pub last: bool,
 }
@@ -109,6 +110,7 @@ unsafe extern "C" {
     pub fn wavediff_print_attributes(function: *const Live, out: Bytes);
     pub fn wavediff_print_convention(function: *const Live, out: Bytes);
     pub fn wavediff_print_scope_names(context: LLVMContextRef, out: Bytes);
+    pub fn wavediff_edit(function: *const Live, script: Str);
     pub fn wavediff_print_mir(function: *const Live, out: Bytes);
     pub fn wavediff_describe_instrs(function: *const Live, with_memory: bool, out: Bytes);
 

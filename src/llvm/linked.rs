@@ -58,11 +58,12 @@ pub(super) fn compile(
     report_unknown_intrinsics(&module, observer);
     observer.prepare(&module);
 
-    let last_stage = observer.last_stage();
+    let (last_stage, edited) = (observer.last_stage(), observer.edited_stages());
     let tap = |stage: Stage| TapSpec {
         pass: Str::new(stage.pass()),
         after: stage.is_after(),
-        replaces: false,
+        edits: edited.contains(stage),
+        replaces: edited.contains(stage) && stage.is_late(),
         last: last_stage == Some(stage),
     };
     let camera = Camera::new(&context, &triple, flags.backend_options(super::MAJOR));
@@ -158,9 +159,20 @@ impl<'a> Recorder<'a> {
         if self.problem.is_none() {
             self.problem = self.record(stage, live).err();
         }
+        // LLVM cannot go on with a pass missing.
+        if let Some(problem) = self.problem.as_ref().filter(|_| self.observer.edited_stages() != Stages::NONE)
+        {
+            eprintln!("{problem}");
+            super::isolate::exit_at_once(1);
+        }
     }
 
     fn record(&mut self, stage: Stage, live: LiveFunction) -> Result<(), Error> {
+        if self.observer.edited_stages().contains(stage) {
+            let input = self.camera.take(live, stage)?;
+            let output = self.observer.edit(stage, &input)?;
+            return output.map_or(Ok(()), |output| live.edit(&input.function, &output));
+        }
         let function = live.ir();
         let position = self.open.iter().rposition(|(open, ..)| *open == function).unwrap_or_else(|| {
             let number = self.numbers_of_unnamed.get(&function).map(usize::to_string);

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use super::session::scope_names;
 use super::{Error, Stage, ffi, opcodes, tables};
 use crate::mir::{
-    Access, AliasAnswers, Attributes, BackendOptions, Facts, InstrId, Snapshot, SourceLocation, intern,
-    parse_function,
+    Access, AliasAnswers, Attributes, BackendOptions, Facts, Function, InstrId, Snapshot, SourceLocation,
+    intern, parse_function,
 };
 use crate::target::Subtarget;
 
@@ -22,6 +22,12 @@ pub(super) struct LiveFunction(pub *const ffi::Live);
 impl LiveFunction {
     pub fn ir<'a>(self) -> FunctionValue<'a> {
         unsafe { FunctionValue::new(ffi::wavediff_ir_function(self.0)) }.expect("a machine function has IR")
+    }
+
+    pub fn edit(self, before: &Function, after: &Function) -> Result<(), Error> {
+        let script = super::edit::script(before, after).map_err(Error::Rejected)?;
+        unsafe { ffi::wavediff_edit(self.0, ffi::Str::new(&script)) };
+        Ok(())
     }
 
     fn text(self, print: unsafe extern "C" fn(*const ffi::Live, ffi::Bytes)) -> String {

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod atomics;
+mod edit;
 mod external;
 mod ffi;
 mod flags;

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
+use super::Error;
 use super::selection::SelectionInput;
-use crate::mir::Snapshot;
+use crate::mir::{Function, Snapshot};
 
 /// In pipeline order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,6 +134,17 @@ pub trait Observer {
     /// function that it cannot translate.
     fn last_stage(&self) -> Option<Stage> {
         None
+    }
+
+    /// The stages at which `edit` is called. After register allocation, LLVM's own pass is then left
+    /// out. The linked LLVM only.
+    fn edited_stages(&self) -> Stages {
+        Stages::NONE
+    }
+
+    /// What the live function is to become; `None` leaves it alone.
+    fn edit(&mut self, _stage: Stage, _input: &Snapshot) -> Result<Option<Function>, Error> {
+        Ok(None)
     }
 
     /// Whether the assembly gets `llc`'s comments, which cost time.

@@ -40,6 +40,7 @@ struct TargetSpec {
 struct TapSpec {
   Str Pass;
   bool After;
+  bool Edits;
   // Leave LLVM's pass out: the tap does its work.
   bool Replaces;
   // Leave out all that follows.
@@ -116,7 +117,7 @@ struct TappedPassManager : legacy::PassManager {
     for (size_t I = 0; I < Taps.size() && !Stopped; ++I) {
       if (Taps[I].After != After || Taps[I].Pass.ref() != Name)
         continue;
-      legacy::PassManager::add(new Tap([this, I](const Live &F) { Visit(I, F); }, Taps[I].Replaces));
+      legacy::PassManager::add(new Tap([this, I](const Live &F) { Visit(I, F); }, Taps[I].Edits));
       Replaced |= Taps[I].Replaces;
       Stopped = Taps[I].Last;
     }
