@@ -9,12 +9,15 @@ mod cli;
 mod corpus;
 mod diff;
 mod finding;
+mod fuzz;
 mod generate;
 mod llvm;
 mod mir;
 mod passes;
+mod reduce;
 mod report;
 mod target;
+mod triage;
 mod verify;
 
 pub use cli::main;

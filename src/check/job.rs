@@ -13,6 +13,8 @@ pub enum Task {
     Explain,
     Opt,
     Compile,
+    /// One side of a triage.
+    Profile,
 }
 
 impl Task {
@@ -22,6 +24,7 @@ impl Task {
             Task::Verify => "verify",
             Task::Explain => "explain",
             Task::Opt => "opt",
+            Task::Profile => "verify",
             Task::Compile => "compile",
         }
     }

@@ -9,6 +9,7 @@ mod memory_model;
 mod opt;
 mod outcome;
 mod predict;
+pub mod profile;
 pub mod prove;
 mod three_op;
 mod wave_reduce;
@@ -69,6 +70,7 @@ pub fn run(job: &Job, settings: &Settings, publish: &mut dyn FnMut(Outcome)) {
         match (settings.task, kind) {
             (Task::Opt, _) => opt::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish),
             (Task::Compile, _) => compile::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish),
+            (Task::Profile, _) => profile::run(job, settings, kind, bytes).map(&mut *publish),
             (Task::Verify | Task::Explain, _) if prove::takes_as_it_stands(job, kind) => {
                 prove::run_uncompiled(job, settings, kind, bytes, publish)
             }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 
-use super::{check, explain, generate, transform};
+use super::{check, explain, fuzz, generate, reduce, transform, triage};
 use crate::check::{Settings, Task};
 use crate::corpus::{Limits, TargetChoice};
 use crate::llvm::Compiler;
@@ -38,6 +38,12 @@ pub enum Command {
     Opt(transform::Arguments),
     /// Make assembly with our wave-reduce, memory-model and waitcnt in place of LLVM's
     Compile(transform::Arguments),
+    /// Compare two compilers: what changed, and is it safe?
+    Triage(triage::Arguments),
+    /// Shrink an input to the smallest with the same finding, as a lit test
+    Reduce(reduce::Arguments),
+    /// Generate random programs, check them, and reduce what is found
+    Fuzz(fuzz::Arguments),
     /// Write the test inputs of one family
     Gen(generate::Arguments),
 }

@@ -3,9 +3,12 @@
 mod args;
 mod check;
 mod explain;
+mod fuzz;
 mod generate;
 mod output;
+mod reduce;
 mod transform;
+mod triage;
 
 use std::process::ExitCode;
 
@@ -39,6 +42,9 @@ fn run(command: Command) -> anyhow::Result<u8> {
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Opt(arguments) => transform::run(Task::Opt, &arguments),
         Command::Compile(arguments) => transform::run(Task::Compile, &arguments),
+        Command::Triage(arguments) => triage::run(&arguments),
+        Command::Reduce(arguments) => reduce::run(&arguments),
+        Command::Fuzz(arguments) => fuzz::run(&arguments),
         Command::Gen(arguments) => generate::run(&arguments),
     }
 }

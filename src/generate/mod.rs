@@ -3,6 +3,7 @@
 mod buffer;
 mod builder;
 mod memory_model;
+pub mod random;
 mod three_op;
 mod wave_reduce;
 

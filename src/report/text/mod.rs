@@ -28,7 +28,7 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 /// Keeps the control characters in a name or a message from acting on the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let shown = |c: char| {
         if c.is_control() && c != '\n' && c != '\t' { c.escape_default().collect() } else { c.to_string() }
     };

@@ -1,0 +1,1 @@
+//! The hunt: generate, check, group and reduce.

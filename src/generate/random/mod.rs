@@ -1,0 +1,1 @@
+//! Random programs aimed at what the passes get wrong.

@@ -1,0 +1,1 @@
+//! Shrinks an input while the same finding remains.

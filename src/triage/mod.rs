@@ -1,0 +1,1 @@
+//! What a patch or an upgrade changed, and whether it is safe.
