@@ -1,0 +1,86 @@
+//! What can be wrong with a reduction, and how it is told.
+
+use crate::finding::{Finding, KnownBug, Rule, Severity};
+use crate::mir::Instr;
+use crate::target::Subtarget;
+use crate::verify::lanes::legality::arrives_with;
+use crate::verify::lanes::reduction::{Fault, Reference, Trial};
+
+pub const WRONG_VALUE: Rule = Rule {
+    id: "wrong-value",
+    severity: Severity::Error,
+    summary: "On some input, a reduction or a fused instruction does not compute what the IR asked for.",
+};
+const MISSING_INSTRUCTION: Rule = Rule {
+    id: "missing-instruction",
+    severity: Severity::Error,
+    summary: "LLVM chose an instruction that this GPU does not have.",
+};
+const CLOBBERED_SCC: Rule = Rule {
+    id: "clobbered-scc",
+    severity: Severity::Error,
+    summary: "A reduction's expansion overwrites SCC between a compare and its use.",
+};
+pub const RULES: &[Rule] = &[WRONG_VALUE, MISSING_INSTRUCTION, CLOBBERED_SCC];
+
+const WIDE_COMPARE: KnownBug = KnownBug {
+    name: "reduce-wide-compare",
+    summary: "LLVM ends the loop of a divergent reduction with s_cmp_lg_u64, even on gfx6 and gfx7.",
+    report: None,
+};
+const SCALAR_MUL_HI: KnownBug = KnownBug {
+    name: "reduce-scalar-mul-hi",
+    summary: "LLVM folds a uniform 64-bit add or sub reduction with s_mul_hi_u32, even before gfx9.",
+    report: None,
+};
+const CLOBBERS_SCC: KnownBug = KnownBug {
+    name: "reduce-clobbers-scc",
+    summary: "LLVM's reduction pseudos do not declare that they write SCC, so one can land after a compare.",
+    report: None,
+};
+pub const KNOWN_BUGS: &[KnownBug] = &[WIDE_COMPARE, SCALAR_MUL_HI, CLOBBERS_SCC];
+
+/// `subject` is the code that holds the instruction.
+pub fn missing_instruction(instr: &Instr, subject: &str, subtarget: &Subtarget) -> Option<Finding> {
+    let first_gpus = arrives_with(instr.opcode, subtarget)?;
+    let known_bug = match instr.opcode {
+        "S_CMP_LG_U64" => Some(WIDE_COMPARE),
+        "S_MUL_HI_U32" => Some(SCALAR_MUL_HI),
+        _ => None,
+    };
+    let message = format!(
+        "{subject} uses {}, which {} lacks: it came with {first_gpus}",
+        instr.opcode, subtarget.gpu.name
+    );
+    Some(Finding {
+        known_bug: known_bug.map(|bug| bug.name.to_owned()),
+        ..MISSING_INSTRUCTION.finding(message)
+    })
+}
+
+pub fn wrong_value(reference: Reference, trial: &Trial, fault: &Fault) -> Finding {
+    let what = match *fault {
+        Fault::Value { expected, found } => {
+            format!("gives {} instead of {}", reference.show(found), reference.show(expected))
+        }
+        Fault::Endless => "never leaves its loop".to_owned(),
+        Fault::ChangesExec(after) => format!("leaves EXEC as {after:#x}"),
+    };
+    let inputs: Vec<_> = trial
+        .active_inputs()
+        .map(|(lane, value)| format!("lane {lane} = {}", reference.show(value)))
+        .collect();
+    let message = format!("LLVM's expansion of {reference} {what} when EXEC is {:#x}", trial.exec);
+    Finding { notes: vec![format!("inputs: {}", inputs.join(", "))], ..WRONG_VALUE.finding(message) }
+}
+
+pub fn clobbered_scc(reference: Reference, pseudo: &Instr, reader: &Instr, subtarget: &Subtarget) -> Finding {
+    let [producer, consumer] = [pseudo, reader].map(|instr| instr.readable(subtarget.generation()));
+    let message = format!("the expansion of {reference} overwrites SCC, which `{consumer}` then reads");
+    Finding {
+        producer: Some(producer),
+        consumer: Some(consumer),
+        known_bug: Some(CLOBBERS_SCC.name.to_owned()),
+        ..CLOBBERED_SCC.finding(message)
+    }
+}
