@@ -1,1 +1,0 @@
-//! Pairs each buffer operation with the instruction that LLVM selected for it.

@@ -1,1 +1,0 @@
-//! Generic MIR for functions that SelectionDAG compiles.
