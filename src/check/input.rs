@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 /// Several times the largest real input: a HIP library with code for every GPU.
 const MAX_BYTES: u64 = 2 << 30;
+/// Brackets in IR. Real code nests a dozen deep, and LLVM's parser recurses until its stack ends.
+const MAX_NESTING: usize = 500;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,6 +96,9 @@ impl Input {
                 "the file holds NUL bytes, so it is binary or UTF-16: save it as UTF-8 text".to_owned()
             );
         }
+        if let Some(line) = too_deeply_nested(&bytes).filter(|_| self.kind(&bytes) != Kind::Assembly) {
+            return Err(format!("line {line} nests brackets deeper than the limit of {MAX_NESTING}"));
+        }
         let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
         Ok(text.split_inclusive(|byte| *byte == b'\n').fold(
             Vec::with_capacity(text.len()),
@@ -116,6 +121,24 @@ impl Input {
     pub fn from_stdin() -> Result<Input, String> {
         Ok(Input::Memory { name: "-".to_owned(), bytes: read_limited(std::io::stdin())? })
     }
+}
+
+fn too_deeply_nested(text: &[u8]) -> Option<usize> {
+    let (mut depth, mut in_string, mut in_comment) = (0usize, false, false);
+    let position = text.iter().position(|byte| {
+        match byte {
+            b'\n' => (in_string, in_comment) = (false, false),
+            _ if in_comment => {}
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b';' => in_comment = true,
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > MAX_NESTING
+    });
+    position.map(|position| memchr::memchr_iter(b'\n', &text[..position]).count() + 1)
 }
 
 fn too_large() -> String {

@@ -8,7 +8,7 @@ use super::prove::Prover;
 use super::{Job, Outcome, Settings, Task, UNCHECKED, UNKNOWN_INTRINSIC};
 use super::{buffer, late_pass, memory_model, three_op, wave_reduce};
 use crate::finding::{Finding, Verdict};
-use crate::llvm::{Compilation, Error, Language, Observer, Source, Stages, Trace};
+use crate::llvm::{Compilation, Error, Observer, Source, Stages, Trace};
 use crate::mir::definition_lines;
 use crate::passes::Pass;
 
@@ -70,26 +70,11 @@ pub(super) fn run(
         outcome: Outcome::default(),
         publish,
     };
-    let compiled = compilation.run(&mut watcher).map_err(|error| with_advice(error, source))?;
+    let compiled = compilation.run(&mut watcher)?;
     watcher.prover.finish(&compiled, &mut watcher.outcome);
     watcher.outcome.functions = watcher.cpus.len() as u64;
     watcher.publish();
     Ok(())
-}
-
-/// LLVM cannot know that what it fails to parse is merely newer than it is.
-fn with_advice(error: Error, source: &Source) -> Error {
-    match error {
-        Error::Rejected(message) if source.language != Language::Mir && is_parse_error(&message, source) => {
-            let advice = "if this IR is from a newer LLVM, run `wavediff verify` on that compiler's assembly";
-            Error::Rejected(format!("{message}\n{advice}"))
-        }
-        other => other,
-    }
-}
-
-fn is_parse_error(message: &str, source: &Source) -> bool {
-    message.starts_with(&format!("{}:", source.name))
 }
 
 struct Watcher<'a> {

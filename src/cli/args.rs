@@ -8,15 +8,17 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 
-use super::{check, explain, fuzz, generate, reduce, transform, triage};
+use super::{check, explain, fuzz, generate, reduce, report, transform, triage};
 use crate::check::{Settings, Task};
 use crate::corpus::{Limits, TargetChoice};
 use crate::llvm::Compiler;
 use crate::passes::Pass;
 
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("WAVEDIFF_LLVM_VERSION"), ")");
+
 /// A second opinion on LLVM's AMDGPU back end, with no GPU
 #[derive(Parser)]
-#[command(name = "wavediff", version = concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("WAVEDIFF_LLVM_VERSION"), ")"))]
+#[command(name = "wavediff", version = VERSION)]
 #[command(
     after_help = "Exit status: 1 if there is a finding at or above --fail-on; else 2 if a job failed, the \
                         usage was wrong or nothing was checked; else 0."
@@ -46,6 +48,10 @@ pub enum Command {
     Fuzz(fuzz::Arguments),
     /// Write the test inputs of one family
     Gen(generate::Arguments),
+    /// Join the JSON reports of shards, or convert a report to another format
+    Merge(report::MergeArguments),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args, Clone, Debug)]

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
 
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
-use super::output::{progress_bar, write_to};
-use crate::check::{self, Task};
-use crate::corpus;
-use crate::finding::Severity;
-use crate::report::{self, Format, Report};
+use super::output::progress_bar;
+use super::report::ReportArgs;
+use crate::check::Task;
+use crate::corpus::{self, Shard};
+use crate::llvm::isolate;
+use crate::report::{Report, Scope};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -23,63 +24,41 @@ pub struct Arguments {
     scope: ScopeArgs,
     #[command(flatten)]
     workers: WorkerArgs,
+    /// Run only this share of the jobs; `merge` joins the JSON reports
+    #[arg(long, value_name = "K/N", conflicts_with = "update_baseline")]
+    shard: Option<Shard>,
     #[command(flatten)]
     report: ReportArgs,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Report")]
-pub struct ReportArgs {
-    #[arg(long, value_enum, default_value_t, help = "The report's format")]
-    pub format: Format,
-    /// Write the report to this file
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// Exit with 1 on a finding of this severity or worse
-    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
-    pub fail_on: Severity,
-    /// Accept the findings of a rule or of a known LLVM bug
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub allow: Vec<String>,
-    /// List every finding, failed job and skipped RUN line
-    #[arg(short, long)]
-    pub verbose: bool,
-}
-
-impl ReportArgs {
-    /// A mistyped name would silently allow nothing.
-    pub fn validate(&self) -> Result<()> {
-        let names: Vec<_> =
-            check::rules().map(|rule| rule.id).chain(check::known_bugs().map(|bug| bug.name)).collect();
-        for unknown in self.allow.iter().filter(|name| !names.contains(&name.as_str())) {
-            if let Some(nearest) = names.iter().min_by_key(|name| strsim::levenshtein(name, unknown)) {
-                bail!("--allow: no rule or known bug is named `{unknown}`; did you mean `{nearest}`?");
-            }
-        }
-        Ok(())
-    }
-
-    /// Prints the report, and returns the exit status.
-    pub fn deliver(&self, mut report: Report) -> Result<u8> {
-        report.allow(&self.allow);
-        report.recount();
-        let verbose = self.verbose || self.fail_on == Severity::Note;
-        write_to(self.output.as_deref(), |out| report::write(&report, self.format, verbose, out))?;
-        Ok(report.exit_status(self.fail_on))
-    }
-}
-
 pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
-    arguments.report.validate()?;
-    let settings = arguments.scope.settings(task)?;
-    let plan = corpus::plan(&arguments.paths, &arguments.target.choice(), task);
+    let baseline = arguments.report.prepare()?;
+    let (settings, choice) = (arguments.scope.settings(task)?, arguments.target.choice());
+    let mut plan = corpus::plan(&arguments.paths, &choice, task);
+    let follows_files = baseline.is_some() && choice.cpus.is_empty() && choice.arguments.is_empty();
+    let all_jobs =
+        plan.jobs.iter().filter(|_| follows_files).map(|job| (job.input.name(), job.flags.to_string()));
+    let scope = Scope {
+        functions: settings.functions.clone(),
+        paths: arguments.paths.clone(),
+        all_jobs: all_jobs.collect(),
+    };
+    if let Some(shard) = &arguments.shard {
+        let report = &arguments.report;
+        let options =
+            (serde_json::to_string(&settings)?, &report.allow, &report.baseline, super::args::VERSION);
+        plan.keep_shard(shard.clone(), options);
+    }
+
     let mut report = Report::new(&plan, &settings);
-    let progress = progress_bar(plan.jobs.len());
+    let (planned, progress) = (plan.jobs.len() as u64, progress_bar(plan.jobs.len()));
+    isolate::catch_interrupt();
     corpus::run_jobs(plan.jobs.into_iter(), &settings, arguments.workers.limits(), |job, outcome| {
         progress.set_message(job.input.name().escape_debug().to_string());
         progress.inc(1);
         report.add(&job, &settings, outcome);
     });
+    report.summary.not_run = planned - progress.position();
     drop(progress);
-    arguments.report.deliver(report)
+    arguments.report.deliver(report, baseline, &scope)
 }

@@ -7,12 +7,14 @@ mod fuzz;
 mod generate;
 mod output;
 mod reduce;
+mod report;
 mod transform;
 mod triage;
 
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::check::Task;
 use crate::corpus;
@@ -29,8 +31,7 @@ pub fn main() -> ExitCode {
         run(Cli::parse_from(args::with_llc_spellings(arguments)).command)
     };
     ExitCode::from(result.unwrap_or_else(|error| {
-        let style = anstyle::AnsiColor::BrightRed.on_default().bold();
-        anstream::eprintln!("{style}error{style:#}: {error:#}");
+        complain(&error);
         2
     }))
 }
@@ -45,6 +46,23 @@ fn run(command: Command) -> anyhow::Result<u8> {
         Command::Triage(arguments) => triage::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments),
         Command::Fuzz(arguments) => fuzz::run(&arguments),
+        Command::Merge(arguments) => report::merge(&arguments),
+        Command::Completions { shell } => print_completions(shell),
         Command::Gen(arguments) => generate::run(&arguments),
     }
+}
+
+fn complain(error: &anyhow::Error) {
+    let style = anstyle::AnsiColor::BrightRed.on_default().bold();
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}error{style:#}: {}",
+        crate::report::printable(&format!("{error:#}"))
+    );
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "wavediff", &mut script);
+    output::write_to(None, |out| out.write_all(&script)).map(|()| 0)
 }

@@ -3,8 +3,10 @@
 mod plan;
 mod pool;
 mod run_line;
+mod shard;
 mod worker;
 
 pub use plan::{Plan, Skipped, TargetChoice, Unreadable, plan};
-pub use pool::{Limits, run_jobs};
+pub use pool::{INTERRUPTED, Limits, run_jobs};
+pub use shard::Shard;
 pub use worker::{WORKER_ARGUMENT, serve};

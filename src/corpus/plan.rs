@@ -38,6 +38,7 @@ pub struct Plan {
     pub jobs: Vec<Job>,
     pub skipped: Vec<Skipped>,
     pub unreadable: Vec<Unreadable>,
+    pub shard: Option<super::Shard>,
 }
 
 pub fn plan(paths: &[PathBuf], choice: &TargetChoice, task: Task) -> Plan {
@@ -49,7 +50,11 @@ pub fn plan(paths: &[PathBuf], choice: &TargetChoice, task: Task) -> Plan {
         }
         plan.files += 1;
         let added = found.and_then(|input| {
-            let bytes = input.read().map_err(|reason| Unreadable { file: input.name(), reason })?;
+            // Only IR and MIR have RUN lines, and a library can be large.
+            let is_compiled =
+                matches!(Kind::of_extension(Path::new(&input.name())), Some(Kind::Assembly | Kind::Binary));
+            let bytes = if is_compiled { Ok(Vec::new()) } else { input.read() };
+            let bytes = bytes.map_err(|reason| Unreadable { file: input.name(), reason })?;
             plan.add(input, &bytes, choice, task);
             Ok(())
         });

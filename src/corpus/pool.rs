@@ -16,6 +16,9 @@ use crate::llvm::isolate::{self, Death};
 
 /// LLVM never gives some memory back, so a fork does not live for ever.
 const JOBS_PER_FORK: u32 = 500;
+/// The failure of a job that was running at Ctrl-C.
+pub const INTERRUPTED: &str = "interrupted";
+const INTERRUPT_POLL: Duration = Duration::from_millis(100);
 const MAX_STDERR_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +40,7 @@ pub fn run_jobs(
     let (finished, results) = mpsc::channel();
     std::thread::scope(|scope| {
         for finished in std::iter::repeat_n(finished, limits.workers) {
-            let next = || queue.lock().ok()?.next();
+            let next = || queue.lock().ok().filter(|_| !isolate::is_interrupted())?.next();
             scope.spawn(move || {
                 let mut worker = None;
                 while let Some((index, job)) = next() {
@@ -66,7 +69,8 @@ fn run_job(slot: &mut Option<Worker>, job: &Job, settings: &Settings, timeout: D
     });
     let error = result.unwrap_or_else(|error| {
         Some(Error::Rejected(match error.kind() {
-            ErrorKind::WouldBlock | ErrorKind::TimedOut => {
+            _ if isolate::is_interrupted() => INTERRUPTED.to_owned(),
+            ErrorKind::TimedOut => {
                 format!("timed out after {} s; --timeout sets the limit", timeout.as_secs_f64())
             }
             ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => {
@@ -139,17 +143,19 @@ impl Worker {
 
     fn receive(&mut self, deadline: Instant) -> io::Result<Reply> {
         let mut line = Vec::new();
-        loop {
-            let left = deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero());
-            self.socket.get_ref().set_read_timeout(Some(left.ok_or(ErrorKind::TimedOut)?))?;
-            line.clear();
-            if self.socket.read_until(b'\n', &mut line)? == 0 {
-                return Err(ErrorKind::UnexpectedEof.into());
-            }
-            if let Ok(reply) = serde_json::from_slice(&line) {
-                return Ok(reply);
+        self.socket.get_ref().set_read_timeout(Some(INTERRUPT_POLL))?;
+        while Instant::now() < deadline && !isolate::is_interrupted() {
+            match self.socket.read_until(b'\n', &mut line) {
+                Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
+                Ok(_) => match serde_json::from_slice(&line) {
+                    Ok(reply) => return Ok(reply),
+                    Err(_) => line.clear(),
+                },
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                Err(error) => return Err(error),
             }
         }
+        Err(ErrorKind::TimedOut.into())
     }
 
     fn explain(&mut self, death: Death) -> io::Result<Error> {

@@ -82,3 +82,24 @@ impl Flags {
         }
     }
 }
+
+/// In `llc`'s spelling. Baselines store this text, so it must stay as it is.
+impl std::fmt::Display for Flags {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (features, passes) = (self.features.join(","), self.only_passes.join(","));
+        let valued = [
+            ("mtriple", self.triple.as_deref()),
+            ("mcpu", self.cpu.as_deref()),
+            ("mattr", Some(&features)),
+            ("run-pass", Some(&passes)),
+        ];
+        let valued = valued.into_iter().filter_map(|(name, value)| {
+            Some(format!("-{name}={}", value.filter(|value| !value.is_empty())?))
+        });
+        let mut words: Vec<_> = valued.collect();
+        words.extend(self.opt_level.map(|level| format!("-O{level}")));
+        words.extend(self.global_isel.then(|| "-global-isel".to_owned()));
+        words.extend(self.arguments.iter().cloned());
+        f.write_str(&words.join(" "))
+    }
+}

@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::FromRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,10 @@ pub fn explain_death(death: Death, stderr: &str) -> Error {
     let first_line =
         stderr.lines().find(|line| !line.trim().is_empty() && !line.starts_with("PLEASE submit"));
     match (stderr.lines().find(is_diagnostic), signal, death) {
+        // LLVM's parser aborts like this on invalid IR with debug information, after saying why.
+        (Some(diagnostic), ..) if diagnostic.contains("Broken module found") => {
+            Error::unreadable_ir(&format!("invalid IR: {}", first_line.unwrap_or(diagnostic)))
+        }
         (Some(diagnostic), ..) => Error::Rejected(diagnostic.to_owned()),
         (None, Some(signal @ (libc::SIGKILL | libc::SIGTERM | libc::SIGINT)), _) => Error::Rejected(format!(
             "the compiler was killed from outside ({}), perhaps for lack of memory",
@@ -75,6 +79,25 @@ pub fn terminate(supervisor: &mut Child) {
     // SAFETY: the child has not been waited for, so its number is still its own.
     unsafe { libc::kill(supervisor.id().cast_signed(), libc::SIGTERM) };
     let _ = supervisor.wait();
+}
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Turns the first Ctrl-C or SIGTERM into `is_interrupted`. The second ends the process.
+pub fn catch_interrupt() {
+    extern "C" fn note(signal: i32) {
+        INTERRUPTED.store(true, Ordering::SeqCst);
+        // SAFETY: allowed in a signal handler.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        // SAFETY: the handler is async-signal-safe.
+        unsafe { libc::signal(signal, note as *const () as libc::sighandler_t) };
+    }
+}
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::SeqCst)
 }
 
 static RUNNING_GROUP: AtomicI32 = AtomicI32::new(0);

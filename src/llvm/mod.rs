@@ -30,7 +30,6 @@ pub use tables::{data_layout, initialize, opcodes, subtarget};
 pub use text_facts::snapshots_of_mir;
 pub use trace::{Observer, Stage, Stages, Trace};
 
-pub const VERSION: &str = env!("WAVEDIFF_LLVM_VERSION");
 pub const MAJOR: u32 = 22;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +47,15 @@ pub enum Error {
     /// An external `llc` died without a diagnostic.
     #[error("{0}")]
     Crashed(String),
+}
+
+impl Error {
+    /// LLVM cannot know that what it fails to read is merely newer than it is.
+    fn unreadable_ir(message: &str) -> Error {
+        let shown: Vec<_> = message.lines().take(3).collect();
+        let advice = "if this IR is from a newer LLVM, run `wavediff verify` on that compiler's assembly";
+        Error::Rejected(format!("{}\n{advice}", shown.join("\n")))
+    }
 }
 
 /// One input, with how it is to be compiled.

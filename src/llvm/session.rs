@@ -36,7 +36,16 @@ impl<'a> Session<'a> {
         let module = unsafe { ffi::wavediff_load(self.raw, self.context.raw(), name, text, is_mir) };
         // SAFETY: the shim gave up its ownership of the module.
         let module = (!module.is_null()).then(|| unsafe { Module::new(module) });
-        self.result(module)?.ok_or_else(|| Error::Rejected("LLVM cannot read the input".to_owned()))
+        let cause = match self.result(module) {
+            Ok(Some(module)) => return Ok(module),
+            Ok(None) => "LLVM cannot read the input".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        Err(if is_mir {
+            Error::Rejected(cause.replacen("YAML:", &format!("{}:", source.name), 1))
+        } else {
+            Error::unreadable_ir(&cause)
+        })
     }
 
     /// Compiles `module` for the target that was set, and returns the assembly.
@@ -63,6 +72,9 @@ impl<'a> Session<'a> {
         // SAFETY: the text is copied before the session is used again.
         match unsafe { ffi::wavediff_errors(self.raw) }.bytes() {
             [] => Ok(value),
+            errors if errors.starts_with(b"invalid IR") => {
+                Err(Error::unreadable_ir(&String::from_utf8_lossy(errors)))
+            }
             errors => Err(Error::Rejected(String::from_utf8_lossy(errors).trim_end().to_owned())),
         }
     }

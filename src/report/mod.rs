@@ -1,12 +1,23 @@
 //! The result of a run, and its formats.
 
+mod baseline;
+mod github;
 pub mod html;
+mod junit;
+mod merge;
 mod model;
+mod plain;
+mod sarif;
+mod stored;
 mod text;
 
 use std::io::{self, Write};
 
+pub use baseline::{Baseline, Scope};
+pub use merge::merge;
 pub use model::Report;
+
+use crate::finding::Severity;
 pub use text::{counted, printable, write_findings};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -14,17 +25,32 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Sarif,
+    Junit,
+    Github,
     Html,
 }
 
-/// `verbose` lists what the text format would otherwise only count.
-pub fn write(report: &Report, format: Format, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
-    match format {
-        Format::Text => text::write(report, verbose, out),
+#[derive(Clone, Copy)]
+pub struct Presentation {
+    pub format: Format,
+    /// List what would otherwise only be counted.
+    pub verbose: bool,
+    pub fail_on: Severity,
+}
+
+pub fn write(report: &Report, presentation: Presentation, out: &mut dyn Write) -> io::Result<()> {
+    match presentation.format {
+        Format::Text => text::write(report, presentation.verbose, out),
+        Format::Json => write_json(report, out),
+        Format::Sarif => write_json(&sarif::document(report), out),
+        Format::Junit => junit::write(report, presentation.fail_on, out),
+        Format::Github => github::write(report, presentation.verbose, out),
         Format::Html => html::write(report, out),
-        Format::Json => {
-            serde_json::to_writer_pretty(&mut *out, report)?;
-            writeln!(out)
-        }
     }
+}
+
+pub fn write_json(value: &impl serde::Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
 }

@@ -5,7 +5,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::Value;
 
@@ -15,15 +15,23 @@ pub struct Run {
     pub stderr: String,
 }
 
-impl Run {
-    pub fn of(command: &mut Command) -> Run {
-        let output = command.output().expect("the program starts");
+impl From<Output> for Run {
+    fn from(output: Output) -> Run {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Run {
             status: output.status.code().unwrap_or(-1),
             stdout: text(&output.stdout),
             stderr: text(&output.stderr),
         }
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Run {
+        command
+            .output()
+            .unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()))
+            .into()
     }
 
     pub fn json(&self) -> Value {
@@ -92,3 +100,31 @@ impl Scratch {
         )
     }
 }
+
+/// A kernel with one load, one wait and one store, and nothing to report.
+pub const COPY_KERNEL: &str =
+    "define amdgpu_kernel void @copy(ptr addrspace(1) %from, ptr addrspace(1) %to) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %mine = getelementptr i32, ptr addrspace(1) %from, i32 %id
+  %value = load i32, ptr addrspace(1) %mine
+  store i32 %value, ptr addrspace(1) %to
+  ret void
+}
+";
+
+/// A RUN line for each of `cpus`, then `body`.
+pub fn lit_test(cpus: &[&str], body: &str) -> String {
+    cpus.iter()
+        .map(|cpu| format!("; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu={cpu} < %s\n"))
+        .collect::<String>()
+        + body
+}
+
+/// A kernel that gets one `unknown-intrinsic` warning.
+pub fn outdated_kernel(name: &str) -> String {
+    format!(
+        "define amdgpu_kernel void @\"{name}\"() {{\n  call void @llvm.amdgcn.retired()\n  ret void\n}}\n"
+    )
+}
+
+pub const RETIRED: &str = "declare void @llvm.amdgcn.retired()\n";

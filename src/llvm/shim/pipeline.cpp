@@ -220,8 +220,10 @@ void wavediff_run(Session *S, LLVMModuleRef ModuleRef, Str OnlyPasses, const Tap
   if (M.getCodeModel() && !codegen::getExplicitCodeModel())
     Machine.setCodeModel(*M.getCodeModel());
   raw_string_ostream Problems(S->Errors);
-  if (verifyModule(M, &Problems))
+  if (verifyModule(M, &Problems)) {
+    S->Errors.insert(0, "invalid IR: ");
     return;
+  }
   codegen::setFunctionAttributes(Machine.getTargetCPU(), Machine.getTargetFeatureString(), M);
 
   BytesStream Out(Assembly);

@@ -7,7 +7,10 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+pub(super) use summary::write as write_summary;
+
 use super::Report;
+use super::baseline::Entry;
 use crate::finding::{Finding, Severity};
 
 const BOLD: Style = Style::new().bold();
@@ -27,10 +30,14 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
-/// Keeps the control characters in a name or a message from acting on the terminal.
+/// Keeps the control characters in a name or a message from acting on a terminal or breaking XML.
 pub fn printable(text: &str) -> String {
     let shown = |c: char| {
-        if c.is_control() && c != '\n' && c != '\t' { c.escape_default().collect() } else { c.to_string() }
+        if (c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}')) && c != '\n' && c != '\t' {
+            c.escape_default().collect()
+        } else {
+            c.to_string()
+        }
     };
     text.chars().map(shown).collect()
 }
@@ -63,7 +70,17 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
             printable(&format!("{}:{}: {}", line.file, line.line, line.reason))
         )?;
     }
-    if !report.failed.is_empty() {
+    for Entry { key, .. } in report.stale.iter().take(limit) {
+        let function = key.function.as_ref().map(|function| format!(" in `{function}`")).unwrap_or_default();
+        let place = format!("{} {}", key.file, key.flags);
+        writeln!(
+            out,
+            "{BOLD}stale{BOLD:#}: {}",
+            printable(&format!("{}: {}{function}", place.trim_end(), key.rule))
+        )?;
+    }
+    write_remainder(report.stale.len(), limit, "stale line", out)?;
+    if !report.failed.is_empty() || !report.stale.is_empty() {
         writeln!(out)?;
     }
     summary::write(report, verbose, out)

@@ -8,7 +8,7 @@ use super::{BOLD, counted, style_of};
 use crate::finding::Severity;
 use crate::report::Report;
 
-pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
     let summary = &report.summary;
     let (functions, jobs) = (counted(summary.functions, "function"), counted(summary.jobs, "job"));
     writeln!(out, "{BOLD}Checked{BOLD:#} {functions} in {jobs} from {}.", counted(summary.files, "file"))?;
@@ -16,6 +16,7 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
     let unchecked =
         report.findings.iter().filter(|finding| finding.rule == crate::check::UNCHECKED.id).count() as u64;
     let gaps = [
+        (summary.not_run, "job", "not run after the interrupt"),
         (summary.failed, "job", "failed"),
         (summary.skipped, "RUN line", "skipped"),
         (unchecked, "result", "unchecked"),
@@ -55,8 +56,18 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
     if summary.allowed > 0 {
         write!(out, "; {} allowed", HumanCount(summary.allowed))?;
     }
+    if summary.baselined > 0 {
+        write!(out, "; {} in the baseline", HumanCount(summary.baselined))?;
+    }
     writeln!(out, ".")?;
-    if summary.functions == 0 && summary.failed == 0 && summary.errors == 0 {
+    if !report.stale.is_empty() {
+        let lines = counted(report.stale.len() as u64, "stale line");
+        writeln!(out, "The baseline has {lines}, which --update-baseline removes.")?;
+    }
+    if let Some(shard) = &report.shard {
+        writeln!(out, "This is shard {} of {}.", shard.index, shard.count)?;
+    }
+    if report.checked_nothing() && summary.failed == 0 && summary.errors == 0 {
         writeln!(out, "Nothing was checked: no input had a function to check.")?;
     }
     Ok(())

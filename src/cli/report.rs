@@ -1,0 +1,111 @@
+//! The flags that decide what becomes of a report, and `merge`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+
+use super::output::write_to;
+use crate::check;
+use crate::finding::Severity;
+use crate::report::{self, Baseline, Format, Presentation, Report, Scope};
+
+#[derive(Args)]
+#[command(next_help_heading = "Report")]
+pub struct ReportArgs {
+    #[arg(long, value_enum, default_value_t, help = "The report's format")]
+    pub format: Format,
+    /// Write the report to this file
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Exit with 1 on a finding of this severity or worse
+    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
+    pub fail_on: Severity,
+    /// Accept the findings of a rule or of a known LLVM bug
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub allow: Vec<String>,
+    /// Accept the findings and failed jobs listed in this file
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Rewrite the baseline to accept what this run finds
+    #[arg(long, requires = "baseline")]
+    pub update_baseline: bool,
+    /// List every finding, failed job and skipped RUN line
+    #[arg(short, long)]
+    pub verbose: bool,
+}
+
+/// A mistyped name would silently allow nothing.
+pub fn require_known_names(allowed: &[String]) -> Result<()> {
+    let names: Vec<_> =
+        check::rules().map(|rule| rule.id).chain(check::known_bugs().map(|bug| bug.name)).collect();
+    for unknown in allowed.iter().filter(|name| !names.contains(&name.as_str())) {
+        if let Some(nearest) = names.iter().min_by_key(|name| strsim::levenshtein(name, unknown)) {
+            bail!("--allow: no rule or known bug is named `{unknown}`; did you mean `{nearest}`?");
+        }
+    }
+    Ok(())
+}
+
+impl ReportArgs {
+    /// Refuses what it can before the run, not after it.
+    pub fn prepare(&self) -> Result<Option<Baseline>> {
+        require_known_names(&self.allow)?;
+        self.baseline.as_deref().map(|path| Baseline::open(path, self.update_baseline)).transpose()
+    }
+
+    /// Prints the report, and returns the exit status.
+    pub fn deliver(&self, mut report: Report, baseline: Option<Baseline>, scope: &Scope) -> Result<u8> {
+        report.allow(&self.allow);
+        let mut saved = Ok(());
+        if let Some(mut baseline) = baseline {
+            if self.update_baseline {
+                saved = self.update(&mut baseline, &report, scope);
+            }
+            if saved.is_ok() {
+                baseline.apply(&mut report, scope);
+            }
+        }
+        report.recount();
+        let presentation = Presentation {
+            format: self.format,
+            verbose: self.verbose || self.fail_on == Severity::Note,
+            fail_on: self.fail_on,
+        };
+        let written = write_to(self.output.as_deref(), |out| report::write(&report, presentation, out));
+        // With a full disk, the results should still reach someone.
+        if written.is_err() && self.output.is_some() {
+            write_to(None, |out| {
+                report::write(&report, Presentation { format: Format::Text, ..presentation }, out)
+            })?;
+        }
+        let status = report.exit_status(self.fail_on);
+        let Err(error) = saved.and(written) else { return Ok(status) };
+        super::complain(&error);
+        Ok(if status == 1 { 1 } else { 2 })
+    }
+
+    fn update(&self, baseline: &mut Baseline, report: &Report, scope: &Scope) -> Result<()> {
+        let is_cut_short = report.summary.not_run > 0 || crate::llvm::isolate::is_interrupted();
+        ensure!(!is_cut_short, "the run was interrupted, so the baseline stays as it was");
+        ensure!(
+            report.summary.baselined == 0,
+            "these reports were made with --baseline: make them without it to update one"
+        );
+        baseline.update(report, scope, self.fail_on.min(Severity::Warning))
+    }
+}
+
+#[derive(Args)]
+pub struct MergeArguments {
+    /// JSON reports of `check` or `verify`: all shards of one run, or whole runs
+    #[arg(required = true, value_name = "REPORT")]
+    reports: Vec<PathBuf>,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+pub fn merge(arguments: &MergeArguments) -> Result<u8> {
+    let baseline = arguments.report.prepare()?;
+    arguments.report.deliver(report::merge(&arguments.reports)?, baseline, &Scope::default())
+}

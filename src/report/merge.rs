@@ -1,0 +1,92 @@
+//! Joining reports.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use super::model::SCHEMA;
+use super::{Report, stored};
+
+/// The shards of one run give exactly that run's report. Whole reports are put one after another.
+pub fn merge(paths: &[PathBuf]) -> Result<Report> {
+    let read = |path: &PathBuf| stored::read(path, "report", SCHEMA);
+    let reports: Vec<Report> = paths.iter().map(read).collect::<Result<_>>()?;
+    let named: Vec<_> = paths.iter().map(PathBuf::as_path).zip(&reports).collect();
+    let are_shards = reports.iter().any(|report| report.shard.is_some());
+    if are_shards {
+        require_all_shards(&named)?
+    } else {
+        require_distinct(&named)?
+    }
+
+    let mut whole = Report { schema: SCHEMA, ..Report::default() };
+    for mut part in reports {
+        if are_shards {
+            whole.summary.files = part.summary.files;
+        } else {
+            whole.summary.files += part.summary.files;
+            shift_ids(&mut part, whole.jobs.last().map_or(0, |last| last.id + 1));
+        }
+        whole.summary.allowed += part.summary.allowed;
+        whole.summary.baselined += part.summary.baselined;
+        whole.summary.not_run += part.summary.not_run;
+        part.passes.into_iter().for_each(|(pass, counts)| whole.passes.entry(pass).or_default().add(counts));
+        whole.checker.add(part.checker);
+        whole.findings.extend(part.findings);
+        whole.failed.extend(part.failed);
+        whole.skipped.extend(part.skipped);
+        whole.stale.extend(part.stale);
+        whole.jobs.extend(part.jobs);
+    }
+    whole.findings.sort_by_key(|finding| finding.job);
+    whole.failed.sort_by_key(|failed| failed.job);
+    whole.jobs.sort_by_key(|job| job.id);
+    whole.stale.sort();
+    Ok(whole)
+}
+
+fn shift_ids(report: &mut Report, by: u64) {
+    let ids = report.jobs.iter_mut().map(|job| &mut job.id);
+    let ids = ids.chain(report.findings.iter_mut().map(|finding| &mut finding.job));
+    ids.chain(report.failed.iter_mut().map(|failed| &mut failed.job))
+        .for_each(|id| *id = id.saturating_add(by));
+}
+
+fn require_distinct(reports: &[(&Path, &Report)]) -> Result<()> {
+    for (index, (path, report)) in reports.iter().enumerate() {
+        if let Some((earlier, _)) = reports[..index].iter().find(|(_, other)| other == report) {
+            bail!("{} and {} are the same report", earlier.display(), path.display());
+        }
+    }
+    Ok(())
+}
+
+fn require_all_shards(reports: &[(&Path, &Report)]) -> Result<()> {
+    let mut shards = Vec::new();
+    for (path, report) in reports {
+        let Some(shard) = &report.shard else {
+            bail!("{} is a whole run, and the others are shards", path.display())
+        };
+        shards.push((path.display(), shard));
+    }
+    shards.sort_by_key(|(_, shard)| shard.index);
+    for pair in shards.windows(2) {
+        let ((first_path, first), (second_path, second)) = (&pair[0], &pair[1]);
+        let is_same_run = first.run == second.run && first.count == second.count;
+        ensure!(
+            is_same_run,
+            "{first_path} and {second_path} are shards of different runs: their inputs, flags or versions differ"
+        );
+        ensure!(
+            first.index != second.index,
+            "shard {}/{} is there twice: {first_path} and {second_path}",
+            first.index,
+            first.count
+        );
+    }
+    let count = shards.first().map_or(0, |(_, shard)| shard.count);
+    let missing = (1..=count).filter(|index| !shards.iter().any(|(_, shard)| shard.index == *index));
+    let missing: Vec<_> = missing.take(20).map(|index| format!("{index}/{count}")).collect();
+    ensure!(missing.is_empty(), "missing shard {}", missing.join(", "));
+    Ok(())
+}
