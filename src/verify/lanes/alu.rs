@@ -185,6 +185,7 @@ fn arithmetic(name: &str) -> Option<Alu> {
         "S_MAX_I32" | "V_MAX_I32" => {
             flagged(2, |[a, b, ..]| signed(((a as i32).max(b as i32), a as i32 > b as i32)))
         }
+        "S_ABS_I32" => word(1, |[a, ..]| (a as i32).unsigned_abs()),
         "S_MUL_I32" | "V_MUL_LO_U32" => word(2, |[a, b, ..]| a.wrapping_mul(b)),
         "S_MUL_HI_U32" | "V_MUL_HI_U32" => word(2, |[a, b, ..]| ((u64::from(a) * u64::from(b)) >> 32) as u32),
         "S_MUL_HI_I32" | "V_MUL_HI_I32" => {

@@ -5,7 +5,7 @@
 
 mod alu;
 mod cross_lane;
-mod decode;
+pub mod decode;
 pub mod legality;
 pub mod reduction;
 mod wave;
@@ -19,12 +19,12 @@ fn noise(seed: u64, index: u64) -> u64 {
     bits ^ bits >> 31
 }
 
-fn low_bits(count: u32) -> u64 {
+pub fn low_bits(count: u32) -> u64 {
     u64::MAX.checked_shr(64u32.saturating_sub(count)).unwrap_or(0)
 }
 
 /// Takes the low `bits` of `value` as a signed number.
-fn sign_extend(value: u64, bits: u32) -> i64 {
+pub fn sign_extend(value: u64, bits: u32) -> i64 {
     let spare = 64u32.saturating_sub(bits).min(63);
     (value << spare).cast_signed() >> spare
 }
