@@ -1,0 +1,78 @@
+//! Machine code to text, and compressed bundles to plain ones.
+
+use std::ffi::{CStr, CString, c_void};
+use std::fmt::Write;
+
+use llvm_sys::disassembler::{
+    LLVMCreateDisasmCPUFeatures, LLVMDisasmContextRef, LLVMDisasmDispose, LLVMDisasmInstruction,
+};
+
+use super::ffi::Str;
+use super::{MAJOR, tables};
+use crate::target::{Generation, Gpu};
+
+const WORD_BYTES: usize = 4;
+
+unsafe extern "C" {
+    fn wavediff_decompress_bundle(compressed: Str, out: *mut c_void) -> bool;
+}
+
+pub fn decompress_bundle(compressed: &[u8]) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::<u8>::new();
+    // SAFETY: the shim only hands the vector back to `wavediff_append`.
+    match unsafe { wavediff_decompress_bundle(Str::new(compressed), (&raw mut bytes).cast()) } {
+        true => Ok(bytes),
+        false => Err(format!("cannot decompress the bundle: {}", String::from_utf8_lossy(&bytes))),
+    }
+}
+
+pub struct Disassembler(LLVMDisasmContextRef);
+
+impl Disassembler {
+    pub fn new(gpu: &Gpu, is_wave64: bool) -> Result<Disassembler, String> {
+        let unable = || format!("LLVM {MAJOR} cannot disassemble code for {}: verify its assembly", gpu.name);
+        // LLVM would abort.
+        if gpu.generation < Generation::Gfx8 {
+            return Err(unable());
+        }
+        super::initialize();
+        let is_dropped = tables::require_known(gpu.name, "").is_err();
+        let cpu = CString::new(if is_dropped { "gfx942" } else { gpu.name }).map_err(|_| unable())?;
+        let has_both_sizes = (Generation::Gfx10..=Generation::Gfx12).contains(&gpu.generation);
+        let features = if is_wave64 && has_both_sizes { c"+wavefrontsize64" } else { c"" };
+        let (triple, none) = (c"amdgcn-amd-amdhsa", std::ptr::null_mut());
+        // SAFETY: LLVM copies the strings, and the callbacks are optional.
+        let context = unsafe {
+            LLVMCreateDisasmCPUFeatures(triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), none, 0, None, None)
+        };
+        if context.is_null() { Err(unable()) } else { Ok(Disassembler(context)) }
+    }
+
+    /// One instruction a line, with its address in a comment as `llvm-objdump` has it.
+    pub fn listing(&self, code: &[u8], address: u64) -> String {
+        let mut listing = String::with_capacity(code.len() * 12);
+        let mut line = [0u8; 512];
+        let mut offset = 0;
+        while let Some(word) = code.get(offset..).and_then(|rest| rest.first_chunk::<WORD_BYTES>()) {
+            let (rest, address) = (&code[offset..], address.wrapping_add(offset as u64));
+            let (bytes, size, out) = (rest.as_ptr().cast_mut(), rest.len() as u64, line.as_mut_ptr().cast());
+            // SAFETY: both lengths are true, and LLVM only reads the code.
+            let length = unsafe { LLVMDisasmInstruction(self.0, bytes, size, address, out, line.len()) };
+            let text = CStr::from_bytes_until_nul(&line).ok().and_then(|text| text.to_str().ok());
+            // Writing to a string cannot fail.
+            let _ = match text.filter(|_| length > 0) {
+                Some(text) => writeln!(listing, "{} // {address:012X}:", text.trim_end()),
+                None => writeln!(listing, "\t.long {:#010x}", u32::from_le_bytes(*word)),
+            };
+            offset += length.max(WORD_BYTES);
+        }
+        listing
+    }
+}
+
+impl Drop for Disassembler {
+    fn drop(&mut self) {
+        // SAFETY: the context is ours alone.
+        unsafe { LLVMDisasmDispose(self.0) }
+    }
+}
