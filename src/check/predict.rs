@@ -63,18 +63,18 @@ pub(super) fn run(
         settings,
         source,
         comparisons: passes.filter_map(|pass| Some((*pass, comparison(*pass, compilation)?))).collect(),
-        prover: Prover::new(settings),
+        prover: Prover::new(job, settings),
         cpus: FxHashMap::default(),
         definition_lines: None,
         unknown_calls: FxHashSet::default(),
         outcome: Outcome::default(),
         publish,
     };
-    let compiled = compilation.run(&mut watcher)?;
-    watcher.prover.finish(&compiled, &mut watcher.outcome);
+    let compiled = compilation.run(&mut watcher);
+    watcher.prover.finish(compiled.as_ref().ok(), &mut watcher.outcome);
     watcher.outcome.functions = watcher.cpus.len() as u64;
     watcher.publish();
-    Ok(())
+    compiled.map(drop)
 }
 
 struct Watcher<'a> {
@@ -130,7 +130,7 @@ impl Observer for Watcher<'_> {
             let with_pass = |finding| Finding { pass: Some(pass.name().to_owned()), ..finding };
             self.outcome.findings.extend(judgement.findings.into_iter().map(with_pass));
         }
-        self.prover.function(&trace, &mut self.outcome);
+        self.prover.function(&trace);
         for finding in &mut self.outcome.findings[known..] {
             finding.function.get_or_insert_with(|| trace.name.clone());
         }
@@ -149,9 +149,5 @@ impl Observer for Watcher<'_> {
                 .findings
                 .push(Finding { function: Some(caller.to_owned()), ..UNKNOWN_INTRINSIC.finding(message) });
         }
-    }
-
-    fn wants_comments(&self) -> bool {
-        self.prover.wants_comments()
     }
 }

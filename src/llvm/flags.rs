@@ -54,7 +54,7 @@ impl Flags {
         self.opt_level.unwrap_or(DEFAULT_OPT_LEVEL)
     }
 
-    pub(super) fn backend_options(&self, llvm_major: u32) -> BackendOptions {
+    pub fn backend_options(&self, llvm_major: u32) -> BackendOptions {
         BackendOptions { llvm_major, opt_level: self.opt_level(), arguments: self.arguments.clone() }
     }
 

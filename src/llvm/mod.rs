@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod atomics;
+mod disassemble;
 mod edit;
 mod external;
 mod ffi;
@@ -24,9 +25,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use atomics::{set_failure_ordering, set_sync_scope};
+pub use disassemble::{Disassembler, decompress_bundle};
 pub use flags::Flags;
 pub use source::{Language, Source};
-pub use tables::{data_layout, initialize, opcodes, subtarget};
+pub use tables::{data_layout, initialize, opcodes, require_known, subtarget};
 pub use text_facts::snapshots_of_mir;
 pub use trace::{Observer, Stage, Stages, Trace};
 

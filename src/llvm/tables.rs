@@ -102,7 +102,7 @@ pub(super) fn known_gpu(name: &str) -> Result<&'static Gpu, Error> {
 }
 
 /// `llc` only warns of these, and compiles for another GPU.
-pub(super) fn require_known(cpu: &str, features: &str) -> Result<(), Error> {
+pub fn require_known(cpu: &str, features: &str) -> Result<(), Error> {
     if !cpu.is_empty() && !TABLES.cpus.contains(&cpu) {
         known_gpu(cpu)?;
         return Err(Error::Rejected(format!("LLVM {} no longer knows the GPU `{cpu}`", super::MAJOR)));

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Access, AliasScope, Attributes, Facts, Function, MemOperand, SourceLocation, intern};
+use super::{Access, AliasScope, Attributes, Facts, Function, MemOperand, Pointer, SourceLocation, intern};
 
 #[derive(Debug, Default)]
 pub struct IrText<'a> {
@@ -79,6 +79,7 @@ impl<'a> IrText<'a> {
 
     /// Fills in what the metadata says about each instruction of `function`.
     pub fn describe_instrs(&self, function: &Function, facts: &mut Facts) {
+        let derived = derived_pointers(self.definition(&function.name).unwrap_or(""));
         for (instr, id) in function.instrs().filter_map(|instr| Some((instr, instr.id?))) {
             if let Some(source) = instr.annotation("debug-location").and_then(|node| self.source(node)) {
                 facts.sources.insert(id, source);
@@ -87,7 +88,7 @@ impl<'a> IrText<'a> {
                 facts.tags.insert(id, self.tags(node));
             }
             for (position, operand) in instr.memory.iter().enumerate() {
-                facts.accesses.insert((id, position), self.access(operand));
+                facts.accesses.insert((id, position), self.access(operand, &derived));
             }
         }
     }
@@ -135,7 +136,7 @@ impl<'a> IrText<'a> {
         bounds.collect::<Vec<u32>>().chunks_exact(2).any(|range| (range[0]..range[1]).contains(&value))
     }
 
-    fn access(&self, operand: &MemOperand) -> Access {
+    fn access(&self, operand: &MemOperand, derived: &DerivedPointers) -> Access {
         let identify = |text: &str| FxBuildHasher.hash_one(text);
         let scopes = |keyword| {
             let listed = operand.metadata(keyword).into_iter().flat_map(|list| self.elements(list));
@@ -145,10 +146,11 @@ impl<'a> IrText<'a> {
             listed.filter_map(scope).collect()
         };
         let pointer = operand.pointer.as_ref().filter(|pointer| pointer.is_ir_value());
+        let root = pointer.map(|pointer| underlying_object(pointer, derived));
         Access {
-            object: pointer.map(|pointer| identify(&pointer.base)),
-            object_is_distinct: pointer.is_some_and(|pointer| pointer.base.starts_with('@')),
-            offset: pointer.map(|pointer| pointer.offset),
+            object: root.map(|(object, _)| identify(object)),
+            object_is_distinct: root.is_some_and(|(object, _)| object.starts_with('@')),
+            offset: root.and_then(|(_, offset)| offset),
             is_never_private: operand
                 .metadata("!noalias.addrspace")
                 .is_some_and(|ranges| self.is_in_ranges(5, ranges)),
@@ -156,6 +158,32 @@ impl<'a> IrText<'a> {
             excluded_scopes: scopes("!noalias"),
         }
     }
+}
+
+/// For each pointer that indexes or casts another: that one, and the distance if it is a constant.
+/// Local names are without their `%`.
+type DerivedPointers<'a> = FxHashMap<&'a str, (&'a str, Option<i64>)>;
+
+fn derived_pointers(definition: &str) -> DerivedPointers<'_> {
+    static DERIVED: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?m)^ *%(\S+) = (getelementptr|bitcast|addrspacecast) (.*?)ptr (?:addrspace\(\d+\) )?%?(@?[-\w$.]+)(, i\d+ (-?\d+)(?:$|, !))?";
+        Regex::new(pattern).expect("valid pattern")
+    });
+    let pairs = DERIVED.captures_iter(definition).filter_map(|found| {
+        let bytes = found.get(6).filter(|_| found[3].ends_with("i8, ")).and_then(|n| n.as_str().parse().ok());
+        let distance = if &found[2] == "getelementptr" { bytes } else { Some(0) };
+        Some((found.get(1)?.as_str(), (found.get(4)?.as_str(), distance)))
+    });
+    pairs.filter(|(_, (base, _))| *base != "getelementptr").collect()
+}
+
+fn underlying_object<'a>(pointer: &'a Pointer, derived: &DerivedPointers<'a>) -> (&'a str, Option<i64>) {
+    const MAX_STEPS: usize = 8;
+    let own = (pointer.base.strip_prefix("%ir.").unwrap_or(&pointer.base), Some(pointer.offset));
+    (0..MAX_STEPS).fold(own, |(name, offset), _| match derived.get(name) {
+        Some((base, distance)) => (base, offset.zip(*distance).and_then(|(a, b)| a.checked_add(b))),
+        None => (name, offset),
+    })
 }
 
 /// Undoes IR's quoting, in which a backslash comes before two hex digits or another backslash.

@@ -14,7 +14,7 @@ pub(super) struct Prover<'a> {
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(settings: &'a Settings) -> Self {
+    pub fn new(_job: &Job, settings: &'a Settings) -> Self {
         Prover { settings }
     }
 
@@ -28,10 +28,10 @@ impl<'a> Prover<'a> {
 
     /// Called for each of a function's traces. The caller fills in a finding's function, GPU,
     /// line, file and replay command, where they are left out.
-    pub fn function(&mut self, _trace: &Trace, _outcome: &mut Outcome) {}
+    pub fn function(&mut self, _trace: &Trace) {}
 
     /// Called once the whole module has compiled. Findings must name their function.
-    pub fn finish(&mut self, _compiled: &Compiled, _outcome: &mut Outcome) {}
+    pub fn finish(&mut self, _compiled: Option<&Compiled>, _outcome: &mut Outcome) {}
 }
 
 /// Whether `verify` and `explain` read this input without compiling it.
