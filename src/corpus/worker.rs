@@ -56,6 +56,8 @@ pub fn serve() -> io::Result<()> {
 }
 
 fn run_jobs(socket: &UnixStream) -> i32 {
+    // A crash then names the pass that was running, which tells one crash from another.
+    inkwell::support::enable_llvm_pretty_stack_trace();
     let reply = |reply| send(socket, &reply).unwrap_or_else(|_| isolate::exit_at_once(HUNG_UP_STATUS));
     for line in BufReader::new(socket).lines().map_while(Result::ok).filter(|line| !line.is_empty()) {
         match serde_json::from_str(&line).expect("the pool sends requests") {
