@@ -41,6 +41,14 @@ fn the_driver_honours_llcs_flags() {
 }
 
 #[test]
+fn naming_the_selector_counts_even_when_it_is_the_default() {
+    for selector in [&[][..], &["-global-isel=0"], &["-global-isel"]] {
+        let flags = [&["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"], selector].concat();
+        assert_same_as_llc("llvm-tests/waitcnt/wide-phi.ll", &flags, &[]);
+    }
+}
+
+#[test]
 fn our_passes_give_llcs_assembly_and_satisfy_its_verifier() {
     for (file, target) in [
         ("llvm-tests/kernels/triton-softmax.ll", &["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-O3"][..]),
@@ -49,8 +57,9 @@ fn our_passes_give_llcs_assembly_and_satisfy_its_verifier() {
         ("llvm-tests/kernels/opencl-scan.ll", &["-mcpu=gfx1030", "-mattr=+precise-memory"]),
         ("llvm-tests/kernels/skinning-vertex-shader.ll", &["-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx600"]),
     ] {
-        for selector in ["-global-isel=0", "-global-isel=1"] {
-            assert_same_as_llc(file, &[target, &[selector, "-verify-machineinstrs"]].concat(), &[]);
+        // GlobalISel cannot lower all of these alone.
+        for selector in [&[][..], &["-global-isel", "-global-isel-abort=0"]] {
+            assert_same_as_llc(file, &[target, selector, &["-verify-machineinstrs"]].concat(), &[]);
         }
     }
 }

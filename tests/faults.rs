@@ -44,7 +44,7 @@ fn bad_files_name_their_cause() {
             kernel("gfx900").replace("load i32", "load futuristic i32").into(),
             "run `wavediff verify` on",
         ),
-        ("gpu.ll", kernel("gfx924").into(), "did you mean `gfx942`"),
+        ("gpu.ll", kernel("gxf942").into(), "did you mean `gfx942`"),
         ("feature.ll", kernel("gfx900 -mattr=+warp-drive").into(), "does not know the feature `+warp-drive`"),
         ("option.ll", kernel("gfx900 -no-such-option").into(), "'-no-such-option'"),
         ("deep.ll", nested.into(), "line 1 nests brackets deeper than the limit"),

@@ -215,9 +215,7 @@ fn it_runs_under_lit() {
     let run_line = "; RUN: %wavediff check %s -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 --fail-on warning\n";
     scratch.write("clean.ll", [run_line, COPY_KERNEL].concat());
     scratch.write("outdated.ll", [run_line, &outdated_kernel("k"), RETIRED].concat());
-    // Debian keeps lit with LLVM's build files; elsewhere it is a command.
-    let debian = llvm_tool("../build/utils/lit/lit.py");
-    let mut lit = if debian.exists() { Command::new(debian) } else { Command::new("lit") };
+    let mut lit = Command::new(llvm_tool("lit"));
     let run = Run::of(
         lit.arg(scratch.path(""))
             .args(["-j1", "--show-pass"])

@@ -79,7 +79,7 @@ impl Input {
         }
     }
 
-    /// The contents. Text comes without a byte order mark and with plain line ends.
+    /// The contents. Text comes without a byte order mark and each line ends in a plain newline.
     pub fn read(&self) -> Result<Vec<u8>, String> {
         let bytes = match self {
             Input::File(path) => read_file(Path::new(path))?,
@@ -100,16 +100,12 @@ impl Input {
             return Err(format!("line {line} nests brackets deeper than the limit of {MAX_NESTING}"));
         }
         let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
-        Ok(text.split_inclusive(|byte| *byte == b'\n').fold(
-            Vec::with_capacity(text.len()),
-            |mut plain, line| {
-                match line.strip_suffix(b"\r\n") {
-                    Some(content) => plain.extend(content.iter().chain(b"\n")),
-                    None => plain.extend_from_slice(line),
-                }
-                plain
-            },
-        ))
+        let mut plain = Vec::with_capacity(text.len() + 1);
+        for line in text.strip_suffix(b"\n").unwrap_or(text).split(|byte| *byte == b'\n') {
+            plain.extend_from_slice(line.strip_suffix(b"\r").unwrap_or(line));
+            plain.push(b'\n');
+        }
+        Ok(plain)
     }
 
     pub fn kind(&self, bytes: &[u8]) -> Kind {

@@ -103,7 +103,7 @@ impl Job {
         }
         option("--function", function);
         words.extend(flags.opt_level.map(|level| format!("-O{level}")));
-        words.extend(flags.global_isel.then(|| "--global-isel".to_owned()));
+        words.extend(flags.selector_option().map(|option| format!("-{option}")));
         words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
     }
 }

@@ -1,5 +1,7 @@
 //! Our passes alone, on a MIR file.
 
+use std::time::Instant;
+
 use super::{Job, Outcome, Settings};
 use crate::llvm::{Error, Language, Source, snapshots_of_mir};
 use crate::mir::{Function, Module, Snapshot};
@@ -18,7 +20,9 @@ pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Out
             outcome.functions += 1;
             for pass in &settings.passes {
                 let input = Snapshot { function, facts: facts.clone() };
+                let start = Instant::now();
                 function = run_pass(*pass, &input, settings)?;
+                *outcome.pass_times.entry(*pass).or_default() += start.elapsed();
             }
         }
         functions.push(function);

@@ -66,6 +66,8 @@ pub struct Outcome {
     pub failure: Option<String>,
     /// What a command such as `opt` or `explain` prints.
     pub output: String,
+    /// For `opt`: the time inside each pass.
+    pub pass_times: BTreeMap<Pass, std::time::Duration>,
 }
 
 impl Outcome {
@@ -97,5 +99,6 @@ impl Outcome {
         self.findings.extend(part.findings);
         self.failure = self.failure.take().or(part.failure);
         self.output += &part.output;
+        self.pass_times.extend(part.pass_times);
     }
 }

@@ -19,6 +19,9 @@ pub struct Arguments {
     /// Turn off the quirks that copy LLVM 22's bugs
     #[arg(long)]
     fix: bool,
+    /// With opt, print the time inside each pass on standard error
+    #[arg(long)]
+    time_passes: bool,
     /// Write to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -50,6 +53,9 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
     if let Some(finding) = outcome.findings.first() {
         anstream::eprintln!("error: {}: {}", finding.file, finding.message);
         return Ok(1);
+    }
+    for (pass, time) in outcome.pass_times.iter().filter(|_| arguments.time_passes) {
+        anstream::eprintln!("{}: {:.6} s", pass.name(), time.as_secs_f64());
     }
     write_to(arguments.output.as_deref(), |out| out.write_all(outcome.output.as_bytes()))?;
     Ok(0)

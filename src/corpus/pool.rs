@@ -42,9 +42,15 @@ pub fn run_jobs(
         for finished in std::iter::repeat_n(finished, limits.workers) {
             let next = || queue.lock().ok().filter(|_| !isolate::is_interrupted())?.next();
             scope.spawn(move || {
-                let mut worker = None;
+                // Jobs with options of their own would keep retiring the fork that serves the rest.
+                let mut workers = [None, None];
                 while let Some((index, job)) = next() {
-                    let outcome = run_job(&mut worker, &job, settings, limits.timeout);
+                    let outcome = run_job(
+                        &mut workers[usize::from(job.flags.arguments.is_empty())],
+                        &job,
+                        settings,
+                        limits.timeout,
+                    );
                     let _ = finished.send((index, (job, outcome)));
                 }
             });

@@ -182,6 +182,7 @@ mod tests {
             features: vec!["+xnack".into(), "-sramecc".into()],
             opt_level: Some(0),
             global_isel: true,
+            names_selector: true,
             arguments: vec!["-enable-misched=0".into()],
             ..Flags::default()
         };

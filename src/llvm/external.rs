@@ -77,7 +77,7 @@ fn common_arguments(triple: &str, cpu: &str, source: &Source, flags: &Flags) -> 
         vec![format!("-mtriple={triple}"), format!("-O{}", flags.opt_level()), "-o=-".to_owned()];
     arguments.extend((!cpu.is_empty()).then(|| format!("-mcpu={cpu}")));
     arguments.extend((!flags.features.is_empty()).then(|| format!("-mattr={}", flags.features.join(","))));
-    arguments.extend(flags.global_isel.then(|| "-global-isel".to_owned()));
+    arguments.extend(flags.selector_option().map(str::to_owned));
     arguments.extend((source.language == Language::Mir).then(|| "-x=mir".to_owned()));
     arguments.extend(flags.arguments.iter().cloned());
     arguments

@@ -8,6 +8,7 @@ use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
 pub enum Session {}
 pub enum Live {}
 pub enum Machine {}
+pub enum Printer {}
 pub enum Subtarget {}
 
 #[repr(C)]
@@ -43,7 +44,7 @@ extern "C" fn wavediff_append(out: Bytes, text: Str) {
 
 /// The text that a call into the shim writes.
 pub fn collect(write: impl FnOnce(Bytes)) -> String {
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(256);
     write(Bytes((&raw mut bytes).cast()));
     super::source::into_text(bytes)
 }
@@ -55,6 +56,7 @@ pub struct TargetSpec<'a> {
     pub features: Str<'a>,
     pub opt_level: u8,
     pub global_isel: bool,
+    pub names_selector: bool,
     pub tolerant: bool,
     pub verbose_asm: bool,
 }
@@ -111,6 +113,9 @@ unsafe extern "C" {
     pub fn wavediff_print_convention(function: *const Live, out: Bytes);
     pub fn wavediff_print_scope_names(context: LLVMContextRef, out: Bytes);
     pub fn wavediff_edit(function: *const Live, script: Str);
+    pub fn wavediff_new_printer(module: LLVMModuleRef) -> *mut Printer;
+    pub fn wavediff_free_printer(printer: *mut Printer);
+    pub fn wavediff_print_quickly(printer: *mut Printer, function: *const Live, is_late: bool, out: Bytes);
     pub fn wavediff_print_mir(function: *const Live, out: Bytes);
     pub fn wavediff_describe_instrs(function: *const Live, with_memory: bool, out: Bytes);
 

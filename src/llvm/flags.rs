@@ -20,6 +20,8 @@ pub struct Flags {
     pub features: Vec<String>,
     pub opt_level: Option<u8>,
     pub global_isel: bool,
+    /// `-global-isel` was given, on or off. Some of LLVM's IR passes go by that alone.
+    pub names_selector: bool,
     /// From `-run-pass`: these passes alone run, on MIR.
     pub only_passes: Vec<String>,
     /// LLVM's own options, which are global to a process.
@@ -43,11 +45,17 @@ impl Flags {
                 }))
             }
             ("run-pass", _) => self.only_passes.extend(list()),
-            ("global-isel", _) => self.global_isel = !matches!(value, "0" | "false"),
+            ("global-isel", _) => {
+                (self.global_isel, self.names_selector) = (!matches!(value, "0" | "false"), true)
+            }
             ("O0" | "O1" | "O2" | "O3", "") => self.opt_level = name[1..].parse().ok(),
             ("O", "0" | "1" | "2" | "3") => self.opt_level = value.parse().ok(),
             _ => self.arguments.push(argument.to_owned()),
         }
+    }
+
+    pub fn selector_option(&self) -> Option<&'static str> {
+        if self.global_isel { Some("-global-isel") } else { self.names_selector.then_some("-global-isel=0") }
     }
 
     pub fn opt_level(&self) -> u8 {
@@ -98,7 +106,7 @@ impl std::fmt::Display for Flags {
         });
         let mut words: Vec<_> = valued.collect();
         words.extend(self.opt_level.map(|level| format!("-O{level}")));
-        words.extend(self.global_isel.then(|| "-global-isel".to_owned()));
+        words.extend(self.selector_option().map(str::to_owned));
         words.extend(self.arguments.iter().cloned());
         f.write_str(&words.join(" "))
     }

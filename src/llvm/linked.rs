@@ -33,6 +33,7 @@ pub(super) fn compile(
             features: Str::new(&features),
             opt_level: flags.opt_level(),
             global_isel: flags.global_isel,
+            names_selector: flags.names_selector,
             tolerant: observer.last_stage().is_some(),
             verbose_asm: observer.wants_comments(),
         })?;
@@ -66,7 +67,8 @@ pub(super) fn compile(
         replaces: edited.contains(stage) && stage.is_late(),
         last: last_stage == Some(stage),
     };
-    let camera = Camera::new(&context, &triple, flags.backend_options(super::MAJOR));
+    let camera =
+        Camera::new(&context, &module, source.language, &triple, flags.backend_options(super::MAJOR));
     let mut recorder = Recorder::new(camera, &module, source, flags, observer);
     let mut on_tap = |tap: usize, live| recorder.on_tap(Stage::ALL[tap], LiveFunction(live));
     let assembly = session.run(&module, &flags.only_passes.join(","), &Stage::ALL.map(tap), &mut on_tap)?;

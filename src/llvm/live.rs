@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use inkwell::context::Context;
+use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::session::scope_names;
-use super::{Error, Stage, ffi, opcodes, tables};
+use super::{Error, Language, Stage, ffi, opcodes, reprint, tables};
 use crate::mir::{
     Access, AliasAnswers, Attributes, BackendOptions, Facts, Function, InstrId, Snapshot, SourceLocation,
     intern, parse_function,
@@ -53,34 +54,57 @@ pub(super) struct Camera<'a> {
     subtargets: FxHashMap<*const ffi::Subtarget, Rc<Subtarget>>,
     /// Most functions pass the memory legalizer unchanged, and need no second parse.
     previous: Option<(String, Rc<Snapshot>)>,
-    /// Set by `WAVEDIFF_CHECK_REPRINT`: fail unless our printer gives LLVM's text back.
+    /// `None` for a MIR input, whose header may say anything and so is printed whole.
+    quick_printer: Option<*mut ffi::Printer>,
     checks_reprint: bool,
 }
 
+impl Drop for Camera<'_> {
+    fn drop(&mut self) {
+        self.quick_printer.into_iter().for_each(|printer| unsafe { ffi::wavediff_free_printer(printer) });
+    }
+}
+
 impl<'a> Camera<'a> {
-    pub fn new(context: &'a Context, triple: &str, options: BackendOptions) -> Self {
+    pub fn new(
+        context: &'a Context,
+        module: &Module,
+        language: Language,
+        triple: &str,
+        options: BackendOptions,
+    ) -> Self {
         Camera {
             context,
             triple: triple.to_owned(),
             options: Rc::new(options),
             subtargets: FxHashMap::default(),
             previous: None,
-            checks_reprint: std::env::var_os("WAVEDIFF_CHECK_REPRINT").is_some(),
+            quick_printer: (language != Language::Mir)
+                .then(|| unsafe { ffi::wavediff_new_printer(module.as_mut_ptr()) }),
+            checks_reprint: reprint::is_wanted(),
         }
     }
 
     pub fn take(&mut self, live: LiveFunction, stage: Stage) -> Result<Rc<Snapshot>, Error> {
-        let text = live.text(ffi::wavediff_print_mir);
-        if let Some((_, same)) =
-            self.previous.as_ref().filter(|(earlier, _)| stage.is_after() && *earlier == text)
-        {
+        let text = match self.quick_printer {
+            Some(printer) => ffi::collect(|out| unsafe {
+                ffi::wavediff_print_quickly(printer, live.0, stage.is_late(), out)
+            }),
+            None => live.text(ffi::wavediff_print_mir),
+        };
+        let name = live.ir().get_name().to_string_lossy().into_owned();
+        let is_same = |(earlier, same): &&(String, Rc<Snapshot>)| {
+            stage.is_after() && *earlier == text && same.function.name == name
+        };
+        if let Some((_, same)) = self.previous.as_ref().filter(is_same) {
             return Ok(Rc::clone(same));
         }
         let function = parse_function(&text).map_err(|error| super::text_facts::unreadable(&text, &error))?;
         if self.checks_reprint {
-            require_same_text(&text, &function.to_string())?;
+            reprint::check(&live.text(ffi::wavediff_print_mir), &function)?;
         }
-        let snapshot = Rc::new(Snapshot { function, facts: self.facts(live, stage)? });
+        let snapshot =
+            Rc::new(Snapshot { function: Function { name, ..function }, facts: self.facts(live, stage)? });
         self.previous = Some((text, Rc::clone(&snapshot)));
         Ok(snapshot)
     }
@@ -116,12 +140,4 @@ impl<'a> Camera<'a> {
         facts.aliasing = stage.is_late().then_some(aliasing);
         Ok(facts)
     }
-}
-
-fn require_same_text(llvm: &str, ours: &str) -> Result<(), Error> {
-    if llvm == ours {
-        return Ok(());
-    }
-    let (llvm, ours) = llvm.lines().zip(ours.lines()).find(|(llvm, ours)| llvm != ours).unwrap_or_default();
-    Err(Error::Rejected(format!("wavediff reprints `{llvm}` as `{ours}`")))
 }

@@ -12,6 +12,7 @@ pub mod generic;
 pub mod isolate;
 mod linked;
 mod live;
+mod reprint;
 mod retarget;
 pub mod selection;
 mod session;

@@ -85,6 +85,7 @@ fn with_machine<T>(
         features,
         opt_level: 2,
         global_isel: false,
+        names_selector: false,
         tolerant: false,
         verbose_asm: false,
     };

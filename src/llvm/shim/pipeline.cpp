@@ -2,6 +2,7 @@
 
 #include "shim.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -19,6 +20,7 @@
 #include "llvm/InitializePasses.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetLoweringObjectFile.h"
 #include "llvm/Target/TargetMachine.h"
@@ -32,6 +34,7 @@ struct TargetSpec {
   Str Triple, Cpu, Features;
   uint8_t OptLevel;
   bool GlobalISel;
+  bool NamesSelector;
   // GlobalISel gives up on a function quietly.
   bool Tolerant;
   bool VerboseAsm;
@@ -51,11 +54,30 @@ using OnTap = void (*)(void *Observer, size_t Tap, const Live *Function);
 
 struct Session {
   std::unique_ptr<MIRParser> Mir;
-  std::unique_ptr<TargetMachine> Machine;
+  std::shared_ptr<TargetMachine> Machine;
+  std::string MachineKey;
+  // The value of -global-isel; empty if it was not given.
+  StringRef Selector;
   std::string Errors;
 };
 
 namespace {
+
+// A machine and its subtargets take longer to build than a small file takes to compile, so the
+// last few are kept, most recently used last. A session has its own to itself until it ends.
+constexpr size_t SpareMachineCount = 24;
+thread_local std::vector<std::pair<std::string, std::shared_ptr<TargetMachine>>> SpareMachines;
+
+// Unlike the other options this one changes from job to job, since half of them have it. Returns
+// the old value, as one compile may run inside another.
+StringRef exchangeSelector(StringRef Value) {
+  static StringRef Current;
+  static cl::Option *Option = cl::getRegisteredOptions().lookup("global-isel");
+  Option->reset();
+  if (!Value.empty())
+    Option->addOccurrence(0, "global-isel", Value);
+  return std::exchange(Current, Value);
+}
 
 struct ErrorCollector : DiagnosticHandler {
   std::string &Errors;
@@ -157,6 +179,7 @@ void wavediff_register_passes() {
 
 bool wavediff_set_options(const char *const *Arguments, int Count, Bytes *Errors) {
   BytesStream OS(Errors);
+  SpareMachines.clear();
   return cl::ParseCommandLineOptions(Count, Arguments, "", &OS);
 }
 
@@ -166,11 +189,26 @@ Session *wavediff_new_session(LLVMContextRef Context) {
   return S;
 }
 
-void wavediff_free_session(Session *S) { delete S; }
+void wavediff_free_session(Session *S) {
+  if (S->Machine && !S->MachineKey.empty())
+    SpareMachines.emplace_back(S->MachineKey, S->Machine);
+  if (SpareMachines.size() > SpareMachineCount)
+    SpareMachines.erase(SpareMachines.begin());
+  delete S;
+}
 
 Str wavediff_errors(const Session *S) { return str(S->Errors); }
 
 void wavediff_set_target(Session *S, const TargetSpec *Spec) {
+  S->Selector = !Spec->NamesSelector ? "" : Spec->GlobalISel ? "1" : "0";
+  S->MachineKey = formatv("{0} {1} {2} {3} {4} {5} {6}", Spec->Triple.ref(), Spec->Cpu.ref(), Spec->Features.ref(),
+                          int(Spec->OptLevel), Spec->GlobalISel, Spec->Tolerant, Spec->VerboseAsm);
+  auto Spare = find_if(SpareMachines, [&](auto &Entry) { return Entry.first == S->MachineKey; });
+  if (Spare != SpareMachines.end()) {
+    S->Machine = std::move(Spare->second);
+    SpareMachines.erase(Spare);
+    return;
+  }
   Triple T(Triple::normalize(Spec->Triple.ref()));
   const Target *Found = TargetRegistry::lookupTarget(T, S->Errors);
   if (!Found)
@@ -217,8 +255,10 @@ void wavediff_run(Session *S, LLVMModuleRef ModuleRef, Str OnlyPasses, const Tap
   Module &M = *unwrap(ModuleRef);
   TargetMachine &Machine = *S->Machine;
   M.setTargetTriple(Machine.getTargetTriple());
-  if (M.getCodeModel() && !codegen::getExplicitCodeModel())
+  if (M.getCodeModel() && !codegen::getExplicitCodeModel()) {
     Machine.setCodeModel(*M.getCodeModel());
+    S->MachineKey.clear();
+  }
   raw_string_ostream Problems(S->Errors);
   if (verifyModule(M, &Problems)) {
     S->Errors.insert(0, "invalid IR: ");
@@ -226,6 +266,7 @@ void wavediff_run(Session *S, LLVMModuleRef ModuleRef, Str OnlyPasses, const Tap
   }
   codegen::setFunctionAttributes(Machine.getTargetCPU(), Machine.getTargetFeatureString(), M);
 
+  scope_exit Restore([Outer = exchangeSelector(S->Selector)] { exchangeSelector(Outer); });
   BytesStream Out(Assembly);
   TappedPassManager PM;
   PM.Taps = {Taps, TapCount};
@@ -243,13 +284,16 @@ void wavediff_run(Session *S, LLVMModuleRef ModuleRef, Str OnlyPasses, const Tap
     if (!addNamedPasses(*S, PM, Info, OnlyPasses.ref()))
       return;
   } else if (Machine.addPassesToEmitFile(PM, Out, nullptr, CodeGenFileType::AssemblyFile,
-                                         /*DisableVerify=*/false, Info)) {
+                                         /*DisableVerify=*/true, Info)) {
     Problems << "LLVM cannot make assembly for this target";
     return;
   }
   Machine.getObjFileLowering()->Initialize(Info->getMMI().getContext(), Machine);
+  // Compiling a function overwrites the options with its attributes.
+  TargetOptions Pristine = Options;
   if (!S->Mir || !S->Mir->parseMachineFunctions(M, Info->getMMI()))
     PM.run(M);
+  Machine.Options = Pristine;
 }
 
 } // extern "C"
