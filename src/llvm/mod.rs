@@ -4,6 +4,7 @@
 
 mod atomics;
 mod disassemble;
+mod building;
 mod edit;
 mod external;
 mod ffi;
@@ -27,7 +28,9 @@ use serde::{Deserialize, Serialize};
 
 pub use atomics::{set_failure_ordering, set_sync_scope};
 pub use disassemble::{Disassembler, decompress_bundle};
+pub use building::{freeze, offset_pointer};
 pub use flags::Flags;
+pub use retarget::retarget_text;
 pub use source::{Language, Source};
 pub use tables::{data_layout, initialize, opcodes, require_known, subtarget};
 pub use text_facts::snapshots_of_mir;

@@ -41,7 +41,7 @@ pub(super) fn cpu_in_text(text: &str) -> Option<&str> {
 }
 
 /// For IR that the linked LLVM may be unable to read.
-pub(super) fn retarget_text(text: &str, cpu: &str) -> String {
+pub fn retarget_text(text: &str, cpu: &str) -> String {
     let retarget = |line| match cpu_in_text(line) {
         Some(own) if Gpu::named(own) != Gpu::named(cpu) => {
             TARGET_IN_TEXT.replace_all(line, regex::NoExpand(&format!("\"{CPU}\"=\"{cpu}\"")))
