@@ -190,7 +190,7 @@ struct Traces {
 
 impl Traces {
     fn add(&mut self, stage: Stage, snapshots: Vec<Snapshot>, selection_ir: Option<&str>) {
-        let ir = selection_ir.map(IrText::new);
+        let mut inputs = selection_ir.map(SelectionInput::of_text).unwrap_or_default();
         for (index, snapshot) in snapshots.into_iter().enumerate() {
             let own_name = &snapshot.function.name;
             let name = if own_name.is_empty() { index.to_string() } else { own_name.clone() };
@@ -199,8 +199,8 @@ impl Traces {
                 self.in_order.len() - 1
             });
             let trace = &mut self.in_order[position];
-            if let Some(definition) = ir.as_ref().and_then(|ir| ir.definition(&trace.name)) {
-                trace.selection_input = Some(SelectionInput::of_text(definition));
+            if let Some(input) = inputs.remove(&trace.name) {
+                trace.selection_input = Some(input);
             }
             trace.set(stage, Rc::new(snapshot));
         }
