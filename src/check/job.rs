@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::profile::Step;
 use super::{Input, Kind};
 use crate::llvm::{Compiler, Error, Flags, Language, Source};
 use crate::passes::{Pass, Quirks};
@@ -14,7 +15,7 @@ pub enum Task {
     Opt,
     Compile,
     /// One side of a triage.
-    Profile,
+    Profile(Step),
 }
 
 impl Task {
@@ -24,7 +25,7 @@ impl Task {
             Task::Verify => "verify",
             Task::Explain => "explain",
             Task::Opt => "opt",
-            Task::Profile => "verify",
+            Task::Profile(_) => "triage",
             Task::Compile => "compile",
         }
     }
@@ -109,7 +110,7 @@ impl Job {
 }
 
 /// Quotes only where a shell needs it; `shlex` alone would also quote every `=` and `,`.
-fn shell_word(word: &str) -> String {
+pub fn shell_word(word: &str) -> String {
     let is_plain =
         !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-+=,./_:@".contains(c));
     if is_plain { word.to_owned() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }

@@ -15,7 +15,7 @@ mod three_op;
 mod wave_reduce;
 
 pub use input::{Input, Kind};
-pub use job::{Job, Settings, Task};
+pub use job::{Job, Settings, Task, shell_word};
 pub use outcome::{CheckerCounts, Outcome, PassCounts};
 use predict::{Comparison, Judgement};
 
@@ -70,7 +70,7 @@ pub fn run(job: &Job, settings: &Settings, publish: &mut dyn FnMut(Outcome)) {
         match (settings.task, kind) {
             (Task::Opt, _) => opt::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish),
             (Task::Compile, _) => compile::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish),
-            (Task::Profile, _) => profile::run(job, settings, kind, bytes).map(&mut *publish),
+            (Task::Profile(step), _) => profile::run(step, job, settings, kind, bytes).map(&mut *publish),
             (Task::Verify | Task::Explain, _) if prove::takes_as_it_stands(job, kind) => {
                 prove::run_uncompiled(job, settings, kind, bytes, publish)
             }

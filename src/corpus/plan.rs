@@ -72,7 +72,7 @@ fn inputs_under(path: &Path, task: Task) -> Vec<Result<Input, Unreadable>> {
         return vec![named_input(path).map_err(|reason| unreadable(path, reason))];
     }
     let is_input = |path: &Path| match Kind::of_extension(path) {
-        Some(Kind::Assembly | Kind::Binary) => matches!(task, Task::Verify | Task::Profile),
+        Some(Kind::Assembly | Kind::Binary) => task == Task::Verify,
         kind => kind.is_some(),
     };
     let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
@@ -121,9 +121,7 @@ impl Plan {
                 flags.add(&format!("-start-before={first}"));
                 flags.only_passes.clear();
             }
-            if kind == Kind::Mir
-                && (matches!(task, Task::Check | Task::Compile | Task::Profile) || run_line.is_some())
-            {
+            if kind == Kind::Mir && (matches!(task, Task::Check | Task::Compile) || run_line.is_some()) {
                 choose_start(&mut flags, &text);
             }
             if !self.jobs[first..].iter().any(|job| job.flags == flags) {

@@ -36,30 +36,50 @@ pub fn run_jobs(
     limits: Limits,
     mut consume: impl FnMut(Job, Outcome),
 ) {
-    let queue = Mutex::new(jobs.enumerate());
+    let work = |job: Job, runner: &mut Runner| {
+        let outcome = runner.run(&job, settings);
+        (job, outcome)
+    };
+    run_each(jobs, limits, work, |(job, outcome)| consume(job, outcome));
+}
+
+/// One worker process, started when it is first needed.
+pub struct Runner {
+    /// Jobs with options of their own would keep retiring the fork that serves the rest.
+    workers: [Option<Worker>; 2],
+    timeout: Duration,
+}
+
+impl Runner {
+    pub fn run(&mut self, job: &Job, settings: &Settings) -> Outcome {
+        run_job(&mut self.workers[usize::from(job.flags.arguments.is_empty())], job, settings, self.timeout)
+    }
+}
+
+/// As `run_jobs`, for work that takes several jobs, each chosen by the outcome of the one before.
+pub fn run_each<Item, Done: Send>(
+    items: impl Iterator<Item = Item> + Send,
+    limits: Limits,
+    work: impl Fn(Item, &mut Runner) -> Done + Sync,
+    mut consume: impl FnMut(Done),
+) {
+    let (queue, work) = (Mutex::new(items.enumerate()), &work);
     let (finished, results) = mpsc::channel();
     std::thread::scope(|scope| {
         for finished in std::iter::repeat_n(finished, limits.workers) {
             let next = || queue.lock().ok().filter(|_| !isolate::is_interrupted())?.next();
             scope.spawn(move || {
-                // Jobs with options of their own would keep retiring the fork that serves the rest.
-                let mut workers = [None, None];
-                while let Some((index, job)) = next() {
-                    let outcome = run_job(
-                        &mut workers[usize::from(job.flags.arguments.is_empty())],
-                        &job,
-                        settings,
-                        limits.timeout,
-                    );
-                    let _ = finished.send((index, (job, outcome)));
+                let mut runner = Runner { workers: [None, None], timeout: limits.timeout };
+                while let Some((index, item)) = next() {
+                    let _ = finished.send((index, work(item, &mut runner)));
                 }
             });
         }
         let (mut waiting, mut due) = (BTreeMap::new(), 0);
         for (index, result) in results {
             waiting.insert(index, result);
-            while let Some((job, outcome)) = waiting.remove(&due) {
-                consume(job, outcome);
+            while let Some(done) = waiting.remove(&due) {
+                consume(done);
                 due += 1;
             }
         }

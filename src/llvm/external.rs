@@ -26,15 +26,8 @@ pub(super) fn compile(
     observer: &mut dyn Observer,
 ) -> Result<Compiled, Error> {
     let llvm_major = major_version(llc)?;
-    let (own_triple, own_cpu, scopes) = survey(source)?;
-    let (triple, cpu) = flags.resolve(own_triple.as_deref(), own_cpu.as_deref())?;
-    let input = match flags.overrides_functions && source.language != Language::Bitcode {
-        true => retarget::retarget_text(&source.text(), &cpu).into_bytes(),
-        false => source.bytes().to_vec(),
-    };
-    let invocation =
-        Invocation { llc, input, arguments: common_arguments(&triple, &cpu, source, flags), flags };
-    let reader = Reader::new(triple, cpu.clone(), flags, llvm_major, scopes);
+    let invocation = Invocation::new(llc, source, flags)?;
+    let (cpu, reader) = (invocation.cpu.clone(), invocation.reader(llvm_major));
 
     let last_stage = observer.last_stage();
     for late in [false, true] {
@@ -100,7 +93,7 @@ fn survey(source: &Source) -> Result<(Option<String>, Option<String>, Vec<String
 fn major_version(llc: &Path) -> Result<u32, Error> {
     static VERSION: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"LLVM version (\d+)").expect("valid pattern"));
-    let text = run(llc, &["--version".to_owned()], &[])?;
+    let text = run(llc, &["--version".to_owned()], &[])?.stdout;
     let major = VERSION.captures(&text).and_then(|found| found[1].parse().ok());
     major.ok_or_else(|| {
         Error::Rejected(format!("{} --version names no LLVM version: is it llc?", llc.display()))
@@ -112,22 +105,61 @@ fn report_unknown_intrinsics(caller: &str, snapshot: &Snapshot, observer: &mut d
     for operand in snapshot.function.instrs().flat_map(|instr| &instr.operands) {
         if let Operand::Text(TextKind::Global, text) = operand
             && let Some(callee) = text.split(' ').find_map(|word| word.strip_prefix('@'))
-            && callee.starts_with("llvm.")
-            && ![".lds", ".table"].iter().any(|own| callee.contains(own) && !callee.contains(".load."))
+            && is_unknown_intrinsic(callee)
         {
             observer.unknown_intrinsic(caller, callee);
         }
     }
 }
 
-struct Invocation<'a> {
+/// Whether a symbol that compiled code refers to is an intrinsic, and not one of the back end's own variables.
+pub fn is_unknown_intrinsic(symbol: &str) -> bool {
+    let is_variable = [".lds", ".dynlds", ".table"].iter().any(|own| symbol.contains(own));
+    symbol.starts_with("llvm.") && (!is_variable || symbol.contains(".load."))
+}
+
+/// An external `llc`, set up for one input.
+pub struct Invocation<'a> {
+    pub triple: String,
+    pub cpu: String,
+    scopes: Vec<String>,
     llc: &'a Path,
     input: Vec<u8>,
     arguments: Vec<String>,
     flags: &'a Flags,
 }
 
-impl Invocation<'_> {
+impl<'a> Invocation<'a> {
+    pub fn new(llc: &'a Path, source: &Source, flags: &'a Flags) -> Result<Self, Error> {
+        let (own_triple, own_cpu, scopes) = survey(source)?;
+        let (triple, cpu) = flags.resolve(own_triple.as_deref(), own_cpu.as_deref())?;
+        let input = match flags.overrides_functions && source.language != Language::Bitcode {
+            true => retarget::retarget_text(&source.text(), &cpu).into_bytes(),
+            false => source.bytes().to_vec(),
+        };
+        let arguments = common_arguments(&triple, &cpu, source, flags);
+        Ok(Invocation { triple, cpu, scopes, llc, input, arguments, flags })
+    }
+
+    /// Each function as it is where an argument such as `-stop-after=PASS` ends the compile.
+    pub fn snapshots(&self, stop: String) -> Result<Vec<Snapshot>, Error> {
+        let text = self.run([stop])?;
+        let module = parse_module(&text).map_err(|error| unreadable(&text, &error))?;
+        self.reader(major_version(self.llc)?).snapshots(module, &[])
+    }
+
+    fn reader(&self, llvm_major: u32) -> Reader {
+        Reader::new(self.triple.clone(), self.cpu.clone(), self.flags, llvm_major, self.scopes.clone())
+    }
+
+    /// The passes that this compile runs, in order, by the names that `-stop-after` takes.
+    pub fn passes(&self) -> Result<Vec<String>, Error> {
+        let arguments = [&self.arguments[..], &["-debug-pass=Arguments".to_owned()]].concat();
+        let listing = run(self.llc, &arguments, &self.input)?.stderr;
+        let pipeline = listing.lines().find_map(|line| line.strip_prefix("Pass Arguments:"));
+        Ok(pipeline.unwrap_or("").split(" -").skip(1).map(str::to_owned).collect())
+    }
+
     /// The argument that makes `llc` print MIR at `stage`, if this compile passes through it.
     fn stop_at(&self, stage: Stage) -> Option<String> {
         let passes = &self.flags.only_passes;
@@ -149,18 +181,24 @@ impl Invocation<'_> {
             .then(|| format!("-stop-{}={}", if stage.is_after() { "after" } else { "before" }, stage.pass()))
     }
 
-    fn run(&self, extra: impl IntoIterator<Item = String>) -> Result<String, Error> {
+    /// What `llc` prints: assembly, or MIR if an argument stops it early.
+    pub fn run(&self, extra: impl IntoIterator<Item = String>) -> Result<String, Error> {
         let mut arguments = self.arguments.clone();
         arguments.extend(extra);
         // The verifier rejects some valid code in the half-finished state before this pass.
         if arguments.iter().any(|argument| argument == "-stop-before=finalize-isel") {
             arguments.retain(|argument| !argument.ends_with("-verify-machineinstrs"));
         }
-        run(self.llc, &arguments, &self.input)
+        Ok(run(self.llc, &arguments, &self.input)?.stdout)
     }
 }
 
-fn run(llc: &Path, arguments: &[String], input: &[u8]) -> Result<String, Error> {
+struct Printed {
+    stdout: String,
+    stderr: String,
+}
+
+fn run(llc: &Path, arguments: &[String], input: &[u8]) -> Result<Printed, Error> {
     let cannot_run = |error| Error::Rejected(format!("cannot run {}: {error}", llc.display()));
     let mut command = Command::new(llc);
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -177,7 +215,7 @@ fn run(llc: &Path, arguments: &[String], input: &[u8]) -> Result<String, Error> 
         return Err(Error::Rejected(warning.split(" (ignoring").next().unwrap_or(warning).to_owned()));
     }
     match output.status.success() {
-        true => Ok(into_text(output.stdout)),
+        true => Ok(Printed { stdout: into_text(output.stdout), stderr: errors }),
         false => Err(explain_death(Death::from(output.status), &errors)),
     }
 }

@@ -29,6 +29,7 @@ use serde::{Deserialize, Serialize};
 pub use atomics::{set_failure_ordering, set_sync_scope};
 pub use disassemble::{Disassembler, decompress_bundle};
 pub use building::{freeze, offset_pointer};
+pub use external::{Invocation, is_unknown_intrinsic};
 pub use flags::Flags;
 pub use retarget::retarget_text;
 pub use source::{Language, Source};

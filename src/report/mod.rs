@@ -10,6 +10,7 @@ mod plain;
 mod sarif;
 mod stored;
 mod text;
+pub mod triage;
 
 use std::io::{self, Write};
 

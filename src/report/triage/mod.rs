@@ -1,0 +1,1 @@
+//! The formats of a triage, and the wording that they share.
