@@ -14,6 +14,7 @@ use crate::target::{Generation, Gpu};
 const WORD_BYTES: usize = 4;
 
 unsafe extern "C" {
+    fn LLVMInitializeAMDGPUDisassembler();
     fn wavediff_decompress_bundle(compressed: Str, out: *mut c_void) -> bool;
 }
 
@@ -36,6 +37,8 @@ impl Disassembler {
             return Err(unable());
         }
         super::initialize();
+        // SAFETY: it only registers a constructor; inkwell leaves this part of the target out.
+        unsafe { LLVMInitializeAMDGPUDisassembler() };
         let is_dropped = tables::require_known(gpu.name, "").is_err();
         let cpu = CString::new(if is_dropped { "gfx942" } else { gpu.name }).map_err(|_| unable())?;
         let has_both_sizes = (Generation::Gfx10..=Generation::Gfx12).contains(&gpu.generation);

@@ -1,0 +1,167 @@
+//! Follows one compile: checks each function's MIR after wait insertion, and then its assembly.
+//!
+//! The assembly is checked with what the MIR knew, and speaks for a hazard that both have.
+
+use std::mem::{Discriminant, discriminant};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::describe::{Place, Subject};
+use super::known_bugs::Maker;
+use super::verdicts::{Verdict, record};
+use crate::asm;
+use crate::check::{Job, Outcome, Settings};
+use crate::llvm::{Compiled, Stage, Stages, Trace};
+use crate::mir::{Facts, Function};
+use crate::verify::hazards::{Cause, Depth, Gap, Hardware, Hazard, Intent, Program, analyze};
+
+pub(in crate::check) struct Prover<'a> {
+    settings: &'a Settings,
+    /// No assembly will follow, so the MIR is what gets explained.
+    ends_with_mir: bool,
+    seen: Vec<Seen>,
+}
+
+/// What is kept of a function until its assembly is there.
+struct Seen {
+    name: String,
+    maker: Maker,
+    hardware: Hardware,
+    /// `None` if the MIR could not be checked.
+    intent: Option<Intent>,
+    verdict: Verdict,
+    /// For each of the verdict's findings.
+    identities: Vec<Identity>,
+}
+
+/// What a hazard has in both forms: its kind, and how many landmarks follow its producer.
+type Identity = (Option<Discriminant<Cause>>, usize);
+
+fn identities(program: &Program, hazards: &[Hazard]) -> Vec<Identity> {
+    let landmarks = if hazards.is_empty() { Vec::new() } else { program.landmarks() };
+    let identity = |hazard: &Hazard| {
+        // Which register comes first, and so whether it is read or written, depends on the form.
+        let kind = Some(hazard.cause).filter(|cause| !matches!(cause, Cause::Read(_) | Cause::Overwrite(_)));
+        let later = landmarks.len() - landmarks.partition_point(|landmark| *landmark <= hazard.producer);
+        (kind.as_ref().map(discriminant), later)
+    };
+    hazards.iter().map(identity).collect()
+}
+
+/// Late MIR, with the fences and the waits that the source had before the memory legalizer.
+pub(super) fn late_program<'a>(
+    trace: &Trace,
+    function: &'a Function,
+    facts: &Facts,
+) -> Result<Program<'a>, Gap> {
+    let mut program = Program::from_mir(function, facts)?;
+    let Some(early) = trace.at(Stage::BeforeMemoryModel) else {
+        program.forget_orderings();
+        return Ok(program);
+    };
+    if early
+        .function
+        .instrs()
+        .any(|instr| instr.opcode == "ATOMIC_FENCE" || instr.opcode.starts_with("S_WAIT"))
+    {
+        let mut source = Program::from_mir(&early.function, &early.facts)?;
+        source.own_all_waits();
+        if !program.adopt(source.into_intent()) {
+            let reason =
+                "its memory accesses are not those that it had before the memory legalizer".to_owned();
+            return Err(Gap { reason, line: None });
+        }
+    }
+    Ok(program)
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(job: &Job, settings: &'a Settings) -> Self {
+        Prover { settings, ends_with_mir: !job.flags.only_passes.is_empty(), seen: Vec::new() }
+    }
+
+    pub fn stages(&self) -> Stages {
+        Stages::of(&[Stage::BeforeMemoryModel, Stage::AfterWaitcnt])
+    }
+
+    /// Called for each of a function's traces.
+    pub fn function(&mut self, trace: &Trace) {
+        let Some(snapshot) = trace.at(Stage::AfterWaitcnt) else { return };
+        let (name, facts) = (&trace.name, &snapshot.facts);
+        let maker = Maker::Llvm(Some(facts.options.llvm_major));
+        let (hardware, intent, verdict, identities) = match late_program(trace, &snapshot.function, facts) {
+            Ok(program) => {
+                let analysis =
+                    analyze(&program, if self.ends_with_mir { Depth::Reasons } else { Depth::Hazards });
+                let subject = Subject {
+                    program: &program,
+                    place: Place { name, maker, is_in_file: false, files: &[], facts: Some(facts) },
+                };
+                let verdict = Verdict::new(&subject, &analysis, self.settings);
+                let identities = identities(&program, &analysis.hazards);
+                (program.hardware, Some(program.into_intent()), verdict, identities)
+            }
+            Err(gap) => {
+                (Hardware::new(&facts.subtarget), None, Verdict::of_gap(name, &gap, false), Vec::new())
+            }
+        };
+        self.seen.push(Seen { name: name.clone(), maker, hardware, intent, verdict, identities });
+    }
+
+    /// Called once the compile has ended; without `compiled` if it failed.
+    pub fn finish(&mut self, compiled: Option<&Compiled>, outcome: &mut Outcome) {
+        let text = compiled.and_then(|compiled| compiled.assembly.as_deref());
+        let module = asm::parse(text.unwrap_or_default());
+        let by_name: FxHashMap<_, _> =
+            module.functions.iter().map(|function| (function.name, function)).collect();
+        // Symbols differ from IR names where those are private, unnamed or escaped.
+        let is_whole_module = module.functions.len() == self.seen.len();
+        let settings = self.settings;
+        let verdicts = self.seen.drain(..).enumerate().map(|(index, seen)| {
+            let named = |symbol: &str| by_name.get(symbol).copied();
+            let function = named(&seen.name)
+                .or_else(|| named(&format!(".L{}", seen.name)))
+                .or(module.functions.get(index).filter(|_| is_whole_module));
+            match function {
+                Some(function) => seen.with_assembly(function, &module, settings),
+                None => seen.verdict,
+            }
+        });
+        record(verdicts, outcome);
+    }
+}
+
+impl Seen {
+    fn with_assembly(self, function: &asm::Function, module: &asm::Module, settings: &Settings) -> Verdict {
+        let Seen { name, maker, hardware, intent: Some(intent), verdict: mut of_mir, identities: in_mir } =
+            self
+        else {
+            return self.verdict;
+        };
+        let program = Program::from_assembly(function, hardware).map(|mut program| {
+            program.adopt(intent);
+            program
+        });
+        let program = match program {
+            Ok(program) => program,
+            Err(gap) => {
+                of_mir.findings.extend(Verdict::of_gap(&name, &gap, false).findings);
+                return of_mir;
+            }
+        };
+        let analysis = analyze(&program, Depth::Reasons);
+        let subject = Subject {
+            program: &program,
+            place: Place { name: &name, maker, is_in_file: false, files: &module.files, facts: None },
+        };
+        let mut verdict = Verdict::new(&subject, &analysis, settings);
+        let severities = verdict.findings.iter().map(|finding| finding.severity as u8);
+        let in_assembly: FxHashSet<_> =
+            identities(&program, &analysis.hazards).into_iter().zip(severities).collect();
+        let of_mir = of_mir.findings.into_iter().zip(in_mir);
+        let others =
+            of_mir.filter(|(finding, identity)| !in_assembly.contains(&(*identity, finding.severity as u8)));
+        verdict.findings.extend(others.map(|(finding, _)| finding));
+        verdict
+    }
+}

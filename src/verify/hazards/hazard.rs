@@ -1,0 +1,131 @@
+//! Turns the solver's clashes into hazards, each with a path that shows it.
+
+use std::collections::VecDeque;
+use std::mem::discriminant;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::hardware::Stream;
+use super::program::{OpId, Program};
+use super::rules::{Cause, Level};
+use super::solve::Clash;
+use super::state::State;
+use crate::target::Wait;
+
+#[derive(Clone, Debug)]
+pub struct Hazard {
+    pub cause: Cause,
+    /// `Warning` or `Error`.
+    pub level: Level,
+    pub stream: Stream,
+    /// For what a caller left in flight, the function's first operation.
+    pub producer: OpId,
+    pub consumer: OpId,
+    /// Empty where no wait can cure it.
+    pub needs: Wait,
+    /// It is a warning only because sources disagree on whether the producer is done.
+    pub is_disputed: bool,
+    /// The first operation of each block from the producer's to the consumer's.
+    pub path: Vec<OpId>,
+    pub crosses_back_edge: bool,
+    /// The last wait on the path that names a counter of `needs`.
+    pub present: Option<OpId>,
+}
+
+/// A direct load and an LDS access that are safe only if alias information is true.
+#[derive(Clone, Copy, Debug)]
+pub struct Assumption {
+    pub direct_load: OpId,
+    pub access: OpId,
+}
+
+/// One hazard for each consumer and kind of cause, in layout order.
+pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clash>) -> Vec<Hazard> {
+    clashes.retain(|clash| clash.level >= Level::Warning);
+    clashes.sort_by_key(|clash| (clash.consumer, std::cmp::Reverse(clash.level), clash.claim.age));
+    let mut hazards: Vec<Hazard> = Vec::new();
+    let mut warned_of = FxHashSet::default();
+    for Clash { claim, consumer, cause, level } in clashes {
+        let counter = program.hardware.counter(claim.stream);
+        let needs = counter.map_or(Wait::NONE, |counter| Wait::on(counter, claim.count(&program.hardware)));
+        let mut at_consumer = hazards.iter_mut().rev().take_while(|hazard| hazard.consumer == consumer);
+        let is_alike = |other: Cause| {
+            discriminant(&other) == discriminant(&cause) || is_on_register(other) && is_on_register(cause)
+        };
+        if let Some(same) = at_consumer.find(|hazard| {
+            is_alike(hazard.cause)
+                && (hazard.stream < Stream::VectorReplay) == (claim.stream < Stream::VectorReplay)
+        }) {
+            same.needs = same.needs.and(needs);
+            continue;
+        }
+        // What rests on unknown addresses is said once a function, and any other doubt once a producer.
+        let is_on_lds = matches!(cause, Cause::DirectLoad | Cause::LdsReuse);
+        if level == Level::Warning && !warned_of.insert((!is_on_lds).then_some(claim.producer)) {
+            continue;
+        }
+        let blocks = find_path(program, inputs, claim.producer, consumer);
+        let block = |index: &usize| &program.flow.blocks[*index];
+        hazards.push(Hazard {
+            cause,
+            level,
+            stream: claim.stream,
+            producer: claim.producer,
+            consumer,
+            needs,
+            is_disputed: claim.is_doubtful,
+            path: blocks.iter().map(|index| block(index).ops.start).collect(),
+            crosses_back_edge: blocks.windows(2).any(|edge| block(&edge[1]).rank <= block(&edge[0]).rank),
+            present: None,
+        });
+    }
+    for hazard in &mut hazards {
+        let names_counter =
+            |id: &OpId| hazard.needs.iter().any(|(counter, _)| program.op(*id).wait[counter].is_some());
+        let present = program.along(hazard).rfind(names_counter);
+        hazard.present = present;
+    }
+    hazards
+}
+
+fn is_on_register(cause: Cause) -> bool {
+    matches!(cause, Cause::Read(_) | Cause::Overwrite(_))
+}
+
+/// A shortest way through the blocks in which the producer is still in flight.
+fn find_path(program: &Program, inputs: &[State], producer: OpId, consumer: OpId) -> Vec<usize> {
+    let (start, goal) = (program.flow.block_of(producer), program.flow.block_of(consumer));
+    if start == goal && (producer < consumer || program.flow.blocks[start].depth == 0) {
+        return vec![start];
+    }
+    let holds = |block: usize| {
+        inputs[block].claims.iter().any(|claim| claim.producer == producer && claim.ghost.is_none())
+    };
+    let mut came_from = FxHashMap::default();
+    let mut queue = VecDeque::from([start]);
+    while let Some(block) = queue.pop_front().filter(|_| !came_from.contains_key(&goal)) {
+        for &(next, _) in &program.flow.blocks[block].successors {
+            if !came_from.contains_key(&next) && (next == goal || holds(next)) {
+                came_from.insert(next, block);
+                queue.push_back(next);
+            }
+        }
+    }
+    let mut path = vec![goal];
+    while path.len() == 1 || path.last() != Some(&start) {
+        path.push(path.last().and_then(|block| came_from.get(block)).copied().unwrap_or(start));
+    }
+    path.reverse();
+    path
+}
+
+impl Program<'_> {
+    /// The operations on a hazard's path, after its producer and up to its consumer.
+    pub fn along(&self, hazard: &Hazard) -> impl DoubleEndedIterator<Item = OpId> {
+        hazard.path.iter().enumerate().flat_map(|(index, first)| {
+            let ops = &self.flow.blocks[self.flow.block_of(*first)].ops;
+            let start = if index == 0 { hazard.producer + 1 } else { ops.start };
+            start..if index + 1 == hazard.path.len() { hazard.consumer + 1 } else { ops.end }
+        })
+    }
+}
