@@ -1,7 +1,7 @@
 //! What a comparison of buffer accesses comes to, as a verdict and findings.
 
 use crate::check::Judgement;
-use crate::diff::buffer::{Aspect, Comparison, Mismatch};
+use crate::diff::buffer::{Aspect, Comparison, Mismatch, Scalar};
 use crate::finding::{DiffLine, Finding, KnownBug, Rule, Severity, Side, Verdict};
 use crate::llvm;
 use crate::mir::{Facts, Instr};
@@ -30,7 +30,9 @@ const LOST_MEMORY_OPERAND: Rule = error(
     "A buffer instruction has no memory operand, so later passes assume the worst of it.",
 );
 
-pub const RULES: &[Rule] = &[OPERATION, ADDRESS, POLICY, VALUE, MEMORY_OPERAND, LOST_MEMORY_OPERAND];
+const MISSING_WATERFALL: Rule = error("missing-waterfall", "A buffer instruction has its resource or scalar offset in vector registers, which no GPU can encode.");
+
+pub const RULES: &[Rule] = &[OPERATION, ADDRESS, POLICY, VALUE, MEMORY_OPERAND, LOST_MEMORY_OPERAND, MISSING_WATERFALL];
 
 const MISPLACED_STATUS: KnownBug = KnownBug {
     name: "gfx6-misplaced-status",
@@ -48,6 +50,20 @@ const DIVERGENT_SOFFSET: KnownBug = KnownBug {
 pub const KNOWN_BUGS: &[KnownBug] = &[MISPLACED_STATUS, DIVERGENT_SOFFSET];
 
 pub fn judgement(comparison: &Comparison, facts: &Facts) -> Judgement {
+    let mut judgement = of_pairs(comparison, facts);
+    judgement.findings.extend(comparison.divergent_scalars.iter().map(|(instr, scalar)| {
+        let (name, known_bug) = match scalar {
+            Scalar::Resource => ("resource", None),
+            Scalar::Offset => ("scalar offset", Some(DIVERGENT_SOFFSET.name.to_owned())),
+        };
+        let shown = instr.readable(facts.subtarget.generation());
+        let message = format!("the {name} of `{shown}` is in a vector register, and needs a waterfall loop");
+        Finding { known_bug, consumer: Some(shown), ..MISSING_WATERFALL.finding(message) }
+    }));
+    judgement
+}
+
+fn of_pairs(comparison: &Comparison, facts: &Facts) -> Judgement {
     if !comparison.mismatches.is_empty() {
         let findings = comparison.mismatches.iter().map(|mismatch| describe(mismatch, facts)).collect();
         return Judgement { verdict: Verdict::Differs, findings };
@@ -59,14 +75,10 @@ pub fn judgement(comparison: &Comparison, facts: &Facts) -> Judgement {
 }
 
 fn describe(mismatch: &Mismatch, facts: &Facts) -> Finding {
-    let known_bug = match mismatch.fault.aspect {
-        Aspect::MisplacedStatus => Some(MISPLACED_STATUS),
-        Aspect::DivergentScalarOffset => Some(DIVERGENT_SOFFSET),
-        _ => None,
-    };
+    let known_bug = (mismatch.fault.aspect == Aspect::MisplacedStatus).then_some(MISPLACED_STATUS);
     let rule = match mismatch.fault.aspect {
         Aspect::Operation | Aspect::MisplacedStatus => OPERATION,
-        Aspect::Address | Aspect::DivergentScalarOffset => ADDRESS,
+        Aspect::Address  => ADDRESS,
         Aspect::Policy => POLICY,
         Aspect::Value => VALUE,
         Aspect::MemoryOperand => MEMORY_OPERAND,

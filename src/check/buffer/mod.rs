@@ -4,7 +4,7 @@ mod findings;
 
 use std::cell::{Cell, OnceCell};
 
-use inkwell::values::{BasicValueEnum, FunctionValue};
+use inkwell::values::{BasicValueEnum, FunctionValue, InstructionOpcode, InstructionValue};
 use rustc_hash::FxHashMap;
 
 pub use findings::{KNOWN_BUGS, RULES};
@@ -46,11 +46,20 @@ fn may_come_to_buffers(function: FunctionValue) -> bool {
         operand.is_pointer_value()
             && operand.into_pointer_value().get_type().get_address_space() == 7u16.into()
     };
-    let has_fat_operand = |instruction: inkwell::values::InstructionValue| {
-        callee(instruction).is_some_and(|callee| callee.get_name().to_string_lossy().contains(".p7"))
-            || callee(instruction).is_none()
-                && instruction.get_opcode() != inkwell::values::InstructionOpcode::Call
-                && instruction.get_operands().flatten().filter_map(|operand| operand.value()).any(is_fat)
+    let has_fat_operand = |instruction: InstructionValue| {
+        match instruction.get_opcode() {
+            // inkwell cannot read a call's metadata or token operands, but an intrinsic's name has its types.
+            InstructionOpcode::Call => {
+                callee(instruction).is_some_and(|callee| callee.get_name().to_string_lossy().contains(".p7"))
+            }
+            InstructionOpcode::Load
+            | InstructionOpcode::Store
+            | InstructionOpcode::AtomicRMW
+            | InstructionOpcode::AtomicCmpXchg => {
+                instruction.get_operands().flatten().filter_map(|operand| operand.value()).any(is_fat)
+            }
+            _ => false,
+        }
     };
     calls_buffer_intrinsic(function) || instructions(function).any(has_fat_operand)
 }

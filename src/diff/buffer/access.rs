@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::instruction::{Direction, Instruction, is_candidate};
-use super::values::{self, Bits, Machine, Setting, Trial, Value, mask, signed};
+use super::values::{self, Bits, Machine, Setting, Trial, Value};
 use crate::mir::{Function, Instr, Operand};
 use crate::passes::buffer::OffsetRules;
 use crate::target::Register;
+use crate::verify::lanes::{low_bits, sign_extend};
 
 /// The operands in one trial. One that the instruction lacks is zero.
 #[derive(Clone, Debug)]
@@ -83,7 +84,7 @@ impl Operands {
             resource: machine.read(instruction.resource).slice(0, 128),
             index: part(instruction.has_index, 0),
             offset_register,
-            offset: Bits::new(if rules.sum_wraps { sum & mask(32) } else { sum }, register.is_exact(32))
+            offset: Bits::new(if rules.sum_wraps { sum & low_bits(32) } else { sum }, register.is_exact(32))
                 .into(),
             scalar_offset: machine.read(instruction.scalar_offset).slice(0, 32),
             lds_address: if to_lds { machine.physical(Register::Special("m0")).slice(0, 32) } else { zero() },
@@ -108,8 +109,8 @@ fn loaded(instruction: &Instruction, operands: &Operands, trial: Trial) -> Value
     for position in 0..MAX_DWORDS {
         let dword = trial.input((place.map(|part| part.value), position));
         let dword = match instruction.extension().filter(|_| position == 0) {
-            Some((bits, true)) => signed(dword, bits).cast_unsigned(),
-            Some((bits, false)) => dword & mask(bits),
+            Some((bits, true)) => sign_extend(dword, bits).cast_unsigned(),
+            Some((bits, false)) => dword & low_bits(bits),
             None => dword,
         };
         value.set(position * 32, 32, Bits::exactly(dword));

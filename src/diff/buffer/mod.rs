@@ -5,6 +5,7 @@
 //! operands take when both functions run on the same inputs.
 
 mod access;
+mod extension;
 mod instruction;
 mod judge;
 mod pairing;
@@ -13,8 +14,9 @@ mod values;
 pub use instruction::is_candidate;
 pub use values::Setting;
 
-use crate::mir::{Classes, Function, Instr, Reg};
+use crate::mir::{Classes, Function, Instr, Operand, Reg};
 use access::Behaviour;
+use instruction::Instruction;
 use judge::conflict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,14 +26,16 @@ pub enum Aspect {
     /// A wrong width that LLVM 22 is known to have.
     MisplacedStatus,
     Address,
-    /// A scalar offset in a vector register, which LLVM 22 is known to leave there.
-    DivergentScalarOffset,
     Policy,
     /// The data, or what is made of the result.
     Value,
     MemoryOperand,
     LostMemoryOperand,
 }
+
+/// An operand that must be in scalar registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar { Resource, Offset }
 
 pub struct Fault {
     pub aspect: Aspect,
@@ -51,6 +55,10 @@ pub struct Comparison<'a> {
     pub doubts: Vec<String>,
     /// Somewhere LLVM does the same with other instructions.
     pub has_variants: bool,
+/// LLVM's operands that lack their waterfall loop. Our pass builds none, so this is no mismatch.
+pub divergent_scalars: Vec<(&'a Instr, Scalar)>,
+    /// Our narrow loads and LLVM's, where one extends the sign and the other does not.
+    otherwise_extended: Vec<(Instruction<'a>, Instruction<'a>)>,
 }
 
 impl<'a> Comparison<'a> {
@@ -67,6 +75,7 @@ impl<'a> Comparison<'a> {
 
 pub fn compare<'a>(ours: &'a Function, llvm: &'a Function, setting: Setting) -> Comparison<'a> {
     let classes = Classes::of(llvm);
+    let functions = [ours, llvm];
     let (ours, llvm) = (Behaviour::of(ours, setting), Behaviour::of(llvm, setting));
     let mut comparison = Comparison::default();
     for instr in &llvm.malformed {
@@ -78,22 +87,17 @@ pub fn compare<'a>(ours: &'a Function, llvm: &'a Function, setting: Setting) -> 
         );
     }
     for instruction in llvm.accesses.iter().map(|access| &access.instruction) {
-        let scalars = [
-            ("resource", instruction.resource, Aspect::Address),
-            ("scalar offset", instruction.scalar_offset, Aspect::DivergentScalarOffset),
-        ];
-        for (name, operand, aspect) in scalars {
-            if operand.reg().and_then(|operand| classes.is_vector(operand.reg)) == Some(true) {
-                let message = format!("its {name} is in a vector register, and needs a waterfall loop");
-                comparison.mismatch(aspect, message, None, Some(instruction.instr));
-            }
-        }
+        let scalars = [(Scalar::Resource, instruction.resource), (Scalar::Offset, instruction.scalar_offset)];
+        let is_vector = |operand: &Operand| operand.reg().and_then(|operand| classes.is_vector(operand.reg)) == Some(true);
+        let divergent = scalars.into_iter().filter(|(_, operand)| is_vector(operand));
+        comparison.divergent_scalars.extend(divergent.map(|(scalar, _)| (instruction.instr, scalar)));
     }
     if llvm.malformed.is_empty() {
         pairing::pair(&ours.accesses, &llvm.accesses, setting.facts.subtarget.generation(), &mut comparison);
     }
     if comparison.mismatches.is_empty() {
         compare_returned(&ours, &llvm, &mut comparison);
+        comparison.doubts.extend(extension::doubt(&comparison.otherwise_extended, functions));
     }
     comparison
 }

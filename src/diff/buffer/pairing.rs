@@ -52,16 +52,22 @@ struct LeftOver<'s, 'a> {
 
 /// The best likeness without a fault. Partners tend to come in the same order, so the search
 /// starts at `rank`.
-fn best_partner(rank: usize, others: &[&Access], judge: impl Fn(&Access) -> Likeness) -> Option<Likeness> {
+fn best_partner<'s, 'a>(
+    rank: usize,
+    others: &[&'s Access<'a>],
+    judge: impl Fn(&Access) -> Likeness,
+) -> Option<(&'s Access<'a>, Likeness)> {
     let (before, after) = others.split_at(rank.min(others.len().saturating_sub(1)));
-    let mut best: Option<Likeness> = None;
+    let mut best: Option<(&Access, Likeness)> = None;
     for (tried, other) in after.iter().chain(before.iter().rev()).enumerate() {
         let likeness = judge(other);
         let quality = |likeness: &Likeness| (likeness.doubt.is_none(), likeness.is_identical);
-        if likeness.faults.is_empty() && best.as_ref().is_none_or(|best| quality(&likeness) > quality(best)) {
-            best = Some(likeness);
+        if likeness.faults.is_empty()
+            && best.as_ref().is_none_or(|(_, best)| quality(&likeness) > quality(best))
+        {
+            best = Some((other, likeness));
         }
-        if best.as_ref().is_some_and(|best| quality(best) == (true, true) || tried >= MAX_CANDIDATES) {
+        if best.as_ref().is_some_and(|(_, best)| quality(best) == (true, true) || tried >= MAX_CANDIDATES) {
             break;
         }
     }
@@ -79,8 +85,8 @@ impl<'s, 'a> LeftOver<'s, 'a> {
         let (mut our_paired, mut llvm_paired) = (Vec::new(), Vec::new());
         for (rank, access) in ours.iter().enumerate() {
             match best_partner(rank, llvm, |other| judge(access, other, generation)) {
-                Some(likeness) => {
-                    record(access, None, likeness, out);
+                Some((partner, likeness)) => {
+                    record(access, partner, likeness, out);
                     our_paired.push(*access);
                 }
                 None => self.ours.push(access),
@@ -118,7 +124,7 @@ impl<'s, 'a> LeftOver<'s, 'a> {
                 (0..pool.len()).rev().take(MAX_CANDIDATES).min_by_key(|index| distance(ours, pool[*index]));
             let name = ours.instruction.instr.opcode.to_ascii_lowercase();
             match nearest.map(|index| pool.remove(index)) {
-                Some(llvm) => record(ours, Some(llvm), judge(ours, llvm, generation), out),
+                Some(llvm) => record(ours, llvm, judge(ours, llvm, generation), out),
                 None if is_plain_load(ours) => {
                     out.doubts.push(format!("LLVM has no {name}, whose result may be unused"))
                 }
@@ -132,7 +138,7 @@ impl<'s, 'a> LeftOver<'s, 'a> {
         for llvm in self.llvm.into_iter().rev() {
             let loads = all_ours.iter().filter(|ours| is_plain_load(ours) && is_plain_load(llvm));
             match loads.take(MAX_CANDIDATES).min_by_key(|ours| distance(ours, llvm)) {
-                Some(ours) => record(ours, Some(llvm), judge(ours, llvm, generation), out),
+                Some(ours) => record(ours, llvm, judge(ours, llvm, generation), out),
                 None => out.mismatch(
                     Aspect::Operation,
                     "no call asks for it".to_owned(),
@@ -144,12 +150,15 @@ impl<'s, 'a> LeftOver<'s, 'a> {
     }
 }
 
-fn record<'a>(ours: &Access<'a>, llvm: Option<&Access<'a>>, likeness: Likeness, out: &mut Comparison<'a>) {
+fn record<'a>(ours: &Access<'a>, llvm: &Access<'a>, likeness: Likeness, out: &mut Comparison<'a>) {
     let instr = ours.instruction.instr;
     out.has_variants |= !likeness.is_identical;
+    if ours.instruction.extension() != llvm.instruction.extension() {
+        out.otherwise_extended.push((ours.instruction, llvm.instruction));
+    }
     let name = || instr.opcode.to_ascii_lowercase();
     out.doubts.extend(likeness.doubt.map(|part| format!("the {part} of a {} cannot be evaluated", name())));
     for fault in likeness.faults {
-        out.mismatch(fault.aspect, fault.message, Some(instr), llvm.map(|llvm| llvm.instruction.instr));
+        out.mismatch(fault.aspect, fault.message, Some(instr), Some(llvm.instruction.instr));
     }
 }

@@ -2,11 +2,14 @@
 
 use super::registers::Typed;
 use crate::mir::{Instr, Operand, Reg, RegFlags, RegOperand, TextKind, intern};
+use crate::target::Subtarget;
 
 pub struct Emitter<'a> {
     out: &'a mut Vec<Instr>,
     next_register: &'a mut u32,
     annotations: Vec<(&'static str, Box<str>)>,
+/// A run of vector registers must start at an even one.
+aligns_tuples: bool,
 }
 
 impl Typed {
@@ -31,19 +34,20 @@ pub fn scalar_type(bits: u32) -> &'static str {
     intern(&format!("s{bits}"))
 }
 
-pub fn vector_class(dwords: u32) -> &'static str {
-    if dwords == 1 { "vgpr_32" } else { intern(&format!("vreg_{}", dwords * 32)) }
-}
-
 fn subregister(first: u32, dwords: u32) -> String {
     (first..first + dwords).map(|index| format!("sub{index}")).collect::<Vec<_>>().join("_")
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(out: &'a mut Vec<Instr>, next_register: &'a mut u32, call: &Instr) -> Self {
+    pub fn new(out: &'a mut Vec<Instr>, next_register: &'a mut u32, call: &Instr, subtarget: &Subtarget) -> Self {
         let location = call.annotations.iter().filter(|(keyword, _)| *keyword == "debug-location");
-        Emitter { out, next_register, annotations: location.cloned().collect() }
-    }
+        Emitter { out, next_register, annotations: location.cloned().collect(), aligns_tuples: subtarget.has("vgpr-align2") } }
+
+pub fn vector_class(&self, dwords: u32) -> &'static str {
+    let alignment = if self.aligns_tuples { "_align2" } else { "" };
+    if dwords == 1 { "vgpr_32" } else { intern(&format!("vreg_{}{alignment}", dwords * 32)) }
+}
+
 
     pub fn push(&mut self, instr: Instr) {
         self.out.push(Instr { annotations: self.annotations.clone(), ..instr });
@@ -102,7 +106,7 @@ impl<'a> Emitter<'a> {
         if parts.len() < 2 {
             return parts.first().copied();
         }
-        let (reg, result) = self.fresh_in(vector_class(dwords * parts.len() as u32));
+        let (reg, result) = self.fresh_in(self.vector_class(dwords * parts.len() as u32));
         let mut operands = vec![result];
         for (index, part) in (0..).zip(parts) {
             let place = format!("%subreg.{}", subregister(index * dwords, dwords));
@@ -115,8 +119,7 @@ impl<'a> Emitter<'a> {
     pub fn part(&mut self, whole: Reg, first: u32, dwords: u32) -> Reg {
         let sub = Some(intern(&subregister(first, dwords)));
         self.copy(
-            vector_class(dwords),
-            Operand::Reg(RegOperand { sub, ..RegOperand::new(whole, RegFlags::empty()) }),
+             self.vector_class(dwords), Operand::Reg(RegOperand { sub, ..RegOperand::new(whole, RegFlags::empty()) }),
         )
     }
 }

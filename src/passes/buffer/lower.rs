@@ -2,7 +2,7 @@
 
 use super::NARROW_LDS_OPERAND;
 use super::call::{Call, Kind};
-use super::emit::{Emitter, read, scalar_type, vector_class};
+use super::emit::{Emitter, read, scalar_type};
 use super::offset::{self, OffsetRules, Split};
 use super::opcode::{self, Choice};
 use super::registers::{Registers, Shape, Typed};
@@ -71,7 +71,7 @@ pub fn lower(
         operands.push(implicit("m0"));
     }
     let returned_dwords = choice.dwords * data.len().max(1) as u32 + u32::from(call.status.is_some());
-    let (returned, result) = choice.returns.then(|| out.fresh_in(vector_class(returned_dwords))).unzip();
+    let (returned, result) = choice.returns.then(|| out.fresh_in(out.vector_class(returned_dwords))).unzip();
     let operands: Vec<_> = result.into_iter().chain(operands).collect();
     out.push(Instr { memory: memory_operands(call, quirks), ..Instr::new(choice.opcode, operands) });
     if let Some(returned) = returned {
@@ -147,7 +147,7 @@ fn pack(mut value: Typed, shape: Shape, choice: &Choice, out: &mut Emitter) -> R
         }
         value = out.generic(whole, "G_ANYEXT", [value.read()]);
     }
-    out.copy(vector_class(choice.dwords), value.read())
+    out.copy(out.vector_class(choice.dwords), value.read())
 }
 
 /// Defines the call's results from the registers that the instruction returned.

@@ -1,8 +1,9 @@
 //! The integer and data-moving instructions of generic MIR.
 
-use super::{Bits, Machine, Value, constant_bits, mask, signed};
+use super::{Bits, Machine, Value, constant_bits};
 use crate::mir::{Instr, Operand};
 use crate::passes::buffer::Shape;
+use crate::verify::lanes::{low_bits, sign_extend};
 
 /// `None` if the instruction is not modelled.
 pub fn evaluate(machine: &Machine, instr: &Instr, sources: &[Operand]) -> Option<Vec<Value>> {
@@ -57,7 +58,7 @@ fn intrinsic(machine: &Machine, sources: &[Operand]) -> Option<Value> {
         "ballot" => {
             let (vote, lanes) =
                 (machine.read(arguments.first()?).get(0, 1), machine.setting.facts.subtarget.wave_size());
-            Bits::new(vote.value * mask(lanes), vote.is_exact(1)).into()
+            Bits::new(vote.value * low_bits(lanes), vote.is_exact(1)).into()
         }
         "workitem.id.x" => machine.trial.work_item(machine.setting.may_be_alone),
         "workitem.id.y"
@@ -114,7 +115,7 @@ fn by_element(machine: &Machine, instr: &Instr, sources: &[Operand], shape: Shap
 
 /// `width` is that of the first source.
 fn compute(instr: &Instr, [a, b, c]: [u64; 3], width: u32) -> Option<u64> {
-    let (signed_a, signed_b, shift) = (signed(a, width), signed(b, width), b as u32 % width);
+    let (signed_a, signed_b, shift) = (sign_extend(a, width), sign_extend(b, width), b as u32 % width);
     Some(match instr.opcode.strip_prefix("G_")? {
         "ADD" | "PTR_ADD" => a.wrapping_add(b),
         "SUB" => a.wrapping_sub(b),
@@ -139,26 +140,21 @@ fn compute(instr: &Instr, [a, b, c]: [u64; 3], width: u32) -> Option<u64> {
         "SELECT" => [c, b][usize::from(a == 1)],
         "ZEXT" | "TRUNC" | "PTRTOINT" | "INTTOPTR" => a,
         "SEXT" => signed_a.cast_unsigned(),
-        "SEXT_INREG" => signed(a, u32::try_from(instr.immediates().next()?).ok()?).cast_unsigned(),
+        "SEXT_INREG" => sign_extend(a, u32::try_from(instr.immediates().next()?).ok()?).cast_unsigned(),
         "ICMP" => {
             let Operand::Text(_, predicate) = instr.operands.get(1)? else { return None };
             let predicate = predicate.strip_prefix("intpred(")?.strip_suffix(')')?;
             let order = if predicate.starts_with('s') { signed_a.cmp(&signed_b) } else { a.cmp(&b) };
-            holds(&predicate.trim_start_matches(['s', 'u']).to_ascii_uppercase(), order)?.into()
+            u64::from(match predicate.trim_start_matches(['s', 'u']) {
+                "eq" => order.is_eq(),
+                "ne" => order.is_ne(),
+                "lt" => order.is_lt(),
+                "le" => order.is_le(),
+                "gt" => order.is_gt(),
+                "ge" => order.is_ge(),
+                _ => return None,
+            })
         }
-        _ => return None,
-    })
-}
-
-/// Whether a relation, named as in `V_CMP_LT_U32`, holds for operands in this order.
-pub fn holds(relation: &str, order: std::cmp::Ordering) -> Option<bool> {
-    Some(match relation {
-        "EQ" => order.is_eq(),
-        "NE" | "LG" => order.is_ne(),
-        "LT" => order.is_lt(),
-        "LE" => order.is_le(),
-        "GT" => order.is_gt(),
-        "GE" => order.is_ge(),
         _ => return None,
     })
 }
@@ -176,14 +172,16 @@ fn is_poison(instr: &Instr, [a, b, _]: [u64; 3], result: u64, width: u32, result
         "G_SHL" => a.checked_mul(1 << (b & 63)),
         _ => Some(a),
     };
-    let (signed_a, signed_b) = (signed(a, width), signed(b, width));
+    let (signed_a, signed_b) = (sign_extend(a, width), sign_extend(b, width));
     instr.flags.iter().any(|flag| match *flag {
-        "nuw" => unbounded(a.into(), b.into()) != Some((result & mask(result_width)).into()),
-        "nsw" => unbounded(signed_a.into(), signed_b.into()) != Some(signed(result, result_width).into()),
+        "nuw" => unbounded(a.into(), b.into()) != Some((result & low_bits(result_width)).into()),
+        "nsw" => {
+            unbounded(signed_a.into(), signed_b.into()) != Some(sign_extend(result, result_width).into())
+        }
         "disjoint" => a & b != 0,
         "nneg" => signed_a < 0,
         "samesign" => (signed_a < 0) != (signed_b < 0),
-        "exact" if is_shift => a & mask(b as u32) != 0,
+        "exact" if is_shift => a & low_bits(b as u32) != 0,
         "exact" => a != 0,
         _ => false,
     })

@@ -13,7 +13,7 @@ mod value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use trial::Trial;
-pub use value::{Bits, Value, mask, signed};
+pub use value::{Bits, Value};
 
 use crate::mir::{Facts, Function, Instr, Operand, Reg, RegOperand};
 use crate::passes::buffer::Shape;
@@ -118,13 +118,12 @@ impl<'a> Machine<'a> {
             };
             numbered.extend(names.split('_').filter_map(dword).map(|dword| (dword, bits)));
         }
-        // The first of a kernel's arguments may arrive in registers too.
+        // The first of a kernel's arguments may arrive in registers too. Outside HSA they start elsewhere.
         let number = |key, prefix| {
             function.property(key)?.split_once::<&str>(prefix)?.1.parse::<u8>().ok().map(u16::from)
         };
         if let (Some(first), Some(count)) =
-            (number("firstKernArgPreloadReg", "$sgpr"), number("numKernargPreloadSGPRs", ""))
-        {
+            (number("firstKernArgPreloadReg", "$sgpr"), number("numKernargPreloadSGPRs", "")) && setting.facts.subtarget.os == "amdhsa" {
             let dword =
                 |index: u16| trial.constant_memory(Bits::exactly(u64::from(index) * 4), 32).get(0, 32);
             numbered.extend((0..count).map(|index| ((RegFile::Sgpr, first + index), dword(index))));
@@ -147,6 +146,7 @@ impl<'a> Machine<'a> {
             Operand::Reg(RegOperand { reg: Reg::Physical(register), .. }) => self.physical(*register),
             Operand::Reg(RegOperand { reg, sub, .. }) => match (self.virtuals.get(reg), sub.map(subregister))
             {
+                (Some((value, _)), Some((offset, 32))) => value.slice(offset, 32).zero_extended(),
                 (Some((value, _)), Some((offset, width))) => value.slice(offset, width),
                 (Some((value, _)), None) => value.clone(),
                 (None, _) => Value::default(),
@@ -226,6 +226,7 @@ impl<'a> Machine<'a> {
                     let shape = result.ty.and_then(Shape::of);
                     let value = match (result.sub, shape) {
                         (Some(_), _) => Value::default(),
+                        _ if result.class.is_some_and(|class| class.contains("_32")) => value.zero_extended(),
                         (None, Some(shape)) => value.slice(0, shape.bits()),
                         (None, None) => value,
                     };

@@ -2,21 +2,13 @@
 
 use smallvec::SmallVec;
 
+use crate::verify::lanes::low_bits;
+
 /// Up to 64 bits. Those that are not `exact` are a guess, made in the same way on both sides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bits {
     pub value: u64,
     pub exact: u64,
-}
-
-pub fn mask(width: u32) -> u64 {
-    u64::MAX.checked_shr(64u32.saturating_sub(width)).unwrap_or(0)
-}
-
-/// The low `width` bits as a signed number.
-pub fn signed(value: u64, width: u32) -> i64 {
-    let spare = 64 - width.clamp(1, 64);
-    (value << spare).cast_signed() >> spare
 }
 
 impl Bits {
@@ -31,7 +23,7 @@ impl Bits {
     }
 
     pub fn is_exact(self, width: u32) -> bool {
-        self.exact & mask(width) == mask(width)
+        self.exact & low_bits(width) == low_bits(width)
     }
 }
 
@@ -54,7 +46,7 @@ impl Value {
     }
 
     pub fn of(bits: Bits, width: u32) -> Value {
-        Bits { value: bits.value & mask(width), exact: bits.exact & mask(width) }.into()
+        Bits { value: bits.value & low_bits(width), exact: bits.exact & low_bits(width) }.into()
     }
 
     pub fn width(&self) -> u32 {
@@ -65,8 +57,9 @@ impl Value {
     pub fn get(&self, offset: u32, width: u32) -> Bits {
         let limb = |index: u32| self.0.get(index as usize).copied().unwrap_or_default();
         let (low, high) = (limb(offset / 64), limb(offset / 64 + 1));
-        let take =
-            |low, high| ((u128::from(high) << 64 | u128::from(low)) >> (offset % 64)) as u64 & mask(width);
+        let take = |low, high| {
+            ((u128::from(high) << 64 | u128::from(low)) >> (offset % 64)) as u64 & low_bits(width)
+        };
         Bits { value: take(low.value, high.value), exact: take(low.exact, high.exact) }
     }
 
@@ -77,7 +70,7 @@ impl Value {
             return;
         }
         self.0.resize(self.0.len().max(end.div_ceil(64) as usize), Bits::UNKNOWN);
-        let spread = |part: u64| u128::from(part & mask(width)) << (offset % 64);
+        let spread = |part: u64| u128::from(part & low_bits(width)) << (offset % 64);
         for (limb, shift) in self.0[offset as usize / 64..].iter_mut().zip([0, 64]) {
             let keep = !(spread(u64::MAX) >> shift) as u64;
             limb.value = limb.value & keep | (spread(bits.value) >> shift) as u64;
@@ -95,6 +88,12 @@ impl Value {
     pub fn slice(&self, offset: u32, width: u32) -> Value {
         let piece = |done| self.get(offset.saturating_add(done), (width - done).min(64));
         Value((0..width.min(Value::MAX_BITS)).step_by(64).map(piece).collect())
+    }
+
+    /// A 32-bit register, as an instruction that takes 64 bits reads it.
+    pub fn zero_extended(&self) -> Value {
+        let low = self.get(0, 32);
+        Bits { exact: low.exact | !low_bits(32), ..low }.into()
     }
 
     pub fn exact_if(mut self, condition: bool) -> Value {
@@ -122,15 +121,15 @@ mod tests {
     fn bits_survive_a_write_across_limbs() {
         let mut value = Value::from(Bits::exactly(u64::MAX));
         value.set(48, 32, Bits::exactly(0x1234_5678));
-        assert_eq!(value.get(48, 32), Bits { value: 0x1234_5678, exact: mask(32) });
+        assert_eq!(value.get(48, 32), Bits { value: 0x1234_5678, exact: low_bits(32) });
         assert_eq!(value.get(40, 16).value, 0x78ff);
-        assert_eq!(value.slice(64, 32).get(0, 32), Bits { value: 0x1234, exact: mask(16) });
+        assert_eq!(value.slice(64, 32).get(0, 32), Bits { value: 0x1234, exact: low_bits(16) });
     }
 
     #[test]
     fn a_join_is_exact_only_where_the_paths_agree() {
         let (a, b) = (Value::from(Bits::exactly(5 << 32 | 1)), Value::from(Bits::exactly(5 << 32 | 2)));
         assert_eq!(a.clone().join(&b), b.clone().join(&a));
-        assert_eq!(a.join(&b).get(0, 64), Bits { value: 5 << 32 | 2, exact: mask(32) << 32 });
+        assert_eq!(a.join(&b).get(0, 64), Bits { value: 5 << 32 | 2, exact: low_bits(32) << 32 });
     }
 }
