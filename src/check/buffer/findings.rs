@@ -30,9 +30,13 @@ const LOST_MEMORY_OPERAND: Rule = error(
     "A buffer instruction has no memory operand, so later passes assume the worst of it.",
 );
 
-const MISSING_WATERFALL: Rule = error("missing-waterfall", "A buffer instruction has its resource or scalar offset in vector registers, which no GPU can encode.");
+const MISSING_WATERFALL: Rule = error(
+    "missing-waterfall",
+    "A buffer instruction has its resource or scalar offset in vector registers, which no GPU can encode.",
+);
 
-pub const RULES: &[Rule] = &[OPERATION, ADDRESS, POLICY, VALUE, MEMORY_OPERAND, LOST_MEMORY_OPERAND, MISSING_WATERFALL];
+pub const RULES: &[Rule] =
+    &[OPERATION, ADDRESS, POLICY, VALUE, MEMORY_OPERAND, LOST_MEMORY_OPERAND, MISSING_WATERFALL];
 
 const MISPLACED_STATUS: KnownBug = KnownBug {
     name: "gfx6-misplaced-status",
@@ -78,7 +82,7 @@ fn describe(mismatch: &Mismatch, facts: &Facts) -> Finding {
     let known_bug = (mismatch.fault.aspect == Aspect::MisplacedStatus).then_some(MISPLACED_STATUS);
     let rule = match mismatch.fault.aspect {
         Aspect::Operation | Aspect::MisplacedStatus => OPERATION,
-        Aspect::Address  => ADDRESS,
+        Aspect::Address => ADDRESS,
         Aspect::Policy => POLICY,
         Aspect::Value => VALUE,
         Aspect::MemoryOperand => MEMORY_OPERAND,

@@ -35,7 +35,10 @@ pub enum Aspect {
 
 /// An operand that must be in scalar registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scalar { Resource, Offset }
+pub enum Scalar {
+    Resource,
+    Offset,
+}
 
 pub struct Fault {
     pub aspect: Aspect,
@@ -55,8 +58,8 @@ pub struct Comparison<'a> {
     pub doubts: Vec<String>,
     /// Somewhere LLVM does the same with other instructions.
     pub has_variants: bool,
-/// LLVM's operands that lack their waterfall loop. Our pass builds none, so this is no mismatch.
-pub divergent_scalars: Vec<(&'a Instr, Scalar)>,
+    /// LLVM's operands that lack their waterfall loop. Our pass builds none, so this is no mismatch.
+    pub divergent_scalars: Vec<(&'a Instr, Scalar)>,
     /// Our narrow loads and LLVM's, where one extends the sign and the other does not.
     otherwise_extended: Vec<(Instruction<'a>, Instruction<'a>)>,
 }
@@ -88,7 +91,9 @@ pub fn compare<'a>(ours: &'a Function, llvm: &'a Function, setting: Setting) -> 
     }
     for instruction in llvm.accesses.iter().map(|access| &access.instruction) {
         let scalars = [(Scalar::Resource, instruction.resource), (Scalar::Offset, instruction.scalar_offset)];
-        let is_vector = |operand: &Operand| operand.reg().and_then(|operand| classes.is_vector(operand.reg)) == Some(true);
+        let is_vector = |operand: &Operand| {
+            operand.reg().and_then(|operand| classes.is_vector(operand.reg)) == Some(true)
+        };
         let divergent = scalars.into_iter().filter(|(_, operand)| is_vector(operand));
         comparison.divergent_scalars.extend(divergent.map(|(scalar, _)| (instruction.instr, scalar)));
     }

@@ -23,8 +23,8 @@ fn is_preloading_kernel(line: &str) -> bool {
 
 /// `half` takes the same registers. Intrinsics that insist on `bfloat` become ordinary calls.
 fn without_bfloat(line: &str) -> String {
-/// A callee that needs no declaration.
-const SOME_FUNCTION: &str = "inttoptr (i64 4096 to ptr)";
+    /// A callee that needs no declaration.
+    const SOME_FUNCTION: &str = "inttoptr (i64 4096 to ptr)";
     static WORDS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"[@%][-\w$.]+|\bbfloat\b|\b0xR| immarg\b").expect("valid pattern"));
     let replace = |found: &Captures| match &found[0] {
@@ -32,7 +32,11 @@ const SOME_FUNCTION: &str = "inttoptr (i64 4096 to ptr)";
         "0xR" => "0xH".to_owned(),
         " immarg" => String::new(),
         name if name.starts_with("@llvm.") && name.contains("bf16") && !name.contains("buffer.") => {
-            if line.starts_with("declare ") { name.replacen("llvm.", "unused.", 1) } else { SOME_FUNCTION.to_owned() }
+            if line.starts_with("declare ") {
+                name.replacen("llvm.", "unused.", 1)
+            } else {
+                SOME_FUNCTION.to_owned()
+            }
         }
         name => name.to_owned(),
     };

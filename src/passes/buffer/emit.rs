@@ -8,8 +8,8 @@ pub struct Emitter<'a> {
     out: &'a mut Vec<Instr>,
     next_register: &'a mut u32,
     annotations: Vec<(&'static str, Box<str>)>,
-/// A run of vector registers must start at an even one.
-aligns_tuples: bool,
+    /// A run of vector registers must start at an even one.
+    aligns_tuples: bool,
 }
 
 impl Typed {
@@ -39,15 +39,25 @@ fn subregister(first: u32, dwords: u32) -> String {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(out: &'a mut Vec<Instr>, next_register: &'a mut u32, call: &Instr, subtarget: &Subtarget) -> Self {
+    pub fn new(
+        out: &'a mut Vec<Instr>,
+        next_register: &'a mut u32,
+        call: &Instr,
+        subtarget: &Subtarget,
+    ) -> Self {
         let location = call.annotations.iter().filter(|(keyword, _)| *keyword == "debug-location");
-        Emitter { out, next_register, annotations: location.cloned().collect(), aligns_tuples: subtarget.has("vgpr-align2") } }
+        Emitter {
+            out,
+            next_register,
+            annotations: location.cloned().collect(),
+            aligns_tuples: subtarget.has("vgpr-align2"),
+        }
+    }
 
-pub fn vector_class(&self, dwords: u32) -> &'static str {
-    let alignment = if self.aligns_tuples { "_align2" } else { "" };
-    if dwords == 1 { "vgpr_32" } else { intern(&format!("vreg_{}{alignment}", dwords * 32)) }
-}
-
+    pub fn vector_class(&self, dwords: u32) -> &'static str {
+        let alignment = if self.aligns_tuples { "_align2" } else { "" };
+        if dwords == 1 { "vgpr_32" } else { intern(&format!("vreg_{}{alignment}", dwords * 32)) }
+    }
 
     pub fn push(&mut self, instr: Instr) {
         self.out.push(Instr { annotations: self.annotations.clone(), ..instr });
@@ -119,7 +129,8 @@ pub fn vector_class(&self, dwords: u32) -> &'static str {
     pub fn part(&mut self, whole: Reg, first: u32, dwords: u32) -> Reg {
         let sub = Some(intern(&subregister(first, dwords)));
         self.copy(
-             self.vector_class(dwords), Operand::Reg(RegOperand { sub, ..RegOperand::new(whole, RegFlags::empty()) }),
+            self.vector_class(dwords),
+            Operand::Reg(RegOperand { sub, ..RegOperand::new(whole, RegFlags::empty()) }),
         )
     }
 }

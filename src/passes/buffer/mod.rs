@@ -41,7 +41,8 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
             match intrinsic_of(&instr) {
                 Some(name) => {
                     let call = Call::parse(name, &instr, &registers)?;
-                    let mut out = Emitter::new(&mut block.instrs, &mut next_register, &instr, &input.facts.subtarget);
+                    let mut out =
+                        Emitter::new(&mut block.instrs, &mut next_register, &instr, &input.facts.subtarget);
                     lower::lower(&call, &registers, &input.facts, quirks, &mut out)?;
                 }
                 None => block.instrs.push(instr),

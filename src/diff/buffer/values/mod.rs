@@ -123,7 +123,9 @@ impl<'a> Machine<'a> {
             function.property(key)?.split_once::<&str>(prefix)?.1.parse::<u8>().ok().map(u16::from)
         };
         if let (Some(first), Some(count)) =
-            (number("firstKernArgPreloadReg", "$sgpr"), number("numKernargPreloadSGPRs", "")) && setting.facts.subtarget.os == "amdhsa" {
+            (number("firstKernArgPreloadReg", "$sgpr"), number("numKernargPreloadSGPRs", ""))
+            && setting.facts.subtarget.os == "amdhsa"
+        {
             let dword =
                 |index: u16| trial.constant_memory(Bits::exactly(u64::from(index) * 4), 32).get(0, 32);
             numbered.extend((0..count).map(|index| ((RegFile::Sgpr, first + index), dword(index))));
