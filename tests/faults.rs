@@ -29,10 +29,11 @@ fn bad_files_name_their_cause() {
     let kernel = |cpu| lit_test(&[cpu], COPY_KERNEL);
     let nested = format!("@g = global {}i8{} zeroinitializer", "[1 x ".repeat(100_000), "]".repeat(100_000));
     let utf16: Vec<u8> = kernel("gfx900").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let cases: [(&str, Vec<u8>, &str); 12] = [
+    let cases: [(&str, Vec<u8>, &str); 13] = [
         ("empty.ll", Vec::new(), "the file is empty"),
         ("cut.ll", kernel("gfx900")[..150].into(), "cut.ll:3:"),
         ("cut.bc", b"BC\xc0\xde\x35\x14\0\0".into(), "cut.bc: "),
+        ("mac.ll", kernel("gfx900").replace('\n', "\r").into(), "bare carriage return"),
         ("wide.ll", utf16, "UTF-16"),
         (
             "host.ll",

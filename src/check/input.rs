@@ -96,6 +96,9 @@ impl Input {
                 "the file holds NUL bytes, so it is binary or UTF-16: save it as UTF-8 text".to_owned()
             );
         }
+        if !bytes.contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
+            return Err("the file's lines end in a bare carriage return: save it with LF or CRLF".to_owned());
+        }
         if let Some(line) = too_deeply_nested(&bytes).filter(|_| self.kind(&bytes) != Kind::Assembly) {
             return Err(format!("line {line} nests brackets deeper than the limit of {MAX_NESTING}"));
         }

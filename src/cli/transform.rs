@@ -17,7 +17,7 @@ pub struct Arguments {
     /// The input, or - for standard input
     file: PathBuf,
     /// Turn off the quirks that copy LLVM 22's bugs
-    #[arg(long)]
+    #[arg(long, long_help = fix_help())]
     fix: bool,
     /// With opt, print the time inside each pass on standard error
     #[arg(long)]
@@ -31,6 +31,14 @@ pub struct Arguments {
     scope: ScopeArgs,
     #[command(flatten)]
     workers: WorkerArgs,
+}
+
+fn fix_help() -> String {
+    let quirks = Pass::ALL
+        .into_iter()
+        .flat_map(Pass::quirks)
+        .map(|quirk| format!("\n- {}: {}", quirk.name, quirk.reason));
+    format!("Turn off the quirks that copy LLVM 22's bugs:{}", quirks.collect::<String>())
 }
 
 pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {

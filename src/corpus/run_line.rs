@@ -46,6 +46,7 @@ const UNSAFE_WORDS: &[&str] = &[
     "output",
     "path",
     "plugin",
+    "polly",
     "prefix",
     "print",
     "profile",

@@ -5,7 +5,11 @@ use inkwell::values::{AsValueRef, IntValue, PointerValue};
 use llvm_sys::core::LLVMBuildFreeze;
 
 /// `pointer`, that many bytes further on.
-pub fn offset_pointer<'c>(code: &Builder<'c>, pointer: PointerValue<'c>, bytes: IntValue<'c>) -> PointerValue<'c> {
+pub fn offset_pointer<'c>(
+    code: &Builder<'c>,
+    pointer: PointerValue<'c>,
+    bytes: IntValue<'c>,
+) -> PointerValue<'c> {
     if bytes.get_zero_extended_constant() == Some(0) {
         return pointer;
     }

@@ -3,8 +3,8 @@
 #![allow(unsafe_code)]
 
 mod atomics;
-mod disassemble;
 mod building;
+mod disassemble;
 mod edit;
 mod external;
 mod ffi;
@@ -27,8 +27,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use atomics::{set_failure_ordering, set_sync_scope};
-pub use disassemble::{Disassembler, decompress_bundle};
 pub use building::{freeze, offset_pointer};
+pub use disassemble::{Disassembler, decompress_bundle};
 pub use external::{Invocation, is_unknown_intrinsic};
 pub use flags::Flags;
 pub use retarget::retarget_text;
