@@ -49,7 +49,7 @@ fn identities(program: &Program, hazards: &[Hazard]) -> Vec<Identity> {
 }
 
 /// Late MIR, with the fences and the waits that the source had before the memory legalizer.
-pub(super) fn late_program<'a>(
+pub(in crate::check) fn late_program<'a>(
     trace: &Trace,
     function: &'a Function,
     facts: &Facts,

@@ -10,8 +10,8 @@ pub(super) mod standing;
 mod verdicts;
 pub(super) mod wording;
 
-pub(super) use compiled::Prover;
+pub(super) use compiled::{Prover, late_program};
 pub use known_bugs::KNOWN_BUGS;
-pub(super) use opinion::second_opinion;
+pub(super) use opinion::{is_memory_models, second_opinion};
 pub use rules::RULES;
 pub(super) use standing::{run_uncompiled, takes_as_it_stands};

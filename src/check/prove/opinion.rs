@@ -40,19 +40,7 @@ fn judge(trace: &Trace, stage: Stage, function: &Function, facts: &Facts) -> (Op
         Err(gap) => return (None, format!("unchecked: {}", gap.reason)),
     };
     let hazards = analyze(&program, Depth::Hazards).hazards;
-    // Before wait insertion only the memory model's waits are due.
-    let is_due = |cause| {
-        stage == Stage::AfterWaitcnt
-            || matches!(
-                cause,
-                Cause::WriteBack
-                    | Cause::BeforeWriteBack
-                    | Cause::Invalidate
-                    | Cause::SystemStore
-                    | Cause::Replay
-            )
-            || matches!(cause, Cause::Order(duty) if duty != crate::verify::hazards::Duty::AlwaysGds)
-    };
+    let is_due = |cause| stage == Stage::AfterWaitcnt || is_memory_models(cause);
     let worst = hazards
         .iter()
         .filter(|hazard| is_due(hazard.cause))
@@ -75,4 +63,12 @@ fn judge(trace: &Trace, stage: Stage, function: &Function, facts: &Facts) -> (Op
             (Some(true), "safe in its waits; cache controls and cache bits are not its to judge".to_owned())
         }
     }
+}
+
+/// Before wait insertion, only these waits are due.
+pub(in crate::check) fn is_memory_models(cause: Cause) -> bool {
+    matches!(
+        cause,
+        Cause::WriteBack | Cause::BeforeWriteBack | Cause::Invalidate | Cause::SystemStore | Cause::Replay
+    ) || matches!(cause, Cause::Order(duty) if duty != crate::verify::hazards::Duty::AlwaysGds)
 }
