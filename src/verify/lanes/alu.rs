@@ -203,6 +203,10 @@ fn arithmetic(name: &str) -> Option<Alu> {
         "V_MAD_I64_I32" | "V_MAD_I64_I32_gfx11" | "V_MAD_NC_I64_I32" => {
             wide(3, |[a, b, c, _]| product(a, b, 32).wrapping_add(c))
         }
+        "S_LSHL1_ADD_U32" => flagged(2, |[a, b, ..]| with_carry((i64::from(a) << 1) + i64::from(b))),
+        "S_LSHL2_ADD_U32" => flagged(2, |[a, b, ..]| with_carry((i64::from(a) << 2) + i64::from(b))),
+        "S_LSHL3_ADD_U32" => flagged(2, |[a, b, ..]| with_carry((i64::from(a) << 3) + i64::from(b))),
+        "S_LSHL4_ADD_U32" => flagged(2, |[a, b, ..]| with_carry((i64::from(a) << 4) + i64::from(b))),
         "V_ADD3_U32" => word(3, |[a, b, c, _]| a.wrapping_add(b).wrapping_add(c)),
         "V_LSHL_ADD_U32" => word(3, |[a, by, c, _]| a.wrapping_shl(by).wrapping_add(c)),
         "V_LSHL_ADD_U64" => wide(3, |[a, by, c, _]| (a << (by & 7)).wrapping_add(c)),
