@@ -56,9 +56,8 @@ fn intrinsic(machine: &Machine, sources: &[Operand]) -> Option<Value> {
     Some(match name.strip_prefix("llvm.amdgcn.")? {
         "readfirstlane" | "readlane" | "wqm" | "softwqm" | "strict.wwm" => machine.read(arguments.first()?),
         "ballot" => {
-            let (vote, lanes) =
-                (machine.read(arguments.first()?).get(0, 1), machine.setting.facts.subtarget.wave_size());
-            Bits::new(vote.value * low_bits(lanes), vote.is_exact(1)).into()
+            let vote = machine.read(arguments.first()?).get(0, 1);
+            Bits::new(vote.value * machine.all_lanes(), vote.is_exact(1)).into()
         }
         "workitem.id.x" => machine.trial.work_item(machine.setting.may_be_alone),
         "workitem.id.y"

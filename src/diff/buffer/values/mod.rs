@@ -18,6 +18,7 @@ pub use value::{Bits, Value};
 use crate::mir::{Facts, Function, Instr, Operand, Reg, RegOperand};
 use crate::passes::buffer::Shape;
 use crate::target::{Generation, Half, RegFile, Register};
+use crate::verify::lanes::low_bits;
 
 /// What both versions of a function are run under.
 #[derive(Clone, Copy)]
@@ -133,7 +134,9 @@ impl<'a> Machine<'a> {
         Machine { trial, setting, virtuals: FxHashMap::default(), numbered, special: FxHashMap::default() }
     }
 
-    fn generation(&self) -> Generation {
+    fn all_lanes(&self) -> u64 { low_bits(self.setting.facts.subtarget.wave_size()) }
+
+fn generation(&self) -> Generation {
         self.setting.facts.subtarget.generation()
     }
 
@@ -160,7 +163,9 @@ impl<'a> Machine<'a> {
     pub fn physical(&self, register: Register) -> Value {
         let range = match register {
             Register::Range(range) => range,
-            Register::Special("exec" | "exec_lo" | "exec_hi") => return Bits::exactly(u64::MAX).into(),
+            Register::Special("exec" | "exec_lo") => return Bits::exactly(self.all_lanes()).into(),
+Register::Special("exec_hi") => return Bits::exactly(self.all_lanes() >> 32).into(),
+
             Register::Special("sgpr_null" | "sgpr_null64") => return Bits::exactly(0).into(),
             Register::Special(name) => {
                 return self.special.get(name.trim_end_matches("_lo")).copied().unwrap_or_default().into();
