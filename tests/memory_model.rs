@@ -118,7 +118,7 @@ fn fix_waits_around_cache_controls_on_gfx1250() {
 
 #[test]
 fn fix_orders_lds_and_direct_loads() {
-    let lgkmcnt = "start > S_WAITCNT_soft 49279";
+    let lgkmcnt = "S_MOV_B32 > S_WAITCNT_soft 49279";
     for scope in ["wavefront", "singlethread", "workgroup-one-as"] {
         let fence = format!("fence syncscope(\"{scope}\") release");
         assert_eq!(added_by_fix(&direct_load_after(&fence), "gfx942"), [lgkmcnt], "{scope}");

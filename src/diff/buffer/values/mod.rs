@@ -134,9 +134,11 @@ impl<'a> Machine<'a> {
         Machine { trial, setting, virtuals: FxHashMap::default(), numbered, special: FxHashMap::default() }
     }
 
-    fn all_lanes(&self) -> u64 { low_bits(self.setting.facts.subtarget.wave_size()) }
+    fn all_lanes(&self) -> u64 {
+        low_bits(self.setting.facts.subtarget.wave_size())
+    }
 
-fn generation(&self) -> Generation {
+    fn generation(&self) -> Generation {
         self.setting.facts.subtarget.generation()
     }
 
@@ -164,7 +166,7 @@ fn generation(&self) -> Generation {
         let range = match register {
             Register::Range(range) => range,
             Register::Special("exec" | "exec_lo") => return Bits::exactly(self.all_lanes()).into(),
-Register::Special("exec_hi") => return Bits::exactly(self.all_lanes() >> 32).into(),
+            Register::Special("exec_hi") => return Bits::exactly(self.all_lanes() >> 32).into(),
 
             Register::Special("sgpr_null" | "sgpr_null64") => return Bits::exactly(0).into(),
             Register::Special(name) => {
