@@ -10,6 +10,8 @@ use crate::passes::{Pass, Quirks};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Task {
     Check,
+    /// `Check`, which also lists the dependencies that the waits guard.
+    Hunt,
     Verify,
     Explain,
     Opt,
@@ -21,7 +23,7 @@ pub enum Task {
 impl Task {
     pub fn command(self) -> &'static str {
         match self {
-            Task::Check => "check",
+            Task::Check | Task::Hunt => "check",
             Task::Verify => "verify",
             Task::Explain => "explain",
             Task::Opt => "opt",

@@ -56,6 +56,15 @@ impl CheckerCounts {
     }
 }
 
+/// Two instructions that must not overlap in time, whether or not a wait sees to it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dependency {
+    /// The checker's own name for the hardware's rule.
+    pub rule: String,
+    pub producer: String,
+    pub consumer: String,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     pub functions: u64,
@@ -66,6 +75,8 @@ pub struct Outcome {
     pub failure: Option<String>,
     /// What a command such as `opt` or `explain` prints.
     pub output: String,
+    /// For `Task::Hunt`.
+    pub dependencies: Vec<Dependency>,
     /// For `opt`: the time inside each pass.
     pub pass_times: BTreeMap<Pass, std::time::Duration>,
 }
@@ -97,6 +108,7 @@ impl Outcome {
         }
         self.checker.add(part.checker);
         self.findings.extend(part.findings);
+        self.dependencies.extend(part.dependencies);
         self.failure = self.failure.take().or(part.failure);
         self.output += &part.output;
         self.pass_times.extend(part.pass_times);

@@ -57,7 +57,7 @@ pub(super) fn run(
     publish: &mut dyn FnMut(Outcome),
 ) -> Result<(), Error> {
     let compilation = Compilation { compiler: &settings.compiler, source, flags: &job.flags };
-    let passes = settings.passes.iter().filter(|_| settings.task == Task::Check);
+    let passes = settings.passes.iter().filter(|_| matches!(settings.task, Task::Check | Task::Hunt));
     let mut watcher = Watcher {
         job,
         settings,

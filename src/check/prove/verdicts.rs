@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 
 use super::describe::{Place, Ranked, Subject, unchecked};
+use crate::check::outcome::Dependency;
 use crate::check::{Outcome, Settings, Task, UNCHECKED};
 use crate::finding::{Finding, Severity};
 use crate::target::Gpu;
-use crate::verify::hazards::{Analysis, Depth, Gap, Program, analyze};
+use crate::verify::hazards::{Analysis, Depth, Gap, Level, Program, analyze};
 
 /// What one form of a function came to.
 #[derive(Default)]
@@ -15,6 +16,27 @@ pub(super) struct Verdict {
     pub findings: Vec<Finding>,
     pub notes: Vec<Ranked>,
     pub listing: String,
+    dependencies: Vec<Dependency>,
+}
+
+fn dependencies(program: &Program, analysis: &Analysis) -> Vec<Dependency> {
+    let reasons = analysis.waits.iter().flat_map(|wait| &wait.reasons);
+    let guarded = reasons.filter(|reason| reason.level != Level::Excuse);
+    let guarded = guarded.map(|reason| (reason.cause, reason.producer, reason.consumer));
+    let broken = analysis.hazards.iter().map(|hazard| (hazard.cause, hazard.producer, hazard.consumer));
+    let dependency = |(cause, producer, consumer)| Dependency {
+        rule: format!("{cause:?}")
+            .replace("Order(", "")
+            .chars()
+            .take_while(|c| c.is_alphanumeric())
+            .collect(),
+        producer: match super::wording::is_caller(program, producer) {
+            true => "caller".to_owned(),
+            false => program.text(producer).into_owned(),
+        },
+        consumer: program.text(consumer).into_owned(),
+    };
+    guarded.chain(broken).map(dependency).collect()
 }
 
 impl Verdict {
@@ -23,6 +45,10 @@ impl Verdict {
             findings: analysis.hazards.iter().map(|hazard| subject.hazard(hazard)).collect(),
             notes: subject.notes(analysis).collect(),
             listing: if settings.task == Task::Explain { subject.listing(analysis) } else { String::new() },
+            dependencies: match settings.task {
+                Task::Hunt => dependencies(subject.program, analysis),
+                _ => Vec::new(),
+            },
         }
     }
 
@@ -59,6 +85,7 @@ pub(super) fn record(verdicts: impl IntoIterator<Item = Verdict>, outcome: &mut 
         } += 1;
         outcome.findings.extend(findings);
         outcome.output += &verdict.listing;
+        outcome.dependencies.extend(verdict.dependencies);
         notes.extend(verdict.notes);
     }
     notes.sort_by_cached_key(|(depth, _)| Reverse(*depth));
