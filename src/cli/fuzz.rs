@@ -1,8 +1,163 @@
 //! `fuzz`.
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+mod result;
 
-pub fn run(_arguments: &Arguments) -> anyhow::Result<u8> {
-    anyhow::bail!("this command is not written yet")
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::args::{ScopeArgs, TargetArgs, WorkerArgs, seconds};
+use super::output::write_to;
+use super::reduce::{catch_interrupts, is_named, require_known_names};
+use crate::check::{Settings, Task};
+use crate::corpus::Plan;
+use crate::finding::Severity;
+use crate::fuzz::{Groups, Programs, Reach};
+use crate::reduce::{self, Reducer};
+use crate::report::{Format, Report};
+use crate::target::Gpu;
+use result::Hunt;
+
+const DEFAULT_COUNT: u64 = 1000;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The same seed gives the same programs, on any machine and for any --jobs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many programs to check [default: 1000, unless there is --time]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    count: Option<u64>,
+    /// Start no program after this long, such as 90, 30m or 8h
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    time: Option<Duration>,
+    /// The number of the first program, to repeat one or to go on from an earlier run
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    first: u64,
+    /// The folder for the tests and report.json; it is made if need be
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Keep each group's shortest program as it is
+    #[arg(long)]
+    no_reduce: bool,
+    /// The most to spend on reducing one group
+    #[arg(long, value_name = "TIME", default_value = "60", value_parser = duration)]
+    reduce_time: Duration,
+    /// Also write every program to DIR/programs
+    #[arg(long)]
+    keep_programs: bool,
+    #[arg(long, value_enum, default_value_t, help = "The report's format")]
+    format: Format,
+    /// Exit with 1 on a finding of this severity or worse; with `note`, notes get groups too
+    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
+    fail_on: Severity,
+    /// Silence a rule or a known LLVM bug; `known` stands for all known bugs
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// List every group's finding, and every pair of producer and consumer that was reached
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    scope: ScopeArgs,
+    #[command(flatten)]
+    workers: WorkerArgs,
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let units = [('s', 1), ('m', 60), ('h', 3600)].into_iter();
+    let mut with_unit = units.filter_map(|(unit, factor)| Some((text.strip_suffix(unit)?, factor)));
+    let (number, factor) = with_unit.next().unwrap_or((text, 1));
+    seconds(number).map(|time| time * factor).map_err(|_| "expected a time such as 90, 30m or 8h".to_owned())
+}
+
+impl Arguments {
+    fn programs(&self) -> Result<Programs> {
+        ensure!(self.target.mtriple.is_none(), "`fuzz` takes the triple from each program's kind, not --mtriple");
+        ensure!(self.scope.function.is_empty(), "`fuzz` makes one function a program, so it takes no --function");
+        let gpu = |name: &String| Gpu::named(name).with_context(|| Gpu::unknown_message(name));
+        let count = self.count.unwrap_or(if self.time.is_some() { u64::MAX } else { DEFAULT_COUNT });
+        Ok(Programs {
+            seed: self.seed,
+            indices: self.first..self.first.saturating_add(count),
+            deadline: self.time.map(|time| Instant::now() + time),
+            gpus: self.target.mcpu.iter().map(gpu).collect::<Result<_>>()?,
+            global_isel: self.target.global_isel,
+            arguments: self.target.choice().arguments,
+        })
+    }
+
+    fn allowed(&self) -> Result<Vec<String>> {
+        let (all_known, mut names): (Vec<_>, Vec<_>) = self.allow.iter().cloned().partition(|name| name == "known");
+        require_known_names("--allow", &names)?;
+        names.extend(crate::check::known_bugs().filter(|_| !all_known.is_empty()).map(|bug| bug.name.to_owned()));
+        Ok(names)
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<u8> {
+    let (programs, allowed) = (arguments.programs()?, arguments.allowed()?);
+    let settings = arguments.scope.settings(Task::Check)?;
+    let llvm_reduce = (!arguments.no_reduce).then(|| reduce::find_llvm_reduce(&settings.compiler)).transpose()?;
+    let mut groups = Groups::new(&arguments.output, arguments.seed, &settings)?;
+    let interrupted = catch_interrupts()?;
+    let (report, reach) = check(arguments, &programs, &allowed, &settings, &mut groups, &interrupted)?;
+    if let Some(llvm_reduce) = llvm_reduce {
+        let (limits, budget) = (arguments.workers.limits(), arguments.reduce_time);
+        let reducer = Reducer { llvm_reduce, settings: &settings, timeout: limits.timeout, budget, interrupted: &interrupted };
+        let progress = progress(Some(groups.count() as u64), "groups reduced");
+        groups.reduce(&reducer, limits.workers, || progress.inc(1))?;
+    }
+    let hunt = Hunt::new(report, &programs, groups.into_list(), reach, interrupted.load(Ordering::SeqCst));
+    write_to(Some(&arguments.output.join("report.json")), |out| hunt.write(Format::Json, true, out))?;
+    let verbose = arguments.verbose || arguments.fail_on == Severity::Note;
+    write_to(None, |out| hunt.write(arguments.format, verbose, out))?;
+    Ok(hunt.report.exit_status(arguments.fail_on))
+}
+
+/// The report has the totals, and no findings yet.
+fn check(
+    arguments: &Arguments,
+    programs: &Programs,
+    allowed: &[String],
+    settings: &Settings,
+    groups: &mut Groups,
+    interrupted: &AtomicBool,
+) -> Result<(Report, Reach)> {
+    let (mut report, mut reach) = (Report::new(&Plan::default(), settings), Reach::new());
+    let kept = arguments.keep_programs.then(|| arguments.output.join("programs"));
+    kept.iter().try_for_each(std::fs::create_dir_all).context("cannot make the folder for the programs")?;
+    let progress = progress(arguments.time.is_none().then(|| programs.indices.end - programs.indices.start), "programs");
+    programs.check(settings, arguments.workers.limits(), interrupted, |index, job, mut outcome| {
+        if let Some(folder) = &kept {
+            let text = job.input.read().map_err(anyhow::Error::msg)?;
+            write_to(Some(&folder.join(job.input.name())), |out| out.write_all(&text))?;
+        }
+        reach.add(job, &outcome);
+        report.summary.failed += u64::from(outcome.failure.is_some());
+        let mut found = reduce::take_symptoms(&mut outcome);
+        found.retain(|finding| finding.severity >= arguments.fail_on.min(Severity::Warning));
+        report.summary.allowed += found.extract_if(.., |finding| allowed.iter().any(|name| is_named(finding, name))).count() as u64;
+        report.summary.files += 1;
+        report.add(job, settings, outcome);
+        groups.add(index, job, found)?;
+        progress.set_message(crate::report::counted(groups.count() as u64, "group"));
+        progress.inc(1);
+        Ok(())
+    })?;
+    Ok((report, reach))
+}
+
+fn progress(total: Option<u64>, noun: &str) -> ProgressBar {
+    let template = match total {
+        Some(_) => format!("{{bar:30}} {{pos}}/{{len}} {noun}, {{elapsed}} {{wide_msg}}"),
+        None => format!("{{human_pos}} {noun}, {{elapsed}} {{wide_msg}}"),
+    };
+    let style = ProgressStyle::with_template(&template).expect("valid template");
+    total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_finish(ProgressFinish::AndClear)
 }

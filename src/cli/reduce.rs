@@ -1,8 +1,129 @@
 //! `reduce`.
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use std::cmp::Reverse;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
-pub fn run(_arguments: &Arguments) -> anyhow::Result<u8> {
-    anyhow::bail!("this command is not written yet")
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::args::{ScopeArgs, TargetArgs, WorkerArgs, seconds};
+use super::output::write_to;
+use crate::check::{self, Job, Settings, Task};
+use crate::corpus;
+use crate::finding::Finding;
+use crate::reduce::{self, Case, Cause, FAILED, Reducer, lit};
+use crate::report::{counted, printable};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// IR or MIR, or - for standard input
+    file: PathBuf,
+    /// Write the test to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Keep a finding of this rule or known bug [default: the first of the worst]
+    #[arg(long, value_name = "NAME")]
+    finding: Option<String>,
+    /// Pass over the findings of a rule or of a known LLVM bug
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// Stop after this many seconds, with the smallest input so far
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds)]
+    time: Duration,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    scope: ScopeArgs,
+    #[command(flatten)]
+    workers: WorkerArgs,
+}
+
+pub fn run(arguments: &Arguments) -> Result<u8> {
+    require_known_names("--finding", arguments.finding.as_slice())?;
+    require_known_names("--allow", &arguments.allow)?;
+    let settings = arguments.scope.settings(Task::Check)?;
+    let llvm_reduce = reduce::find_llvm_reduce(&settings.compiler)?;
+    let name = arguments.file.display();
+    let (job, finding) = choose_finding(arguments, &settings).with_context(|| name.to_string())?;
+    let case = Case::new(&job, finding).with_context(|| name.to_string())?;
+    let (cause, lines) = (Cause::of(&case.finding), case.text.lines().count());
+
+    let interrupted = catch_interrupts()?;
+    let (timeout, budget) = (arguments.workers.timeout, arguments.time);
+    let reducer = Reducer { llvm_reduce, settings: &settings, timeout, budget, interrupted: &interrupted };
+    let style = ProgressStyle::with_template("Reducing {prefix}: {pos} lines after {elapsed}")?;
+    let progress = ProgressBar::no_length().with_style(style).with_prefix(cause.name.clone());
+    progress.set_position(lines as u64);
+    progress.enable_steady_tick(Duration::from_millis(500));
+    let reduced = reducer.reduce(case, |case| progress.set_position(case.text.lines().count() as u64))?;
+    progress.finish_and_clear();
+
+    let path = arguments.output.as_deref().map_or("%s".into(), |path| path.to_string_lossy());
+    let test = lit::write(&reduced.case, &settings, &path, "Reduced by wavediff.");
+    write_to(arguments.output.as_deref(), |out| out.write_all(test.as_bytes()))?;
+    let (before, after) = (counted(lines as u64, "line"), test.lines().count());
+    anstream::eprintln!("Reduced {} from {before} to {after}.", cause.name);
+    if let Some(reason) = reduced.cut_short {
+        anstream::eprintln!("The test may not be the smallest: {}.", printable(&reason));
+    }
+    Ok(0)
+}
+
+fn choose_finding(arguments: &Arguments, settings: &Settings) -> Result<(Job, Finding)> {
+    ensure!(!arguments.file.is_dir(), "this is a folder, and `reduce` takes one file");
+    let plan = corpus::plan(std::slice::from_ref(&arguments.file), &arguments.target.choice(), Task::Check);
+    if let Some(unreadable) = plan.unreadable.first() {
+        bail!("{}", unreadable.reason);
+    }
+    ensure!(!plan.jobs.is_empty(), "no RUN line compiles it for an AMD GPU: pass --mcpu");
+    let mut found = Vec::new();
+    corpus::run_jobs(plan.jobs.into_iter(), settings, arguments.workers.limits(), |job, mut outcome| {
+        found.extend(reduce::take_symptoms(&mut outcome).into_iter().map(|finding| (job.clone(), finding)));
+    });
+    let is_wanted = |finding: &Finding| {
+        arguments.finding.as_ref().is_none_or(|name| is_named(finding, name))
+            && !arguments.allow.iter().any(|name| is_named(finding, name))
+            && reduce::is_reducible(finding)
+    };
+    let wanted = found.iter().filter(|(_, finding)| is_wanted(finding));
+    if let Some(chosen) = wanted.min_by_key(|(_, finding)| (Reverse(finding.severity), finding.rule == FAILED.id)) {
+        return Ok(chosen.clone());
+    }
+    if let Some((_, failure)) = found.iter().find(|(_, finding)| !reduce::is_reducible(finding)) {
+        bail!("{}", printable(&failure.message));
+    }
+    let names: std::collections::BTreeSet<_> = found.iter().map(|(_, finding)| Cause::of(finding).name).collect();
+    ensure!(names.is_empty(), "it has no such finding, only {}", Vec::from_iter(names).join(", "));
+    bail!("it has no finding to reduce")
+}
+
+pub(super) fn is_named(finding: &Finding, name: &str) -> bool {
+    finding.rule == name || finding.known_bug.as_deref() == Some(name)
+}
+
+/// A mistyped name would silently match nothing.
+pub(super) fn require_known_names(flag: &str, given: &[String]) -> Result<()> {
+    let bugs = check::known_bugs().map(|bug| bug.name);
+    let names: Vec<_> = check::rules().map(|rule| rule.id).chain(bugs).chain([FAILED.id]).collect();
+    for unknown in given.iter().filter(|name| !names.contains(&name.as_str())) {
+        if let Some(nearest) = names.iter().min_by_key(|name| strsim::levenshtein(name, unknown)) {
+            bail!("{flag}: no rule or known bug is named `{unknown}`; did you mean `{nearest}`?");
+        }
+    }
+    Ok(())
+}
+
+/// The first Ctrl-C only sets the flag, so that the results can be written. A second ends the process.
+pub(super) fn catch_interrupts() -> Result<Arc<AtomicBool>> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&interrupted))?;
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
+    }
+    Ok(interrupted)
 }

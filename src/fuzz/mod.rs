@@ -1,1 +1,70 @@
-//! The hunt: generate, check, group and reduce.
+//! The hunt: generates programs, checks them, groups what is found by cause, and reduces it.
+
+mod groups;
+#[cfg(test)]
+mod parsers;
+mod reach;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use anyhow::Result;
+
+pub use groups::{Group, Groups};
+pub use reach::Reach;
+
+use crate::check::{Input, Job, Outcome, Settings, Task};
+use crate::corpus::{self, Limits, Plan, TargetChoice};
+use crate::generate::random;
+use crate::target::Gpu;
+
+/// Which programs to check.
+pub struct Programs {
+    pub seed: u64,
+    pub indices: Range<u64>,
+    pub deadline: Option<Instant>,
+    /// Empty for every family.
+    pub gpus: Vec<&'static Gpu>,
+    /// `None` for both selectors.
+    pub global_isel: Option<bool>,
+    /// `llc` arguments on top of each program's own.
+    pub arguments: Vec<String>,
+}
+
+impl Programs {
+    fn job(&self, index: u64) -> Result<Job> {
+        let file = random::program(self.seed, index, &self.gpus, self.global_isel)?;
+        let input = Input::Memory { name: file.name, bytes: file.text.clone().into_bytes() };
+        let choice = TargetChoice { cpus: Vec::new(), arguments: self.arguments.clone() };
+        let mut plan = Plan::default();
+        plan.add(input, file.text.as_bytes(), &choice, Task::Check);
+        Ok(plan.jobs.pop().expect("a program has one RUN line"))
+    }
+
+    /// Hands each program's index, job and outcome to `consume`, in order.
+    pub fn check(
+        &self,
+        settings: &Settings,
+        limits: Limits,
+        interrupted: &AtomicBool,
+        mut consume: impl FnMut(u64, &Job, Outcome) -> Result<()>,
+    ) -> Result<()> {
+        let (mut generated, mut consumed) = (Ok(()), Ok(()));
+        let has_failed = AtomicBool::new(false);
+        let is_stopped = || interrupted.load(Ordering::SeqCst) || has_failed.load(Ordering::SeqCst);
+        let is_due = |_: &u64| !is_stopped() && self.deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let jobs = self.indices.clone().take_while(is_due);
+        let jobs = jobs.map_while(|index| self.job(index).map_err(|error| generated = Err(error)).ok()).fuse();
+        let mut index = self.indices.start;
+        corpus::run_jobs(jobs, settings, limits, |job, outcome| {
+            // Ctrl-C reaches the workers too, and their deaths are no findings.
+            if !is_stopped() {
+                consumed = consume(index, &job, outcome);
+                has_failed.store(consumed.is_err(), Ordering::SeqCst);
+                index += 1;
+            }
+        });
+        generated.and(consumed)
+    }
+}

@@ -1,0 +1,139 @@
+//! Findings by cause. Each group keeps one test in the output folder, from the moment it is found.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::Ordering;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::check::{Input, Job, Settings};
+use crate::finding::Finding;
+use crate::reduce::{self, Case, Cause, Reducer, lit};
+
+/// Of the words of a cause that go into a file's name.
+const MAX_NAME_WORDS: usize = 8;
+
+#[derive(Serialize)]
+pub struct Group {
+    pub name: String,
+    pub detail: String,
+    pub programs: u64,
+    pub gpus: BTreeSet<String>,
+    /// The first program that showed it.
+    pub first: u64,
+    /// The shortest program that showed it, from which the test is made.
+    pub example: u64,
+    pub test: PathBuf,
+    pub reduced: bool,
+    /// Why the reduction did not run to its end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cut_short: Option<String>,
+    #[serde(skip)]
+    case: Case,
+}
+
+pub struct Groups<'a> {
+    folder: &'a Path,
+    seed: u64,
+    settings: &'a Settings,
+    by_cause: BTreeMap<Cause, Group>,
+}
+
+impl<'a> Groups<'a> {
+    pub fn new(folder: &'a Path, seed: u64, settings: &'a Settings) -> Result<Self> {
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        Ok(Groups { folder, seed, settings, by_cause: BTreeMap::new() })
+    }
+
+    pub fn count(&self) -> usize {
+        self.by_cause.len()
+    }
+
+    /// Takes the findings of one program.
+    pub fn add(&mut self, index: u64, job: &Job, findings: Vec<Finding>) -> Result<()> {
+        let first_of_each: BTreeMap<_, _> = findings.into_iter().rev().map(|finding| (Cause::of(&finding), finding)).collect();
+        for (cause, finding) in first_of_each {
+            let case = Case::new(job, finding)?;
+            if !self.by_cause.contains_key(&cause) {
+                let group = Group {
+                    name: cause.name.clone(),
+                    detail: cause.detail.clone(),
+                    programs: 0,
+                    gpus: BTreeSet::new(),
+                    first: index,
+                    example: index,
+                    test: self.fresh_path(&cause),
+                    reduced: false,
+                    cut_short: None,
+                    case: case.clone(),
+                };
+                self.by_cause.insert(cause.clone(), group);
+            }
+            let group = self.by_cause.get_mut(&cause).expect("it was just made");
+            group.programs += 1;
+            group.gpus.extend(job.flags.cpu.clone());
+            let rank = |case: &Case| (std::cmp::Reverse(case.finding.severity), case.text.len());
+            if group.programs == 1 || rank(&case) < rank(&group.case) {
+                (group.example, group.case) = (index, case);
+                group.save(self.seed, self.settings)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn fresh_path(&self, cause: &Cause) -> PathBuf {
+        let words = cause.detail.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let stem = words.take(MAX_NAME_WORDS).fold(cause.name.clone(), |stem, word| format!("{stem}-{word}"));
+        let names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+        let mut paths = names.map(|name| self.folder.join(name.to_lowercase() + ".ll"));
+        paths.find(|path| self.by_cause.values().all(|group| group.test != *path)).expect("numbers do not run out")
+    }
+
+    /// Reduces `workers` groups at a time, and calls `done` after each.
+    pub fn reduce(&mut self, reducer: &Reducer, workers: usize, done: impl Fn() + Sync) -> Result<()> {
+        let (seed, settings) = (self.seed, self.settings);
+        let queue = Mutex::new(self.by_cause.values_mut());
+        let next = || queue.lock().ok()?.next().filter(|_| !reducer.interrupted.load(Ordering::SeqCst));
+        let work = || -> Result<()> {
+            while let Some(group) = next() {
+                if reduce::is_reducible(&group.case.finding) {
+                    let reduced = reducer.reduce(group.case.clone(), |_| {})?;
+                    (group.case, group.cut_short, group.reduced) = (reduced.case, reduced.cut_short, true);
+                    group.save(seed, settings)?;
+                }
+                done();
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
+            threads.into_iter().try_for_each(|thread| thread.join().expect("a reduction does not panic"))
+        })
+    }
+
+    /// Each with the finding of its test.
+    pub fn into_list(self) -> Vec<(Group, Finding)> {
+        let with_finding = |group: Group| {
+            let (file, flags) = (group.test.to_string_lossy().into_owned(), group.case.flags.clone());
+            let (cpu, job) = (flags.cpu.clone(), Job { input: Input::File((&file).into()), flags, run_line: None });
+            let lines = crate::mir::definition_lines(&group.text(self.seed, self.settings));
+            let finding = group.case.finding.clone();
+            let line = finding.function.as_ref().and_then(|function| lines.get(function).copied());
+            (group, Finding { file, line, cpu, replay: job.replay(self.settings, None, None), ..finding })
+        };
+        self.by_cause.into_values().map(with_finding).collect()
+    }
+}
+
+impl Group {
+    fn text(&self, seed: u64, settings: &Settings) -> String {
+        let origin = format!("From program {} of seed {seed}.", self.example);
+        lit::write(&self.case, settings, &self.test.to_string_lossy(), &origin)
+    }
+
+    fn save(&self, seed: u64, settings: &Settings) -> Result<()> {
+        std::fs::write(&self.test, self.text(seed, settings)).with_context(|| format!("cannot write {}", self.test.display()))
+    }
+}
