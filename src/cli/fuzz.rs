@@ -3,7 +3,6 @@
 mod result;
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -12,13 +11,14 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs, seconds};
 use super::output::write_to;
-use super::reduce::{catch_interrupts, is_named, require_known_names};
+use super::reduce::is_named;
+use super::report::require_known_names;
 use crate::check::{Settings, Task};
-use crate::corpus::Plan;
 use crate::finding::Severity;
-use crate::fuzz::{Groups, Programs, Reach};
+use crate::fuzz::{Groups, Programs};
+use crate::llvm::isolate;
 use crate::reduce::{self, Reducer};
-use crate::report::{Format, Report};
+use crate::report::{self, Format, Presentation};
 use crate::target::Gpu;
 use result::Hunt;
 
@@ -78,8 +78,14 @@ fn duration(text: &str) -> Result<Duration, String> {
 
 impl Arguments {
     fn programs(&self) -> Result<Programs> {
-        ensure!(self.target.mtriple.is_none(), "`fuzz` takes the triple from each program's kind, not --mtriple");
-        ensure!(self.scope.function.is_empty(), "`fuzz` makes one function a program, so it takes no --function");
+        ensure!(
+            self.target.mtriple.is_none(),
+            "`fuzz` takes the triple from each program's kind, not --mtriple"
+        );
+        ensure!(
+            self.scope.function.is_empty(),
+            "`fuzz` makes one function a program, so it takes no --function"
+        );
         let gpu = |name: &String| Gpu::named(name).with_context(|| Gpu::unknown_message(name));
         let count = self.count.unwrap_or(if self.time.is_some() { u64::MAX } else { DEFAULT_COUNT });
         Ok(Programs {
@@ -93,9 +99,12 @@ impl Arguments {
     }
 
     fn allowed(&self) -> Result<Vec<String>> {
-        let (all_known, mut names): (Vec<_>, Vec<_>) = self.allow.iter().cloned().partition(|name| name == "known");
-        require_known_names("--allow", &names)?;
-        names.extend(crate::check::known_bugs().filter(|_| !all_known.is_empty()).map(|bug| bug.name.to_owned()));
+        let (all_known, mut names): (Vec<_>, Vec<_>) =
+            self.allow.iter().cloned().partition(|name| name == "known");
+        require_known_names(&names)?;
+        names.extend(
+            crate::check::known_bugs().filter(|_| !all_known.is_empty()).map(|bug| bug.name.to_owned()),
+        );
         Ok(names)
     }
 }
@@ -103,54 +112,54 @@ impl Arguments {
 pub fn run(arguments: &Arguments) -> Result<u8> {
     let (programs, allowed) = (arguments.programs()?, arguments.allowed()?);
     let settings = arguments.scope.settings(Task::Check)?;
-    let llvm_reduce = (!arguments.no_reduce).then(|| reduce::find_llvm_reduce(&settings.compiler)).transpose()?;
+    let llvm_reduce =
+        (!arguments.no_reduce).then(|| reduce::find_llvm_reduce(&settings.compiler)).transpose()?;
     let mut groups = Groups::new(&arguments.output, arguments.seed, &settings)?;
-    let interrupted = catch_interrupts()?;
-    let (report, reach) = check(arguments, &programs, &allowed, &settings, &mut groups, &interrupted)?;
+    isolate::catch_interrupt();
+    let mut hunt = Hunt::new(&programs, &settings);
+    check(arguments, &programs, &allowed, &settings, &mut groups, &mut hunt)?;
     if let Some(llvm_reduce) = llvm_reduce {
         let (limits, budget) = (arguments.workers.limits(), arguments.reduce_time);
-        let reducer = Reducer { llvm_reduce, settings: &settings, timeout: limits.timeout, budget, interrupted: &interrupted };
+        let reducer = Reducer { llvm_reduce, settings: &settings, timeout: limits.timeout, budget };
         let progress = progress(Some(groups.count() as u64), "groups reduced");
         groups.reduce(&reducer, limits.workers, || progress.inc(1))?;
     }
-    let hunt = Hunt::new(report, &programs, groups.into_list(), reach, interrupted.load(Ordering::SeqCst));
-    write_to(Some(&arguments.output.join("report.json")), |out| hunt.write(Format::Json, true, out))?;
-    let verbose = arguments.verbose || arguments.fail_on == Severity::Note;
-    write_to(None, |out| hunt.write(arguments.format, verbose, out))?;
+    hunt.finish(groups.into_list(), &settings);
+    write_to(Some(&arguments.output.join("report.json")), |out| report::write_json(&hunt, out))?;
+    let (format, fail_on) = (arguments.format, arguments.fail_on);
+    let presentation =
+        Presentation { format, fail_on, verbose: arguments.verbose || fail_on == Severity::Note };
+    write_to(None, |out| hunt.write(presentation, out))?;
     Ok(hunt.report.exit_status(arguments.fail_on))
 }
 
-/// The report has the totals, and no findings yet.
 fn check(
     arguments: &Arguments,
     programs: &Programs,
     allowed: &[String],
     settings: &Settings,
     groups: &mut Groups,
-    interrupted: &AtomicBool,
-) -> Result<(Report, Reach)> {
-    let (mut report, mut reach) = (Report::new(&Plan::default(), settings), Reach::new());
+    hunt: &mut Hunt,
+) -> Result<()> {
     let kept = arguments.keep_programs.then(|| arguments.output.join("programs"));
     kept.iter().try_for_each(std::fs::create_dir_all).context("cannot make the folder for the programs")?;
-    let progress = progress(arguments.time.is_none().then(|| programs.indices.end - programs.indices.start), "programs");
-    programs.check(settings, arguments.workers.limits(), interrupted, |index, job, mut outcome| {
+    let progress =
+        progress(arguments.time.is_none().then(|| programs.indices.end - programs.indices.start), "programs");
+    programs.check(settings, arguments.workers.limits(), |index, job, mut outcome| {
         if let Some(folder) = &kept {
             let text = job.input.read().map_err(anyhow::Error::msg)?;
             write_to(Some(&folder.join(job.input.name())), |out| out.write_all(&text))?;
         }
-        reach.add(job, &outcome);
-        report.summary.failed += u64::from(outcome.failure.is_some());
+        hunt.count(job, &outcome);
         let mut found = reduce::take_symptoms(&mut outcome);
         found.retain(|finding| finding.severity >= arguments.fail_on.min(Severity::Warning));
-        report.summary.allowed += found.extract_if(.., |finding| allowed.iter().any(|name| is_named(finding, name))).count() as u64;
-        report.summary.files += 1;
-        report.add(job, settings, outcome);
+        hunt.report.summary.allowed +=
+            found.extract_if(.., |finding| allowed.iter().any(|name| is_named(finding, name))).count() as u64;
         groups.add(index, job, found)?;
-        progress.set_message(crate::report::counted(groups.count() as u64, "group"));
+        progress.set_message(report::counted(groups.count() as u64, "group"));
         progress.inc(1);
         Ok(())
-    })?;
-    Ok((report, reach))
+    })
 }
 
 fn progress(total: Option<u64>, noun: &str) -> ProgressBar {
@@ -159,5 +168,8 @@ fn progress(total: Option<u64>, noun: &str) -> ProgressBar {
         None => format!("{{human_pos}} {noun}, {{elapsed}} {{wide_msg}}"),
     };
     let style = ProgressStyle::with_template(&template).expect("valid template");
-    total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_finish(ProgressFinish::AndClear)
+    total
+        .map_or_else(ProgressBar::no_length, ProgressBar::new)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear)
 }

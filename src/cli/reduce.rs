@@ -2,20 +2,19 @@
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs, seconds};
 use super::output::write_to;
-use crate::check::{self, Job, Settings, Task};
+use super::report::require_known_names;
+use crate::check::{Job, Settings, Task};
 use crate::corpus;
 use crate::finding::Finding;
+use crate::llvm::isolate;
 use crate::reduce::{self, Case, Cause, FAILED, Reducer, lit};
 use crate::report::{counted, printable};
 
@@ -44,8 +43,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
-    require_known_names("--finding", arguments.finding.as_slice())?;
-    require_known_names("--allow", &arguments.allow)?;
+    require_known_names(&arguments.allow)?;
     let settings = arguments.scope.settings(Task::Check)?;
     let llvm_reduce = reduce::find_llvm_reduce(&settings.compiler)?;
     let name = arguments.file.display();
@@ -53,9 +51,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let case = Case::new(&job, finding).with_context(|| name.to_string())?;
     let (cause, lines) = (Cause::of(&case.finding), case.text.lines().count());
 
-    let interrupted = catch_interrupts()?;
+    isolate::catch_interrupt();
     let (timeout, budget) = (arguments.workers.timeout, arguments.time);
-    let reducer = Reducer { llvm_reduce, settings: &settings, timeout, budget, interrupted: &interrupted };
+    let reducer = Reducer { llvm_reduce, settings: &settings, timeout, budget };
     let style = ProgressStyle::with_template("Reducing {prefix}: {pos} lines after {elapsed}")?;
     let progress = ProgressBar::no_length().with_style(style).with_prefix(cause.name.clone());
     progress.set_position(lines as u64);
@@ -91,39 +89,20 @@ fn choose_finding(arguments: &Arguments, settings: &Settings) -> Result<(Job, Fi
             && reduce::is_reducible(finding)
     };
     let wanted = found.iter().filter(|(_, finding)| is_wanted(finding));
-    if let Some(chosen) = wanted.min_by_key(|(_, finding)| (Reverse(finding.severity), finding.rule == FAILED.id)) {
+    if let Some(chosen) =
+        wanted.min_by_key(|(_, finding)| (Reverse(finding.severity), finding.rule == FAILED.id))
+    {
         return Ok(chosen.clone());
     }
     if let Some((_, failure)) = found.iter().find(|(_, finding)| !reduce::is_reducible(finding)) {
         bail!("{}", printable(&failure.message));
     }
-    let names: std::collections::BTreeSet<_> = found.iter().map(|(_, finding)| Cause::of(finding).name).collect();
+    let names: std::collections::BTreeSet<_> =
+        found.iter().map(|(_, finding)| Cause::of(finding).name).collect();
     ensure!(names.is_empty(), "it has no such finding, only {}", Vec::from_iter(names).join(", "));
     bail!("it has no finding to reduce")
 }
 
 pub(super) fn is_named(finding: &Finding, name: &str) -> bool {
     finding.rule == name || finding.known_bug.as_deref() == Some(name)
-}
-
-/// A mistyped name would silently match nothing.
-pub(super) fn require_known_names(flag: &str, given: &[String]) -> Result<()> {
-    let bugs = check::known_bugs().map(|bug| bug.name);
-    let names: Vec<_> = check::rules().map(|rule| rule.id).chain(bugs).chain([FAILED.id]).collect();
-    for unknown in given.iter().filter(|name| !names.contains(&name.as_str())) {
-        if let Some(nearest) = names.iter().min_by_key(|name| strsim::levenshtein(name, unknown)) {
-            bail!("{flag}: no rule or known bug is named `{unknown}`; did you mean `{nearest}`?");
-        }
-    }
-    Ok(())
-}
-
-/// The first Ctrl-C only sets the flag, so that the results can be written. A second ends the process.
-pub(super) fn catch_interrupts() -> Result<Arc<AtomicBool>> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&interrupted))?;
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
-    }
-    Ok(interrupted)
 }

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::check::{Input, Job, Settings};
+use crate::check::{Input, Job, Outcome, Settings};
 use crate::finding::Finding;
+use crate::llvm::isolate::is_interrupted;
 use crate::reduce::{self, Case, Cause, Reducer, lit};
 
 /// Of the words of a cause that go into a file's name.
@@ -43,7 +43,8 @@ pub struct Groups<'a> {
 
 impl<'a> Groups<'a> {
     pub fn new(folder: &'a Path, seed: u64, settings: &'a Settings) -> Result<Self> {
-        std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot make the folder {}", folder.display()))?;
         Ok(Groups { folder, seed, settings, by_cause: BTreeMap::new() })
     }
 
@@ -53,7 +54,8 @@ impl<'a> Groups<'a> {
 
     /// Takes the findings of one program.
     pub fn add(&mut self, index: u64, job: &Job, findings: Vec<Finding>) -> Result<()> {
-        let first_of_each: BTreeMap<_, _> = findings.into_iter().rev().map(|finding| (Cause::of(&finding), finding)).collect();
+        let first_of_each: BTreeMap<_, _> =
+            findings.into_iter().rev().map(|finding| (Cause::of(&finding), finding)).collect();
         for (cause, finding) in first_of_each {
             let case = Case::new(job, finding)?;
             if !self.by_cause.contains_key(&cause) {
@@ -88,14 +90,16 @@ impl<'a> Groups<'a> {
         let stem = words.take(MAX_NAME_WORDS).fold(cause.name.clone(), |stem, word| format!("{stem}-{word}"));
         let names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
         let mut paths = names.map(|name| self.folder.join(name.to_lowercase() + ".ll"));
-        paths.find(|path| self.by_cause.values().all(|group| group.test != *path)).expect("numbers do not run out")
+        paths
+            .find(|path| self.by_cause.values().all(|group| group.test != *path))
+            .expect("numbers do not run out")
     }
 
     /// Reduces `workers` groups at a time, and calls `done` after each.
     pub fn reduce(&mut self, reducer: &Reducer, workers: usize, done: impl Fn() + Sync) -> Result<()> {
         let (seed, settings) = (self.seed, self.settings);
         let queue = Mutex::new(self.by_cause.values_mut());
-        let next = || queue.lock().ok()?.next().filter(|_| !reducer.interrupted.load(Ordering::SeqCst));
+        let next = || queue.lock().ok()?.next().filter(|_| !is_interrupted());
         let work = || -> Result<()> {
             while let Some(group) = next() {
                 if reduce::is_reducible(&group.case.finding) {
@@ -113,27 +117,38 @@ impl<'a> Groups<'a> {
         })
     }
 
-    /// Each with the finding of its test.
-    pub fn into_list(self) -> Vec<(Group, Finding)> {
-        let with_finding = |group: Group| {
-            let (file, flags) = (group.test.to_string_lossy().into_owned(), group.case.flags.clone());
-            let (cpu, job) = (flags.cpu.clone(), Job { input: Input::File((&file).into()), flags, run_line: None });
-            let lines = crate::mir::definition_lines(&group.text(self.seed, self.settings));
-            let finding = group.case.finding.clone();
-            let line = finding.function.as_ref().and_then(|function| lines.get(function).copied());
-            (group, Finding { file, line, cpu, replay: job.replay(self.settings, None, None), ..finding })
-        };
-        self.by_cause.into_values().map(with_finding).collect()
+    pub fn into_list(self) -> Vec<Group> {
+        self.by_cause.into_values().collect()
     }
 }
 
 impl Group {
+    /// Its test as a job, with the finding that the test is there for.
+    pub fn as_job(&self, seed: u64, settings: &Settings) -> (Job, Outcome) {
+        let job = Job {
+            input: Input::File(self.test.clone().into()),
+            flags: self.case.flags.clone(),
+            run_line: None,
+        };
+        let (finding, mut outcome) = (self.case.finding.clone(), Outcome::default());
+        if finding.rule == reduce::FAILED.id {
+            outcome.failure = Some(finding.message);
+        } else {
+            let lines = crate::mir::definition_lines(&self.text(seed, settings));
+            let line = finding.function.as_ref().and_then(|function| lines.get(function).copied());
+            outcome.findings.push(Finding { line, ..finding });
+        }
+        outcome.label_findings(&job, settings);
+        (job, outcome)
+    }
+
     fn text(&self, seed: u64, settings: &Settings) -> String {
         let origin = format!("From program {} of seed {seed}.", self.example);
         lit::write(&self.case, settings, &self.test.to_string_lossy(), &origin)
     }
 
     fn save(&self, seed: u64, settings: &Settings) -> Result<()> {
-        std::fs::write(&self.test, self.text(seed, settings)).with_context(|| format!("cannot write {}", self.test.display()))
+        std::fs::write(&self.test, self.text(seed, settings))
+            .with_context(|| format!("cannot write {}", self.test.display()))
     }
 }

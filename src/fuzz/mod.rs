@@ -17,6 +17,7 @@ pub use reach::Reach;
 use crate::check::{Input, Job, Outcome, Settings, Task};
 use crate::corpus::{self, Limits, Plan, TargetChoice};
 use crate::generate::random;
+use crate::llvm::isolate::is_interrupted;
 use crate::target::Gpu;
 
 /// Which programs to check.
@@ -47,18 +48,19 @@ impl Programs {
         &self,
         settings: &Settings,
         limits: Limits,
-        interrupted: &AtomicBool,
         mut consume: impl FnMut(u64, &Job, Outcome) -> Result<()>,
     ) -> Result<()> {
         let (mut generated, mut consumed) = (Ok(()), Ok(()));
         let has_failed = AtomicBool::new(false);
-        let is_stopped = || interrupted.load(Ordering::SeqCst) || has_failed.load(Ordering::SeqCst);
-        let is_due = |_: &u64| !is_stopped() && self.deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let is_stopped = || is_interrupted() || has_failed.load(Ordering::SeqCst);
+        let is_due =
+            |_: &u64| !is_stopped() && self.deadline.is_none_or(|deadline| Instant::now() < deadline);
         let jobs = self.indices.clone().take_while(is_due);
-        let jobs = jobs.map_while(|index| self.job(index).map_err(|error| generated = Err(error)).ok()).fuse();
+        let jobs =
+            jobs.map_while(|index| self.job(index).map_err(|error| generated = Err(error)).ok()).fuse();
         let mut index = self.indices.start;
         corpus::run_jobs(jobs, settings, limits, |job, outcome| {
-            // Ctrl-C reaches the workers too, and their deaths are no findings.
+            // The jobs that Ctrl-C cut off are left for the next run.
             if !is_stopped() {
                 consumed = consume(index, &job, outcome);
                 has_failed.store(consumed.is_err(), Ordering::SeqCst);

@@ -63,7 +63,8 @@ fn mutate(samples: &[String], rng: &mut Rng) -> String {
         let donor: Vec<_> = samples[rng.below(samples.len())].lines().collect();
         let donor = rng.pick(&donor);
         // Of two lines the longer, since instructions and commands have the most syntax.
-        let Some(at) = (0..2).map(|_| rng.below(lines.len())).max_by_key(|at| lines.get(*at).map(String::len))
+        let Some(at) =
+            (0..2).map(|_| rng.below(lines.len())).max_by_key(|at| lines.get(*at).map(String::len))
         else {
             break;
         };
@@ -177,7 +178,14 @@ fn mir() {
     hunt("mir", samples, |text, rng| {
         let Ok(module) = parse_module(text) else { return false };
         std::hint::black_box(module.to_string());
-        run("mutant.mir", text, Task::Opt, Some(rng.pick(&CPUS)), vec![rng.pick(&Pass::ALL)], rng.percent(50));
+        run(
+            "mutant.mir",
+            text,
+            Task::Opt,
+            Some(rng.pick(&CPUS)),
+            vec![rng.pick(&Pass::ALL)],
+            rng.percent(50),
+        );
         true
     });
 }

@@ -26,13 +26,22 @@ impl Reach {
 
     pub fn add(&mut self, job: &Job, outcome: &Outcome) {
         let selector = if job.flags.global_isel { "global-isel" } else { "selection-dag" };
-        *self.targets.entry(job.flags.cpu.clone().unwrap_or_default()).or_default().entry(selector).or_default() += 1;
+        *self
+            .targets
+            .entry(job.flags.cpu.clone().unwrap_or_default())
+            .or_default()
+            .entry(selector)
+            .or_default() += 1;
         for (rule, count) in &mut self.rules {
             *count += u64::from(outcome.findings.iter().any(|finding| finding.rule == *rule));
         }
-        let reported = outcome.findings.iter().filter_map(|finding| finding.producer.as_ref().zip(finding.consumer.as_ref()));
-        let pairs: std::collections::BTreeSet<_> =
-            reported.map(|(producer, consumer)| (instruction_kind(producer), instruction_kind(consumer))).collect();
+        let reported = outcome
+            .findings
+            .iter()
+            .filter_map(|finding| finding.producer.as_ref().zip(finding.consumer.as_ref()));
+        let pairs: std::collections::BTreeSet<_> = reported
+            .map(|(producer, consumer)| (instruction_kind(producer), instruction_kind(consumer)))
+            .collect();
         for (producer, consumer) in pairs {
             *self.pairs.entry(producer).or_default().entry(consumer).or_default() += 1;
         }

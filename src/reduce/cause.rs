@@ -41,7 +41,9 @@ impl Cause {
                 let counters = words(finding.needs.as_deref().unwrap_or_default());
                 format!("{} {counters}", instruction_kind(producer))
             }
-            (None, Some(line)) if line.text.trim_start().to_lowercase().starts_with("s_wait") => words(&line.text),
+            (None, Some(line)) if line.text.trim_start().to_lowercase().starts_with("s_wait") => {
+                words(&line.text)
+            }
             (None, Some(line)) => instruction_kind(&line.text),
             (None, None) => words(&without_names(&finding.message)),
         };
@@ -53,7 +55,8 @@ impl Cause {
 /// The first line, less what names one input: its functions, registers and operands.
 fn without_names(message: &str) -> String {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"`[^`]*`|(on|in) function.*|\S+:\d+:\d+:? in |[%$@]\S+|\bt\d+\b|0x[0-9a-f]+").expect("valid pattern")
+        Regex::new(r"`[^`]*`|(on|in) function.*|\S+:\d+:\d+:? in |[%$@]\S+|\bt\d+\b|0x[0-9a-f]+")
+            .expect("valid pattern")
     });
     NAME.replace_all(message.lines().next().unwrap_or_default(), " ").into_owned()
 }
@@ -67,12 +70,23 @@ fn words(text: &str) -> String {
 /// An instruction's family and action, such as `global_load`, from assembly or from MIR.
 pub fn instruction_kind(instruction: &str) -> String {
     const SCALAR_ACTIONS: [&str; 12] = [
-        "barrier", "buffer", "cbranch", "dcache", "endpgm", "load", "memrealtime", "memtime", "sendmsg", "setpc",
-        "store", "swappc",
+        "barrier",
+        "buffer",
+        "cbranch",
+        "dcache",
+        "endpgm",
+        "load",
+        "memrealtime",
+        "memtime",
+        "sendmsg",
+        "setpc",
+        "store",
+        "swappc",
     ];
     let text = instruction.to_lowercase();
     let operation = text.split_once(" = ").map_or(&*text, |(_, operation)| operation);
-    let is_opcode = |word: &&str| word.contains('_') || word.starts_with("exp") || word.starts_with("inlineasm");
+    let is_opcode =
+        |word: &&str| word.contains('_') || word.starts_with("exp") || word.starts_with("inlineasm");
     let opcode = operation.split_whitespace().find(is_opcode).or(operation.split_whitespace().next());
     let parts: Vec<_> = opcode.unwrap_or_default().split('_').collect();
     let is_direct = parts.iter().skip(1).any(|part| *part == "lds") || operation.ends_with(" lds");
@@ -98,7 +112,11 @@ mod tests {
         for (assembly, mir, kind) in [
             ("ds_read_b32 v2, v0", "renamable $vgpr2 = DS_READ_B32_gfx9 $vgpr0", "ds_load"),
             ("v_mul_f32_e32 v0, v1, v2", "$vgpr0 = nofpexcept V_MUL_F32_e32 $vgpr1", "VALU"),
-            ("buffer_load_dword v0, s[0:3], 0 offen lds", "BUFFER_LOAD_DWORD_LDS_OFFEN $vgpr0", "buffer_load_lds"),
+            (
+                "buffer_load_dword v0, s[0:3], 0 offen lds",
+                "BUFFER_LOAD_DWORD_LDS_OFFEN $vgpr0",
+                "buffer_load_lds",
+            ),
             ("s_add_u32 s0, s1, 4", "$sgpr0 = S_ADD_U32 $sgpr1, 4", "SALU"),
             ("exp mrt0 v0, off, off, off", "EXP_DONE 0, $vgpr0", "export"),
         ] {
@@ -109,12 +127,25 @@ mod tests {
     #[test]
     fn a_cause_ignores_registers_counts_and_names() {
         let hazard = |producer: &str, needs: &str| {
-            Cause::of(&Finding { producer: Some(producer.into()), needs: Some(needs.into()), ..Finding::default() })
+            Cause::of(&Finding {
+                producer: Some(producer.into()),
+                needs: Some(needs.into()),
+                ..Finding::default()
+            })
         };
-        assert_eq!(hazard("ds_read_b32 v2, v0", "lgkmcnt(0)"), hazard("ds_read_b64 v[4:5], v1", "lgkmcnt(3)"));
+        assert_eq!(
+            hazard("ds_read_b32 v2, v0", "lgkmcnt(0)"),
+            hazard("ds_read_b64 v[4:5], v1", "lgkmcnt(3)")
+        );
         assert_ne!(hazard("flat_load_dword v2", "lgkmcnt(0)"), hazard("flat_load_dword v2", "vmcnt(0)"));
         let crash = |message: &str| Cause::of(&FAILED.finding(message));
-        assert_eq!(crash("Running pass 'A b' on function '@f'"), crash("Running pass 'A b' on function '@other'"));
-        assert_ne!(crash("Running pass 'One' on function '@f'"), crash("Running pass 'Two' on function '@f'"));
+        assert_eq!(
+            crash("Running pass 'A b' on function '@f'"),
+            crash("Running pass 'A b' on function '@other'")
+        );
+        assert_ne!(
+            crash("Running pass 'One' on function '@f'"),
+            crash("Running pass 'Two' on function '@f'")
+        );
     }
 }

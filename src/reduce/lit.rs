@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::Case;
 use crate::check::{self, Input, Job, Settings};
-use crate::llvm::{Flags, Language};
+use crate::llvm::Language;
 
 /// `name` is what the replay command calls the file.
 pub fn write(case: &Case, settings: &Settings, name: &str, origin: &str) -> String {
@@ -14,8 +14,17 @@ pub fn write(case: &Case, settings: &Settings, name: &str, origin: &str) -> Stri
     let job = Job { input: Input::File(name.into()), flags: case.flags.clone(), run_line: None };
     let bug = check::known_bugs().find(|bug| Some(bug.name) == finding.known_bug.as_deref());
     let mut comments = vec![
-        format!("RUN: llc {} < %s", llc_arguments(&case.flags, case.language).join(" ")),
-        format!("{}[{}]: {}", finding.severity.name(), finding.rule, finding.message.lines().next().unwrap_or("")),
+        format!(
+            "RUN: llc {} {}",
+            case.flags,
+            if case.language == Language::Mir { "-o - %s" } else { "< %s" }
+        ),
+        format!(
+            "{}[{}]: {}",
+            finding.severity.name(),
+            finding.rule,
+            finding.message.lines().next().unwrap_or("")
+        ),
     ];
     let parts = [("producer", &finding.producer), ("consumer", &finding.consumer), ("needs", &finding.needs)];
     let parts = parts.iter().filter_map(|(label, text)| Some(format!("{label} `{}`", text.as_deref()?)));
@@ -24,24 +33,9 @@ pub fn write(case: &Case, settings: &Settings, name: &str, origin: &str) -> Stri
     comments.push(format!("{origin} Replay: {}", job.replay(settings, None, None)));
     let marker = if case.language == Language::Mir { '#' } else { ';' };
     // A line end in a name would start a line of the test's own.
-    let header: String = comments.iter().map(|line| format!("{marker} {}\n", line.replace(char::is_control, " "))).collect();
+    let header: String =
+        comments.iter().map(|line| format!("{marker} {}\n", line.replace(char::is_control, " "))).collect();
     format!("{header}{}", without_comments(&case.text, marker))
-}
-
-fn llc_arguments(flags: &Flags, language: Language) -> Vec<String> {
-    let options = [
-        ("-mtriple", flags.triple.clone().unwrap_or_default()),
-        ("-mcpu", flags.cpu.clone().unwrap_or_default()),
-        ("-mattr", flags.features.join(",")),
-        ("-run-pass", flags.only_passes.join(",")),
-        ("-x", if language == Language::Mir { "mir".to_owned() } else { String::new() }),
-    ];
-    let options = options.iter().filter(|(_, value)| !value.is_empty());
-    let mut words: Vec<_> = options.map(|(name, value)| format!("{name}={value}")).collect();
-    words.extend(flags.opt_level.map(|level| format!("-O{level}")));
-    words.extend(flags.global_isel.then(|| "-global-isel".to_owned()));
-    words.extend(flags.arguments.iter().cloned());
-    words
 }
 
 /// The old RUN lines go with them.
@@ -53,7 +47,8 @@ fn without_comments(text: &str, marker: char) -> String {
 /// Less what LLVM adds again when it reads the file: the data layout, and the attributes of intrinsics.
 pub fn tidy(ir: &str) -> String {
     static DECORATION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r" (#\d+$|captures\(\w+\)|(immarg|readonly|writeonly|nocapture|noundef)\b)").expect("valid pattern")
+        Regex::new(r" (#\d+$|captures\(\w+\)|(immarg|readonly|writeonly|nocapture|noundef)\b)")
+            .expect("valid pattern")
     });
     let is_implied = |line: &&str| line.starts_with("target ") || line.starts_with("source_filename");
     let plain = |line: &str| match line.starts_with("declare") && line.contains("@llvm.") {

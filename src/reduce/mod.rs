@@ -6,10 +6,12 @@ mod search;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
+use inkwell::context::Context;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Module;
 use regex::bytes::Regex;
 
 pub use cause::{Cause, FAILED, instruction_kind, is_reducible, take_symptoms};
@@ -18,6 +20,7 @@ pub use search::find_llvm_reduce;
 use crate::check::{Input, Job, Kind, Settings, Task};
 use crate::corpus::{self, Limits};
 use crate::finding::Finding;
+use crate::llvm::isolate::is_interrupted;
 use crate::llvm::{self, Flags, Language};
 use crate::mir::IrText;
 use search::Search;
@@ -38,11 +41,12 @@ impl Case {
         let (mut text, language) = match job.input.kind(&bytes) {
             Kind::Ir => (String::from_utf8_lossy(&bytes).into_owned(), Language::Ir),
             Kind::Mir => (String::from_utf8_lossy(&bytes).into_owned(), Language::Mir),
-            Kind::Bitcode => (llvm::bitcode_to_text(bytes)?, Language::Ir),
+            Kind::Bitcode => (disassemble(&bytes)?, Language::Ir),
             Kind::Assembly | Kind::Binary => bail!("llvm-reduce takes only IR and MIR"),
         };
         let mut flags = job.flags.clone();
-        flags.triple = flags.triple.or_else(|| Some(IrText::new(&text).triple.unwrap_or("amdgcn--").to_owned()));
+        flags.triple =
+            flags.triple.or_else(|| Some(IrText::new(&text).triple.unwrap_or("amdgcn--").to_owned()));
         flags.cpu = flags.cpu.or(finding.cpu.clone());
         // A RUN line cannot overrule a function's own GPU.
         if let Some(cpu) = flags.cpu.as_deref().filter(|_| std::mem::take(&mut flags.overrides_functions)) {
@@ -56,6 +60,14 @@ impl Case {
     }
 }
 
+fn disassemble(bitcode: &[u8]) -> Result<String> {
+    let (context, buffer) =
+        (Context::create(), MemoryBuffer::create_from_memory_range_copy(bitcode, "input"));
+    let module =
+        Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|problem| anyhow!("{problem}"))?;
+    Ok(module.print_to_string().to_string())
+}
+
 pub struct Reducer<'a> {
     pub llvm_reduce: PathBuf,
     pub settings: &'a Settings,
@@ -63,7 +75,6 @@ pub struct Reducer<'a> {
     pub timeout: Duration,
     /// For each case.
     pub budget: Duration,
-    pub interrupted: &'a AtomicBool,
 }
 
 pub struct Reduced {
@@ -76,9 +87,11 @@ impl Reducer<'_> {
     /// `progress` hears of each smaller case.
     pub fn reduce(&self, mut case: Case, mut progress: impl FnMut(&Case)) -> Result<Reduced> {
         let deadline = Instant::now() + self.budget;
-        let is_stopped = || self.interrupted.load(Ordering::SeqCst) || Instant::now() > deadline;
+        let is_stopped = || is_interrupted() || Instant::now() > deadline;
         let options = match (case.language, &case.flags.triple, &case.flags.cpu) {
-            (Language::Mir, Some(triple), Some(cpu)) => vec![format!("-mtriple={triple}"), format!("-mcpu={cpu}")],
+            (Language::Mir, Some(triple), Some(cpu)) => {
+                vec![format!("-mtriple={triple}"), format!("-mcpu={cpu}")]
+            }
             _ => Vec::new(),
         };
         let search = Search::start(&self.llvm_reduce, case.text.as_bytes(), case.extension(), &options)?;
@@ -117,12 +130,17 @@ impl Reducer<'_> {
         mut judged: impl FnMut(&Case, bool),
     ) {
         let (name, flags) = (format!("reduced.{}", case.extension()), case.flags.clone());
-        let job = |bytes| Job { input: Input::Memory { name: name.clone(), bytes }, flags: flags.clone(), run_line: None };
+        let job = |bytes| Job {
+            input: Input::Memory { name: name.clone(), bytes },
+            flags: flags.clone(),
+            run_line: None,
+        };
         let (settings, cause) = (narrowed(self.settings, &case.finding), Cause::of(&case.finding));
         let limits = Limits { workers: 1, timeout: self.timeout };
         corpus::run_jobs(candidates.map(job), &settings, limits, |job, mut outcome| {
             let is_same = |other: &Finding| {
-                (&other.rule, other.severity) == (&case.finding.rule, case.finding.severity) && Cause::of(other) == cause
+                (&other.rule, other.severity) == (&case.finding.rule, case.finding.severity)
+                    && Cause::of(other) == cause
             };
             let same = take_symptoms(&mut outcome).into_iter().find(is_same);
             let is_interesting = same.is_some();
@@ -141,7 +159,8 @@ fn narrowed(settings: &Settings, finding: &Finding) -> Settings {
         narrowed.passes.retain(|pass| finding.pass.as_deref() == Some(pass.name()));
     }
     // An unnamed function's number changes as others go.
-    narrowed.functions = finding.function.iter().filter(|name| name.parse::<u32>().is_err()).cloned().collect();
+    narrowed.functions =
+        finding.function.iter().filter(|name| name.parse::<u32>().is_err()).cloned().collect();
     narrowed
 }
 
@@ -149,7 +168,8 @@ fn narrowed(settings: &Settings, finding: &Finding) -> Settings {
 /// branch. Either would give a reader an excuse for the finding. In LDS and scratch, 0 is an address.
 fn undefined_uses(ir: &[u8]) -> usize {
     static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)ptr( addrspace\([14]\))?( \w+)* null|^ +unreachable|call .* null\(").expect("valid pattern")
+        Regex::new(r"(?m)ptr( addrspace\([14]\))?( \w+)* null|^ +unreachable|call .* null\(")
+            .expect("valid pattern")
     });
     UNDEFINED.find_iter(ir).count()
 }

@@ -54,7 +54,11 @@ impl Search {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", START, "sh"]).arg(llvm_reduce).arg("--test=/bin/sh").args(test).args(options);
         command.args((extension != "mir").then(|| format!("--skip-delta-passes={SKIPPED_PASSES}")));
-        command.args(["--skip-verify-interesting-after-counting-chunks", "--max-pass-iterations=10", "--in-place"]);
+        command.args([
+            "--skip-verify-interesting-after-counting-chunks",
+            "--max-pass-iterations=10",
+            "--in-place",
+        ]);
         command.arg(&path).env("TMPDIR", folder.path()).env("LLVM_DISABLE_SYMBOLIZATION", "1");
         command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(log.try_clone()?);
         let process = command.spawn().with_context(|| format!("cannot run {}", llvm_reduce.display()))?;

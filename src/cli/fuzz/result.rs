@@ -4,10 +4,11 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::finding::Finding;
+use crate::check::{Job, Outcome, Settings};
+use crate::corpus::Plan;
 use crate::fuzz::{Group, Programs, Reach};
-use crate::reduce::FAILED;
-use crate::report::{self, FailedJob, Format, Report, counted, printable};
+use crate::llvm::isolate::is_interrupted;
+use crate::report::{self, Format, Presentation, Report, counted, printable};
 
 #[derive(Serialize)]
 pub struct Hunt {
@@ -22,27 +23,47 @@ pub struct Hunt {
 }
 
 impl Hunt {
-    pub fn new(mut report: Report, programs: &Programs, found: Vec<(Group, Finding)>, reached: Reach, interrupted: bool) -> Hunt {
-        let (groups, findings): (_, Vec<_>) = found.into_iter().unzip();
-        let (failures, findings): (Vec<_>, _) = findings.into_iter().partition(|finding| finding.rule == FAILED.id);
-        let failed_job = |Finding { file, cpu, message, replay, .. }| FailedJob { file, line: None, cpu, message, replay: Some(replay) };
-        report.findings = findings;
-        report.failed = failures.into_iter().map(failed_job).collect();
-        let failed = report.summary.failed;
-        report.recount();
-        report.summary.failed = failed;
-        let next = programs.indices.start + report.summary.jobs;
-        Hunt { report, seed: programs.seed, next, interrupted, groups, reached }
+    pub fn new(programs: &Programs, settings: &Settings) -> Hunt {
+        Hunt {
+            report: Report::new(&Plan::default(), settings),
+            seed: programs.seed,
+            next: programs.indices.start,
+            interrupted: false,
+            groups: Vec::new(),
+            reached: Reach::new(),
+        }
     }
 
-    pub fn write(&self, format: Format, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
-        if format == Format::Json {
-            serde_json::to_writer_pretty(&mut *out, self)?;
-            return writeln!(out);
+    /// Keeps only totals, so that memory does not grow with the length of the run.
+    pub fn count(&mut self, job: &Job, outcome: &Outcome) {
+        self.next += 1;
+        self.reached.add(job, outcome);
+        let Report { summary, passes, checker, .. } = &mut self.report;
+        (summary.files, summary.jobs) = (summary.files + 1, summary.jobs + 1);
+        summary.functions += outcome.functions;
+        summary.failed += u64::from(outcome.failure.is_some());
+        outcome.passes.iter().for_each(|(pass, counts)| passes.entry(*pass).or_default().add(*counts));
+        checker.add(outcome.checker);
+    }
+
+    pub fn finish(&mut self, groups: Vec<Group>, settings: &Settings) {
+        let totals = self.report.summary.clone();
+        for (job, outcome) in groups.iter().map(|group| group.as_job(self.seed, settings)) {
+            self.report.add(&job, settings, outcome);
         }
-        report::write(&self.report, format, verbose, out)?;
-        if format == Format::Text {
-            self.write_reach(verbose, out)?;
+        self.report.recount();
+        let summary = &mut self.report.summary;
+        (summary.jobs, summary.functions, summary.failed) = (totals.jobs, totals.functions, totals.failed);
+        (self.groups, self.interrupted) = (groups, is_interrupted());
+    }
+
+    pub fn write(&self, presentation: Presentation, out: &mut dyn Write) -> io::Result<()> {
+        if presentation.format == Format::Json {
+            return report::write_json(self, out);
+        }
+        report::write(&self.report, presentation, out)?;
+        if presentation.format == Format::Text {
+            self.write_reach(presentation.verbose, out)?;
             self.write_groups(out)?;
         }
         Ok(())
@@ -57,8 +78,16 @@ impl Hunt {
             writeln!(out, "  {producer} -> {}", Vec::from_iter(consumers.keys().cloned()).join(", "))?;
         }
         for (title, is_reached) in [("Rules reported", true), ("Rules not reported", false)] {
-            let listed: Vec<_> = rules.iter().filter(|(_, count)| (**count > 0) == is_reached).map(|(rule, _)| *rule).collect();
-            writeln!(out, "{title}: {}.", if listed.is_empty() { "none".to_owned() } else { listed.join(", ") })?;
+            let listed: Vec<_> = rules
+                .iter()
+                .filter(|(_, count)| (**count > 0) == is_reached)
+                .map(|(rule, _)| *rule)
+                .collect();
+            writeln!(
+                out,
+                "{title}: {}.",
+                if listed.is_empty() { "none".to_owned() } else { listed.join(", ") }
+            )?;
         }
         Ok(())
     }
@@ -71,8 +100,13 @@ impl Hunt {
                 (None, false) => " (not reduced)".to_owned(),
                 (None, true) => String::new(),
             };
-            let (programs, gpus) = (counted(group.programs, "program"), counted(group.gpus.len() as u64, "GPU"));
-            writeln!(out, "{programs:>16} on {gpus:7}  {}", printable(&format!("{}{state}", group.test.display())))?;
+            let (programs, gpus) =
+                (counted(group.programs, "program"), counted(group.gpus.len() as u64, "GPU"));
+            writeln!(
+                out,
+                "{programs:>16} on {gpus:7}  {}",
+                printable(&format!("{}{state}", group.test.display()))
+            )?;
         }
         if self.interrupted {
             writeln!(out, "Interrupted; --seed {} --first {} goes on from here.", self.seed, self.next)?;

@@ -26,7 +26,16 @@ impl<'c> Writer<'_, 'c> {
             let is_divergent = !is_uniform && self.rng.percent(75);
             return Ok(self.either(is_divergent));
         }
-        let operation = self.rng.weighted(&[(5, Add), (3, Or), (3, Xor), (2, And), (3, Shl), (1, LShr), (1, Sub), (1, Mul)]);
+        let operation = self.rng.weighted(&[
+            (5, Add),
+            (3, Or),
+            (3, Xor),
+            (2, And),
+            (3, Shl),
+            (1, LShr),
+            (1, Sub),
+            (1, Mul),
+        ]);
         let left = self.tree(depth - 1, is_uniform)?;
         let right = match (matches!(operation, Shl | LShr), self.rng.percent(30)) {
             (true, true) => self.masked(!is_uniform, 31)?,

@@ -43,7 +43,12 @@ pub struct Entry {
     wave32_only: bool,
 }
 
-const fn entry(on: On, names: &'static str, overloads: &'static [&'static [Type]], arguments: &'static [Argument]) -> Entry {
+const fn entry(
+    on: On,
+    names: &'static str,
+    overloads: &'static [&'static [Type]],
+    arguments: &'static [Argument],
+) -> Entry {
     Entry { names, overloads, arguments, on, dag_only: On::NONE, stages: &[], wave32_only: false }
 }
 
@@ -216,7 +221,7 @@ pub const PIPELINE: &[Entry] = &[
     entry(On::only(Gfx11), "wmma.f32.16x16x16.f16", &[&[Floats(8)], &[Halves(16)]], &[Data, Data, Data]).wave32(),
     entry(On::only(Gfx12), "wmma.f32.16x16x16.f16", &[&[Floats(8)], &[Halves(8)]], &[Data, Data, Data]).wave32(),
     entry(GFX1250, "wmma.f32.16x16x4.f32", &[&[Floats(8)], &[Floats(2)]], &[ZERO, Data, ZERO, Data, ZERO, Data]),
-    entry(GFX1250, "wmma.f32.16x16x32.f16", &[&[Floats(8)], &[Halves(16)], &[Floats(8)]], &[ZERO, Data, ZERO, Data, ZERO, Data]),
+    entry(GFX1250, "wmma.f32.16x16x32.f16", &[&[Floats(8)], &[Halves(16)]], &[ZERO, Data, ZERO, Data, ZERO, Data]),
 ];
 
 #[rustfmt::skip]

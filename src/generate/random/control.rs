@@ -125,7 +125,10 @@ impl<'c> Writer<'_, 'c> {
 
         let (next, from) = (self.code.build_int_add(left, self.ir.i32(-1), "")?, self.edge().from);
         counter.add_incoming(&[(&next, from)]);
-        carried.iter().zip(self.carried(is_divergent)).for_each(|(phi, value)| phi.add_incoming(&[(&value, from)]));
+        carried
+            .iter()
+            .zip(self.carried(is_divergent))
+            .for_each(|(phi, value)| phi.add_incoming(&[(&value, from)]));
         match test_at {
             Some(_) => drop(self.code.build_unconditional_branch(header)?),
             None => self.test_counter(next, header, own)?,
@@ -194,7 +197,8 @@ impl<'c> Writer<'_, 'c> {
         self.continue_in(join.block);
         let merge = |slots: for<'s> fn(&'s Slots<'c>) -> &'s Vec<IntValue<'c>>| {
             let merged = (0..slots(&self.slots).len()).map(|slot| {
-                let incoming: Vec<_> = join.edges.iter().map(|edge| (slots(&edge.slots)[slot], edge.from)).collect();
+                let incoming: Vec<_> =
+                    join.edges.iter().map(|edge| (slots(&edge.slots)[slot], edge.from)).collect();
                 match incoming.iter().all(|(value, _)| *value == incoming[0].0) {
                     true => Ok(incoming[0].0),
                     false => Ok(self.phi(&incoming)?.as_basic_value().into_int_value()),

@@ -98,7 +98,8 @@ fn declare<'c>(
     rng: &mut Rng,
 ) -> FunctionValue<'c> {
     let context = ir.context;
-    let types: Vec<BasicMetadataTypeEnum> = PARAMETERS.iter().map(|(_, ty, _)| ty.of(context).into()).collect();
+    let types: Vec<BasicMetadataTypeEnum> =
+        PARAMETERS.iter().map(|(_, ty, _)| ty.of(context).into()).collect();
     let signature =
         result.map_or(context.void_type().fn_type(&types, false), |result| result.fn_type(&types, false));
     let function = ir.module.add_function("program", signature, None);
@@ -109,7 +110,8 @@ fn declare<'c>(
         function.add_attribute(AttributeLoc::Function, context.create_string_attribute(key, value));
     }
     let (are_apart, are_scalar) = (rng.percent(40), rng.percent(50));
-    for (((name, ty, is_uniform), value), index) in PARAMETERS.iter().zip(function.get_param_iter()).zip(0..) {
+    for (((name, ty, is_uniform), value), index) in PARAMETERS.iter().zip(function.get_param_iter()).zip(0..)
+    {
         value.set_name(name);
         let is_global = *ty == Type::Pointer(Space::Global);
         if target.stage != Stage::Kernel && (*is_uniform || is_global && are_scalar) {
@@ -137,7 +139,8 @@ impl<'c> Writer<'_, 'c> {
         }
         // Some programs end on their last statement, with whatever that leaves in flight.
         if self.rng.percent(80) {
-            let sum = slots.into_iter().try_fold(self.lane_id, |sum, slot| self.code.build_xor(sum, slot, ""))?;
+            let sum =
+                slots.into_iter().try_fold(self.lane_id, |sum, slot| self.code.build_xor(sum, slot, ""))?;
             let place = self.address(Space::Global)?;
             self.code.build_store(place.pointer, sum)?;
         }

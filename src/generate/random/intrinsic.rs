@@ -18,8 +18,10 @@ impl<'c> Writer<'_, 'c> {
         let suitable: Vec<_> = entries.iter().filter(|entry| entry.suits(self.target)).collect();
         let entry = self.rng.pick(&suitable);
         let name = format!("llvm.amdgcn.{}", self.rng.pick(&entry.names.split(' ').collect::<Vec<_>>()));
-        let overloads: Vec<_> = entry.overloads.iter().map(|types| self.rng.pick(types).of(self.context)).collect();
-        let callee = Intrinsic::find(&name).and_then(|found| found.get_declaration(&self.ir.module, &overloads));
+        let overloads: Vec<_> =
+            entry.overloads.iter().map(|types| self.rng.pick(types).of(self.context)).collect();
+        let callee =
+            Intrinsic::find(&name).and_then(|found| found.get_declaration(&self.ir.module, &overloads));
         let callee = callee.with_context(|| format!("LLVM has no intrinsic {name}"))?;
         let mut in_lds = None;
         let mut arguments: Vec<BasicMetadataValueEnum> = Vec::new();
@@ -44,10 +46,17 @@ impl<'c> Writer<'_, 'c> {
             let space = self.rng.pick(&[Space::Lds, Space::Private, Space::Constant]);
             self.load(space)?;
         }
-        self.ir.intrinsic("llvm.amdgcn.s.wait.asynccnt", &[], &[self.context.i16_type().const_zero().into()]).map(drop)
+        self.ir
+            .intrinsic("llvm.amdgcn.s.wait.asynccnt", &[], &[self.context.i16_type().const_zero().into()])
+            .map(drop)
     }
 
-    fn argument(&mut self, argument: Argument, ty: BasicTypeEnum<'c>, in_lds: &mut Option<Place<'c>>) -> Result<BasicValueEnum<'c>> {
+    fn argument(
+        &mut self,
+        argument: Argument,
+        ty: BasicTypeEnum<'c>,
+        in_lds: &mut Option<Place<'c>>,
+    ) -> Result<BasicValueEnum<'c>> {
         Ok(match argument {
             Argument::Data => self.value(ty)?,
             Argument::Uniform => self.uniform().into(),

@@ -53,10 +53,19 @@ pub struct Objects<'c> {
 }
 
 impl<'c> Objects<'c> {
-    pub fn new(ir: &ModuleBuilder<'c>, function: FunctionValue<'c>, target: &Target, rng: &mut Rng) -> Result<Self> {
+    pub fn new(
+        ir: &ModuleBuilder<'c>,
+        function: FunctionValue<'c>,
+        target: &Target,
+        rng: &mut Rng,
+    ) -> Result<Self> {
         let bytes = |count: i64| ir.context.i8_type().array_type(count as u32);
         let variable = |index| {
-            let tile = ir.module.add_global(bytes(TILE_BYTES), Some((Space::Lds as u16).into()), &format!("tile{index}"));
+            let tile = ir.module.add_global(
+                bytes(TILE_BYTES),
+                Some((Space::Lds as u16).into()),
+                &format!("tile{index}"),
+            );
             tile.set_linkage(Linkage::Internal);
             tile.set_initializer(&bytes(TILE_BYTES).get_poison());
             tile.set_alignment(CELL_BYTES as u32);
@@ -110,7 +119,11 @@ impl<'c> Writer<'_, 'c> {
                 self.code.build_select(condition, other, any, "")?.into_pointer_value()
             }
             Space::Resource => {
-                let bits = self.code.build_bit_cast(parameter(self.function, "buffer"), self.context.i128_type(), "")?;
+                let bits = self.code.build_bit_cast(
+                    parameter(self.function, "buffer"),
+                    self.context.i128_type(),
+                    "",
+                )?;
                 self.code.build_int_to_ptr(bits.into_int_value(), self.ir.pointer_type(space as u16), "")?
             }
             Space::Buffer => {
@@ -130,7 +143,11 @@ impl<'c> Writer<'_, 'c> {
             Some(is_divergent) => self.masked(is_divergent, LANES - 1)?,
         };
         let object = self.object(space)?;
-        let pointer = offset_pointer(self.code, object.pointer, self.code.build_int_mul(cell, self.ir.i32(CELL_BYTES), "")?);
+        let pointer = offset_pointer(
+            self.code,
+            object.pointer,
+            self.code.build_int_mul(cell, self.ir.i32(CELL_BYTES), "")?,
+        );
         let skipped = self.ir.i32(CELL_BYTES * self.rng.below(SHARED_CELLS as usize) as i64);
         Ok(Place { pointer: offset_pointer(self.code, pointer, skipped), ..object })
     }
@@ -143,7 +160,8 @@ impl<'c> Writer<'_, 'c> {
         let context = self.context;
         let domain = context.metadata_node(&[context.metadata_string("tiles").into()]);
         for (kind, tile) in [("alias.scope", tile), ("noalias", 1 - tile)] {
-            let scope = context.metadata_node(&[context.metadata_string(&format!("tile{tile}")).into(), domain.into()]);
+            let scope = context
+                .metadata_node(&[context.metadata_string(&format!("tile{tile}")).into(), domain.into()]);
             access.set_metadata(context.metadata_node(&[scope.into()]), context.get_kind_id(kind))?;
         }
         Ok(())
@@ -163,10 +181,15 @@ impl<'c> Writer<'_, 'c> {
         }
         let (place, (ty, is_atomic)) = (self.address(space)?, self.access_type(space));
         let value = self.code.build_load(ty.of(self.context), place.pointer, "")?;
-        let ordering = is_atomic.then(|| self.rng.pick(&[Monotonic, Acquire, Acquire, SequentiallyConsistent]));
+        let ordering =
+            is_atomic.then(|| self.rng.pick(&[Monotonic, Acquire, Acquire, SequentiallyConsistent]));
         self.qualify(instruction(value), place, ordering)?;
         match ty == Type::I8 && self.rng.percent(50) {
-            true => self.keep(self.code.build_int_s_extend(value.into_int_value(), self.context.i16_type(), "")?),
+            true => self.keep(self.code.build_int_s_extend(
+                value.into_int_value(),
+                self.context.i16_type(),
+                "",
+            )?),
             false => self.keep(value),
         }
     }
@@ -174,7 +197,8 @@ impl<'c> Writer<'_, 'c> {
     pub fn store(&mut self, space: Space) -> Result<()> {
         let (place, (ty, is_atomic)) = (self.address(space)?, self.access_type(space));
         let store = self.code.build_store(place.pointer, self.value(ty.of(self.context))?)?;
-        let ordering = is_atomic.then(|| self.rng.pick(&[Monotonic, Release, Release, SequentiallyConsistent]));
+        let ordering =
+            is_atomic.then(|| self.rng.pick(&[Monotonic, Release, Release, SequentiallyConsistent]));
         self.qualify(store, place, ordering)
     }
 
@@ -183,11 +207,19 @@ impl<'c> Writer<'_, 'c> {
         use Type::*;
         match space != Space::Constant && self.rng.percent(self.style.atomics) {
             true => (self.rng.pick(&[I32, I32, I64]), true),
-            false => (self.rng.weighted(&[(8, I32), (1, I8), (3, I16), (2, I64), (1, Words(3)), (3, Words(4))]), false),
+            false => (
+                self.rng.weighted(&[(8, I32), (1, I8), (3, I16), (2, I64), (1, Words(3)), (3, Words(4))]),
+                false,
+            ),
         }
     }
 
-    fn qualify(&mut self, access: InstructionValue<'c>, place: Place<'c>, ordering: Option<AtomicOrdering>) -> Result<()> {
+    fn qualify(
+        &mut self,
+        access: InstructionValue<'c>,
+        place: Place<'c>,
+        ordering: Option<AtomicOrdering>,
+    ) -> Result<()> {
         access.set_alignment(CELL_BYTES as u32)?;
         access.set_volatile(self.rng.percent(6))?;
         if let Some(ordering) = ordering {
@@ -204,15 +236,22 @@ impl<'c> Writer<'_, 'c> {
     pub fn update(&mut self, space: Space) -> Result<()> {
         use AtomicRMWBinOp::*;
         let place = self.address(space)?;
-        let ty = if space != Space::Gds && self.rng.percent(20) { Type::I64 } else { Type::I32 }.of(self.context);
+        let ty =
+            if space != Space::Gds && self.rng.percent(20) { Type::I64 } else { Type::I32 }.of(self.context);
         let operand = self.value(ty)?.into_int_value();
-        let ordering = self.rng.pick(&[Monotonic, Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent]);
+        let ordering =
+            self.rng.pick(&[Monotonic, Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent]);
         let (access, result) = if self.rng.percent(20) {
             let new = self.value(ty)?.into_int_value();
             let pair = self.code.build_cmpxchg(place.pointer, operand, new, ordering, Monotonic)?;
             (instruction(pair), pair.as_basic_value_enum())
         } else {
-            let old = self.code.build_atomicrmw(self.rng.pick(&[Add, Xchg, Or, UMax]), place.pointer, operand, ordering)?;
+            let old = self.code.build_atomicrmw(
+                self.rng.pick(&[Add, Xchg, Or, UMax]),
+                place.pointer,
+                operand,
+                ordering,
+            )?;
             (instruction(old), old.as_basic_value_enum())
         };
         set_sync_scope(self.context, access, &self.scope());
@@ -227,7 +266,14 @@ impl<'c> Writer<'_, 'c> {
 
     fn scope(&mut self) -> String {
         let cluster = usize::from(self.target.is(On::only(Gfx1250)));
-        let scopes = [(3, ""), (4, "agent"), (cluster, "cluster"), (5, "workgroup"), (2, "wavefront"), (1, "singlethread")];
+        let scopes = [
+            (3, ""),
+            (4, "agent"),
+            (cluster, "cluster"),
+            (5, "workgroup"),
+            (2, "wavefront"),
+            (1, "singlethread"),
+        ];
         match (self.rng.weighted(&scopes), self.rng.percent(15)) {
             (scope, false) => scope.to_owned(),
             ("", true) => "one-as".to_owned(),
@@ -236,7 +282,8 @@ impl<'c> Writer<'_, 'c> {
     }
 
     pub fn any_fence(&mut self) -> Result<()> {
-        let (ordering, scope) = (self.rng.pick(&[Acquire, Release, AcquireRelease, SequentiallyConsistent]), self.scope());
+        let (ordering, scope) =
+            (self.rng.pick(&[Acquire, Release, AcquireRelease, SequentiallyConsistent]), self.scope());
         self.fence(ordering, &scope)
     }
 
@@ -271,7 +318,11 @@ impl<'c> Writer<'_, 'c> {
         self.divergence += 1;
         (0..self.rng.below(3)).try_for_each(|_| self.statement())?;
         self.divergence -= 1;
-        self.ir.intrinsic("llvm.amdgcn.s.barrier.wait", &[], &[self.context.i16_type().const_all_ones().into()])?;
+        self.ir.intrinsic(
+            "llvm.amdgcn.s.barrier.wait",
+            &[],
+            &[self.context.i16_type().const_all_ones().into()],
+        )?;
         is_first.filter(|_| !is_read_early).map_or(Ok(()), |answer| self.keep(answer))
     }
 }

@@ -16,14 +16,26 @@ const SPILLING_VGPRS: usize = 48;
 
 impl<'c> Writer<'_, 'c> {
     /// Its result, if the constraints name one, is a 32-bit integer.
-    fn inline(&self, text: &str, constraints: &[String], inputs: &[BasicValueEnum<'c>]) -> Result<Option<BasicValueEnum<'c>>> {
+    fn inline(
+        &self,
+        text: &str,
+        constraints: &[String],
+        inputs: &[BasicValueEnum<'c>],
+    ) -> Result<Option<BasicValueEnum<'c>>> {
         let types: Vec<BasicMetadataTypeEnum> = inputs.iter().map(|input| input.get_type().into()).collect();
         let signature = match constraints.iter().any(|constraint| constraint.starts_with('=')) {
             true => self.context.i32_type().fn_type(&types, false),
             false => self.context.void_type().fn_type(&types, false),
         };
-        let assembly =
-            self.context.create_inline_asm(signature, text.to_owned(), constraints.join(","), true, false, None, false);
+        let assembly = self.context.create_inline_asm(
+            signature,
+            text.to_owned(),
+            constraints.join(","),
+            true,
+            false,
+            None,
+            false,
+        );
         let inputs: Vec<BasicMetadataValueEnum> = inputs.iter().map(|input| (*input).into()).collect();
         Ok(self.code.build_indirect_call(signature, assembly, &inputs, "")?.try_as_basic_value().basic())
     }
@@ -32,14 +44,20 @@ impl<'c> Writer<'_, 'c> {
     pub fn assembly(&mut self) -> Result<()> {
         let (vgpr, sgpr) = (self.rng.below(10), self.rng.within(20..=28));
         let wait = if self.target.is(On::since(Gfx12)) { "s_wait_dscnt 0" } else { "s_waitcnt lgkmcnt(0)" };
-        let (text, constraints, inputs) = match self.rng.below(if self.target.is(On::since(Gfx8)) { 6 } else { 5 }) {
-            0 | 1 => (format!("v_mov_b32 v{vgpr}, 1"), format!("~{{v{vgpr}}}"), vec![]),
-            2 => (format!("s_mov_b32 s{sgpr}, 1"), format!("~{{s{sgpr}}}"), vec![]),
-            3 => ("v_not_b32 $0, $1".to_owned(), "=v,v".to_owned(), vec![self.vector().into()]),
-            4 => ("v_mov_b32 $0, 7".to_owned(), format!("={{v{vgpr}}}"), vec![]),
-            _ => (format!("ds_bpermute_b32 $0, $1, $1\n{wait}"), "=v,v".to_owned(), vec![self.vector().into()]),
-        };
-        let constraints: Vec<_> = [constraints].into_iter().chain(self.rng.percent(50).then(|| "~{memory}".into())).collect();
+        let (text, constraints, inputs) =
+            match self.rng.below(if self.target.is(On::since(Gfx8)) { 6 } else { 5 }) {
+                0 | 1 => (format!("v_mov_b32 v{vgpr}, 1"), format!("~{{v{vgpr}}}"), vec![]),
+                2 => (format!("s_mov_b32 s{sgpr}, 1"), format!("~{{s{sgpr}}}"), vec![]),
+                3 => ("v_not_b32 $0, $1".to_owned(), "=v,v".to_owned(), vec![self.vector().into()]),
+                4 => ("v_mov_b32 $0, 7".to_owned(), format!("={{v{vgpr}}}"), vec![]),
+                _ => (
+                    format!("ds_bpermute_b32 $0, $1, $1\n{wait}"),
+                    "=v,v".to_owned(),
+                    vec![self.vector().into()],
+                ),
+            };
+        let constraints: Vec<_> =
+            [constraints].into_iter().chain(self.rng.percent(50).then(|| "~{memory}".into())).collect();
         self.inline(&text, &constraints, &inputs)?.map_or(Ok(()), |result| self.keep(result))
     }
 
@@ -69,7 +87,9 @@ impl<'c> Writer<'_, 'c> {
             self.code.build_load(self.ir.pointer_type(0), table, "")?.into_pointer_value()
         } else {
             let module = &self.ir.module;
-            let callee = module.get_function("callee").unwrap_or_else(|| module.add_function("callee", signature, None));
+            let callee = module
+                .get_function("callee")
+                .unwrap_or_else(|| module.add_function("callee", signature, None));
             callee.set_call_conventions(convention);
             callee.as_global_value().as_pointer_value()
         };

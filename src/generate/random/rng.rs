@@ -37,7 +37,8 @@ impl Rng {
     /// Picks in proportion to the weights, of which one at least must be positive.
     pub fn weighted<T: Clone>(&mut self, choices: &[(usize, T)]) -> T {
         let mut left = self.below(choices.iter().map(|(weight, _)| weight).sum());
-        let is_chosen = |(weight, _): &&(usize, T)| left.checked_sub(*weight).map(|rest| left = rest).is_none();
+        let is_chosen =
+            |(weight, _): &&(usize, T)| left.checked_sub(*weight).map(|rest| left = rest).is_none();
         choices.iter().find(is_chosen).expect("a positive weight").1.clone()
     }
 }

@@ -135,11 +135,16 @@ impl Target {
     fn choose_attributes(&mut self, rng: &mut Rng) {
         let may_allocate = self.is(On::only(Gfx12)) && self.stage == Stage::Compute && !self.is_wave64();
         let attributes = [
-            (self.stage.has_work_groups(), "amdgpu-flat-work-group-size", rng.pick(&["1,128", "1,128", "32,32"])),
+            (
+                self.stage.has_work_groups(),
+                "amdgpu-flat-work-group-size",
+                rng.pick(&["1,128", "1,128", "32,32"]),
+            ),
             (rng.percent(40) && self.is(On::since(Gfx12)), "amdgpu-expert-scheduling-mode", "true"),
             (rng.percent(20) && may_allocate, "amdgpu-dynamic-vgpr-block-size", "32"),
         ];
-        self.attributes.extend(attributes.iter().filter(|(is_on, ..)| *is_on).map(|(_, key, value)| (*key, *value)));
+        self.attributes
+            .extend(attributes.iter().filter(|(is_on, ..)| *is_on).map(|(_, key, value)| (*key, *value)));
     }
 
     pub fn is(&self, set: On) -> bool {

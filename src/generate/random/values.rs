@@ -96,7 +96,12 @@ impl<'c> Writer<'_, 'c> {
             wide => {
                 let mut words = self.context.i32_type().vec_type(wide / 32).const_zero();
                 for index in 0..(wide / 32).min(4) {
-                    words = self.code.build_insert_element(words, self.vector(), self.ir.i32(index.into()), "")?;
+                    words = self.code.build_insert_element(
+                        words,
+                        self.vector(),
+                        self.ir.i32(index.into()),
+                        "",
+                    )?;
                 }
                 words.into()
             }
@@ -132,10 +137,13 @@ impl<'c> Writer<'_, 'c> {
     /// Replaces one half of a slot, which after a load makes a d16 instruction.
     fn keep_half(&mut self, value: BasicValueEnum<'c>) -> Result<()> {
         let (slot, half) = (self.rng.below(self.slots.vector.len()), self.context.i16_type());
-        let pair = self.code.build_bit_cast(self.slots.vector[slot], half.vec_type(2), "")?.into_vector_value();
-        let (value, position) = (self.code.build_bit_cast(value, half, "")?, self.ir.i32(self.rng.pick(&[0, 1])));
+        let pair =
+            self.code.build_bit_cast(self.slots.vector[slot], half.vec_type(2), "")?.into_vector_value();
+        let (value, position) =
+            (self.code.build_bit_cast(value, half, "")?, self.ir.i32(self.rng.pick(&[0, 1])));
         let pair = self.code.build_insert_element(pair, value, position, "")?;
-        self.slots.vector[slot] = self.code.build_bit_cast(pair, self.context.i32_type(), "")?.into_int_value();
+        self.slots.vector[slot] =
+            self.code.build_bit_cast(pair, self.context.i32_type(), "")?.into_int_value();
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, address_space, is_direct, spans};
 use super::pending::{LoadClasses, Pending};
-use super::quirks::{DIRECT_LOAD_ON_LGKMCNT, EXPERT_VALU_READ, UNCOUNTED_WRITE_BACK};
+use super::quirks::{DIRECT_LOAD_ON_LGKMCNT, EXPERT_DOUBLE_AS_PLAIN, EXPERT_VALU_READ, UNCOUNTED_WRITE_BACK};
 use super::span::Span;
 use crate::target::Counter::{self, *};
 use crate::target::{Encoding, Traits};
@@ -208,16 +208,22 @@ impl Issue<'_, '_> {
     fn alu_kind(&self) -> Kinds {
         let (operation, opcode) = (&self.operation, self.operation.instr.opcode);
         let is_matrix = operation.is(Encoding::WMMA | Encoding::SWMMAC) && !opcode.contains("16X16X4_");
-        let is_wide_compare =
-            opcode.starts_with("V_CMP") && (opcode.contains("_I64") || opcode.contains("_U64"));
+        // LLVM's tables mark the rest of the double-precision opcodes, but not these.
+        const UNMARKED: [&str; 7] =
+            ["V_ADD_F64", "V_MUL_F64_pseudo", "V_FMAC_", "V_FMAAK_", "V_FMAMK_", "V_CMP", "V_CVT_F64_"];
         if is_matrix || operation.is(Encoding::DOT) {
             Kinds::ALU_MATRIX
         } else if operation.is(Encoding::TRANSCENDENTAL) {
             Kinds::ALU_TRANSCENDENTAL
-        } else if opcode.contains("_F64") || is_wide_compare {
-            Kinds::ALU_DOUBLE
-        } else {
+        } else if !opcode.contains("_F64") {
             Kinds::ALU_PLAIN
+        } else if !UNMARKED.iter().any(|name| opcode.starts_with(name)) {
+            Kinds::ALU_DOUBLE
+        } else if self.model.quirks.has(EXPERT_DOUBLE_AS_PLAIN) {
+            Kinds::ALU_PLAIN
+        } else {
+            // No public document names their pipeline, so rely on the order of neither.
+            Kinds::ALU_PLAIN | Kinds::ALU_DOUBLE
         }
     }
 }

@@ -42,6 +42,10 @@ pub const EXPERT_DIRECT_LOAD_AS_VALU: Quirk = Quirk {
     name: "expert-direct-load-as-valu",
     reason: "In expert mode, a direct load to LDS is treated as a VALU instruction, so its sources are not guarded.",
 };
+pub const EXPERT_DOUBLE_AS_PLAIN: Quirk = Quirk {
+    name: "expert-double-as-plain",
+    reason: "In expert mode, some double-precision opcodes, such as v_add_f64, are taken to finish in order with 32-bit ones.",
+};
 
 pub const QUIRKS: &[Quirk] = &[
     LOOP_FENCE_WAIT,
@@ -54,4 +58,5 @@ pub const QUIRKS: &[Quirk] = &[
     EXPERT_VALU_READ,
     EXPERT_IMPLIED_SOURCE_WAIT,
     EXPERT_DIRECT_LOAD_AS_VALU,
+    EXPERT_DOUBLE_AS_PLAIN,
 ];
