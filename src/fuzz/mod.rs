@@ -59,7 +59,7 @@ impl Programs {
         let jobs =
             jobs.map_while(|index| self.job(index).map_err(|error| generated = Err(error)).ok()).fuse();
         let mut index = self.indices.start;
-        corpus::run_jobs(jobs, settings, limits, |job, outcome| {
+        corpus::run_jobs(jobs, &Settings { task: Task::Hunt, ..settings.clone() }, limits, |job, outcome| {
             // The jobs that Ctrl-C cut off are left for the next run.
             if !is_stopped() {
                 consumed = consume(index, &job, outcome);

@@ -52,10 +52,10 @@ impl Cause {
     }
 }
 
-/// The first line, less what names one input: its functions, registers and operands.
+/// The first line, less what names one input: its functions, registers, operands and mnemonics.
 fn without_names(message: &str) -> String {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"`[^`]*`|(on|in) function.*|\S+:\d+:\d+:? in |[%$@]\S+|\bt\d+\b|0x[0-9a-f]+")
+        Regex::new(r"`[^`]*`|(on|in) function.*|\S+:\d+:\d+:? in |[%$@]\S+|\bt\d+\b|0x[0-9a-f]+|\b[a-z]+_\w+")
             .expect("valid pattern")
     });
     NAME.replace_all(message.lines().next().unwrap_or_default(), " ").into_owned()

@@ -70,13 +70,18 @@ impl Hunt {
     }
 
     fn write_reach(&self, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
-        let Reach { targets, rules, pairs } = &self.reached;
+        let Reach { targets, rules, hardware_rules, pairs } = &self.reached;
         let pair_count = pairs.values().map(|consumers| consumers.len() as u64).sum();
         let (gpus, pair_count) = (counted(targets.len() as u64, "GPU"), counted(pair_count, "pair"));
         writeln!(out, "\nReached {gpus}, and {pair_count} of producer and consumer kinds.")?;
         for (producer, consumers) in pairs.iter().filter(|_| verbose) {
             writeln!(out, "  {producer} -> {}", Vec::from_iter(consumers.keys().cloned()).join(", "))?;
         }
+        writeln!(
+            out,
+            "Hardware rules reached: {}.",
+            Vec::from_iter(hardware_rules.keys().cloned()).join(", ")
+        )?;
         for (title, is_reached) in [("Rules reported", true), ("Rules not reported", false)] {
             let listed: Vec<_> = rules
                 .iter()

@@ -36,8 +36,6 @@ pub struct Entry {
     /// Those left out at the end are zero.
     pub arguments: &'static [Argument],
     on: On,
-    /// Where GlobalISel cannot select it.
-    dag_only: On,
     /// Empty for all.
     stages: &'static [Stage],
     wave32_only: bool,
@@ -49,16 +47,12 @@ const fn entry(
     overloads: &'static [&'static [Type]],
     arguments: &'static [Argument],
 ) -> Entry {
-    Entry { names, overloads, arguments, on, dag_only: On::NONE, stages: &[], wave32_only: false }
+    Entry { names, overloads, arguments, on, stages: &[], wave32_only: false }
 }
 
 impl Entry {
     const fn within(self, stages: &'static [Stage]) -> Entry {
         Entry { stages, ..self }
-    }
-
-    const fn dag_only(self, dag_only: On) -> Entry {
-        Entry { dag_only, ..self }
     }
 
     const fn wave32(self) -> Entry {
@@ -71,7 +65,6 @@ impl Entry {
             _ => true,
         };
         target.is(self.on)
-            && !(target.global_isel && target.is(self.dag_only))
             && !(self.wave32_only && target.is_wave64())
             && (self.stages.is_empty() || self.stages.contains(&target.stage))
             && self.arguments.iter().all(has_memory)
@@ -180,7 +173,7 @@ pub const MESSAGE: &[Entry] = &[
     entry(On::since(Gfx11), "s.sendmsg.rtn", &[&[I32, I64]], &[REAL_TIME]),
     entry(On::until(Gfx10), "s.memtime", &[], &[]),
     entry(On::between(Gfx8, Gfx10), "s.memrealtime", &[], &[]),
-    entry(On::between(Gfx8, Gfx10), "s.dcache.inv s.dcache.wb", &[], &[]),
+    entry(On::between(Gfx8, Gfx942), "s.dcache.inv s.dcache.wb", &[], &[]),
     entry(On::since(Gfx12), "s.get.barrier.state", &[], &[WORK_GROUP_BARRIER]).within(&[Stage::Kernel, Stage::Compute]),
 ];
 
@@ -213,6 +206,7 @@ pub const REDUCTION: &[Entry] = &[
 pub const PIPELINE: &[Entry] = &[
     entry(On::ALL, "rcp rsq sqrt", &[&[F32, F32, F64]], &[Data]),
     entry(On::ALL, "fract frexp.mant", &[&[F32, F64]], &[Data]),
+    entry(On::ALL, "div.fixup", &[&[F32, F64]], &[Data, Data, Data]),
     entry(On::ALL, "class", &[&[F64]], &[Data, Data]),
     entry(On::ALL, "trig.preop", &[&[F64]], &[Data, Data]),
     entry(On::between(Gfx11, Gfx12), "fdot2", &[], &[Data, Data, Data]),
@@ -228,7 +222,7 @@ pub const PIPELINE: &[Entry] = &[
 pub const SPECIAL_LOAD: &[Entry] = &[
     entry(On::since(Gfx12), "s.prefetch.data", &[&[Pointer(Constant)]], &[Object(Constant), UniformIndex]),
     entry(On::since(Gfx12), "global.load.tr.b64", &[&[Words(2)]], &[Address(Global)]).wave32(),
-    entry(On::between(Gfx11, Gfx11), "ds.bvh.stack.rtn", &[], &[Offset, Data, Data]).dag_only(On::NONE),
+    entry(On::only(Gfx11), "ds.bvh.stack.rtn", &[], &[Offset, Data, Data]),
     entry(GFX1250, "ds.load.tr8.b64", &[&[Words(2)]], &[Address(Lds)]),
     entry(GFX1250, "global.prefetch", &[], &[Address(Global)]),
     entry(GFX1250, "flat.prefetch", &[], &[Address(Flat)]),

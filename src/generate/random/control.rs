@@ -57,7 +57,7 @@ impl<'c> Writer<'_, 'c> {
             }
             self.statement()?;
             statements -= 1;
-            if depth > 0 && self.rng.percent(self.style.branching / 2) {
+            if depth > 0 && self.rng.percent(self.style.leaving) {
                 self.leave_early()?;
             }
         }

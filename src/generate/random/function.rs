@@ -72,7 +72,13 @@ pub fn build(ir: &ModuleBuilder, target: &Target, mut rng: Rng) -> Result<()> {
         false => ir.intrinsic("llvm.amdgcn.workitem.id.x", &[], &[])?.expect("a result").into_int_value(),
     };
     let lane_id = ir.code.build_and(lane_id, ir.i32(LANES - 1), "lane")?;
-    let vector = [lane_id, integer("x"), integer("y")].into_iter().cycle().take(vector_slots).collect();
+    // A kernel's parameters are uniform, whatever their use here.
+    let x = if target.stage == Stage::Kernel {
+        ir.code.build_xor(integer("x"), lane_id, "")?
+    } else {
+        integer("x")
+    };
+    let vector = [lane_id, x, integer("y")].into_iter().cycle().take(vector_slots).collect();
     let mut writer = Writer {
         ir,
         context: ir.context,

@@ -19,8 +19,6 @@ const CELL_BYTES: i64 = 16;
 const SHARED_CELLS: i64 = 4;
 /// Plain accesses stay below this offset.
 pub const OBJECT_BYTES: i64 = (LANES + SHARED_CELLS) * CELL_BYTES;
-/// With room for the asynchronous loads.
-const TILE_BYTES: i64 = 2 * OBJECT_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -60,14 +58,16 @@ impl<'c> Objects<'c> {
         rng: &mut Rng,
     ) -> Result<Self> {
         let bytes = |count: i64| ir.context.i8_type().array_type(count as u32);
+        // Asynchronous transfers get a half of their own.
+        let tile_bytes = if target.is(On::only(Gfx1250)) { 2 * OBJECT_BYTES } else { OBJECT_BYTES };
         let variable = |index| {
             let tile = ir.module.add_global(
-                bytes(TILE_BYTES),
+                bytes(tile_bytes),
                 Some((Space::Lds as u16).into()),
                 &format!("tile{index}"),
             );
             tile.set_linkage(Linkage::Internal);
-            tile.set_initializer(&bytes(TILE_BYTES).get_poison());
+            tile.set_initializer(&bytes(tile_bytes).get_poison());
             tile.set_alignment(CELL_BYTES as u32);
             tile.as_pointer_value()
         };
@@ -241,6 +241,8 @@ impl<'c> Writer<'_, 'c> {
         let operand = self.value(ty)?.into_int_value();
         let ordering =
             self.rng.pick(&[Monotonic, Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent]);
+        // LLVM 22 crashes on most GDS atomics that are ordered, and then nothing else gets checked.
+        let ordering = if space == Space::Gds && self.rng.percent(97) { Monotonic } else { ordering };
         let (access, result) = if self.rng.percent(20) {
             let new = self.value(ty)?.into_int_value();
             let pair = self.code.build_cmpxchg(place.pointer, operand, new, ordering, Monotonic)?;

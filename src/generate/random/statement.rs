@@ -87,6 +87,8 @@ pub struct Style {
     /// Of the branching.
     pub looping: usize,
     pub divergence: usize,
+    /// That a statement is followed by an early exit.
+    pub leaving: usize,
     /// That a load or a store is atomic.
     pub atomics: usize,
     /// That the scheduler may not move anything past a statement.
@@ -103,6 +105,8 @@ impl Style {
             branching: rng.pick(&[0, 15, 25, 40]),
             looping: rng.pick(&[20, 50, 80]),
             divergence: rng.pick(&[0, 0, 40, 80]),
+            // GlobalISel often cannot select the phis of flags that LLVM makes of early exits.
+            leaving: if target.global_isel && rng.percent(92) { 0 } else { rng.pick(&[0, 10, 25]) },
             atomics: rng.pick(&[0, 0, 15, 50]),
             pinning: rng.pick(&[0, 40, 100]),
         }

@@ -10,7 +10,6 @@ pub struct On(u16);
 
 impl On {
     pub const ALL: On = On::since(Gfx6);
-    pub const NONE: On = On(0);
     /// Those with a graphics pipeline.
     pub const GRAPHICS: On = On::ALL.but(On::between(Gfx90a, Gfx942)).but(On::only(Gfx1250));
     pub const GDS: On = On::GRAPHICS.but(On::since(Gfx12));

@@ -4,7 +4,7 @@ use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, span_of, spans};
 use super::pending::{LoadClasses, Pending};
-use super::quirks::{ASM_CLOBBER_IGNORED, EXPERT_VALU_READ};
+use super::quirks::{ASM_CLOBBER_IGNORED, EXPERT_VALU_READ, SCC_ON_XCNT};
 use super::span::Span;
 use crate::mir::RegOperand;
 use crate::target::Counter::*;
@@ -136,6 +136,11 @@ fn await_operand(
         return;
     };
     let writes = operand.is_def();
+    if let Some(age) =
+        pending.scc_namesake().filter(|_| writes && span == Span::SCC && model.quirks.has(SCC_ON_XCNT))
+    {
+        pending.await_age(X, age, model, wait);
+    }
     let mut await_on = |counter, span| pending.await_claims(counter, span, model, wait);
     if writes {
         await_on(X, span);

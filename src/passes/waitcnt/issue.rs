@@ -32,7 +32,7 @@ impl Issue<'_, '_> {
             Role::ScalarQuery => self.returning(model.scalar_counter(), Kinds::SCALAR),
             Role::BarrierWithResult => {
                 self.returning(Km, Kinds::BARRIER_RESULT);
-                self.pending[Km].claim(Span::SCC);
+                self.pending.claim_scc();
                 self.pending.signal = Some(operation.instr);
             }
             _ if operation.is_cache_control() => {}
@@ -209,8 +209,16 @@ impl Issue<'_, '_> {
         let (operation, opcode) = (&self.operation, self.operation.instr.opcode);
         let is_matrix = operation.is(Encoding::WMMA | Encoding::SWMMAC) && !opcode.contains("16X16X4_");
         // LLVM's tables mark the rest of the double-precision opcodes, but not these.
-        const UNMARKED: [&str; 7] =
-            ["V_ADD_F64", "V_MUL_F64_pseudo", "V_FMAC_", "V_FMAAK_", "V_FMAMK_", "V_CMP", "V_CVT_F64_"];
+        const UNMARKED: [&str; 8] = [
+            "V_ADD_F64",
+            "V_MUL_F64_pseudo",
+            "V_FMAC_",
+            "V_FMAAK_",
+            "V_FMAMK_",
+            "V_CMP",
+            "V_CVT_F64_",
+            "V_DUAL_",
+        ];
         if is_matrix || operation.is(Encoding::DOT) {
             Kinds::ALU_MATRIX
         } else if operation.is(Encoding::TRANSCENDENTAL) {

@@ -48,6 +48,11 @@ impl Queue {
         self.claims.iter().rfind(|(claimed, _)| matches(*claimed)).map(|(_, number)| self.issued - number)
     }
 
+    /// `None` unless the operation with this number is in flight.
+    fn age_of(&self, number: u32) -> Option<u32> {
+        self.issued.checked_sub(number).filter(|_| number > self.finished)
+    }
+
     pub fn has_claims(&self) -> bool {
         !self.claims.is_empty()
     }
@@ -101,6 +106,8 @@ pub struct Pending<'a> {
     load_classes: Vec<LoadClasses>,
     /// The barrier signal whose result is on its way to SCC, if it is the same on every path.
     pub signal: Option<&'a Instr>,
+    /// The number on kmcnt of the last late write of SCC, or 0. It outlives the write until a join.
+    scc_write: u32,
     /// One write to LDS for each set of alias metadata; the index is that of `Span::lds_group`.
     pub lds_groups: Vec<&'a Instr>,
 }
@@ -126,6 +133,16 @@ impl<'a> Pending<'a> {
     /// A callee does not drain the store counter, so any stores may be in flight across a call.
     pub fn assume_unknown_stores(&mut self, model: &Model) {
         self[Store].push(Kinds::ANY_STORE, model.limit(Store).into());
+    }
+
+    pub fn claim_scc(&mut self) {
+        self[Km].claim(Span::SCC);
+        self.scc_write = self[Km].issued;
+    }
+
+    /// The age of the access that has the same number on xcnt as the last late write of SCC has on kmcnt.
+    pub fn scc_namesake(&self) -> Option<u32> {
+        self[X].age_of(self.scc_write)
     }
 
     pub fn load_classes(&self, span: Span) -> LoadClasses {
@@ -243,6 +260,7 @@ impl<'a> Pending<'a> {
             is_tighter |= own.depth() < other.depth().min(telling_depth);
             is_tighter |= own.join(other);
         }
+        self.scc_write = self[Km].age(Span::SCC).map_or(0, |age| self[Km].issued - age);
         self.load_classes.resize(self.load_classes.len().max(other.load_classes.len()), LoadClasses::empty());
         for (own, other) in self.load_classes.iter_mut().zip(&other.load_classes) {
             is_tighter |= !own.contains(*other);

@@ -46,6 +46,10 @@ pub const EXPERT_DOUBLE_AS_PLAIN: Quirk = Quirk {
     name: "expert-double-as-plain",
     reason: "In expert mode, some double-precision opcodes, such as v_add_f64, are taken to finish in order with 32-bit ones.",
 };
+pub const SCC_ON_XCNT: Quirk = Quirk {
+    name: "scc-on-xcnt",
+    reason: "On gfx1250, a late write of SCC's place on kmcnt is also read as a place on xcnt, which adds needless waits.",
+};
 
 pub const QUIRKS: &[Quirk] = &[
     LOOP_FENCE_WAIT,
@@ -59,4 +63,5 @@ pub const QUIRKS: &[Quirk] = &[
     EXPERT_IMPLIED_SOURCE_WAIT,
     EXPERT_DIRECT_LOAD_AS_VALU,
     EXPERT_DOUBLE_AS_PLAIN,
+    SCC_ON_XCNT,
 ];
