@@ -61,7 +61,7 @@ pub fn files() -> Result<Vec<File>> {
         files.push(atomics(&context, space, "", HSA, HSA_RUNS)?);
     }
     files.push(atomics(&context, GLOBAL, "-pal", PAL, PAL_RUNS)?);
-    files.push(atomics(&context, REGION, "", PAL, &["-mcpu=gfx700", "-mcpu=gfx900", "-mcpu=gfx1010"])?);
+    files.push(atomics(&context, REGION, "", PAL, &["-mcpu=gfx700", "-mcpu=gfx803", "-mcpu=gfx900"])?);
     files.push(hints(&context, "hints", &[FLAT, GLOBAL, LOCAL, CONSTANT, PRIVATE, BUFFER], HSA, HSA_RUNS)?);
     files.push(hints(&context, "hints-pal", &[GLOBAL, LOCAL, CONSTANT, PRIVATE], PAL, PAL_RUNS)?);
     Ok(files)
