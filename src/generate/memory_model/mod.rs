@@ -57,9 +57,13 @@ pub fn files() -> Result<Vec<File>> {
     let context = Context::create();
     let mut files =
         vec![fences(&context, "fences", HSA, HSA_RUNS)?, fences(&context, "fences-pal", PAL, PAL_RUNS)?];
-    for space in [FLAT, GLOBAL, LOCAL, PRIVATE] {
+    for space in [FLAT, GLOBAL, PRIVATE] {
         files.push(atomics(&context, space, "", HSA, HSA_RUNS)?);
     }
+    // A kernel in tgsplit mode has no LDS.
+    let unsplit: Vec<_> = HSA_RUNS.iter().copied().filter(|run| !run.contains("tgsplit")).collect();
+    files.push(atomics(&context, LOCAL, "", HSA, &unsplit)?);
+
     files.push(atomics(&context, GLOBAL, "-pal", PAL, PAL_RUNS)?);
     files.push(atomics(&context, REGION, "", PAL, &["-mcpu=gfx700", "-mcpu=gfx803", "-mcpu=gfx900"])?);
     files.push(hints(&context, "hints", &[FLAT, GLOBAL, LOCAL, CONSTANT, PRIVATE, BUFFER], HSA, HSA_RUNS)?);
