@@ -3,8 +3,6 @@
 mod expansion;
 mod findings;
 
-use std::rc::Rc;
-
 use inkwell::values::{CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,7 +27,7 @@ type TrialKey = (Listing, Reference, bool, &'static str, u32);
 #[derive(Default)]
 struct WaveReduce {
     /// Most reductions of a module expand alike.
-    tried: FxHashMap<TrialKey, Rc<Result<Outcome, String>>>,
+    tried: FxHashMap<TrialKey, Result<Outcome, String>>,
 }
 
 /// One function before the expansion, and after each side's.
@@ -113,14 +111,13 @@ impl WaveReduce {
         let is_divergent = sides.classes.is_vector(source) == Some(true);
         let key = (listing.clone(), reference, is_divergent, subtarget.gpu.name, subtarget.wave_size());
         let lowering = Lowering { blocks: &llvm, source, is_divergent, result };
-        let outcome =
-            self.tried.entry(key).or_insert_with(|| Rc::new(try_out(reference, &lowering, subtarget)));
+        let outcome = self.tried.entry(key).or_insert_with(|| try_out(reference, &lowering, subtarget));
 
         let instrs = llvm.iter().flat_map(|block| &block.instrs);
         let subject = format!("the expansion of {reference}");
         let mut faults: Vec<_> =
             instrs.filter_map(|instr| missing_instruction(instr, &subject, subtarget)).collect();
-        let mut judgement = match &**outcome {
+        let mut judgement = match &*outcome {
             Ok(outcome) => {
                 faults.extend(
                     outcome

@@ -62,7 +62,7 @@ pub enum Operation {
         is_signed: bool,
         in_memory: bool,
     },
-    /// A work-item's or a work-group's number, by its key in MIR's `argumentInfo`.
+    /// The number of a work-item, a wave or a work-group, by its key in MIR's `argumentInfo` if it has one.
     Id {
         key: &'static str,
         bits: u32,
@@ -79,6 +79,15 @@ pub enum Operation {
     Compare {
         holds_if: [bool; 3],
         is_signed: bool,
+    },
+    /// `fshl` and `fshr`: a shift of the first two operands, side by side.
+    Funnel {
+        to_left: bool,
+    },
+    SwapBytes,
+    /// `mbcnt`
+    CountLanes {
+        in_lower_half: bool,
     },
     Select,
     /// To another width.

@@ -363,6 +363,16 @@ impl Reader<'_> {
             arguments.iter().for_each(|argument| self.input.values[*argument].is_address = true);
         }
         match name.trim_start_matches("amdgcn.").split('.').next().unwrap_or(name) {
+            "fshl" => Operation::Funnel { to_left: true },
+            "fshr" => Operation::Funnel { to_left: false },
+            "bswap" => Operation::SwapBytes,
+            "mbcnt" => Operation::CountLanes { in_lower_half: name.ends_with(".lo") },
+            "wave" if name.ends_with(".id") => {
+                Operation::Id { key: "waveID", bits: (self.group_size(0) / 32).max(1).ilog2() }
+            }
+            "cluster" if name.ends_with(".workgroup.id.x") => {
+                Operation::Id { key: "workGroupIDInClusterX", bits: 4 }
+            }
             "umin" => Operation::Binary(Binary::UMin),
             "umax" => Operation::Binary(Binary::UMax),
             "smin" => Operation::Binary(Binary::SMin),

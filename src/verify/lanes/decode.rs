@@ -48,8 +48,12 @@ pub fn explicit_sources(instr: &Instr) -> &[Operand] {
 /// `None` for an opcode that is not modelled, or one with clamping or an output modifier.
 pub fn decode<'a>(instr: &'a Instr, explicit: &'a [Operand]) -> Option<Decoded<'a>> {
     let name = base_name(instr.opcode);
-    let alu = Alu::named(name)?;
-    let has_modifiers = instr.opcode.ends_with("_e64") && (alu.is_float() || name == "V_CNDMASK_B32");
+    let with_halves = ["_opsel", "_fake16", "_t16"].iter().find_map(|suffix| name.strip_suffix(suffix));
+    // These forms could pick halves of registers, but do not while their modifiers are zero.
+    let with_halves = with_halves.filter(|name| *name == "V_ALIGNBIT_B32");
+    let alu = Alu::named(with_halves.unwrap_or(name))?;
+    let has_modifiers = instr.opcode.ends_with("_e64")
+        && (alu.is_float() || with_halves.is_some() || name == "V_CNDMASK_B32");
     let mut rest = explicit.iter();
     let mut sources = SmallVec::new();
     for index in 0..alu.source_count {

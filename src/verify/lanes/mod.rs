@@ -6,6 +6,7 @@
 mod alu;
 mod cross_lane;
 pub mod decode;
+pub mod fusion;
 pub mod legality;
 pub mod reduction;
 mod wave;
