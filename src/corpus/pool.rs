@@ -52,7 +52,8 @@ pub struct Runner {
 
 impl Runner {
     pub fn run(&mut self, job: &Job, settings: &Settings) -> Outcome {
-        run_job(&mut self.workers[usize::from(job.flags.arguments.is_empty())], job, settings, self.timeout)
+        let is_ordinary = Binding::of(job) == Binding::default();
+        run_job(&mut self.workers[usize::from(is_ordinary)], job, settings, self.timeout)
     }
 }
 
@@ -111,12 +112,34 @@ fn run_job(slot: &mut Option<Worker>, job: &Job, settings: &Settings, timeout: D
     outcome
 }
 
+/// What LLVM fixes for the life of a process, so that only jobs that agree on it can share a fork.
+#[derive(Default, PartialEq)]
+struct Binding {
+    options: Vec<String>,
+    /// LLVM caches the idle value of `s_waitcnt_depctr` from the first GPU that needs it, and gfx10.1's
+    /// lacks a field.
+    is_gfx10_1: bool,
+}
+
+impl Binding {
+    fn of(job: &Job) -> Binding {
+        let names = |text: &[u8]| {
+            ["gfx101", "gfx10-1"].iter().any(|name| memchr::memmem::find(text, name.as_bytes()).is_some())
+        };
+        let is_gfx10_1 = match job.flags.cpu.as_deref().filter(|cpu| !cpu.is_empty()) {
+            Some(cpu) => names(cpu.as_bytes()),
+            None => job.input.read().is_ok_and(|bytes| names(&bytes)),
+        };
+        Binding { options: job.flags.arguments.clone(), is_gfx10_1 }
+    }
+}
+
 struct Worker {
     process: Child,
     socket: BufReader<UnixStream>,
     stderr: File,
-    /// The LLVM options that the current fork is bound to, and how many jobs it has run.
-    fork: Option<(Vec<String>, u32)>,
+    /// What the current fork is bound to, and how many jobs it has run.
+    fork: Option<(Binding, u32)>,
 }
 
 impl Worker {
@@ -142,16 +165,12 @@ impl Worker {
         timeout: Duration,
         outcome: &mut Outcome,
     ) -> io::Result<Option<Error>> {
-        let deadline = Instant::now() + timeout;
-        if self
-            .fork
-            .take_if(|(options, jobs)| *options != job.flags.arguments || *jobs >= JOBS_PER_FORK)
-            .is_some()
-        {
+        let (deadline, binding) = (Instant::now() + timeout, Binding::of(job));
+        if self.fork.take_if(|(own, jobs)| *own != binding || *jobs >= JOBS_PER_FORK).is_some() {
             send(self.socket.get_ref(), &Request::Retire)?;
             self.receive(deadline)?;
         }
-        self.fork.get_or_insert_with(|| (job.flags.arguments.clone(), 0)).1 += 1;
+        self.fork.get_or_insert((binding, 0)).1 += 1;
         self.stderr.set_len(0)?;
         self.stderr.rewind()?;
         send(self.socket.get_ref(), &Request::Run(Box::new(job.clone()), settings.clone()))?;
