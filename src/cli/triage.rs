@@ -1,8 +1,149 @@
 //! `triage`.
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use std::path::{Path, PathBuf};
 
-pub fn run(_arguments: &Arguments) -> anyhow::Result<u8> {
-    anyhow::bail!("this command is not written yet")
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+
+use super::args::{TargetArgs, WorkerArgs, external_compiler};
+use super::output::{progress_bar, write_to};
+use super::report::require_known_names;
+use crate::check::Kind;
+use crate::finding::Severity;
+use crate::report::{self, triage::Format};
+use crate::triage::{self, Cases, Options, Side};
+
+/// Tells `git bisect run` to skip the commit.
+const UNTESTABLE: u8 = 125;
+
+#[derive(Args)]
+#[command(
+    after_help = "Exit status: 1 if a function is newly unsafe or newly crashes; else 2 if only the new side \
+                        refuses a job, an input is unreadable, the usage was wrong or nothing was compared; else 0."
+)]
+pub struct Arguments {
+    /// Files, folders to search, or - for standard input; none if the sides are assembly
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The llc before the change, or a folder or file of its assembly
+    #[arg(long, value_name = "LLC")]
+    old: Option<PathBuf>,
+    /// The llc after the change, or a folder or file of its assembly
+    #[arg(long, value_name = "LLC")]
+    new: Option<PathBuf>,
+    /// Give this option to the old side alone; one of --old and --new is then enough
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    old_arg: Vec<String>,
+    /// Give this option to the new side alone
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    new_arg: Vec<String>,
+    /// Only this function; may be repeated
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    function: Vec<String>,
+    /// Compile once on each side, and judge the assembly alone: no fences, no isolation, no blame
+    #[arg(long)]
+    quick: bool,
+    /// For `git bisect run`: exit with 125, not 2, when the new compiler cannot be tested
+    #[arg(long)]
+    bisect: bool,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    workers: WorkerArgs,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Report")]
+struct ReportArgs {
+    #[arg(long, value_enum, default_value_t, help = "The report's format")]
+    format: Format,
+    /// Write the report to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// With `warning`, also exit with 1 on newly unproved code; with `note`, on stronger waits too
+    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
+    fail_on: Severity,
+    /// Overlook the hazards of a rule or of a known LLVM bug
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// Show every group with its code and its functions, however long that gets
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<u8> {
+    match compare(arguments) {
+        Ok(2) if arguments.bisect => Ok(UNTESTABLE),
+        Err(error) if arguments.bisect => {
+            anstream::eprintln!("cannot test this compiler: {error:#}");
+            Ok(UNTESTABLE)
+        }
+        result => result,
+    }
+}
+
+fn compare(arguments: &Arguments) -> Result<u8> {
+    require_known_names(&arguments.report.allow)?;
+    let options = arguments.options()?;
+    let choice = arguments.target.choice();
+    let cases = match options.compiles {
+        true => Cases::of_sources(&arguments.paths, &choice),
+        false => Cases::of_compiled_code(&options.old, &options.new, &choice),
+    };
+    let progress = progress_bar(cases.cases.len());
+    let triage = triage::run(cases, &options, arguments.workers.limits(), |file| {
+        progress.set_message(file.escape_debug().to_string());
+        progress.inc(1);
+    });
+    drop(progress);
+    let ReportArgs { format, output, verbose, fail_on, .. } = &arguments.report;
+    write_to(output.as_deref(), |out| report::triage::write(&triage, *format, *verbose, out))?;
+    Ok(triage.exit_status(*fail_on))
+}
+
+fn is_compiled_code(path: &Path) -> bool {
+    path.is_dir() || matches!(Kind::of_extension(path), Some(Kind::Assembly | Kind::Binary))
+}
+
+impl Arguments {
+    fn options(&self) -> Result<Options> {
+        let has_own_arguments = !self.old_arg.is_empty() || !self.new_arg.is_empty();
+        let (old, new) = match (&self.old, &self.new) {
+            (Some(old), Some(new)) => (old, new),
+            (Some(both), None) | (None, Some(both)) if has_own_arguments => (both, both),
+            _ => {
+                bail!("name both sides with --old and --new, or one compiler and its --old-arg or --new-arg")
+            }
+        };
+        let compiles = !is_compiled_code(old) && !is_compiled_code(new);
+        if compiles {
+            ensure!(!self.paths.is_empty(), "name the files or folders that both compilers are to compile");
+            external_compiler(old)?;
+            external_compiler(new)?;
+        } else {
+            if let Some(missing) =
+                [old, new].into_iter().find(|side| side.components().count() > 1 && !side.exists())
+            {
+                bail!("{} does not exist", missing.display());
+            }
+            ensure!(
+                is_compiled_code(old) && is_compiled_code(new) && old.is_dir() == new.is_dir(),
+                "--old and --new must be two compilers, two folders of assembly or two files of assembly"
+            );
+            ensure!(
+                self.paths.is_empty() && !has_own_arguments,
+                "--old and --new are assembly, so there is nothing to compile: leave out PATH, --old-arg and --new-arg"
+            );
+        }
+        Ok(Options {
+            old: Side { path: old.clone(), arguments: self.old_arg.clone() },
+            new: Side { path: new.clone(), arguments: self.new_arg.clone() },
+            compiles,
+            functions: self.function.clone(),
+            allowed: self.report.allow.clone(),
+            is_quick: self.quick || !compiles,
+        })
+    }
 }

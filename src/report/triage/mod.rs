@@ -1,1 +1,120 @@
 //! The formats of a triage, and the wording that they share.
+
+mod text;
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use indicatif::HumanCount;
+
+use super::{counted, html, write_json};
+use crate::triage::{Class, Group, Triage};
+
+/// Groups are shown under these headings, in this order.
+const SECTIONS: [(&str, &[Class]); 6] = [
+    ("Regressions", &[Class::NewlyCrashes, Class::NewlyUnsafe]),
+    ("Newly unproved", &[Class::NewlyUnproved]),
+    ("Fixes", &[Class::NewlyFixed]),
+    ("Waits", &[Class::WaitsWeaker, Class::WaitsStronger]),
+    ("Other changes", &[Class::InstructionsChanged, Class::RegistersOrOrder]),
+    ("Could not compare", &[Class::CouldNotCompare]),
+];
+const MAX_VARIANTS: usize = 3;
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Html,
+}
+
+/// `verbose` lets the text format run past one screen.
+pub fn write(triage: &Triage, format: Format, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
+    match format {
+        Format::Text => text::write(triage, verbose, out),
+        Format::Html => html::write_triage(triage, out),
+        Format::Json => write_json(triage, out),
+    }
+}
+
+pub(super) struct Section<'a> {
+    pub title: &'static str,
+    /// The largest first.
+    pub groups: Vec<&'a Group>,
+}
+
+/// Those that have any groups.
+pub(super) fn sections(triage: &Triage) -> Vec<Section<'_>> {
+    let section = |(title, classes): (&'static str, &[Class])| {
+        let mut groups: Vec<_> =
+            triage.groups.iter().filter(|group| classes.contains(&group.class)).collect();
+        groups.sort_by_key(|group| Reverse(group.members.len()));
+        (!groups.is_empty()).then_some(Section { title, groups })
+    };
+    SECTIONS.into_iter().filter_map(section).collect()
+}
+
+pub(super) fn count(number: usize, noun: &str) -> String {
+    counted(number as u64, noun)
+}
+
+pub(super) fn number(number: usize) -> String {
+    HumanCount(number as u64).to_string()
+}
+
+fn shortened(names: &[String]) -> String {
+    let more = if names.len() > MAX_VARIANTS { ", ..." } else { "" };
+    names[..names.len().min(MAX_VARIANTS)].join(", ") + more
+}
+
+/// Such as `412 functions in 97 files (vmcnt, loadcnt)`.
+pub(super) fn extent(group: &Group) -> String {
+    let jobs = group.members.len() - group.functions;
+    let parts = [(group.functions, "function"), (jobs, "job")].into_iter().filter(|(number, _)| *number > 0);
+    let parts: Vec<_> = parts.map(|(number, noun)| count(number, noun)).collect();
+    let mut text = format!("{} in {}", parts.join(" and "), count(group.files, "file"));
+    if !group.variants.is_empty() {
+        text += &format!(" ({})", shortened(&group.variants));
+    }
+    if !group.passes.is_empty() {
+        text += &format!("; first after {}", shortened(&group.passes));
+    }
+    text
+}
+
+pub(super) fn scope(triage: &Triage) -> String {
+    let summary = &triage.summary;
+    let (functions, jobs) = (count(summary.functions, "function"), count(summary.jobs, "job"));
+    format!("{functions} in {jobs} from {}", counted(summary.files, "file"))
+}
+
+/// What the comparison does not cover, and the hazards that it is not about.
+pub(super) fn caveats(triage: &Triage) -> Option<String> {
+    let summary = &triage.summary;
+    let caveats = [
+        (summary.still_unsafe, "function", "unsafe on both sides"),
+        (summary.jobs_not_compared, "job", "without code to compare"),
+        (summary.skipped, "RUN line", "skipped"),
+    ];
+    let caveats = caveats.into_iter().filter(|(number, ..)| *number > 0);
+    let mut caveats: Vec<_> =
+        caveats.map(|(number, noun, fate)| format!("{} {fate}", count(number, noun))).collect();
+    let is_blind =
+        triage.assembly_only && triage.groups.iter().any(|group| group.class == Class::WaitsWeaker);
+    caveats.extend(is_blind.then(|| "assembly alone does not show which waits a fence needs".to_owned()));
+    (!caveats.is_empty()).then(|| format!("Also: {}.", caveats.join(", ")))
+}
+
+/// The answer to "is it safe?"
+pub(super) fn conclusion(triage: &Triage) -> String {
+    let compared = triage.compared();
+    let uncompared = triage.summary.functions - compared + triage.summary.jobs_not_compared;
+    let limit = if uncompared > 0 { " in what could be compared" } else { "" };
+    match triage.summary.regressions {
+        0 if compared == 0 => "Nothing was compared.".to_owned(),
+        0 if triage.count(Class::Unchanged) == compared => format!("No change{limit}."),
+        0 => format!("No regression{limit}."),
+        regressions => format!("{}.", count(regressions, "regression")),
+    }
+}

@@ -1,0 +1,110 @@
+//! Adds up the verdicts of all cases.
+
+use std::rc::Rc;
+
+use super::change::{Change, Class};
+use super::groups::Groups;
+use super::pair::{Verdict, is_unsafe};
+use super::result::{Entry, Summary, Triage};
+use super::{Judged, Options, totals};
+use crate::check::{LLVM_CRASH, shell_word};
+use crate::corpus::{Skipped, Unreadable};
+use crate::finding::Finding;
+
+const SCHEMA: u32 = 1;
+
+pub struct Collector {
+    triage: Triage,
+    groups: Groups,
+}
+
+impl Collector {
+    pub fn new(options: &Options, files: u64, skipped: Vec<Skipped>) -> Collector {
+        let triage = Triage {
+            schema: SCHEMA,
+            old: options.old.label(),
+            new: options.new.label(),
+            assembly_only: options.is_quick,
+            summary: Summary { files, skipped: skipped.len(), ..Summary::default() },
+            classes: Class::ALL.map(|class| (class, 0)).into(),
+            groups: Vec::new(),
+            totals: totals::empty(),
+            findings: Vec::new(),
+            functions: Vec::new(),
+            skipped,
+        };
+        Collector { triage, groups: Groups::default() }
+    }
+
+    pub fn add_unreadable(&mut self, input: Unreadable) {
+        let change = Change::new(Class::CouldNotCompare, "the file cannot be read").because(input.reason);
+        let verdicts = vec![Verdict::without_code(None, change)];
+        self.add(Judged { file: input.file, has_failed: true, verdicts, ..Judged::default() });
+    }
+
+    pub fn add(&mut self, mut case: Judged) {
+        self.triage.summary.jobs += 1;
+        self.triage.summary.failed += usize::from(case.has_failed);
+        for verdict in std::mem::take(&mut case.verdicts) {
+            self.count(&case, &verdict);
+            if verdict.class != Class::Unchanged {
+                self.list(&case, verdict);
+            }
+        }
+    }
+
+    fn count(&mut self, case: &Judged, verdict: &Verdict) {
+        let summary = &mut self.triage.summary;
+        summary.regressions += usize::from(verdict.class.is_regression());
+        if verdict.function.is_none() {
+            summary.jobs_not_compared += usize::from(verdict.class == Class::CouldNotCompare);
+            return;
+        }
+        summary.functions += 1;
+        *self.triage.classes.entry(verdict.class).or_default() += 1;
+        if let Some(pair) = &verdict.pair {
+            summary.waits_changed += usize::from(!pair.wait_changes.is_empty());
+            summary.isolated += usize::from(pair.isolated.is_some());
+            summary.still_unsafe += usize::from(is_unsafe(&pair.old) && is_unsafe(&pair.new));
+            totals::add(&mut self.triage.totals, &case.file, &pair.old, &pair.new);
+        }
+    }
+
+    fn list(&mut self, case: &Judged, verdict: Verdict) {
+        let only =
+            verdict.function.as_ref().map(|name| format!(" {}", shell_word(&format!("--function={name}"))));
+        let telling = verdict.changes.iter().find(|change| change.cause.class == verdict.class);
+        let entry = Entry {
+            file: case.file.clone(),
+            function: verdict.function,
+            cpu: verdict.cpu.or_else(|| case.cpu.clone()),
+            run_line: case.run_line,
+            class: verdict.class,
+            waits_changed: verdict.pair.as_ref().is_some_and(|pair| !pair.wait_changes.is_empty()),
+            message: telling.and_then(|change| change.detail.clone()),
+            replay: format!("{}{}", case.replay, only.unwrap_or_default()),
+        };
+        let crash = entry
+            .message
+            .iter()
+            .filter(|_| entry.class == Class::NewlyCrashes)
+            .map(|why| LLVM_CRASH.finding(why));
+        let hazards = verdict.changes.iter().filter_map(|change| change.hazard.as_deref().cloned());
+        self.triage.findings.extend(hazards.chain(crash).map(|finding| Finding {
+            file: entry.file.clone(),
+            function: entry.function.clone(),
+            cpu: entry.cpu.clone(),
+            replay: entry.replay.clone(),
+            ..finding
+        }));
+        let pair = verdict.pair.map(Rc::new);
+        for change in verdict.changes {
+            self.groups.add(self.triage.functions.len(), change, pair.as_ref());
+        }
+        self.triage.functions.push(entry);
+    }
+
+    pub fn finish(self) -> Triage {
+        Triage { groups: self.groups.finish(&self.triage.functions), ..self.triage }
+    }
+}

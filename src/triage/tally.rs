@@ -1,0 +1,101 @@
+//! Counting things on both sides, and the views of a function that comparisons share.
+
+use std::collections::BTreeMap;
+
+use super::kind::mnemonic;
+use crate::check::profile::{Profile, Role};
+
+/// For each key, where it occurs on the old and on the new side.
+pub struct Tally<Key>(pub BTreeMap<Key, Places>);
+
+#[derive(Default)]
+pub struct Places {
+    pub old: Vec<usize>,
+    pub new: Vec<usize>,
+}
+
+impl Places {
+    pub fn grew(&self) -> bool {
+        self.new.len() > self.old.len()
+    }
+
+    pub fn is_on_both_sides(&self) -> bool {
+        !self.old.is_empty() && !self.new.is_empty()
+    }
+
+    /// A place to show, on the side that has more.
+    pub fn surplus(&self) -> (Option<usize>, Option<usize>) {
+        if self.grew() { (None, self.new.last().copied()) } else { (self.old.last().copied(), None) }
+    }
+}
+
+impl<Key: Ord> Tally<Key> {
+    pub fn of<'a, Keys: IntoIterator<Item = (Key, usize)>>(
+        old: &'a Profile,
+        new: &'a Profile,
+        keys: impl Fn(&'a Profile) -> Keys,
+    ) -> Self {
+        let mut places: BTreeMap<Key, Places> = BTreeMap::new();
+        keys(old).into_iter().for_each(|(key, place)| places.entry(key).or_default().old.push(place));
+        keys(new).into_iter().for_each(|(key, place)| places.entry(key).or_default().new.push(place));
+        Tally(places)
+    }
+
+    pub fn differences(&self) -> impl Iterator<Item = (&Key, &Places)> {
+        self.0.iter().filter(|(_, places)| places.old.len() != places.new.len())
+    }
+}
+
+pub fn lines_of(profile: &Profile, role: Role) -> impl Iterator<Item = (&str, usize)> {
+    profile
+        .lines
+        .iter()
+        .zip(0..)
+        .filter(move |(line, _)| line.role == role)
+        .map(|(line, at)| (&*line.text, at))
+}
+
+pub fn is_skeleton(role: Role) -> bool {
+    matches!(role, Role::Work | Role::Label)
+}
+
+/// The code without its waits and padding.
+pub fn skeleton(profile: &Profile) -> impl Iterator<Item = &str> {
+    profile.lines.iter().filter(|line| is_skeleton(line.role)).map(|line| &*line.text)
+}
+
+/// The same instructions in the same order, perhaps on other registers.
+pub fn is_aligned(old: &Profile, new: &Profile) -> bool {
+    skeleton(old).map(mnemonic).eq(skeleton(new).map(mnemonic))
+}
+
+/// The operations of a line, whichever encoding its registers and its neighbour allowed.
+pub fn operations(text: &str) -> impl Iterator<Item = String> {
+    text.split("::").map(|half| {
+        let name = mnemonic(half);
+        name.strip_suffix("_e32").or(name.strip_suffix("_e64")).unwrap_or(name).replace("v_dual_", "v_")
+    })
+}
+
+/// The words after the mnemonic.
+pub fn operands(text: &str) -> impl Iterator<Item = &str> {
+    text.split([' ', ',']).filter(|word| !word.is_empty()).skip(1)
+}
+
+/// A line with each register reduced to its file: `v_add_u32 v, 4, v`.
+pub fn without_registers(text: &str) -> String {
+    let blank = |word| {
+        let operand = str::trim_start_matches(word, ['-', '|']);
+        let (file, rest) = operand.split_at_checked(1).unwrap_or_default();
+        let is_numbered = rest.trim_start_matches('[').starts_with(|c: char| c.is_ascii_digit());
+        match file {
+            "v" | "s" | "a" if is_numbered => &word[..word.len() - rest.len()],
+            _ if operand.starts_with("vcc") => "s",
+            _ => word,
+        }
+    };
+    let halves = text.split("::").zip(operations(text));
+    let words = halves
+        .flat_map(|(half, name)| std::iter::once(name).chain(operands(half).map(blank).map(Into::into)));
+    words.collect::<Vec<_>>().join(" ")
+}
