@@ -6,8 +6,10 @@ use crate::check::profile::{CounterWait, Profile, Role};
 
 const WORST_CASES: usize = 5;
 
+type Measure = fn(&Profile) -> usize;
+
 /// Lower is better for each.
-const MEASURES: [(&str, fn(&Profile) -> usize); 6] = [
+const MEASURES: [(&str, Measure); 6] = [
     ("waits", |profile| waits(profile, |_| true)),
     ("full drains", |profile| waits(profile, |wait| wait.count == 0)),
     ("waits in loops", |profile| waits(profile, |wait| wait.is_in_loop)),
