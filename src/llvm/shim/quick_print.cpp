@@ -189,6 +189,8 @@ void wavediff_print_quickly(Printer *P, const Live *F, bool IsLate, Bytes *Out) 
   P->Slots.incorporateFunction(F->MF.getFunction());
   Listing Text(OS, P->Slots, F->MF);
   OS << "name:\nhasCalls: " << (F->MF.getFrameInfo().hasCalls() ? "true" : "false") << '\n';
+  if (F->MF.getProperties().hasFailedISel())
+    OS << "failedISel: true\n";
   if (!IsLate)
     Text.registersAndInfo();
   OS << "body: |\n";
