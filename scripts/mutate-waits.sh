@@ -57,6 +57,7 @@ mutate() {
   local flags=(--mcpu "$gpu" --jobs 1 --llc "$WORK/llc" --timeout 20)
   rm -rf "$job" && mkdir "$job"
   "$wavediff" explain "$file" "${flags[@]}" > "$job/explained" 2> /dev/null || return 0
+  [[ -e $job/0.s ]] || return 0
   awk -v seed="$seed$RANDOM" -v job="$job" -v per_function=$per_function -v per_file=$per_file \
     -f "$root/scripts/mutate-waits.awk" "$job/explained" "$job/0.s" > "$job/planned"
   [[ -s $job/planned ]] || return 0

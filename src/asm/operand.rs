@@ -41,6 +41,7 @@ const SPECIAL_REGISTERS: [(&str, &str); 12] = [
     ("flat_scratch_hi", "flat_scr_hi"),
 ];
 const SOURCE_MODIFIERS: [&str; 3] = ["abs", "neg", "sext"];
+const LITERALS: [&str; 2] = ["lit", "lit64"];
 const UNREADABLE_REGISTER: &str = "names a register that cannot be worked out";
 
 pub(super) fn is_name_byte(byte: u8) -> bool {
@@ -105,7 +106,10 @@ fn operand(text: &str, symbols: &Symbols) -> Result<(Option<Value>, usize), &'st
         }
         [b'(', ..] if name.starts_with(char::is_alphabetic) => {
             let length = spaced.find(')').map_or(spaced.len(), |_| group_length(spaced));
-            (Value::Named(evaluate(&spaced[..length], symbols)), text.len() - spaced.len() + length)
+            let value = evaluate(&spaced[..length], symbols);
+            // `lit(8)` only forces the long encoding of 8.
+            let literal = value.filter(|_| LITERALS.iter().any(|known| known.eq_ignore_ascii_case(name)));
+            (literal.map_or(Value::Named(value), Value::Integer), text.len() - spaced.len() + length)
         }
         [b':', next, ..] if *next != b':' => {
             let argument = spaced[1..].trim_ascii_start();

@@ -12,6 +12,9 @@ use super::{MAJOR, tables};
 use crate::target::{Generation, Gpu};
 
 const WORD_BYTES: usize = 4;
+/// The top six bits of gfx10's long VALU encoding.
+const VOP3_PREFIX: u8 = 0b110101;
+const EXEC_OPERAND: u8 = 0x7e;
 
 unsafe extern "C" {
     fn LLVMInitializeAMDGPUDisassembler();
@@ -58,9 +61,15 @@ impl Disassembler {
         let mut offset = 0;
         while let Some(word) = code.get(offset..).and_then(|rest| rest.first_chunk::<WORD_BYTES>()) {
             let (rest, address) = (&code[offset..], address.wrapping_add(offset as u64));
-            let (bytes, size, out) = (rest.as_ptr().cast_mut(), rest.len() as u64, line.as_mut_ptr().cast());
-            // SAFETY: both lengths are true, and LLVM only reads the code.
-            let length = unsafe { LLVMDisasmInstruction(self.0, bytes, size, address, out, line.len()) };
+            let mut length = self.decode(rest, &mut line);
+            if length == 0 && word[0] == 0 && word[3] >> 2 == VOP3_PREFIX {
+                // Older compilers leave the unused result of a `v_cmpx` 0, which the C interface refuses.
+                let mended: Vec<u8> =
+                    [EXEC_OPERAND].into_iter().chain(rest[1..].iter().copied().take(11)).collect();
+                length = Some(self.decode(&mended, &mut line))
+                    .filter(|_| line.starts_with(b"\tv_cmpx"))
+                    .unwrap_or(0);
+            }
             let text = CStr::from_bytes_until_nul(&line).ok().and_then(|text| text.to_str().ok());
             // Writing to a string cannot fail.
             let _ = match text.filter(|_| length > 0) {
@@ -70,6 +79,13 @@ impl Disassembler {
             offset += length.max(WORD_BYTES);
         }
         listing
+    }
+
+    /// The length of the first instruction, or 0 if there is none.
+    fn decode(&self, code: &[u8], text: &mut [u8]) -> usize {
+        let (bytes, size) = (code.as_ptr().cast_mut(), code.len() as u64);
+        // SAFETY: both lengths are true, and LLVM only reads the code.
+        unsafe { LLVMDisasmInstruction(self.0, bytes, size, 0, text.as_mut_ptr().cast(), text.len()) }
     }
 }
 

@@ -44,7 +44,7 @@ const fn pattern(
 }
 
 #[rustfmt::skip]
-const PATTERNS: [Pattern; 24] = [
+const PATTERNS: [Pattern; 30] = [
     pattern("wbl2-release", 18..=23, pull!(178316),
         "buffer_wbl2 is not counted on vmcnt, so a release loses the wait for its write-back.",
         |case| case.is(Cause::WriteBack) && case.generation() < Generation::Gfx10),
@@ -58,6 +58,14 @@ const PATTERNS: [Pattern; 24] = [
     pattern("dealloc-loop-scratch", 15..=23, pull!(178401),
         "VGPRs are deallocated although a scratch store reaches the exit by a back edge.",
         |case| case.is(Cause::Dealloc) && case.hazard.crosses_back_edge),
+    pattern("early-exit-exec", 0..=OPEN, None,
+        "The exit block of a kill, made after wait insertion, clears exec with an export pending.",
+        |case| case.is_late_source() && case.producer() == Kind::Export && case.hazard.path.len() > 1
+            && case.program.next_instruction(case.hazard.consumer).is_some_and(|next| case.program.op(next).kind == Kind::Export)
+            && ["exec, 0", "exec_lo, 0"].iter().any(|end| case.program.text(case.hazard.consumer).ends_with(end))),
+    pattern("expert-asm-untracked", 22..=OPEN, None,
+        "In expert mode the VALU results of inline assembly get no wait on va_vdst.",
+        |case| matches!(case.hazard.stream, Stream::Valu(_)) && case.program.op(case.hazard.producer).is(Traits::INLINE)),
     pattern("expert-valu-war", 22..=23, pull!(201619),
         "In expert mode a load may overwrite a register that a VALU instruction has yet to read.",
         |case| case.is_late_source() && matches!(case.hazard.stream, Stream::Valu(_))),
@@ -77,6 +85,21 @@ const PATTERNS: [Pattern; 24] = [
     pattern("lds-dma-war-wavefront", 0..=OPEN, pull!(220288),
         "A direct load to LDS does not wait for the wave's own earlier LDS accesses.",
         |case| case.is(Cause::LdsReuse) && case.program.knows_intent),
+    pattern("lds-dma-other-lane", 18..=OPEN, None,
+        "Alias analysis sees only the first lane's word of a direct load to LDS.",
+        |case| case.is(Cause::DirectLoad) && case.program.llvm_sees_no_overlap(case.hazard.producer, case.hazard.consumer)),
+    pattern("lds-dma-unscoped", 18..=OPEN, None,
+        "An LDS access with alias information ignores the direct loads that have no alias scope.",
+        |case| case.is(Cause::DirectLoad) && case.program.has_alias_info(case.hazard.consumer)
+            && !case.program.alias_metadata(case.hazard.producer).contains("!alias.scope")),
+    pattern("lds-dma-local-fence", 22..=OPEN, None,
+        "A release of LDS alone waits for direct loads only at work-group scope.",
+        |case| case.is_release() && matches!(case.producer(), Kind::Memory(_, Action::DirectLoad))
+            && case.program.has_wide_local_fence()),
+    pattern("flat-sampler-waw", 0..=OPEN, None,
+        "A sample or a ray test may overwrite the result of a pending flat load without a wait on vmcnt.",
+        |case| matches!(case.hazard.cause, Cause::Overwrite(_)) && matches!(case.producer(), Kind::Memory(Unit::Flat, _))
+            && matches!(case.consumer(), Kind::Memory(Unit::Sampler | Unit::Bvh, _)) && case.generation() < Generation::Gfx12),
     pattern("lds-dma-join", 21..=OPEN, None,
         "A pending direct load to LDS is forgotten where two paths meet.",
         |case| case.is(Cause::DirectLoad) && case.hazard.path.len() > 1 && case.overlap() >= Overlap::SameObject),

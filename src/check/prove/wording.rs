@@ -1,7 +1,7 @@
 //! Causes, reasons and advice in words.
 
 use crate::target::{Counter, Wait};
-use crate::verify::hazards::{Cause, Duty, Hazard, Kind, Level, OpId, Program, Reason, Stream};
+use crate::verify::hazards::{Cause, Duty, Hazard, Kind, Level, OpId, Program, Reason, Stream, Traits};
 
 const UNSEEN_ORDERING: &str = "a fence, an atomic or a volatile access, which this code does not show";
 
@@ -139,7 +139,9 @@ pub fn doubt(program: &Program, hazard: &Hazard) -> Option<&'static str> {
             "this is safe if the two addresses never overlap; other such pairs in the function are not listed"
         }
         (Cause::ScalarOvertaken, _) => "this is safe if the store never hits the bytes that are loaded",
-        (Cause::Return, _) => "this is safe if no other shader part follows",
+        (Cause::Return, _) if !program.op(hazard.producer).is(Traits::INLINE) => {
+            "this is safe if no other shader part follows"
+        }
         (Cause::Dealloc, _) => "this is safe if the address is never in scratch",
         (Cause::SystemStore, _) => "this is safe if the store is atomic, which assembly does not show",
         _ if matches!(program.op(hazard.consumer).kind, Kind::End | Kind::Call | Kind::TailCall) => {

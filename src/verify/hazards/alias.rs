@@ -18,6 +18,7 @@ pub struct Address {
     bytes: Option<i64>,
     /// As printed: `!alias.scope !5, !noalias !2`.
     metadata: String,
+    has_alias_info: bool,
 }
 
 /// Ordered from harmless to certain.
@@ -42,6 +43,7 @@ impl Address {
             pointer: operand.pointer.clone().filter(Pointer::is_ir_value),
             // A direct load's operand gives one lane's bytes, and the lanes write side by side.
             bytes: bytes.map(|bytes| if lanes > 1 && bytes <= 16 { bytes.max(4) * lanes } else { bytes }),
+            has_alias_info: operand.metadata.iter().any(|(key, _)| key.contains("alias") || *key == "!tbaa"),
             metadata: scopes.map(|(key, node)| format!("{key} {node}")).collect::<Vec<_>>().join(", "),
         }
     }
@@ -159,6 +161,11 @@ impl Program<'_> {
     /// The access's `!alias.scope` and `!noalias`; empty if it has neither.
     pub fn alias_metadata(&self, id: OpId) -> &str {
         self.addresses(id).first().map_or("", |address| &address.metadata)
+    }
+
+    /// Whether it has scopes or type-based alias information.
+    pub fn has_alias_info(&self, id: OpId) -> bool {
+        self.addresses(id).iter().any(|address| address.has_alias_info)
     }
 
     fn addresses(&self, id: OpId) -> &[Address] {

@@ -125,7 +125,9 @@ impl Instruction<'_, '_> {
     fn exists(&self, opcode: Opcode) -> bool {
         let hardware = &self.builder.program.hardware;
         match (opcode.kind, opcode.wait) {
-            (Kind::Memory(Unit::Global | Unit::Scratch, _), _) => !hardware.flat_serves_global,
+            (Kind::Memory(Unit::Global | Unit::Scratch, Action::Load | Action::Store), _) => {
+                !hardware.flat_serves_global
+            }
             (_, Some(WaitForm::Encoded(WaitOpcode::Combined | WaitOpcode::Dependency)) | None) => true,
             (_, Some(WaitForm::Encoded(_))) => hardware.has_split_counters,
             (_, Some(_)) => hardware.has_store_counter,

@@ -94,6 +94,11 @@ impl<'a> Reader<'a, '_> {
         let Some(mut opcode) = classify(instr.opcode, Dialect::Mir) else { return self.add_unclassed(instr) };
         let mut op = Op::new(opcode.kind, Traits::empty(), Origin::Mir(instr));
         self.read_immediates(instr, &mut opcode, &mut op);
+        if opcode.kind == Kind::Branch
+            && instr.uses().any(|condition| condition.flags.contains(RegFlags::UNDEF))
+        {
+            opcode.traits -= Traits::READS_VCCZ;
+        }
         op.traits |= opcode.traits;
         self.read_registers(instr, opcode)?;
         if let Kind::Memory(..) = op.kind

@@ -47,7 +47,10 @@ pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clas
     let mut warned_of = FxHashSet::default();
     for Clash { claim, consumer, cause, level } in clashes {
         let counter = program.hardware.counter(claim.stream);
-        let needs = counter.map_or(Wait::NONE, |counter| Wait::on(counter, claim.count(&program.hardware)));
+        // Beside an unordered access, only a wait for 0 is beyond dispute.
+        let is_muddled = claim.is_doubtful && claim.stream <= Stream::BarrierScc;
+        let count = if is_muddled { 0 } else { claim.count(&program.hardware) };
+        let needs = counter.map_or(Wait::NONE, |counter| Wait::on(counter, count));
         let mut at_consumer = hazards.iter_mut().rev().take_while(|hazard| hazard.consumer == consumer);
         let is_alike = |other: Cause| {
             discriminant(&other) == discriminant(&cause) || is_on_register(other) && is_on_register(cause)
@@ -59,9 +62,13 @@ pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clas
             same.needs = same.needs.and(needs);
             continue;
         }
-        // What rests on unknown addresses is said once a function, and any other doubt once a producer.
+        // Unknown addresses and each dispute are mentioned once a function, any other doubt once a producer.
         let is_on_lds = matches!(cause, Cause::DirectLoad | Cause::LdsReuse);
-        if level == Level::Warning && !warned_of.insert((!is_on_lds).then_some(claim.producer)) {
+        let topic = (
+            claim.is_doubtful.then_some(counter),
+            (!is_on_lds && !claim.is_doubtful).then_some(claim.producer),
+        );
+        if level == Level::Warning && !warned_of.insert(topic) {
             continue;
         }
         let blocks = find_path(program, inputs, claim.producer, consumer);

@@ -156,8 +156,9 @@ impl Order {
     }
 
     /// All waves see LDS accesses in one order, so only another address space can overtake them.
-    pub(super) fn covers_lds(self) -> bool {
-        self.spaces.contains(Touch::LDS) && self.scope >= Scope::Workgroup && self.crosses_spaces
+    pub(super) fn covers_lds(self, hardware: &Hardware) -> bool {
+        let has_lds = self.spaces.contains(Touch::LDS) && !hardware.splits_workgroups;
+        has_lds && self.scope >= Scope::Workgroup && self.crosses_spaces
     }
 
     pub(super) fn covers_gds(self) -> bool {
@@ -202,6 +203,13 @@ impl Program<'_> {
         for memory in &mut self.memory {
             (memory.order, memory.is_volatile) = (None, false);
         }
+    }
+
+    /// Whether some fence orders LDS alone, at a scope wider than the work-group.
+    pub fn has_wide_local_fence(&self) -> bool {
+        self.fences
+            .iter()
+            .any(|fence| fence.order.spaces == Touch::LDS && fence.order.scope > Scope::Workgroup)
     }
 
     pub(super) fn add_fence(&mut self, fence: Fence) {

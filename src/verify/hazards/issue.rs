@@ -67,6 +67,7 @@ impl Step<'_> {
             Kind::Memory(Unit::Sampler, _) => WriteClass::Sampler,
             Kind::Memory(Unit::Bvh, _) => WriteClass::Bvh,
             Kind::Memory(Unit::Lds, _) => WriteClass::Lds,
+            Kind::Memory(Unit::Flat, _) if !self.touch().contains(Touch::LDS) => WriteClass::Plain,
             _ => WriteClass::Other,
         }
     }
@@ -151,6 +152,9 @@ impl Step<'_> {
             state.claims.retain(|claim| !is_direct(claim.place));
         }
         if hardware.replays {
+            if self.op.vector_action().is_some() {
+                self.pass_held_sources(state);
+            }
             // 145566, 160812, 198823
             let drained: &[Stream] = match self.op.kind {
                 Kind::Memory(Unit::Scalar, _) => &[Stream::VectorReplay],
@@ -205,12 +209,29 @@ impl Step<'_> {
         }
     }
 
+    /// LLVM takes it that a load which overwrites a held source waits, by itself, for that source's
+    /// translation and so for all older ones. No other source says so.
+    fn pass_held_sources(&self, state: &mut State) {
+        let is_overwritten = |claim: &&Claim| match (claim.stream, claim.place, claim.ghost) {
+            (Stream::VectorReplay, Place::Source(span), None) => self.writes().any(|own| own.overlaps(span)),
+            _ => false,
+        };
+        if let Some(age) = state.claims.iter().filter(is_overwritten).map(|claim| claim.age).min() {
+            let held = state.claims.iter_mut().filter(|claim| claim.stream == Stream::VectorReplay);
+            held.for_each(|claim| claim.is_doubtful |= claim.age >= age);
+        }
+    }
+
     /// Issues into a stream whose end brings the results.
     fn start(&self, state: &mut State, stream: Stream, touch: Touch) {
         state.advance(stream, self.hardware);
         self.claim(state, stream, Place::Access(touch));
+        // If a generic load is still on the vector counter, it is a plain load.
+        let is_vector_part =
+            matches!(self.op.kind, Kind::Memory(Unit::Flat, _)) && !touch.contains(Touch::LDS);
+        let class = if is_vector_part { WriteClass::Plain } else { self.write_class() };
         for span in self.writes() {
-            self.claim(state, stream, Place::Result(span, self.write_class()));
+            self.claim(state, stream, Place::Result(span, class));
         }
     }
 
@@ -245,6 +266,14 @@ impl Step<'_> {
                 .into_iter()
                 .for_each(|stream| self.claim(state, stream, Place::MaybeGeneric));
         }
+        self.hold_sources(state, unit, action, &completions);
+        if unit == Unit::Scalar && action == Action::Store {
+            self.claim(state, Stream::Uncounted, Place::DirtyScalarCache);
+        }
+    }
+
+    fn hold_sources(&self, state: &mut State, unit: Unit, action: Action, completions: &[Stream]) {
+        let hardware = self.hardware;
         let mut hold = |stream, sources: &mut dyn Iterator<Item = Span>| {
             self.hold(state, stream, sources);
             completions
@@ -256,7 +285,7 @@ impl Step<'_> {
         if unit == Unit::Gds {
             hold(Stream::GdsSources, &mut vector_sources().chain([Span::EXEC]));
         }
-        if hardware.stores_read_data_late && is_vector && touch.contains(Touch::WRITES) {
+        if hardware.stores_read_data_late && is_vector && matches!(action, Action::Store | Action::Atomic) {
             hold(
                 Stream::StoreSources,
                 &mut self.registers.iter().filter(|(_, how)| *how == Use::Data).map(|(span, _)| *span),
@@ -271,9 +300,6 @@ impl Step<'_> {
         if let Some(stream) = self.source_stream().filter(|_| hardware.is_expert) {
             hold(stream, &mut vector_sources());
         }
-        if unit == Unit::Scalar && action == Action::Store {
-            self.claim(state, Stream::Uncounted, Place::DirtyScalarCache);
-        }
     }
 
     /// Why this part of an access must be done before the wave goes on, if it must.
@@ -285,7 +311,7 @@ impl Step<'_> {
         match memory.order {
             Some(order) => {
                 let is_covered = part.contains(Touch::GLOBAL) && order.covers_global(self.hardware, false)
-                    || part.contains(Touch::LDS) && order.covers_lds()
+                    || part.contains(Touch::LDS) && order.covers_lds(self.hardware)
                     || part.contains(Touch::GDS) && order.covers_gds();
                 let acquires = order.acquires && action != Action::Store;
                 (acquires && is_covered).then_some(Duty::Acquire { scope: order.scope, is_fence: false })
@@ -305,6 +331,10 @@ impl Step<'_> {
             Cache::Invalidate => self.start(state, Stream::VectorLoad, Touch::INVALIDATE | scope),
             Cache::OldInvalidate => self.claim(state, Stream::VectorLoad, Place::Access(Touch::INVALIDATE)),
             Cache::ScalarWriteBack | Cache::ScalarOther => self.start(state, Stream::Scalar, Touch::empty()),
+        }
+        // They have no sources, but pass through the queue of those that do.
+        if self.hardware.is_expert && matches!(cache, Cache::WriteBack | Cache::Invalidate) {
+            state.advance(Stream::FlatSources, self.hardware);
         }
         if cache == Cache::ScalarWriteBack {
             state.claims.retain(|claim| claim.place != Place::DirtyScalarCache);
@@ -374,7 +404,7 @@ impl Step<'_> {
                 _ if claim.stream == Stream::Gds => order.covers_gds(),
                 _ if touch.contains(Touch::DIRECT) && is_release && order.covers_direct_loads() => true,
                 Counter::Load | Counter::Store | Counter::Sample | Counter::Bvh => covers_global,
-                Counter::Ds => order.covers_lds() && !self.hardware.splits_workgroups,
+                Counter::Ds => order.covers_lds(self.hardware),
                 _ => false,
             };
             is_covered.then_some(Claim { place: Place::Owed(duty, touch), ..*claim })

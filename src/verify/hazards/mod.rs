@@ -35,8 +35,6 @@ mod mir_text;
 mod opcode;
 mod program;
 mod rules;
-#[cfg(test)]
-mod simulation;
 mod solve;
 mod span;
 mod state;

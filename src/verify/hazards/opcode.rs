@@ -264,7 +264,7 @@ impl Name<'_> {
             ["si", "return"] | ["si", "whole", "wave", "func", "return"] => Kind::Return,
             ["si", "call"] => Kind::Call,
             ["si", "tcreturn", ..] | ["si", "cs", "chain", ..] => Kind::TailCall,
-            ["copy"] | ["av", "mov", ..] => Kind::Valu(Pipe::Main),
+            ["copy"] | ["av", "mov", ..] | ["fptrunc", ..] => Kind::Valu(Pipe::Main),
             ["si", "pc", "add", ..] => Kind::Salu,
             ["si", "early", "terminate", ..]
             | ["si", "illegal", "copy"]

@@ -101,6 +101,7 @@ impl<'a> Op<'a> {
         match self.kind {
             Kind::Memory(_, action) => action != Action::Untracked,
             Kind::Barrier | Kind::SplitBarrier | Kind::Call => true,
+            Kind::Message => !self.is(Traits::DEALLOCATES),
             _ => false,
         }
     }
@@ -128,10 +129,6 @@ impl<'a> Program<'a> {
 
     pub(super) fn memory_of(&self, op: &Op) -> Option<&Memory> {
         op.memory.map(|index| &self.memory[index as usize])
-    }
-
-    pub fn loop_depth(&self, id: OpId) -> u8 {
-        self.flow.blocks[self.flow.block_of(id)].depth
     }
 
     /// The operation as assembly spells it; a label without its colon.

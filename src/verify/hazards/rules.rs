@@ -2,7 +2,7 @@
 
 use super::alias::Overlap;
 use super::hardware::Stream;
-use super::intent::Touch;
+use super::intent::{Scope, Touch};
 use super::issue::Step;
 use super::opcode::{Action, Cache, Kind, Traits, Unit};
 use super::program::Use;
@@ -128,7 +128,9 @@ impl Step<'_> {
             let uses_both_halves = if is_valu {
                 self.hardware.valu_uses_whole_register
             } else {
-                how == Use::Write && own_class != class
+                how == Use::Write
+                    && own_class != class
+                    && self.program.op(claim.producer).kind != self.op.kind
             };
             let span = if uses_both_halves { span.widened() } else { span };
             let is_in_order =
@@ -151,6 +153,7 @@ impl Step<'_> {
     fn with_unnamed_registers(&self) -> Conflict {
         match self.op.kind {
             _ if self.op.is(Traits::INDEXED) => excuse("a register that is reached by index"),
+            Kind::Trap => excuse("an argument of the trap handler"),
             Kind::InlineAssembly if self.registers.is_empty() => excuse("an operand of inline assembly"),
             _ => None,
         }
@@ -195,7 +198,10 @@ impl Step<'_> {
             _ => {}
         }
         match op.kind {
-            _ if self.returns() && counter != Counter::Store => error(Cause::Return),
+            _ if self.returns() && counter != Counter::Store => {
+                let is_authors = self.program.op(claim.producer).is(Traits::INLINE);
+                Some((Cause::Return, if is_authors { Level::Warning } else { Level::Error }))
+            }
             // The code may just as well end in `unreachable`.
             Kind::Epilog if counter != Counter::Store => {
                 let has_result = self.program.op(claim.producer).is(Traits::RETURNS);
@@ -254,7 +260,7 @@ impl Step<'_> {
                 matches!(action, Action::Store | Action::Atomic) || touch.contains(Touch::WRITES)
             }
             Kind::Call | Kind::TailCall | Kind::Return | Kind::Epilog => true,
-            Kind::End => !touch.contains(Touch::DIRECT),
+            Kind::End => touch.intersects(Touch::WRITES | Touch::COHERENT),
             _ => false,
         };
         (has_signs || is_possible).then_some((Cause::UnseenOrdering { has_signs }, Level::Excuse))
@@ -329,8 +335,11 @@ impl Step<'_> {
             }
             (Kind::Memory(_, action), _) => !matches!(action, Action::Query | Action::Untracked),
             // A fence's place is known only to lie between two landmarks, where others have their invalidates too.
-            (Kind::Cache(Cache::Invalidate | Cache::OldInvalidate), Duty::Acquire { is_fence, .. }) => {
-                !is_fence || self.is_last_invalidate()
+            (Kind::Cache(Cache::Invalidate | Cache::OldInvalidate), Duty::Acquire { is_fence, scope }) => {
+                // gfx1250's work-groups share a cache, and wait only because it has two ports.
+                let has_own = scope > Scope::Workgroup || !self.hardware.cache_controls_are_unordered;
+                let is_cached = self.hardware.counter(claim.stream) != Some(Counter::Ds);
+                is_cached && (!is_fence || has_own && self.is_last_invalidate())
             }
             (Kind::Message, _) => !self.op.is(Traits::DEALLOCATES),
             (kind, _) => kind == Kind::End || self.is_barrier() || self.is_call() || self.returns(),

@@ -180,10 +180,12 @@ impl State {
     ) {
         let is_on_counter = |claim: &Claim| hardware.counter(claim.stream) == Some(counter);
         // Sources disagree on whether a count means anything beside an unordered operation.
-        let is_muddled = self
-            .claims
-            .iter()
-            .any(|claim| claim.ghost.is_none() && !claim.stream.is_ordered() && is_on_counter(claim));
+        let is_muddled = self.claims.iter().any(|claim| {
+            claim.ghost.is_none()
+                && claim.place != Place::Caller
+                && !claim.stream.is_ordered()
+                && is_on_counter(claim)
+        });
         self.claims.retain_mut(|claim| {
             let own = Some(claim.count(hardware)).filter(|own| count <= *own && is_on_counter(claim));
             let implied = claim.read_by[counter as usize].checked_sub(1).filter(|need| count <= *need);

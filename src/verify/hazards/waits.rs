@@ -129,11 +129,12 @@ impl Ledger {
         for (wait, op) in (0..).zip(&program.ops).filter(|(_, op)| !op.wait.is_none()) {
             let (block, is_own) = (program.flow.block_of(wait), op.is(Traits::OWN | Traits::INLINE));
             let loop_depth = program.flow.blocks[block].depth;
+            // Only a wait for everything has these two together.
+            let names_its_counters =
+                op.kind == Kind::Wait && op.wait[Counter::Load].and(op.wait[Counter::Store]).is_none();
             for (counter, count) in op.wait.iter() {
-                let takes_advice = is_reached[block]
-                    && !is_own
-                    && op.kind == Kind::Wait
-                    && is_ours_to_judge(program, counter);
+                let takes_advice =
+                    is_reached[block] && !is_own && names_its_counters && is_ours_to_judge(program, counter);
                 let account = self.accounts.get(&(wait, counter)).filter(|_| takes_advice);
                 let advice = account.map_or(takes_advice.then_some(Advice::Idle), |account| {
                     self.advise(account, count, loop_depth, program.next_instruction(wait))

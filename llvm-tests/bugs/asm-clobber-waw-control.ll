@@ -1,0 +1,11 @@
+; RUN: llc -mtriple=amdgcn-amd-amdpal -mcpu=gfx900 < %s
+; Control for asm-clobber-waw.ll: the same asm without the memory clobber.
+; Right: s_waitcnt vmcnt(0) between the load and the asm, with or without a memory clobber.
+; EXPECT: nothing
+define amdgpu_ps <4 x float> @borrow(<4 x i32> inreg %buf, i32 %off) {
+  %wide = call <4 x float> @llvm.amdgcn.raw.buffer.load.v4f32(<4 x i32> %buf, i32 %off, i32 0, i32 0)
+  %s = call float asm sideeffect "v_mov_b32 v1, 2.0\0As_nop 4\0Av_readfirstlane_b32 $0, v1", "=s,~{v1}"()
+  %r = insertelement <4 x float> %wide, float %s, i32 1
+  ret <4 x float> %r
+}
+declare <4 x float> @llvm.amdgcn.raw.buffer.load.v4f32(<4 x i32>, i32, i32, i32)
