@@ -1,6 +1,7 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %s
 ; LLVM cannot see a load in inline assembly, so its wait is the author's.
 ; EXPECT: error missing-wait in forgets on gfx900
+; EXPECT: warning unproved-wait in forgets on gfx900
 ; EXPECT: warning unchecked in misspells on gfx900
 
 define i32 @forgets(ptr addrspace(1) %p) {
