@@ -110,7 +110,7 @@ impl Sampler<'_> {
         let address = self.sampled[pointer]
             .elements
             .first()
-            .filter(|_| !self.sampled[pointer].is_undefined && load.ty.bits % 8 == 0)?;
+            .filter(|_| !self.sampled[pointer].is_undefined && load.ty.bits.is_multiple_of(8))?;
         Some(build(load.ty.len, |index, sample| {
             let word = |offset| {
                 u64::from(memory_word(
