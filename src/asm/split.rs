@@ -94,7 +94,7 @@ fn function_starts(statements: &[Statement], declared: &Declarations) -> Vec<boo
 fn ends_flow(mnemonic: &str) -> bool {
     let starts_with =
         |end: &&str| mnemonic.get(..end.len()).is_some_and(|start| start.eq_ignore_ascii_case(end));
-    ["s_endpgm", "s_setpc", "s_set_pc", "s_code_end"].iter().any(starts_with)
+    ["s_endpgm", "s_branch", "s_setpc", "s_set_pc", "s_code_end"].iter().any(starts_with)
 }
 
 /// The labels that instructions name, other than as the target of a call or a relocation.
