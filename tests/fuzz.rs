@@ -10,7 +10,12 @@ use serde_json::Value;
 
 fn fuzz(scratch: &Scratch, arguments: &str) -> Run {
     let mut command = command();
-    Run::of(command.current_dir(scratch.path("")).args(["fuzz", "--format=json", "-o", "out"]).args(arguments.split(' ')))
+    Run::of(
+        command
+            .current_dir(scratch.path(""))
+            .args(["fuzz", "--format=json", "-o", "out"])
+            .args(arguments.split(' ')),
+    )
 }
 
 fn group_names(report: &Value) -> Vec<&str> {
@@ -56,21 +61,30 @@ fn each_group_leaves_a_reduced_test_that_replays() {
     let options = "--seed 1 --count 25 --mcpu gfx942 --global-isel=false --pass waitcnt";
     let all = fuzz(&Scratch::new(), &format!("{options} --no-reduce")).json();
     let others: Vec<_> = group_names(&all).into_iter().filter(|name| *name != "wbl2-release").collect();
-    let report = fuzz(&scratch, &format!("{options} --allow {}", [&others[..], &["differs"]].concat().join(","))).json();
+    let report =
+        fuzz(&scratch, &format!("{options} --allow {}", [&others[..], &["differs"]].concat().join(",")))
+            .json();
     assert_eq!(group_names(&report), ["wbl2-release"]);
     assert_eq!(report["groups"][0]["reduced"], true);
     let test = std::fs::read_to_string(scratch.path("out/wbl2-release.ll")).expect("the test is written");
     assert!(test.lines().count() < 20, "{test}");
     let replay = report["findings"][0]["replay"].as_str().expect("a command");
     let replayed = Run::of(command().current_dir(scratch.path("")).args(replay.split(' ').skip(1)));
-    assert!(replayed.status == 1 && replayed.stdout.contains("wbl2-release"), "{replay}: {}", replayed.stdout);
+    assert!(
+        replayed.status == 1 && replayed.stdout.contains("wbl2-release"),
+        "{replay}: {}",
+        replayed.stdout
+    );
 }
 
 #[test]
 fn finds_what_another_compiler_drops() {
     let scratch = Scratch::new();
     let llc = scratch.script("llc", r#""$LLC" "$@" | sed '/s_waitcnt lgkmcnt(0)/d'"#);
-    let run = fuzz(&scratch, &format!("--count 4 --mcpu gfx900 --pass waitcnt --no-reduce --allow known --llc {llc}"));
+    let run = fuzz(
+        &scratch,
+        &format!("--count 4 --mcpu gfx900 --pass waitcnt --no-reduce --allow known --llc {llc}"),
+    );
     assert!(run.status == 1 && group_names(&run.json()).contains(&"missing-wait"), "{}", run.stdout);
 }
 
@@ -104,4 +118,43 @@ fn refuses_wrong_usage() {
         let run = wavediff(&[&["fuzz", "-o", &file], &arguments[..]].concat());
         assert!(run.status == 2 && run.stderr.contains(reason), "{arguments:?}: {}", run.stderr);
     }
+}
+
+#[test]
+fn fix_cures_the_wait_bugs_that_were_found() {
+    let scratch = Scratch::new();
+    let found = [
+        "early-exit-exec.ll",
+        "xcnt-assumed-drained.ll",
+        "expert-asm-untracked.ll",
+        "expert-double-as-plain.mir",
+    ];
+    let reported =
+        ["flat-sampler-waw.ll", "lds-dma-other-lane.ll", "lds-dma-unscoped.ll", "sendmsg-dealloc-nop.ll"];
+    let inputs = found.map(|name| format!("llvm-tests/found/{name}")).into_iter();
+    for input in inputs.chain(reported.map(|name| format!("llvm-tests/bugs/{name}"))) {
+        for (fix, status) in [(None, 1), (Some("--fix"), 0)] {
+            let compiled = Run::of(command().args(["compile", &input]).args(fix));
+            let run = wavediff(&["verify", &scratch.write("out.s", compiled.stdout), "--fail-on", "warning"]);
+            assert_eq!(run.status, status, "{input} {fix:?}: {}{}", compiled.stderr, run.stdout);
+        }
+    }
+}
+
+/// LLVM caches a wait's idle encoding from the first GPU that needs it, and gfx10.1's is another.
+#[test]
+fn one_gpus_job_does_not_change_the_next() {
+    let scratch = Scratch::new();
+    let function = |cpu: &str, attribute: &str, clobbered: &str| {
+        format!(
+            "; RUN: llc -mtriple=amdgcn-amd-amdpal -mcpu={cpu} < %s\n\
+             define amdgpu_ps {clobbered} @f(ptr addrspace(1) inreg %p, float %x) {attribute} {{\n\
+             store float %x, ptr addrspace(1) %p\ncall void @llvm.amdgcn.sched.barrier(i32 0)\n\
+             %one = bitcast i32 1 to {clobbered}\nret {clobbered} %one\n}}\n"
+        )
+    };
+    scratch.write("a.ll", function("gfx1010", "", "i32"));
+    scratch.write("b.ll", function("gfx1200", r#""amdgpu-expert-scheduling-mode"="true""#, "float"));
+    let report = wavediff(&["check", &scratch.path(""), "--jobs=1", "--format=json"]).json();
+    assert_eq!(report["passes"]["waitcnt"]["match"], 2, "{report:#}");
 }

@@ -34,7 +34,8 @@ fn known_bugs(path: &str) -> Vec<String> {
 #[test]
 fn the_result_is_a_short_lit_test_with_the_same_finding() {
     let scratch = Scratch::new();
-    let (input, output) = (scratch.write("big.ll", RUN_LINE.to_owned() + &padded_kernel(40)), scratch.path("it's small.ll"));
+    let (input, output) =
+        (scratch.write("big.ll", RUN_LINE.to_owned() + &padded_kernel(40)), scratch.path("it's small.ll"));
     let run = wavediff(&["reduce", &input, "-o", &output]);
     assert_eq!(run.status, 0, "{}", run.stderr);
     let test = std::fs::read_to_string(&output).expect("the test is written");
@@ -50,7 +51,12 @@ fn bitcode_and_a_gpu_from_the_flags_end_up_in_the_test() {
     let source = scratch.write("k.ll", padded_kernel(1).replace(") {", ") \"target-cpu\"=\"gfx900\" {"));
     assert_eq!(Run::of(Command::new(llvm_tool("llvm-as")).arg(&source)).status, 0);
     let run = wavediff(&["reduce", &scratch.path("k.bc"), "--mcpu", "gfx942"]);
-    assert!(run.stdout.contains("-mcpu=gfx942") && !run.stdout.contains("gfx900"), "{}{}", run.stdout, run.stderr);
+    assert!(
+        run.stdout.contains("-mcpu=gfx942") && !run.stdout.contains("gfx900"),
+        "{}{}",
+        run.stdout,
+        run.stderr
+    );
     assert_eq!(known_bugs(&scratch.write("out.ll", run.stdout)), ["wbl2-release"]);
 }
 
@@ -65,7 +71,12 @@ fn mir_is_reduced_too() {
          $vgpr1 = DS_READ_B32_gfx9 $vgpr2, 0, 0, implicit $exec\n    S_ENDPGM 0\n...\n"
     );
     let run = wavediff(&["reduce", &scratch.write("f.mir", text)]);
-    assert!(run.stdout.starts_with("# RUN: llc") && !run.stdout.contains("V_MOV_B32"), "{}{}", run.stdout, run.stderr);
+    assert!(
+        run.stdout.starts_with("# RUN: llc") && !run.stdout.contains("V_MOV_B32"),
+        "{}{}",
+        run.stdout,
+        run.stderr
+    );
     assert_eq!(known_bugs(&scratch.write("out.mir", run.stdout)), ["expert-valu-war"]);
 }
 
@@ -82,7 +93,8 @@ fn out_of_time_it_still_writes_a_test() {
 fn says_why_there_is_nothing_to_reduce() {
     let scratch = Scratch::new();
     let unsafe_kernel = scratch.write("bad.ll", RUN_LINE.to_owned() + &padded_kernel(1));
-    let clean = scratch.write("clean.ll", RUN_LINE.to_owned() + "define amdgpu_kernel void @f() {\nret void\n}\n");
+    let clean =
+        scratch.write("clean.ll", RUN_LINE.to_owned() + "define amdgpu_kernel void @f() {\nret void\n}\n");
     for (arguments, reason) in [
         (vec![&*clean], "no finding to reduce"),
         (vec![&unsafe_kernel, "--finding", "differs"], "wbl2-release"),

@@ -84,6 +84,12 @@ pub fn instruction_kind(instruction: &str) -> String {
         "swappc",
     ];
     let text = instruction.to_lowercase();
+    // What emits no code shows as a comment.
+    if let Some(comment) = text.strip_prefix(';') {
+        let first_word =
+            comment.split(|c: char| !c.is_alphabetic() && c != '_').find(|word| !word.is_empty());
+        return first_word.unwrap_or("comment").replace("asmstart", "inlineasm");
+    }
     let operation = text.split_once(" = ").map_or(&*text, |(_, operation)| operation);
     let is_opcode =
         |word: &&str| word.contains('_') || word.starts_with("exp") || word.starts_with("inlineasm");
@@ -97,6 +103,9 @@ pub fn instruction_kind(instruction: &str) -> String {
         ["exp" | "export", ..] => "export".to_owned(),
         ["ds", "read" | "read2" | "read2st64", ..] => "ds_load".to_owned(),
         ["ds", "write" | "write2" | "write2st64", ..] => "ds_store".to_owned(),
+        ["ds", "add" | "cmpst" | "cmpstore" | "max" | "or" | "storexchg" | "wrxchg", ..] => {
+            "ds_atomic".to_owned()
+        }
         [family, action, ..] if is_direct => format!("{family}_{action}_lds"),
         [family, action, ..] => format!("{family}_{action}"),
         _ => parts.concat(),

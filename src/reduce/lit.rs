@@ -50,7 +50,11 @@ pub fn tidy(ir: &str) -> String {
         Regex::new(r" (#\d+$|captures\(\w+\)|(immarg|readonly|writeonly|nocapture|noundef)\b)")
             .expect("valid pattern")
     });
-    let is_implied = |line: &&str| line.starts_with("target ") || line.starts_with("source_filename");
+    let is_implied = |line: &&str| {
+        ["target ", "source_filename", "uselistorder"]
+            .iter()
+            .any(|start| line.trim_start().starts_with(start))
+    };
     let plain = |line: &str| match line.starts_with("declare") && line.contains("@llvm.") {
         true => DECORATION.replace_all(line, "").into_owned(),
         false => line.to_owned(),

@@ -235,14 +235,15 @@ impl<'c> Writer<'_, 'c> {
     /// An atomic read-modify-write, whose result may go unused.
     pub fn update(&mut self, space: Space) -> Result<()> {
         use AtomicRMWBinOp::*;
+        // From gfx10 on LLVM 22 crashes on a GDS atomic, and then nothing else gets checked.
+        let would_crash = space == Space::Gds && self.target.is(On::since(Gfx10));
+        let space = if would_crash && self.rng.percent(99) { Space::Lds } else { space };
         let place = self.address(space)?;
         let ty =
             if space != Space::Gds && self.rng.percent(20) { Type::I64 } else { Type::I32 }.of(self.context);
         let operand = self.value(ty)?.into_int_value();
         let ordering =
             self.rng.pick(&[Monotonic, Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent]);
-        // LLVM 22 crashes on most GDS atomics that are ordered, and then nothing else gets checked.
-        let ordering = if space == Space::Gds && self.rng.percent(97) { Monotonic } else { ordering };
         let (access, result) = if self.rng.percent(20) {
             let new = self.value(ty)?.into_int_value();
             let pair = self.code.build_cmpxchg(place.pointer, operand, new, ordering, Monotonic)?;

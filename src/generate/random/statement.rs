@@ -19,7 +19,6 @@ enum Kind {
     IntegerTree,
     Float,
     Assembly,
-    HighRegister,
     Spill,
     Call,
     /// Any of these that the target has.
@@ -50,7 +49,6 @@ const KINDS: &[(usize, Kind)] = &[
     (6, Kind::IntegerTree),
     (6, Kind::Float),
     (6, Kind::Assembly),
-    (3, Kind::HighRegister),
     (2, Kind::Spill),
     (2, Kind::Call),
     (8, Kind::Intrinsic(catalogue::BUFFER)),
@@ -72,7 +70,6 @@ impl Kind {
         match self {
             Kind::Load(space) | Kind::Store(space) | Kind::Update(space) => space.exists_on(target),
             Kind::Barrier => target.stage.has_work_groups(),
-            Kind::HighRegister => target.is(On::since(Gfx11)),
             Kind::Intrinsic(entries) => entries.iter().any(|entry| entry.suits(target)),
             _ => true,
         }
@@ -114,10 +111,14 @@ impl Style {
 }
 
 impl Writer<'_, '_> {
-    /// What is possible only before the first store: a scalar load from memory that is not constant.
     pub fn opening(&mut self) -> Result<()> {
+        // Only before the first store can memory that is not constant get a scalar load.
         if self.target.stage == Stage::Kernel && self.rng.percent(25) {
             self.shared_load()?;
+        }
+        if self.target.is(On::since(Gfx11)) && self.rng.percent(50) {
+            self.high_register()?;
+            self.store(Space::Global)?;
         }
         Ok(())
     }
@@ -132,7 +133,6 @@ impl Writer<'_, '_> {
             Kind::IntegerTree => self.integer_tree(),
             Kind::Float => self.float(),
             Kind::Assembly => self.assembly(),
-            Kind::HighRegister => self.high_register(),
             Kind::Spill => self.spill(),
             Kind::Call => self.call(),
             Kind::Intrinsic(entries) => self.any_intrinsic(entries),

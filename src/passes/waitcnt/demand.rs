@@ -4,7 +4,9 @@ use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, span_of, spans};
 use super::pending::{LoadClasses, Pending};
-use super::quirks::{ASM_CLOBBER_IGNORED, EXPERT_VALU_READ, SCC_ON_XCNT};
+use super::quirks::{
+    ASM_CLOBBER_IGNORED, EARLY_EXIT_EXEC, EXPERT_VALU_READ, SCC_ON_XCNT, XCNT_ASSUMED_DRAINED,
+};
 use super::span::Span;
 use crate::mir::RegOperand;
 use crate::target::Counter::*;
@@ -45,7 +47,9 @@ pub fn before<'a>(
     if operation.is_alu(model) {
         wait[VaVdst] = None;
     }
-    if let Some(count) = wait[X].take_if(|_| operation.is(Encoding::VMEM) && !operation.is_cache_control()) {
+    if let Some(count) = wait[X].take_if(|_| operation.is(Encoding::VMEM) && !operation.is_cache_control())
+        && model.quirks.has(XCNT_ASSUMED_DRAINED)
+    {
         pending.complete_one(X, count);
     }
     // Nothing may stand between two terminators.
@@ -116,6 +120,12 @@ fn by_role(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
             if model.traits.scalar_load_corrupts_vccz && pending[Ds].kinds.contains(Kinds::SCALAR) =>
         {
             Wait::on(Ds, 0)
+        }
+        Role::EarlyExit
+            if !model.quirks.has(EARLY_EXIT_EXEC)
+                && pending[Exp].kinds.intersects(Kinds::READS_EXEC_LATE) =>
+        {
+            Wait::on(Exp, 0)
         }
         Role::AlwaysGds => {
             let count = |age: u32| age.min(u32::from(model.limit(Ds)) - 1) as u8;

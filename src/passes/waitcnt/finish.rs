@@ -4,6 +4,7 @@ use super::code::{Code, Node, located, special};
 use super::gap;
 use super::model::Model;
 use super::operation::Role;
+use super::quirks::SENDMSG_DEALLOC_NOP;
 use crate::mir::{Bundling, Function, Instr, InstrId, Operand, RegFlags};
 use crate::target::Counter::{Bvh, Exp, Sample};
 use crate::target::{Encoding, OpcodeInfo, RegFile, Register, Traits};
@@ -86,6 +87,26 @@ pub fn switch_expert_mode(function: &mut Function, model: &Model) {
             entry.instrs.iter().take_while(|instr| info(instr, model).traits.contains(Traits::META)).count();
         entry.instrs.insert(start, switch(EXPERT_MODE));
     }
+}
+
+/// The source may send the message that frees the VGPRs itself.
+pub fn pad_own_releases(function: &mut Function, model: &Model) {
+    if !model.traits.can_release_vgprs
+        || !model.traits.release_needs_nop
+        || model.quirks.has(SENDMSG_DEALLOC_NOP)
+    {
+        return;
+    }
+    let mut follows_nop = false;
+    surround(function, |_, instr| {
+        let is_release =
+            instr.opcode == "S_SENDMSG" && instr.immediates().next() == Some(DEALLOC_VGPRS_MESSAGE);
+        let is_bare = !std::mem::replace(&mut follows_nop, instr.opcode == "S_NOP") && is_release;
+        (
+            Vec::from_iter(is_bare.then(|| located(Instr::new("S_NOP", [Operand::Imm(0)]), Some(instr)))),
+            Vec::new(),
+        )
+    });
 }
 
 /// Lets another wave start while this one's last stores are in flight.

@@ -4,7 +4,10 @@ use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, address_space, is_direct, spans};
 use super::pending::{LoadClasses, Pending};
-use super::quirks::{DIRECT_LOAD_ON_LGKMCNT, EXPERT_DOUBLE_AS_PLAIN, EXPERT_VALU_READ, UNCOUNTED_WRITE_BACK};
+use super::quirks::{
+    DIRECT_LOAD_ON_LGKMCNT, EXPERT_ASM_UNTRACKED, EXPERT_DOUBLE_AS_PLAIN, EXPERT_VALU_READ, FLAT_SAMPLER_WAW,
+    UNCOUNTED_WRITE_BACK,
+};
 use super::span::Span;
 use crate::target::Counter::{self, *};
 use crate::target::{Encoding, Traits};
@@ -108,7 +111,8 @@ impl Issue<'_, '_> {
         if reaches_memory {
             let (counter, kind) = self.vector_counter();
             self.returning(counter, kind);
-            if let Some(classes) = operation.possible_load_classes(model) {
+            let flat_class = (!model.quirks.has(FLAT_SAMPLER_WAW)).then_some(LoadClasses::PLAIN);
+            if let Some(classes) = operation.possible_load_classes(model).or(flat_class) {
                 spans(operation.results(), model)
                     .into_iter()
                     .for_each(|span| self.pending.add_load_classes(span, classes));
@@ -185,7 +189,9 @@ impl Issue<'_, '_> {
         let vectors =
             |spans: smallvec::SmallVec<[Span; 8]>| spans.into_iter().filter(|span| span.is_vector());
         let sources = vectors(spans(operation.instr.uses(), model));
-        if operation.is_alu(model) {
+        if operation.is_alu(model)
+            || operation.instr.is_inline_asm() && !model.quirks.has(EXPERT_ASM_UNTRACKED)
+        {
             let reads = sources.map(Span::as_alu_read).filter(|_| !model.quirks.has(EXPERT_VALU_READ));
             return self.start(
                 VaVdst,
@@ -219,7 +225,11 @@ impl Issue<'_, '_> {
             "V_CVT_F64_",
             "V_DUAL_",
         ];
-        if is_matrix || operation.is(Encoding::DOT) {
+        // Of two kinds at once, it is in order with nothing.
+        let unknown = Kinds::ALU_PLAIN | Kinds::ALU_DOUBLE;
+        if operation.instr.is_inline_asm() {
+            unknown
+        } else if is_matrix || operation.is(Encoding::DOT) {
             Kinds::ALU_MATRIX
         } else if operation.is(Encoding::TRANSCENDENTAL) {
             Kinds::ALU_TRANSCENDENTAL
@@ -230,8 +240,7 @@ impl Issue<'_, '_> {
         } else if self.model.quirks.has(EXPERT_DOUBLE_AS_PLAIN) {
             Kinds::ALU_PLAIN
         } else {
-            // No public document names their pipeline, so rely on the order of neither.
-            Kinds::ALU_PLAIN | Kinds::ALU_DOUBLE
+            unknown
         }
     }
 }

@@ -7,7 +7,7 @@ use super::cfg::Cfg;
 use super::model::Model;
 use super::operation::{Operation, address_space};
 use super::pending::Pending;
-use super::quirks::{DIRECT_LOAD_FORGOTTEN, SCALAR_LOAD_OVERTAKEN};
+use super::quirks::{DIRECT_LOAD_FORGOTTEN, DIRECT_LOAD_OTHER_LANE, SCALAR_LOAD_OVERTAKEN};
 use super::span::Span;
 use crate::mir::{Access, AliasScope, Function, Instr, MemFlags, MemOperand};
 use crate::target::{Counter, Encoding, Wait};
@@ -173,7 +173,14 @@ impl<'a> MemoryOrder<'a> {
 
     fn may_overlap(&self, access: &Instr, write: &Instr) -> bool {
         let facts = self.model.facts;
-        if let (Some(answers), Some(access), Some(write)) = (&facts.aliasing, access.id, write.id) {
+        let objects = |instr: &Instr| -> Vec<_> {
+            (0..instr.memory.len()).filter_map(|position| facts.access(instr, position)?.object).collect()
+        };
+        let hangs_on_offsets = !self.model.quirks.has(DIRECT_LOAD_OTHER_LANE)
+            && objects(access).iter().any(|own| objects(write).contains(own));
+        if let (Some(answers), Some(access), Some(write)) = (&facts.aliasing, access.id, write.id)
+            && !hangs_on_offsets
+        {
             return answers.may_overlap(access, write);
         }
         // Without alias analysis, the scopes are all there is to go by.

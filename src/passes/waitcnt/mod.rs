@@ -44,6 +44,7 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
     let mut function = code.write(&input.function, &model);
     finish::write_back_scalar_cache(&mut function, &model);
     finish::switch_expert_mode(&mut function, &model);
+    finish::pad_own_releases(&mut function, &model);
     finish::release_vgprs(&mut function, &model, &releases);
     Ok(function)
 }

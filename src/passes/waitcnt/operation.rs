@@ -21,6 +21,8 @@ pub enum Role {
     Plain,
     Return,
     ProgramEnd,
+    /// Becomes a branch to a block that clears exec and ends the program.
+    EarlyExit,
     Message,
     Barrier,
     BarrierWait,
@@ -46,6 +48,7 @@ impl Role {
             }
             "S_ENDPGM" | "S_ENDPGM_SAVED" => Role::ProgramEnd,
             "S_SENDMSG" | "S_SENDMSGHALT" | "S_SENDMSG_RTN_B32" | "S_SENDMSG_RTN_B64" => Role::Message,
+            "SI_EARLY_TERMINATE_SCC0" => Role::EarlyExit,
             "S_BARRIER" => Role::Barrier,
             "S_BARRIER_WAIT" => Role::BarrierWait,
             "S_BARRIER_SIGNAL_ISFIRST_IMM" | "S_BARRIER_SIGNAL_ISFIRST_M0" | "S_BARRIER_LEAVE" => {

@@ -50,6 +50,28 @@ pub const SCC_ON_XCNT: Quirk = Quirk {
     name: "scc-on-xcnt",
     reason: "On gfx1250, a late write of SCC's place on kmcnt is also read as a place on xcnt, which adds needless waits.",
 };
+pub const XCNT_ASSUMED_DRAINED: Quirk = Quirk {
+    name: "xcnt-assumed-drained",
+    reason: "A vector access that overwrites an earlier one's source is taken to drain xcnt, so later waits on it are dropped.",
+};
+pub const EARLY_EXIT_EXEC: Quirk = Quirk {
+    name: "early-exit-exec",
+    reason: "The exit block of a kill or a demote is made after wait insertion, and clears exec under a pending export.",
+};
+pub const EXPERT_ASM_UNTRACKED: Quirk = Quirk {
+    name: "expert-asm-untracked",
+    reason: "In expert mode, the VGPRs that inline assembly reads and writes are not guarded by va_vdst.",
+};
+pub const DIRECT_LOAD_OTHER_LANE: Quirk = Quirk {
+    name: "direct-load-other-lane",
+    reason: "Alias analysis sees only the first lane's word of a direct load to LDS.",
+};
+pub const FLAT_SAMPLER_WAW: Quirk = Quirk {
+    name: "flat-sampler-waw",
+    reason: "A sample may overwrite the result of a pending flat load without a wait on vmcnt.",
+};
+pub const SENDMSG_DEALLOC_NOP: Quirk =
+    Quirk { name: "sendmsg-dealloc-nop", reason: "A MSG_DEALLOC_VGPRS that the source sends gets no s_nop." };
 
 pub const QUIRKS: &[Quirk] = &[
     LOOP_FENCE_WAIT,
@@ -64,4 +86,10 @@ pub const QUIRKS: &[Quirk] = &[
     EXPERT_DIRECT_LOAD_AS_VALU,
     EXPERT_DOUBLE_AS_PLAIN,
     SCC_ON_XCNT,
+    XCNT_ASSUMED_DRAINED,
+    EARLY_EXIT_EXEC,
+    EXPERT_ASM_UNTRACKED,
+    DIRECT_LOAD_OTHER_LANE,
+    FLAT_SAMPLER_WAW,
+    SENDMSG_DEALLOC_NOP,
 ];
