@@ -48,7 +48,7 @@ fn the_result_is_a_short_lit_test_with_the_same_finding() {
 #[test]
 fn bitcode_and_a_gpu_from_the_flags_end_up_in_the_test() {
     let scratch = Scratch::new();
-    let source = scratch.write("k.ll", padded_kernel(1).replace(") {", ") \"target-cpu\"=\"gfx900\" {"));
+    let source = scratch.write("k.ll", padded_kernel(5).replace(") {", ") \"target-cpu\"=\"gfx900\" {"));
     assert_eq!(Run::of(Command::new(llvm_tool("llvm-as")).arg(&source)).status, 0);
     let run = wavediff(&["reduce", &scratch.path("k.bc"), "--mcpu", "gfx942"]);
     assert!(
@@ -92,7 +92,7 @@ fn out_of_time_it_still_writes_a_test() {
 #[test]
 fn says_why_there_is_nothing_to_reduce() {
     let scratch = Scratch::new();
-    let unsafe_kernel = scratch.write("bad.ll", RUN_LINE.to_owned() + &padded_kernel(1));
+    let unsafe_kernel = scratch.write("bad.ll", RUN_LINE.to_owned() + &padded_kernel(5));
     let clean =
         scratch.write("clean.ll", RUN_LINE.to_owned() + "define amdgpu_kernel void @f() {\nret void\n}\n");
     for (arguments, reason) in [

@@ -90,12 +90,14 @@ impl Reducer<'_> {
         let is_stopped = || is_interrupted() || Instant::now() > deadline;
         let options = match (case.language, &case.flags.triple, &case.flags.cpu) {
             (Language::Mir, Some(triple), Some(cpu)) => {
-                vec![format!("-mtriple={triple}"), format!("-mcpu={cpu}")]
+                vec![format!("-mtriple={triple}"), format!("-mcpu={cpu}"), "-simplify-mir".to_owned()]
             }
             _ => Vec::new(),
         };
         let search = Search::start(&self.llvm_reduce, case.text.as_bytes(), case.extension(), &options)?;
-        let allowed = undefined_uses(case.text.as_bytes());
+        // The IR that goes with MIR is a stub, which ends in `unreachable`.
+        let allowed =
+            if case.language == Language::Mir { usize::MAX } else { undefined_uses(case.text.as_bytes()) };
         let is_defined = |candidate: &Vec<u8>| {
             let is_defined = undefined_uses(candidate) <= allowed;
             if !is_defined {
