@@ -1,7 +1,8 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdpal -mcpu=gfx1250 < %s | FileCheck %s
 ; An atomic needs xcnt drained. LLVM drops that wait when the atomic's result happens to overwrite the
-; address of the earlier store, and keeps it in the control, where it does not.
-; EXPECT: error missing-wait in overwrites on gfx1250 from xcnt-assumed-drained
+; address of the earlier store, and keeps it in the control, where it does not. LLVM's source
+; says that the hardware then waits by itself; no public document does.
+; EXPECT: warning unproved-wait in overwrites on gfx1250
 ; COUNTS: waitcnt 2 match
 
 ; CHECK-LABEL: overwrites:
