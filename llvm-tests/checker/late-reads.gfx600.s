@@ -22,6 +22,11 @@ vcc_rewritten:
 .Lb:
   s_endpgm
 
+the_trap_handler_reads_the_queue_pointer:
+  s_load_dwordx2 s[0:1], s[4:5], 0
+  s_trap 2                                    ; error missing-wait lgkmcnt(0)
+  s_endpgm
+
 from_another_generation:
   s_wait_kmcnt 0                              ; warning unchecked
   s_endpgm

@@ -51,7 +51,7 @@ fn comments_of_every_style_are_not_code() {
 
 #[test]
 fn only_labels_that_control_cannot_reach_start_functions() {
-    let text = "first:\n s_cbranch_scc1 exit\ninner:\n s_endpgm\nexit:\n s_endpgm\nsecond:\n s_endpgm\n\
+    let text = "first:\n s_cbranch_scc1 exit\ninner:\n s_endpgm\nexit:\n s_branch inner\nsecond:\n s_endpgm\n\
                 .section .rodata\ntable:\n .long 1\n.text\n.type third,@function\nthird:\n s_nop 0\n";
     let module = parse(text);
     let found: Vec<_> =

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::builder::FATAL_TRAP;
 use super::flow::Edges;
 use super::from_asm::{gap, integer};
 use super::opcode::Kind;
@@ -10,7 +11,6 @@ use crate::asm::{Body, Statement, Value};
 use crate::target::{RegFile, Register};
 
 const RETURN_ADDRESS: u16 = 30;
-const FATAL_TRAP: i64 = 2;
 /// A long branch is `s_getpc`, two additions and `s_setpc`, with perhaps some spacing between them.
 const LONG_BRANCH_LENGTH: usize = 8;
 

@@ -9,6 +9,7 @@ use crate::target::{Counter, Generation, Wait, WaitOpcode};
 
 const DEALLOC_VGPRS: i64 = 3;
 const GS_DONE: i64 = 3;
+pub(super) const FATAL_TRAP: i64 = 2;
 const SCHED_MODE_REGISTER: i64 = 26;
 
 pub(super) struct Builder<'a> {
@@ -74,6 +75,13 @@ impl<'a> Builder<'a> {
             true if message & 0xf == GS_DONE => Traits::GS_DONE,
             false if message & 0xff == DEALLOC_VGPRS => Traits::DEALLOCATES,
             _ => Traits::empty(),
+        }
+    }
+
+    /// For `s_trap`, given its number.
+    pub fn pass_trap_arguments(&mut self, trap: Option<i64>) {
+        if self.program.hardware.traps_take_queue && trap == Some(FATAL_TRAP) {
+            self.touch(Span::QUEUE_POINTER, Use::Read);
         }
     }
 

@@ -187,6 +187,7 @@ impl Instruction<'_, '_> {
                 opcode.traits |= message.map(|id| self.builder.message_traits(id)).unwrap_or_default();
             }
             Kind::SplitBarrier => self.op.barrier = self.leading_constant(|_| None).map(|id| id as i8),
+            Kind::Trap => self.builder.pass_trap_arguments(self.leading_constant(|_| None)),
             Kind::Export => {
                 let target = self.statement.operands().first().map(|target| self.statement.text_of(target));
                 let target = target.unwrap_or_default().to_ascii_lowercase();

@@ -201,6 +201,10 @@ impl<'a> Reader<'a, '_> {
                 self.builder.set_register(op, from_end(0), from_end(1));
                 None
             }
+            Kind::Trap => {
+                self.builder.pass_trap_arguments(first());
+                None
+            }
             Kind::IndirectJump => {
                 op.kind = Kind::TailCall;
                 None

@@ -88,6 +88,8 @@ pub struct Hardware {
     pub barrier_needs_idle: bool,
     pub barrier_drains: bool,
     pub has_gs_done: bool,
+    /// The handler of `llvm.trap` finds the queue in s[0:1] ("Trap Handler ABI" in AMDGPUUsage).
+    pub traps_take_queue: bool,
     pub dealloc_needs_nop: bool,
     /// 82996
     pub system_stores_need_idle: bool,
@@ -135,6 +137,7 @@ impl Hardware {
                 && !has("auto-waitcnt-before-barrier"),
             barrier_drains: has("auto-waitcnt-before-barrier"),
             has_gs_done: generation < Gfx11,
+            traps_take_queue: generation < Gfx9,
             dealloc_needs_nop: generation != Gfx1250,
             system_stores_need_idle: has("waits-before-system-scope-stores"),
             cache_controls_are_unordered: generation == Gfx1250,

@@ -153,7 +153,6 @@ impl Step<'_> {
     fn with_unnamed_registers(&self) -> Conflict {
         match self.op.kind {
             _ if self.op.is(Traits::INDEXED) => excuse("a register that is reached by index"),
-            Kind::Trap => excuse("an argument of the trap handler"),
             Kind::InlineAssembly if self.registers.is_empty() => excuse("an operand of inline assembly"),
             _ => None,
         }

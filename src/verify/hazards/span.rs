@@ -32,6 +32,7 @@ impl Span {
     pub const VCC: Span = Span::of(SPECIAL, 2);
     pub const VCC_LO: Span = Span::of(SPECIAL, 1);
     pub const EXEC: Span = Span::of(SPECIAL + 2, 2);
+    pub const QUEUE_POINTER: Span = Span::of(FILES[RegFile::Sgpr as usize].1, 2);
     pub const SCC: Span = Span::of(SPECIAL + 4, 1);
 
     const fn of(register: u16, count: u16) -> Span {
