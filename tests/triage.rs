@@ -168,6 +168,16 @@ fn the_same_mir_tells_earlier_passes_from_late_ones() {
 }
 
 #[test]
+fn mir_passes_between_versions_whichever_is_the_older() {
+    for (old, new) in [(older("llc-19"), &*llc()), (&llc(), "llc-19")] {
+        let forced = ["--new-arg=-amdgpu-waitcnt-forcezero", "--new-arg=-O0"];
+        let (_, report) =
+            triage(old, new, &[forced[0], forced[1], KERNELS, "--mcpu=gfx900", "--function=scale"]);
+        assert_eq!(report["summary"]["isolated"], 1, "{old} against {new}");
+    }
+}
+
+#[test]
 fn a_wrong_reduction_is_a_regression() {
     let scratch = Scratch::new();
     let least = "define i32 @least(i32 %a) {

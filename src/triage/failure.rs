@@ -6,7 +6,7 @@ use crate::check::profile::Profile;
 use crate::llvm::Error;
 
 /// Words in a compiler's message, and what they say about the compiler. The first that fits counts.
-const REFUSALS: [(&str, &str); 8] = [
+const REFUSALS: [(&str, &str); 9] = [
     ("is not a recognized processor", "does not know the GPU"),
     ("is not a recognized", "does not know a target feature"),
     ("Unknown command line argument", "does not know an option"),
@@ -14,6 +14,7 @@ const REFUSALS: [(&str, &str); 8] = [
     ("cannot run", "cannot be run"),
     ("LLVM ERROR", "stops with a fatal error"),
     ("<stdin>:", "cannot read the input"),
+    ("invalid IR", "cannot read the input"),
     ("error:", "rejects the input"),
 ];
 

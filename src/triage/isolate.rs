@@ -39,7 +39,9 @@ fn resume_both(
     reader: &Build,
     runner: &mut Runner,
 ) -> Result<[FxHashMap<String, Profile>; 2], Error> {
-    let mir = author.with_argument(&format!("-stop-before={FIRST_LATE_PASS}")).output(Step::Text, runner)?;
+    // Without its default values, MIR has fewer fields that another version spells differently.
+    let printer = author.with_argument(&format!("-stop-before={FIRST_LATE_PASS}"));
+    let mir = printer.with_argument("-simplify-mir").output(Step::Text, runner)?;
     // Printed MIR loses facts, so the author too must start from it, for both to lose the same.
     let mut resume = |build: &Build| {
         let profiles =

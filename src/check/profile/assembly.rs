@@ -65,7 +65,7 @@ fn of_text(function: &Function) -> Profile {
     for (statement, number) in function.statements.iter().zip(1..) {
         let role = match statement.body {
             Body::Label if !named.contains(&*statement.text) => continue,
-            Body::Label | Body::InlineStart | Body::InlineEnd => Role::Label,
+            Body::Label | Body::InlineStart | Body::InlineEnd | Body::Epilog => Role::Label,
             _ if PADDING.contains(&statement.mnemonic()) => Role::Padding,
             _ if statement.mnemonic().starts_with("s_wait") && statement.mnemonic().contains("cnt") => {
                 Role::Wait

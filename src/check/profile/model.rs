@@ -34,6 +34,7 @@ pub struct Line {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
+    /// Also a comment that marks a place, such as the start of inline assembly.
     Label,
     /// Does nothing but wait on counters.
     Wait,
