@@ -40,13 +40,13 @@ impl Judgement {
     }
 }
 
-fn comparison<'a>(pass: Pass, compilation: Compilation<'a>) -> Option<Box<dyn Comparison + 'a>> {
+fn comparison<'a>(pass: Pass, compilation: Compilation<'a>) -> Box<dyn Comparison + 'a> {
     match pass {
-        Pass::Waitcnt => Some(Box::new(late_pass::WAITCNT)),
+        Pass::Waitcnt => Box::new(late_pass::WAITCNT),
         Pass::MemoryModel => memory_model::comparison(compilation),
         Pass::Buffer => buffer::comparison(compilation),
         Pass::ThreeOp => three_op::comparison(compilation),
-        Pass::WaveReduce => wave_reduce::comparison(compilation),
+        Pass::WaveReduce => wave_reduce::comparison(),
     }
 }
 
@@ -62,7 +62,7 @@ pub(super) fn run(
         job,
         settings,
         source,
-        comparisons: passes.filter_map(|pass| Some((*pass, comparison(*pass, compilation)?))).collect(),
+        comparisons: passes.map(|pass| (*pass, comparison(*pass, compilation))).collect(),
         prover: Prover::new(job, settings),
         cpus: FxHashMap::default(),
         definition_lines: None,

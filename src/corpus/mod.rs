@@ -7,6 +7,6 @@ mod shard;
 mod worker;
 
 pub use plan::{Plan, Skipped, TargetChoice, Unreadable, plan};
-pub use pool::{INTERRUPTED, Limits, Runner, run_each, run_jobs};
+pub use pool::{Limits, Runner, run_each, run_jobs};
 pub use shard::Shard;
 pub use worker::{WORKER_ARGUMENT, serve};

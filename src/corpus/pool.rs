@@ -17,7 +17,7 @@ use crate::llvm::isolate::{self, Death};
 /// LLVM never gives some memory back, so a fork does not live for ever.
 const JOBS_PER_FORK: u32 = 500;
 /// The failure of a job that was running at Ctrl-C.
-pub const INTERRUPTED: &str = "interrupted";
+const INTERRUPTED: &str = "interrupted";
 const INTERRUPT_POLL: Duration = Duration::from_millis(100);
 const MAX_STDERR_BYTES: u64 = 1 << 20;
 

@@ -4,4 +4,4 @@ pub mod buffer;
 mod exact;
 pub mod virtual_registers;
 
-pub use exact::{Difference, compare_exactly};
+pub use exact::compare_exactly;

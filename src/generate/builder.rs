@@ -15,9 +15,7 @@ use super::File;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Convention {
     Function = 0,
-    PixelShader = 89,
     ComputeShader = 90,
-    Kernel = 91,
 }
 
 pub struct ModuleBuilder<'c> {

@@ -27,7 +27,7 @@ pub(super) fn compile(
 ) -> Result<Compiled, Error> {
     let llvm_major = major_version(llc)?;
     let invocation = Invocation::new(llc, source, flags)?;
-    let (cpu, reader) = (invocation.cpu.clone(), invocation.reader(llvm_major));
+    let reader = invocation.reader(llvm_major);
 
     let last_stage = observer.last_stage();
     for late in [false, true] {
@@ -62,7 +62,7 @@ pub(super) fn compile(
         }
     }
     let reaches_assembly = flags.only_passes.is_empty() && last_stage.is_none();
-    Ok(Compiled { cpu, assembly: reaches_assembly.then(|| invocation.run([])).transpose()? })
+    Ok(Compiled { assembly: reaches_assembly.then(|| invocation.run([])).transpose()? })
 }
 
 fn common_arguments(triple: &str, cpu: &str, source: &Source, flags: &Flags) -> Vec<String> {
@@ -76,18 +76,31 @@ fn common_arguments(triple: &str, cpu: &str, source: &Source, flags: &Flags) -> 
     arguments
 }
 
-/// The triple and GPU that the input names, and its scopes in LLVM's numbering.
-fn survey(source: &Source) -> Result<(Option<String>, Option<String>, Vec<String>), Error> {
+/// What the input itself names.
+struct Survey {
+    triple: Option<String>,
+    cpu: Option<String>,
+    /// In LLVM's numbering.
+    scopes: Vec<String>,
+}
+
+fn survey(source: &Source) -> Result<Survey, Error> {
     if source.language != Language::Bitcode {
         let text = source.text();
-        let triple = IrText::new(&text).triple.map(str::to_owned);
-        return Ok((triple, retarget::cpu_in_text(&text).map(str::to_owned), scopes_named_in(&text)));
+        return Ok(Survey {
+            triple: IrText::new(&text).triple.map(str::to_owned),
+            cpu: retarget::cpu_in_text(&text).map(str::to_owned),
+            scopes: scopes_named_in(&text),
+        });
     }
     let context = Context::create();
     let session = Session::new(&context);
     let module = session.load(source)?;
-    let cpu = module.get_functions().find_map(|function| retarget::attribute(function, retarget::CPU));
-    Ok((Some(module.get_triple().as_str().to_string_lossy().into_owned()), cpu, scope_names(&context)))
+    Ok(Survey {
+        triple: Some(module.get_triple().as_str().to_string_lossy().into_owned()),
+        cpu: module.get_functions().find_map(|function| retarget::attribute(function, retarget::CPU)),
+        scopes: scope_names(&context),
+    })
 }
 
 fn major_version(llc: &Path) -> Result<u32, Error> {
@@ -131,7 +144,7 @@ pub struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     pub fn new(llc: &'a Path, source: &Source, flags: &'a Flags) -> Result<Self, Error> {
-        let (own_triple, own_cpu, scopes) = survey(source)?;
+        let Survey { triple: own_triple, cpu: own_cpu, scopes } = survey(source)?;
         let (triple, cpu) = flags.resolve(own_triple.as_deref(), own_cpu.as_deref())?;
         let input = match flags.overrides_functions && source.language != Language::Bitcode {
             true => retarget::retarget_text(&source.text(), &cpu).into_bytes(),

@@ -75,8 +75,6 @@ pub struct OpcodeRow {
     pub name: Str<'static>,
     pub encoding: u64,
     pub traits: u32,
-    pub operand_count: u16,
-    pub result_count: u16,
 }
 
 pub type OnTap = extern "C" fn(observer: *mut c_void, tap: usize, function: *const Live);

@@ -74,7 +74,7 @@ pub(super) fn compile(
     let assembly = session.run(&module, &flags.only_passes.join(","), &Stage::ALL.map(tap), &mut on_tap)?;
     recorder.finish()?;
     let reaches_assembly = flags.only_passes.is_empty() && last_stage.is_none();
-    Ok(Compiled { cpu, assembly: reaches_assembly.then_some(assembly) })
+    Ok(Compiled { assembly: reaches_assembly.then_some(assembly) })
 }
 
 /// LLVM reads some options only once, so a process keeps its first set.

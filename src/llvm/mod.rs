@@ -74,8 +74,6 @@ pub struct Compilation<'a> {
 }
 
 pub struct Compiled {
-    /// The GPU that the module as a whole was compiled for; functions may name their own.
-    pub cpu: String,
     /// `None` when the pipeline ended before the assembly printer.
     pub assembly: Option<String>,
 }

@@ -50,8 +50,6 @@ fn opcode(row: ffi::OpcodeRow) -> (&'static str, OpcodeInfo) {
     let info = OpcodeInfo {
         encoding: Encoding::from_bits_truncate(row.encoding),
         traits: Traits::from_bits_truncate(row.traits),
-        operand_count: row.operand_count,
-        result_count: row.result_count,
     };
     (str::from_utf8(row.name.bytes()).unwrap_or_default(), info)
 }

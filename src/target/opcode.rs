@@ -66,9 +66,6 @@ bitflags! {
 pub struct OpcodeInfo {
     pub encoding: Encoding,
     pub traits: Traits,
-    /// Explicit operands, results included.
-    pub operand_count: u16,
-    pub result_count: u16,
 }
 
 #[derive(Debug, Default)]

@@ -20,9 +20,9 @@ use crate::passes::{Pass, Quirks};
 
 const ANSWER: Stage = Stage::BeforeFinalize;
 
-pub fn comparison<'a>(compilation: Compilation<'a>) -> Option<Box<dyn Comparison + 'a>> {
+pub fn comparison<'a>(compilation: Compilation<'a>) -> Box<dyn Comparison + 'a> {
     let (is_needed, translated, has_fixed_sizes) = Default::default();
-    Some(Box::new(Buffers { compilation, is_needed, translated, has_fixed_sizes }))
+    Box::new(Buffers { compilation, is_needed, translated, has_fixed_sizes })
 }
 
 struct Buffers<'a> {

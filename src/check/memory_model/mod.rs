@@ -28,8 +28,8 @@ const EXACT: LatePass = LatePass {
     blind_spot: |_| None,
 };
 
-pub fn comparison<'a>(compilation: Compilation<'a>) -> Option<Box<dyn Comparison + 'a>> {
-    Some(Box::new(MemoryModel { exact: EXACT, is_from_ir: compilation.source.language != Language::Mir }))
+pub fn comparison<'a>(compilation: Compilation<'a>) -> Box<dyn Comparison + 'a> {
+    Box::new(MemoryModel { exact: EXACT, is_from_ir: compilation.source.language != Language::Mir })
 }
 
 struct MemoryModel {

@@ -22,10 +22,10 @@ use crate::verify::lanes::fusion::{Standing, ir, is_fused, may_fuse, unfused};
 use crate::verify::lanes::legality::operand_fault;
 pub use findings::{KNOWN_BUGS, RULES};
 
-pub fn comparison<'a>(compilation: Compilation<'a>) -> Option<Box<dyn Comparison + 'a>> {
+pub fn comparison<'a>(compilation: Compilation<'a>) -> Box<dyn Comparison + 'a> {
     let always_gets_ir =
         *compilation.compiler != Compiler::Linked && compilation.source.language != Language::Mir;
-    Some(Box::new(ThreeOp { flags: compilation.flags, always_gets_ir }))
+    Box::new(ThreeOp { flags: compilation.flags, always_gets_ir })
 }
 
 struct ThreeOp<'a> {

@@ -9,15 +9,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Comparison, DIFFERS, Judgement};
 use crate::diff::virtual_registers::Listing;
 use crate::finding::{Finding, Verdict};
-use crate::llvm::{Compilation, Stage, Stages, Trace};
+use crate::llvm::{Stage, Stages, Trace};
 use crate::mir::{Classes, Facts, Instr, Operand, Reg, RegOperand};
 use crate::passes::{Pass, Quirks};
 use crate::verify::lanes::reduction::{Lowering, Outcome, Reference, try_out};
 use expansion::{Expansions, stale_phi, virtual_registers};
 pub use findings::{KNOWN_BUGS, RULES, WRONG_VALUE, missing_instruction};
 
-pub fn comparison<'a>(_compilation: Compilation<'a>) -> Option<Box<dyn Comparison + 'a>> {
-    Some(Box::new(WaveReduce::default()))
+pub fn comparison() -> Box<dyn Comparison> {
+    Box::new(WaveReduce::default())
 }
 
 /// All that the outcome of the trials depends on: the code, its purpose, whether its source is

@@ -14,7 +14,6 @@ struct OpcodeRow {
   Str Name;
   uint64_t Encoding;
   uint32_t Traits;
-  uint16_t OperandCount, ResultCount;
 };
 
 extern "C" {
@@ -30,7 +29,7 @@ OpcodeRow wavediff_opcode(const TargetMachine *Machine, size_t Opcode) {
   uint32_t Traits = 0;
   for (auto [Bit, Set] : enumerate(Flags))
     Traits |= uint32_t(Set) << Bit;
-  return {str(Table.getName(Opcode)), D.TSFlags, Traits, D.NumOperands, D.NumDefs};
+  return {str(Table.getName(Opcode)), D.TSFlags, Traits};
 }
 
 // The subtarget that a function without attributes of its own gets. The machine owns it.
