@@ -11,6 +11,7 @@ mod diff;
 mod finding;
 mod fuzz;
 mod generate;
+mod ir;
 mod llvm;
 mod mir;
 mod passes;

@@ -7,13 +7,14 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("target", &[]),
     ("mir", &["target"]),
     ("asm", &["target", "mir"]),
+    ("ir", &[]),
     ("finding", &["mir"]),
-    ("llvm", &["target", "mir", "asm"]),
+    ("llvm", &["target", "mir", "asm", "ir"]),
     ("passes", &["target", "mir"]),
-    ("verify", &["target", "mir", "asm", "finding"]),
+    ("verify", &["target", "mir", "asm", "ir", "finding"]),
     ("diff", &["target", "mir", "finding"]),
     ("generate", &["target", "llvm"]),
-    ("check", &["target", "mir", "asm", "finding", "llvm", "passes", "verify", "diff"]),
+    ("check", &["target", "mir", "asm", "ir", "finding", "llvm", "passes", "verify", "diff"]),
     ("corpus", &["mir", "llvm", "check"]),
 ];
 

@@ -71,6 +71,43 @@ fn listing(function: &Function, generation: Generation) -> Vec<Line> {
     lines
 }
 
+/// Each line that is no wait, and the function's end, with all that is waited for just before it.
+fn guarded_lines(lines: &[Line]) -> (Vec<&str>, Vec<Wait>) {
+    let (mut keys, mut waits, mut pending) = (Vec::new(), Vec::new(), Wait::NONE);
+    for line in lines {
+        if line.wait == Wait::NONE {
+            keys.push(line.key.as_str());
+            waits.push(std::mem::replace(&mut pending, Wait::NONE));
+        }
+        pending = pending.and(line.wait);
+    }
+    keys.push("");
+    waits.push(pending);
+    (keys, waits)
+}
+
+/// The two sides' waits, place by place. Places are aligned without the waits, since a plain diff
+/// may take a moved wait for a moved neighbour.
+fn paired_waits(ours: &[Line], llvm: &[Line]) -> Vec<(Wait, Wait)> {
+    let ((our_keys, our_waits), (llvm_keys, llvm_waits)) = (guarded_lines(ours), guarded_lines(llvm));
+    let total = |waits: &[Wait]| waits.iter().fold(Wait::NONE, |total, &wait| total.and(wait));
+    let mut pairs = Vec::new();
+    // The waits of a stretch that differs count together with those of the line after it.
+    let mut carried = (Wait::NONE, Wait::NONE);
+    for edit in capture_diff_slices(Algorithm::Myers, &our_keys, &llvm_keys) {
+        let (ours, llvm) = (&our_waits[edit.old_range()], &llvm_waits[edit.new_range()]);
+        if edit.tag() != similar::DiffTag::Equal {
+            carried = (carried.0.and(total(ours)), carried.1.and(total(llvm)));
+            continue;
+        }
+        for (&ours, &llvm) in ours.iter().zip(llvm) {
+            pairs.push((carried.0.and(ours), carried.1.and(llvm)));
+            carried = (Wait::NONE, Wait::NONE);
+        }
+    }
+    pairs
+}
+
 /// `None` if the two are the same.
 pub fn compare_exactly(ours: &Function, llvm: &Function, generation: Generation) -> Option<Difference> {
     if same_code(ours, llvm) {
@@ -81,12 +118,10 @@ pub fn compare_exactly(ours: &Function, llvm: &Function, generation: Generation)
         lines.iter().map(|line| line.key.as_str()).collect()
     }
     let edits = capture_diff_slices(Algorithm::Myers, &keys(&ours), &keys(&llvm));
+    let places = edits.iter().filter(|edit| edit.tag() != similar::DiffTag::Equal).count();
     let mut difference =
-        Difference { lines: Vec::new(), places: 0, llvm_waits_more: false, we_wait_more: false };
-    let total = |lines: &[Line]| lines.iter().fold(Wait::NONE, |total, line| total.and(line.wait));
-    for edit in edits.iter().filter(|edit| edit.tag() != similar::DiffTag::Equal) {
-        let (our_wait, llvm_wait) = (total(&ours[edit.old_range()]), total(&llvm[edit.new_range()]));
-        difference.places += 1;
+        Difference { lines: Vec::new(), places, llvm_waits_more: false, we_wait_more: false };
+    for (our_wait, llvm_wait) in paired_waits(&ours, &llvm) {
         difference.llvm_waits_more |= !our_wait.covers(llvm_wait);
         difference.we_wait_more |= !llvm_wait.covers(our_wait);
     }

@@ -12,11 +12,11 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::isolate::{Death, explain_death};
-use super::selection::SelectionInput;
 use super::session::{Session, scope_names};
 use super::source::into_text;
 use super::text_facts::{Reader, scopes_named_in, unreadable};
 use super::{Compiled, Error, Flags, Language, Observer, Source, Stage, Trace, retarget};
+use crate::ir::SelectionInput;
 use crate::mir::{IrText, Operand, Snapshot, TextKind, parse_module};
 
 pub(super) fn compile(

@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 use super::ffi::{self, Str, TapSpec, TargetSpec};
 use super::live::{Camera, LiveFunction};
 use super::retarget::{self, CPU, FEATURES};
-use super::selection::SelectionInput;
 use super::session::Session;
 use super::{Compiled, Error, Flags, Language, Observer, Source, Stage, Stages, Trace, tables};
+use crate::ir::SelectionInput;
 use crate::mir::IrText;
 
 pub(super) fn compile(

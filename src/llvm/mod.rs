@@ -15,7 +15,7 @@ mod linked;
 mod live;
 mod reprint;
 mod retarget;
-pub mod selection;
+mod selection;
 mod session;
 mod source;
 mod tables;

@@ -6,7 +6,7 @@ use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
 use super::Error;
-use super::selection::SelectionInput;
+use crate::ir::SelectionInput;
 use crate::mir::{Function, Snapshot};
 
 /// In pipeline order.

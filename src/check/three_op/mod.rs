@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::wave_reduce::missing_instruction;
 use super::{Comparison, Judgement};
 use crate::finding::{Finding, Verdict};
-use crate::llvm::selection::SelectionInput;
+use crate::ir::SelectionInput;
 use crate::llvm::{Compilation, Compiler, Flags, Language, Stage, Stages, Trace};
 use crate::mir::{Classes, Function, Instr, Snapshot};
 use crate::passes::{Pass, Quirks};

@@ -16,7 +16,7 @@ use llvm_sys::target::{
 use llvm_sys::{LLVMIntPredicate, LLVMOpcode, LLVMTypeKind, LLVMValueKind};
 use rustc_hash::FxHashMap;
 
-use super::{Binary, IrBlock, Operation, SelectionInput, Type, Value, ValueId};
+use crate::ir::{Binary, IrBlock, Operation, SelectionInput, Type, Value, ValueId};
 use crate::llvm::retarget::attribute;
 
 const MAX_ELEMENTS: usize = 64;

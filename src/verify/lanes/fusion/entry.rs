@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::request::{Sampled, id_element};
 use super::words::{Samples, Word, Words};
-use crate::llvm::selection::{Operation, SelectionInput};
+use crate::ir::{Operation, SelectionInput};
 use crate::mir::{Reg, Snapshot};
 use crate::target::{RegFile, RegRange, Register};
 use crate::verify::lanes::sign_extend;

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::reverse_post_order;
 use super::words::{SAMPLE_COUNT, Word, Words, input_sample, lanes_below, memory_word};
-use crate::llvm::selection::{Binary, Operation, SelectionInput, Value, ValueId};
+use crate::ir::{Binary, Operation, SelectionInput, Value, ValueId};
 use crate::verify::lanes::{low_bits, noise, sign_extend};
 
 pub type Element = [u64; SAMPLE_COUNT];

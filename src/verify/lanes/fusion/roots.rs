@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Kind, TRUTH_TABLE, opcodes_for};
-use crate::llvm::selection::{Binary, Operation, SelectionInput, Value, ValueId};
+use crate::ir::{Binary, Operation, SelectionInput, Value, ValueId};
 
 pub struct Root {
     pub value: ValueId,

@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::selected::{Cell, Cells, Content, Effect, Registers};
 use super::words::{Word, Words};
 use super::{Standing, entry, is_fused, request, reverse_post_order};
-use crate::llvm::selection::SelectionInput;
+use crate::ir::SelectionInput;
 use crate::mir::{Block, Instr, Operand, Reg, Snapshot};
 use crate::verify::lanes::decode::{decode, explicit_sources};
 use crate::verify::lanes::legality::arrives_with;

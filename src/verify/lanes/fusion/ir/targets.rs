@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Fused;
-use crate::llvm::selection::{Operation, SelectionInput, ValueId};
+use crate::ir::{Operation, SelectionInput, ValueId};
 use crate::mir::Instr;
 use crate::verify::lanes::alu::Alu;
 use crate::verify::lanes::decode::base_name;
