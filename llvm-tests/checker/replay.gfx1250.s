@@ -46,3 +46,13 @@ asynchronous_loads_are_the_programmers:
   global_load_async_to_lds_b32 v0, v[2:3], off
   ds_load_b32 v1, v0
   s_endpgm
+a_scalar_second_operand_is_not_always_a_carry:
+  s_load_b64 s[4:5], s[0:1], 0
+  v_add_lshl_u32 v0, s0, v0, 2
+  v_add_max_u32 v0, s0, v0, v1
+  v_add_f32_e64 v0, s0, v0 clamp
+  v_add_nc_u32_e64 v0, s0, v0 clamp
+  v_add_u32_e64 v0, s0, v0 clamp
+  v_mad_nc_u64_u32 v[0:1], s0, v2, v[0:1]
+  v_mad_co_u64_u32 v[0:1], s0, v2, v2, v[0:1] ; error missing-wait xcnt(0)
+  s_endpgm

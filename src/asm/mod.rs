@@ -15,7 +15,7 @@ use std::borrow::Cow;
 
 pub use code_object::{CodeObject, code_objects};
 pub use operand::{Operand, Value};
-pub use parse::{parse, parse_fragment};
+pub use parse::{parse, parse_by_function, parse_fragment};
 use smallvec::SmallVec;
 
 #[derive(Debug, Default)]

@@ -1,6 +1,7 @@
 //! Lines to statements: comments, labels, directives and instructions.
 
 use std::borrow::Cow;
+use std::mem::take;
 
 use rustc_hash::FxHashSet;
 
@@ -55,6 +56,20 @@ pub fn parse(text: &str) -> Module<'_> {
     module
 }
 
+/// For LLVM's own output, which declares all about a function before its end: hands over the module
+/// with one function's code at a time, so that memory does not grow with the text.
+pub fn parse_by_function<'a>(text: &'a str, mut visit: impl FnMut(&Module<'a>)) {
+    let mut parser = Parser::default();
+    for line in text.lines().map(str::trim_ascii) {
+        parser.read_line(line);
+        if line.starts_with(".size") && line.contains(".Lfunc_end") {
+            let (statements, declarations) = (take(&mut parser.statements), take(&mut parser.declarations));
+            parser.module.functions = split_into_functions(statements, &declarations);
+            visit(&parser.module);
+        }
+    }
+}
+
 /// The statements of a piece of inline assembly.
 pub fn parse_fragment(text: &str) -> Vec<Statement<'_>> {
     Parser::read(text).statements
@@ -83,10 +98,7 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn read(text: &'a str) -> Self {
         let mut parser = Parser::default();
-        for line in text.lines() {
-            parser.line += 1;
-            parser.read_line(line.trim_ascii());
-        }
+        text.lines().for_each(|line| parser.read_line(line.trim_ascii()));
         if parser.in_comment || parser.block.is_some() {
             parser.push("the end of the file".into(), Body::Opaque("comes inside a comment or a block"));
         }
@@ -94,6 +106,7 @@ impl<'a> Parser<'a> {
     }
 
     fn read_line(&mut self, line: &'a str) {
+        self.line += 1;
         if let Some((end, name)) = self.block {
             if line.get(..end.len()).is_some_and(|start| start.eq_ignore_ascii_case(end)) {
                 self.block = None;

@@ -34,7 +34,7 @@ impl Numbering {
     /// Debug locations and generic types change no code, and are left out.
     fn instr(&mut self, instr: &Instr) -> Instr {
         let mut renamed = Instr { annotations: Vec::new(), ..instr.clone() };
-        for operand in &mut renamed.operands {
+        for operand in renamed.operands_mut() {
             match operand {
                 Operand::Reg(operand) => (operand.reg, operand.ty) = (self.register(operand.reg), None),
                 Operand::Block(number) => *number = self.block(*number),

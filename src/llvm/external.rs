@@ -115,7 +115,7 @@ fn major_version(llc: &Path) -> Result<u32, Error> {
 
 /// The compiler turns an intrinsic that it does not know into an ordinary call.
 fn report_unknown_intrinsics(caller: &str, snapshot: &Snapshot, observer: &mut dyn Observer) {
-    for operand in snapshot.function.instrs().flat_map(|instr| &instr.operands) {
+    for operand in snapshot.function.instrs().flat_map(|instr| instr.operands.iter()) {
         if let Operand::Text(TextKind::Global, text) = operand
             && let Some(callee) = text.split(' ').find_map(|word| word.strip_prefix('@'))
             && is_unknown_intrinsic(callee)

@@ -90,7 +90,7 @@ impl Block {
         let falls_through =
             last.is_none_or(|last| !NO_FALLTHROUGH.iter().any(|end| last.opcode.starts_with(end)));
         let branches = self.instrs.iter().filter(|instr| !instr.opcode.ends_with("PHI"));
-        let targets = branches.flat_map(|instr| &instr.operands).filter_map(|operand| match operand {
+        let targets = branches.flat_map(|instr| instr.operands.iter()).filter_map(|operand| match operand {
             Operand::Block(number) => Some(*number),
             _ => None,
         });

@@ -1,5 +1,7 @@
 //! Instructions and their operands.
 
+use std::sync::Arc;
+
 use bitflags::bitflags;
 
 use super::MemOperand;
@@ -24,12 +26,13 @@ pub struct Instr {
     /// Such as `frame-setup` or `nuw`.
     pub flags: Vec<&'static str>,
     /// All operands in LLVM's order: results, explicit sources, implicit ones.
-    pub operands: Vec<Operand>,
+    /// Shared, like `memory`, since a pass copies most instructions as they are.
+    pub operands: Arc<[Operand]>,
     /// How many of `operands` stand before the `=`.
     pub result_count: usize,
     /// What follows the operands, by keyword: `("debug-location", "!12")`, `("mmra", "!3")`.
     pub annotations: Vec<(&'static str, Box<str>)>,
-    pub memory: Vec<MemOperand>,
+    pub memory: Arc<[MemOperand]>,
     pub bundling: Bundling,
     /// `None` for an instruction that a pass made.
     pub id: Option<InstrId>,
@@ -51,12 +54,16 @@ impl PartialEq for Instr {
 
 impl Instr {
     /// Leading explicit register definitions become the results.
-    pub fn new(opcode: &'static str, operands: impl Into<Vec<Operand>>) -> Instr {
+    pub fn new(opcode: &'static str, operands: impl Into<Arc<[Operand]>>) -> Instr {
         let operands = operands.into();
         let is_result =
             |operand: &&Operand| operand.reg().is_some_and(|reg| reg.is_def() && !reg.is_implicit());
         let result_count = operands.iter().take_while(is_result).count();
         Instr { opcode, operands, result_count, ..Instr::default() }
+    }
+
+    pub fn operands_mut(&mut self) -> &mut [Operand] {
+        Arc::make_mut(&mut self.operands)
     }
 
     pub fn regs(&self) -> impl Iterator<Item = &RegOperand> {

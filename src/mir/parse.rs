@@ -133,7 +133,7 @@ impl<'a> Body<'a> {
                 instr.bundling = Bundling::Head;
                 self.open_bundle = Some(start);
             }
-            for operand in &instr.operands {
+            for operand in instr.operands.iter() {
                 if let Operand::Block(number) = operand {
                     self.references.push((*number, start));
                 }

@@ -54,16 +54,17 @@ const TEXT_PREFIXES: &[(&str, TextKind)] = &[
 /// item  := operand | annotation-keyword text
 /// ```
 pub(super) fn parse_instr(cursor: &mut Cursor) -> Parsed<Instr> {
-    let mut instr = Instr { line: Some(cursor.line), operands: Vec::with_capacity(8), ..Instr::default() };
+    let mut instr = Instr { line: Some(cursor.line), ..Instr::default() };
+    let mut operands = Vec::with_capacity(12);
     if starts_register(cursor) {
         loop {
-            instr.operands.push(Operand::Reg(register(cursor, RegFlags::DEF)?));
+            operands.push(Operand::Reg(register(cursor, RegFlags::DEF)?));
             if !cursor.eat(",") {
                 break;
             }
         }
         cursor.expect("=")?;
-        instr.result_count = instr.operands.len();
+        instr.result_count = operands.len();
     }
     let start = *cursor;
     while cursor.peek().is_some_and(|byte| byte.is_ascii_lowercase()) {
@@ -75,12 +76,13 @@ pub(super) fn parse_instr(cursor: &mut Cursor) -> Parsed<Instr> {
     instr.opcode = intern(cursor.word());
     let mut more = !cursor.at_end() && !ends_operand(cursor.rest().as_bytes());
     while more {
-        item(cursor, &mut instr)?;
+        item(cursor, &mut instr, &mut operands)?;
         more = cursor.eat(",");
     }
     if cursor.eat("::") {
-        instr.memory = parse_memory_operands(cursor)?;
+        instr.memory = parse_memory_operands(cursor)?.into();
     }
+    instr.operands = operands.into();
     Ok(instr)
 }
 
@@ -88,18 +90,18 @@ fn ends_operand(rest: &[u8]) -> bool {
     matches!(rest, [b',' | b';' | b'{', ..] | [b':', b':', ..])
 }
 
-fn item(cursor: &mut Cursor, instr: &mut Instr) -> Parsed<()> {
+fn item(cursor: &mut Cursor, instr: &mut Instr, operands: &mut Vec<Operand>) -> Parsed<()> {
     if starts_register(cursor) {
-        instr.operands.push(Operand::Reg(register(cursor, RegFlags::empty())?));
+        operands.push(Operand::Reg(register(cursor, RegFlags::empty())?));
     } else if matches!(cursor.peek(), Some(b'-' | b'0'..=b'9')) {
-        instr.operands.push(immediate(cursor)?);
+        operands.push(immediate(cursor)?);
     } else if let Some(keyword) = ANNOTATIONS.iter().find(|keyword| cursor.eat_word(keyword)) {
         instr.annotations.push((keyword, cursor.balanced(ends_operand)?.into()));
     } else if instr.opcode == "CFI_INSTRUCTION" {
         let directive = cursor.balanced(|rest| rest[0] == b';' || rest.starts_with(b", debug-location"))?;
-        instr.operands.push(Operand::Text(TextKind::Cfi, directive.into()));
+        operands.push(Operand::Text(TextKind::Cfi, directive.into()));
     } else {
-        instr.operands.push(symbolic_operand(cursor)?);
+        operands.push(symbolic_operand(cursor)?);
     }
     Ok(())
 }

@@ -87,7 +87,7 @@ impl Display for Instr {
         if !self.memory.is_empty() {
             f.write_str(" :: ")?;
         }
-        separated(f, &self.memory, ", ")
+        separated(f, self.memory.iter(), ", ")
     }
 }
 

@@ -27,7 +27,7 @@ struct Seen {
     name: String,
     maker: Maker,
     hardware: Hardware,
-    /// `None` if the MIR could not be checked.
+    /// `None` if the MIR could not be checked, and once the assembly has been.
     intent: Option<Intent>,
     verdict: Verdict,
     /// For each of the verdict's findings.
@@ -110,58 +110,54 @@ impl<'a> Prover<'a> {
 
     /// Called once the compile has ended; without `compiled` if it failed.
     pub fn finish(&mut self, compiled: Option<&Compiled>, outcome: &mut Outcome) {
-        let text = compiled.and_then(|compiled| compiled.assembly.as_deref());
-        let module = asm::parse(text.unwrap_or_default());
-        let by_name: FxHashMap<_, _> =
-            module.functions.iter().map(|function| (function.name, function)).collect();
+        let text = compiled.and_then(|compiled| compiled.assembly.as_deref()).unwrap_or_default();
+        let by_name: FxHashMap<_, _> = self.seen.iter().map(|seen| seen.name.clone()).zip(0..).collect();
         // Symbols differ from IR names where those are private, unnamed or escaped.
-        let is_whole_module = module.functions.len() == self.seen.len();
-        let settings = self.settings;
-        let verdicts = self.seen.drain(..).enumerate().map(|(index, seen)| {
-            let named = |symbol: &str| by_name.get(symbol).copied();
-            let function = named(&seen.name)
-                .or_else(|| named(&format!(".L{}", seen.name)))
-                .or(module.functions.get(index).filter(|_| is_whole_module));
-            match function {
-                Some(function) => seen.with_assembly(function, &module, settings),
-                None => seen.verdict,
+        let is_whole_module = text.matches("\n.Lfunc_end").count() == self.seen.len();
+        let mut positions = 0..;
+        asm::parse_by_function(text, |module| {
+            let position = positions.next().filter(|_| is_whole_module);
+            let named = |name: &str| by_name.get(name).or_else(|| by_name.get(name.strip_prefix(".L")?));
+            let mut found: Vec<_> = module
+                .functions
+                .iter()
+                .filter_map(|function| Some((*named(function.name)?, function)))
+                .collect();
+            found.extend(position.zip(module.functions.last()).filter(|_| found.is_empty()));
+            for (index, function) in found {
+                self.seen
+                    .get_mut(index)
+                    .into_iter()
+                    .for_each(|seen| seen.add_assembly(function, module, self.settings));
             }
         });
+        let verdicts = self.seen.drain(..).map(|seen| seen.verdict);
         record(verdicts, outcome);
     }
 }
 
 impl Seen {
-    fn with_assembly(self, function: &asm::Function, module: &asm::Module, settings: &Settings) -> Verdict {
-        let Seen { name, maker, hardware, intent: Some(intent), verdict: mut of_mir, identities: in_mir } =
-            self
-        else {
-            return self.verdict;
-        };
-        let program = Program::from_assembly(function, hardware).map(|mut program| {
-            program.adopt(intent);
-            program
-        });
-        let program = match program {
+    fn add_assembly(&mut self, function: &asm::Function, module: &asm::Module, settings: &Settings) {
+        let Some(intent) = self.intent.take() else { return };
+        let (name, maker) = (&self.name, self.maker);
+        let mut program = match Program::from_assembly(function, self.hardware) {
             Ok(program) => program,
-            Err(gap) => {
-                of_mir.findings.extend(Verdict::of_gap(&name, &gap, false).findings);
-                return of_mir;
-            }
+            Err(gap) => return self.verdict.findings.extend(Verdict::of_gap(name, &gap, false).findings),
         };
+        program.adopt(intent);
         let analysis = analyze(&program, Depth::Reasons);
         let subject = Subject {
             program: &program,
-            place: Place { name: &name, maker, is_in_file: false, files: &module.files, facts: None },
+            place: Place { name, maker, is_in_file: false, files: &module.files, facts: None },
         };
         let mut verdict = Verdict::new(&subject, &analysis, settings);
         let severities = verdict.findings.iter().map(|finding| finding.severity as u8);
         let in_assembly: FxHashSet<_> =
             identities(&program, &analysis.hazards).into_iter().zip(severities).collect();
-        let of_mir = of_mir.findings.into_iter().zip(in_mir);
+        let of_mir = self.verdict.findings.drain(..).zip(self.identities.drain(..));
         let others =
             of_mir.filter(|(finding, identity)| !in_assembly.contains(&(*identity, finding.severity as u8)));
         verdict.findings.extend(others.map(|(finding, _)| finding));
-        verdict
+        self.verdict = verdict;
     }
 }

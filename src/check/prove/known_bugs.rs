@@ -44,7 +44,7 @@ const fn pattern(
 }
 
 #[rustfmt::skip]
-const PATTERNS: [Pattern; 30] = [
+const PATTERNS: [Pattern; 31] = [
     pattern("wbl2-release", 18..=23, pull!(178316),
         "buffer_wbl2 is not counted on vmcnt, so a release loses the wait for its write-back.",
         |case| case.is(Cause::WriteBack) && case.generation() < Generation::Gfx10),
@@ -63,6 +63,11 @@ const PATTERNS: [Pattern; 30] = [
         |case| case.is_late_source() && case.producer() == Kind::Export && case.hazard.path.len() > 1
             && case.program.next_instruction(case.hazard.consumer).is_some_and(|next| case.program.op(next).kind == Kind::Export)
             && ["exec, 0", "exec_lo, 0"].iter().any(|end| case.program.text(case.hazard.consumer).ends_with(end))),
+    pattern("chain-call-exec", 21..=OPEN, None,
+        "A chain call sets exec after wait insertion, while an access may still be replayed.",
+        |case| case.is_late_source() && case.hazard.stream == Stream::VectorReplay
+            && case.program.text(case.hazard.consumer).split(',').next().is_some_and(|start| start.ends_with(" exec_lo"))
+            && case.program.next_instruction(case.hazard.consumer).is_some_and(|next| case.program.op(next).kind == Kind::TailCall)),
     pattern("expert-asm-untracked", 22..=OPEN, None,
         "In expert mode the VALU results of inline assembly get no wait on va_vdst.",
         |case| matches!(case.hazard.stream, Stream::Valu(_)) && case.program.op(case.hazard.producer).is(Traits::INLINE)),

@@ -52,7 +52,7 @@ pub fn restore_bfloat_sums(function: &mut Function, definition: &str) -> Option<
         return Some(());
     }
     let instrs = function.blocks.iter_mut().flat_map(|block| &mut block.instrs);
-    for operand in instrs.flat_map(|instr| &mut instr.memory) {
+    for operand in instrs.flat_map(|instr| std::sync::Arc::make_mut(&mut instr.memory)) {
         if operand.loads() && operand.stores() && operand.ty == Some("<2 x s16>") {
             operand.ty = Some("<2 x bf16>");
         }

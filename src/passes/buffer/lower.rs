@@ -73,7 +73,7 @@ pub fn lower(
     let returned_dwords = choice.dwords * data.len().max(1) as u32 + u32::from(call.status.is_some());
     let (returned, result) = choice.returns.then(|| out.fresh_in(out.vector_class(returned_dwords))).unzip();
     let operands: Vec<_> = result.into_iter().chain(operands).collect();
-    out.push(Instr { memory: memory_operands(call, quirks), ..Instr::new(choice.opcode, operands) });
+    out.push(Instr { memory: memory_operands(call, quirks).into(), ..Instr::new(choice.opcode, operands) });
     if let Some(returned) = returned {
         deliver(call, &choice, returned, returned_dwords, out);
     }

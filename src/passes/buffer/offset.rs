@@ -48,7 +48,7 @@ fn displaced(offset: Typed, registers: &Registers, rules: OffsetRules) -> Option
         "G_OR" => sum.flags.contains(&"disjoint"),
         _ => false,
     };
-    let [_, left, right] = sum.operands.as_slice() else { return None };
+    let [_, left, right] = &sum.operands[..] else { return None };
     let constant = registers.constant(registers.typed(right)?).filter(|_| is_sum)?;
     Some((registers.typed(left)?, constant))
 }

@@ -139,7 +139,7 @@ fn touches_memory(members: &[Instr], facts: &Facts) -> bool {
 
 fn unbundled(member: &Instr) -> Instr {
     let mut instr = Instr { bundling: Bundling::Alone, ..member.clone() };
-    for operand in &mut instr.operands {
+    for operand in instr.operands_mut() {
         if let Operand::Reg(reg) = operand {
             reg.flags -= RegFlags::INTERNAL;
         }

@@ -84,7 +84,7 @@ impl<'a> Sequencer<'a> {
     pub fn sequence(&self, request: &Request, instr: &mut Instr) -> Sequence {
         let position = policy::position(instr, request.encoding, self.generation);
         let mut absent = 0;
-        let bits = match position.and_then(|position| instr.operands.get_mut(position)) {
+        let bits = match position.and_then(|position| instr.operands_mut().get_mut(position)) {
             Some(Operand::Imm(bits)) => bits,
             _ => &mut absent,
         };

@@ -73,7 +73,7 @@ fn rewrite(function: &Function, graph: &Graph, mut replacements: FxHashMap<usize
         block.instrs = kept
             .flat_map(|(instr, position)| replacements.remove(&position).unwrap_or_else(|| vec![instr]))
             .collect();
-        for operand in block.instrs.iter_mut().flat_map(|instr| &mut instr.operands) {
+        for operand in block.instrs.iter_mut().flat_map(|instr| instr.operands_mut()) {
             let Operand::Reg(operand) = operand else { continue };
             if graph.is_absorbed(operand.reg) {
                 // Only a debug value can still name it.

@@ -11,6 +11,7 @@ pub struct Cfg {
     pub rank: Vec<Option<usize>>,
     dominators: OnceCell<Dominators>,
     post_dominators: OnceCell<Dominators>,
+    loop_members: OnceCell<Vec<Vec<usize>>>,
 }
 
 impl Cfg {
@@ -24,6 +25,7 @@ impl Cfg {
             rank,
             dominators: OnceCell::new(),
             post_dominators: OnceCell::new(),
+            loop_members: OnceCell::new(),
         }
     }
 
@@ -46,29 +48,46 @@ impl Cfg {
         Dominators::new(&backward, root)
     }
 
-    /// The blocks, in reverse post-order, of the loop that is entered only from `block`.
-    pub fn loop_after(&self, block: usize) -> Option<Vec<usize>> {
+    /// The header of the loop that is entered only from `block`.
+    pub fn loop_after(&self, block: usize) -> Option<usize> {
         let [header] = self.successors[block][..] else { return None };
-        let entering = self.predecessors[header].iter().filter(|other| **other != block);
-        let mut stack: Vec<_> = entering.copied().collect();
-        if stack.is_empty() || stack.iter().any(|latch| self.rank[*latch] < self.rank[header]) {
-            return None;
-        }
-        let dominators = self.dominators.get_or_init(|| Dominators::new(&self.successors, 0));
-        if dominators.dominates(header, block)
-            || !stack.iter().all(|latch| dominators.dominates(header, *latch))
-        {
-            return None;
-        }
-        let mut body = rustc_hash::FxHashSet::from_iter([header]);
-        while let Some(member) = stack.pop() {
-            if self.rank[member].is_some() && body.insert(member) {
-                stack.extend(&self.predecessors[member]);
+        let mut others = self.predecessors[header].iter().filter(|other| **other != block).peekable();
+        let has_latch = others.peek().is_some();
+        (has_latch && others.all(|other| self.is_latch(*other, header)) && !self.is_latch(block, header))
+            .then_some(header)
+    }
+
+    fn is_latch(&self, block: usize, header: usize) -> bool {
+        self.rank[block] >= self.rank[header]
+            && self.dominators.get_or_init(|| Dominators::new(&self.successors, 0)).dominates(header, block)
+    }
+
+    /// The blocks directly in this header's loop, and the headers of the loops directly in it.
+    /// Empty for a block that heads no loop, or one of itself alone.
+    pub fn loop_members(&self, header: usize) -> &[usize] {
+        &self.loop_members.get_or_init(|| self.find_loop_members())[header]
+    }
+
+    /// Inner loops come first, and each then stands for all its blocks.
+    fn find_loop_members(&self) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); self.successors.len()];
+        let mut outermost: Vec<usize> = (0..self.successors.len()).collect();
+        for &header in self.order.iter().rev() {
+            let latches = self.predecessors[header].iter().filter(|block| self.is_latch(**block, header));
+            let mut stack: Vec<usize> = latches.copied().collect();
+            while let Some(mut block) = stack.pop() {
+                while outermost[block] != block {
+                    outermost[block] = outermost[outermost[block]];
+                    block = outermost[block];
+                }
+                if block != header && self.rank[block].is_some() {
+                    outermost[block] = header;
+                    members[header].push(block);
+                    stack.extend(&self.predecessors[block]);
+                }
             }
         }
-        let mut body = Vec::from_iter(body);
-        body.sort_unstable_by_key(|member| self.rank[*member]);
-        Some(body)
+        members
     }
 }
 
@@ -167,7 +186,7 @@ mod tests {
             vec![6, 8],
             vec![],
         ]);
-        assert_eq!(cfg.loop_after(0), Some(vec![1, 3, 2, 4]));
+        assert_eq!((cfg.loop_after(0), cfg.loop_members(1)), (Some(1), &[4, 3, 2][..]));
         assert_eq!((1..9).filter_map(|block| cfg.loop_after(block)).count(), 0);
         assert!(cfg.post_dominates(4, 1) && cfg.post_dominates(7, 0));
         assert!(!cfg.post_dominates(2, 1) && !cfg.post_dominates(6, 5));

@@ -2,11 +2,13 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 use super::model::Model;
 use super::operation::{Operation, Role};
 use crate::mir::{Block, Bundling, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand};
 use crate::passes::Unsupported;
-use crate::target::{Encoding, Traits, Wait, WaitOpcode};
+use crate::target::{Encoding, OpcodeInfo, Traits, Wait, WaitOpcode};
 
 #[derive(Clone, Copy)]
 pub struct WaitNode<'a> {
@@ -102,9 +104,9 @@ pub struct Code<'a> {
 
 impl<'a> Code<'a> {
     pub fn read(function: &'a Function, model: &Model) -> Result<Code<'a>, Unsupported> {
-        let blocks =
-            function.blocks.iter().map(|block| read_block(block, model)).collect::<Result<_, _>>()?;
-        Ok(Code { blocks })
+        let mut opcodes = Opcodes::default();
+        let blocks = function.blocks.iter().map(|block| read_block(block, &mut opcodes, model));
+        Ok(Code { blocks: blocks.collect::<Result<_, _>>()? })
     }
 
     /// The program ends that give up their VGPRs.
@@ -118,7 +120,8 @@ impl<'a> Code<'a> {
 
     pub fn write(self, input: &Function, model: &Model) -> Function {
         let block = |(nodes, block): (Vec<Node>, &Block)| {
-            let mut instrs: Vec<_> = nodes.iter().filter_map(|node| write_node(node, model)).collect();
+            let mut instrs = Vec::with_capacity(nodes.len());
+            instrs.extend(nodes.iter().filter_map(|node| write_node(node, model)));
             // What stands before a member of a bundle is a member too.
             for index in (1..instrs.len()).rev() {
                 if instrs[index].bundling == Bundling::Member && instrs[index - 1].bundling == Bundling::Alone
@@ -145,11 +148,18 @@ impl<'a> Code<'a> {
     }
 }
 
-fn read_block<'a>(block: &'a Block, model: &Model) -> Result<Vec<Node<'a>>, Unsupported> {
+/// By the address of the name, which is interned: a function repeats few opcodes many times.
+type Opcodes = FxHashMap<(*const u8, usize), Option<(OpcodeInfo, Role)>>;
+
+fn read_block<'a>(
+    block: &'a Block,
+    opcodes: &mut Opcodes,
+    model: &Model,
+) -> Result<Vec<Node<'a>>, Unsupported> {
     let mut nodes = Vec::with_capacity(block.instrs.len());
     let mut member_traits = Traits::empty();
     for instr in block.instrs.iter().rev() {
-        let mut operation = operation(instr, model)?;
+        let mut operation = operation(instr, opcodes, model)?;
         match instr.bundling {
             Bundling::Member => member_traits |= operation.traits - Traits::META,
             _ => operation.traits |= std::mem::take(&mut member_traits),
@@ -160,19 +170,28 @@ fn read_block<'a>(block: &'a Block, model: &Model) -> Result<Vec<Node<'a>>, Unsu
     Ok(nodes)
 }
 
-fn operation<'a>(instr: &'a Instr, model: &Model) -> Result<Operation<'a>, Unsupported> {
+fn operation<'a>(
+    instr: &'a Instr,
+    opcodes: &mut Opcodes,
+    model: &Model,
+) -> Result<Operation<'a>, Unsupported> {
     const ASM_MEMORY_BITS: [(i64, Traits); 2] = [(8, Traits::MAY_LOAD), (16, Traits::MAY_STORE)];
-    let Some(mut info) = model.facts.opcodes.get(instr.opcode) else {
+    let look_up = || Some((model.facts.opcodes.get(instr.opcode)?, Role::of(instr.opcode)));
+    let Some((mut info, role)) =
+        *opcodes.entry((instr.opcode.as_ptr(), instr.opcode.len())).or_insert_with(look_up)
+    else {
         return Err(Unsupported(format!("LLVM 22 has no opcode {}", instr.opcode)));
     };
     if instr.regs().any(|operand| matches!(operand.reg, Reg::Virtual(_) | Reg::Named(_))) {
         return Err(Unsupported("it still has virtual registers".to_owned()));
     }
-    if let Some(bits) = instr.immediates().next().filter(|_| instr.is_inline_asm()) {
+    if instr.is_inline_asm()
+        && let Some(bits) = instr.immediates().next()
+    {
         info.traits
             .extend(ASM_MEMORY_BITS.iter().filter(|(bit, _)| bits & bit != 0).map(|(_, traits)| *traits));
     }
-    let role = match Role::of(instr.opcode) {
+    let role = match role {
         Role::VcczBranch if instr.uses().any(|vcc| vcc.flags.contains(RegFlags::UNDEF)) => Role::Plain,
         role => role,
     };
@@ -209,10 +228,9 @@ fn node<'a>(operation: Operation<'a>, model: &Model) -> Node<'a> {
 fn write_node(node: &Node, model: &Model) -> Option<Instr> {
     let with_last_immediate = |instr: &Instr, value: Option<i64>| {
         let mut instr = instr.clone();
-        if let Some((value, operand)) =
-            value.zip(instr.operands.iter_mut().rfind(|operand| operand.imm().is_some()))
-        {
-            *operand = Operand::Imm(value);
+        let last = value.and_then(|_| instr.operands.iter().rposition(|operand| operand.imm().is_some()));
+        if let Some((value, last)) = value.zip(last) {
+            instr.operands_mut()[last] = Operand::Imm(value);
         }
         instr
     };

@@ -5,7 +5,8 @@ use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, span_of, spans};
 use super::pending::{LoadClasses, Pending};
 use super::quirks::{
-    ASM_CLOBBER_IGNORED, EARLY_EXIT_EXEC, EXPERT_VALU_READ, SCC_ON_XCNT, XCNT_ASSUMED_DRAINED,
+    ASM_CLOBBER_IGNORED, CHAIN_CALL_EXEC, EARLY_EXIT_EXEC, EXPERT_VALU_READ, SCC_ON_XCNT,
+    XCNT_ASSUMED_DRAINED,
 };
 use super::span::Span;
 use crate::mir::RegOperand;
@@ -34,9 +35,10 @@ pub fn before<'a>(
             Wait::NONE
         }
         _ => {
+            let may_conflict = pending.concerns_registers();
             let mut wait = by_role(operation, pending, model);
             memory.await_earlier_accesses(operation, block, pending, &mut wait);
-            for operand in operation.instr.regs() {
+            for operand in operation.instr.regs().filter(|_| may_conflict) {
                 await_operand(operation, operand, pending, model, &mut wait);
             }
             wait
@@ -91,6 +93,9 @@ fn at_call(call: &Operation, pending: &Pending, model: &Model) -> Wait {
         call.instr.operands.iter().take(call.instr.result_count + 1).filter_map(|operand| operand.reg());
     for span in spans(addresses, model) {
         pending.await_claims(model.scalar_counter(), span, model, &mut wait);
+    }
+    if call.instr.opcode.starts_with("SI_CS_CHAIN_TC") && !model.quirks.has(CHAIN_CALL_EXEC) {
+        pending.await_claims(X, Span::EXEC, model, &mut wait);
     }
     wait
 }

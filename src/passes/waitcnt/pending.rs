@@ -130,6 +130,14 @@ impl<'a> Pending<'a> {
         self.queues.iter().all(|queue| queue.kinds.is_empty())
     }
 
+    /// False through most of a function's arithmetic, which then need not be looked at.
+    pub fn concerns_registers(&self) -> bool {
+        self.queues.iter().any(Queue::has_claims)
+            || !(self[Exp].kinds | self[X].kinds).is_empty()
+            || self[X].depth() > 0
+            || !self.load_classes.is_empty()
+    }
+
     /// A callee does not drain the store counter, so any stores may be in flight across a call.
     pub fn assume_unknown_stores(&mut self, model: &Model) {
         self[Store].push(Kinds::ANY_STORE, model.limit(Store).into());
@@ -158,6 +166,7 @@ impl<'a> Pending<'a> {
     pub fn forget_load_classes(&mut self, span: Span) {
         let known = self.load_classes.iter_mut().take(span.end as usize).skip(span.start as usize);
         known.for_each(|classes| *classes = LoadClasses::empty());
+        while self.load_classes.pop_if(|last| last.is_empty()).is_some() {}
     }
 
     /// Tightens `wait` so that the operations with a claim on `span` are done.
@@ -180,7 +189,9 @@ impl<'a> Pending<'a> {
     }
 
     pub fn complete(&mut self, wait: Wait) {
-        wait.iter().for_each(|(counter, count)| self.complete_one(counter, count));
+        if !wait.is_none() {
+            wait.iter().for_each(|(counter, count)| self.complete_one(counter, count));
+        }
     }
 
     pub fn complete_one(&mut self, counter: Counter, count: u8) {

@@ -1,11 +1,14 @@
 //! Waiting once before a loop for what it would otherwise wait for on every trip.
 
+use rustc_hash::FxHashMap;
+
+use super::cfg::Cfg;
 use super::code::Node;
 use super::model::Model;
 use super::operation::{Operation, Role};
 use super::pending::Pending;
 use super::span::Span;
-use crate::mir::{Bundling, RegOperand};
+use crate::mir::Bundling;
 use crate::target::Counter::{self, *};
 use crate::target::Encoding;
 
@@ -17,31 +20,63 @@ pub fn has_candidates(pending: &Pending, model: &Model) -> bool {
         || model.traits.split_counters && pending[Ds].has_claims()
 }
 
-/// The counters to drain before the loop whose blocks are `body`, in reverse post-order.
-pub fn counters_to_flush<'a>(
-    body: impl Iterator<Item = &'a [Node<'a>]>,
-    pending: &Pending,
-    model: &Model,
-) -> Vec<Counter> {
-    let mut survey = Survey::default();
-    for block in body {
-        let mut has_unfenced_lds_store = false;
-        for operation in block.iter().filter_map(outermost) {
-            has_unfenced_lds_store |= operation.is(Encoding::DS) && operation.stores();
-            has_unfenced_lds_store &= operation.role != Role::Barrier;
-            survey.add(&operation, pending);
-        }
-        survey.stores_to_lds |= has_unfenced_lds_store;
+/// What each loop does, by its header. An outer loop's survey is made of its inner ones', so a deep
+/// nest is read once.
+#[derive(Default)]
+pub struct Surveys(FxHashMap<usize, Survey>);
+
+impl Surveys {
+    /// The counters to drain before the loop with this header.
+    pub fn counters_to_flush(
+        &mut self,
+        header: usize,
+        (cfg, blocks): (&Cfg, &[Vec<Node>]),
+        pending: &Pending,
+        model: &Model,
+    ) -> Vec<Counter> {
+        let survey = self.of_loop(header, cfg, blocks);
+        let used = || (0..).zip(&survey.units).filter(|(_, unit)| unit.last_use.is_some());
+        let is_pending =
+            |counter: Counter, start| pending[counter].age(Span { start, end: start + 1 }).is_some();
+        let is_loading = |unit| VECTOR_LOADS.into_iter().any(|counter| is_pending(counter, unit));
+        // Either the loop's own accesses would be waited for along with the old load, or nothing is gained.
+        let would_stall =
+            if survey.loads { model.loads_write_in_order } else { survey.stores && !model.has_store_counter };
+        let flushes_vector = would_stall
+            && !used().any(|(_, unit)| unit.is_loaded)
+            && used().any(|(index, _)| is_loading(index));
+        // Reading ahead for the next trip does not count.
+        let uses_own_read =
+            |unit: &Unit| unit.first_lds_read.is_some() && unit.first_lds_read < unit.last_use;
+        let flushes_lds = model.traits.split_counters
+            && !survey.stores_to_lds
+            && !survey.units.iter().any(uses_own_read)
+            && used().any(|(index, _)| !is_loading(index) && is_pending(Ds, index));
+        VECTOR_LOADS.into_iter().filter(|_| flushes_vector).chain(flushes_lds.then_some(Ds)).collect()
     }
-    // Either the loop's own accesses would be waited for along with the old load, or nothing is gained.
-    let would_stall =
-        if survey.loads { model.loads_write_in_order } else { survey.stores && !model.has_store_counter };
-    let flushes_vector = survey.uses_earlier_load && !survey.uses_own_load && would_stall;
-    let flushes_lds = model.traits.split_counters
-        && survey.uses_earlier_lds_read
-        && !survey.uses_own_lds_read
-        && !survey.stores_to_lds;
-    VECTOR_LOADS.into_iter().filter(|_| flushes_vector).chain(flushes_lds.then_some(Ds)).collect()
+
+    fn of_loop(&mut self, header: usize, cfg: &Cfg, blocks: &[Vec<Node>]) -> &Survey {
+        let (mut outer_first, mut stack) = (Vec::new(), vec![header]);
+        while let Some(header) = stack.pop() {
+            if !self.0.contains_key(&header) {
+                outer_first.push(header);
+                stack.extend(
+                    cfg.loop_members(header).iter().filter(|member| !cfg.loop_members(**member).is_empty()),
+                );
+            }
+        }
+        for header in outer_first.into_iter().rev() {
+            let mut survey = Survey::default();
+            for &member in cfg.loop_members(header).iter().chain([&header]) {
+                match self.0.get(&member) {
+                    Some(inner) => survey.merge(inner),
+                    None => survey.add_block(cfg.rank[member].unwrap_or(0) as u32, &blocks[member]),
+                }
+            }
+            self.0.insert(header, survey);
+        }
+        &self.0[&header]
+    }
 }
 
 /// LLVM's survey does not look inside bundles.
@@ -59,50 +94,66 @@ struct Survey {
     loads: bool,
     stores: bool,
     stores_to_lds: bool,
-    uses_earlier_load: bool,
-    uses_earlier_lds_read: bool,
-    uses_own_load: bool,
-    /// In the same trip: reading ahead for the next one does not count.
-    uses_own_lds_read: bool,
     /// By VGPR unit.
-    seen: Vec<Seen>,
+    units: Vec<Unit>,
 }
 
+/// A block's rank, and a position in that block.
+type Moment = (u32, u32);
+
 #[derive(Clone, Copy, Default)]
-struct Seen {
-    used: bool,
-    loaded: bool,
-    read_from_lds: bool,
+struct Unit {
+    is_loaded: bool,
+    last_use: Option<Moment>,
+    first_lds_read: Option<Moment>,
+}
+
+impl Unit {
+    fn merge(&mut self, other: Unit) {
+        self.is_loaded |= other.is_loaded;
+        self.last_use = self.last_use.max(other.last_use);
+        self.first_lds_read = self.first_lds_read.into_iter().chain(other.first_lds_read).min();
+    }
 }
 
 impl Survey {
-    fn add(&mut self, operation: &Operation, pending: &Pending) {
-        let vector_span = |operand: &RegOperand| Span::of(operand).filter(|span| span.is_vector());
+    fn merge(&mut self, inner: &Survey) {
+        self.loads |= inner.loads;
+        self.stores |= inner.stores;
+        self.stores_to_lds |= inner.stores_to_lds;
+        self.units_to(inner.units.len())
+            .iter_mut()
+            .zip(&inner.units)
+            .for_each(|(own, other)| own.merge(*other));
+    }
+
+    fn add_block(&mut self, rank: u32, block: &[Node]) {
+        let mut has_unfenced_lds_store = false;
+        for (position, operation) in (0..).zip(block.iter().filter_map(outermost)) {
+            has_unfenced_lds_store |= operation.is(Encoding::DS) && operation.stores();
+            has_unfenced_lds_store &= operation.role != Role::Barrier;
+            self.add(&operation, (rank, position));
+        }
+        self.stores_to_lds |= has_unfenced_lds_store;
+    }
+
+    fn add(&mut self, operation: &Operation, now: Moment) {
         let is_vector_access = operation.reaches_vector_memory();
         self.loads |= is_vector_access && operation.loads();
         self.stores |= is_vector_access && operation.stores();
-        for unit in operation.instr.uses().filter_map(vector_span).flat_map(Span::units) {
-            let seen = *self.seen(unit);
-            self.uses_own_load |= seen.loaded;
-            self.uses_own_lds_read |= seen.read_from_lds;
-            if !std::mem::replace(&mut self.seen(unit).used, true) {
-                let is_loading = VECTOR_LOADS.iter().any(|counter| pending[*counter].age(unit).is_some());
-                self.uses_earlier_load |= is_loading;
-                self.uses_earlier_lds_read |= !is_loading && pending[Ds].age(unit).is_some();
-            }
-        }
-        for unit in
-            operation.instr.defs().filter(|_| operation.loads()).filter_map(vector_span).flat_map(Span::units)
-        {
-            self.uses_own_load |= is_vector_access && self.seen(unit).used;
-            let seen = self.seen(unit);
-            seen.loaded |= is_vector_access;
-            seen.read_from_lds |= operation.is(Encoding::DS) && !operation.stores();
+        let used = Unit { last_use: Some(now), ..Unit::default() };
+        let reads_lds = operation.is(Encoding::DS) && !operation.stores();
+        let loaded =
+            Unit { is_loaded: is_vector_access, last_use: None, first_lds_read: reads_lds.then_some(now) };
+        for operand in operation.instr.regs().filter(|operand| !operand.is_def() || operation.loads()) {
+            let Some(span) = Span::of(operand).filter(|span| span.is_vector()) else { continue };
+            let units = &mut self.units_to(span.end as usize)[span.indices()];
+            units.iter_mut().for_each(|unit| unit.merge(if operand.is_def() { loaded } else { used }));
         }
     }
 
-    fn seen(&mut self, unit: Span) -> &mut Seen {
-        self.seen.resize(self.seen.len().max(unit.end as usize), Seen::default());
-        &mut self.seen[unit.start as usize]
+    fn units_to(&mut self, end: usize) -> &mut [Unit] {
+        self.units.resize(self.units.len().max(end), Unit::default());
+        &mut self.units
     }
 }

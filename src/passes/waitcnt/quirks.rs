@@ -58,6 +58,10 @@ pub const EARLY_EXIT_EXEC: Quirk = Quirk {
     name: "early-exit-exec",
     reason: "The exit block of a kill or a demote is made after wait insertion, and clears exec under a pending export.",
 };
+pub const CHAIN_CALL_EXEC: Quirk = Quirk {
+    name: "chain-call-exec",
+    reason: "A chain call's write of exec is made after wait insertion, while an access may still be replayed.",
+};
 pub const EXPERT_ASM_UNTRACKED: Quirk = Quirk {
     name: "expert-asm-untracked",
     reason: "In expert mode, the VGPRs that inline assembly reads and writes are not guarded by va_vdst.",
@@ -88,6 +92,7 @@ pub const QUIRKS: &[Quirk] = &[
     SCC_ON_XCNT,
     XCNT_ASSUMED_DRAINED,
     EARLY_EXIT_EXEC,
+    CHAIN_CALL_EXEC,
     EXPERT_ASM_UNTRACKED,
     DIRECT_LOAD_OTHER_LANE,
     FLAT_SAMPLER_WAW,

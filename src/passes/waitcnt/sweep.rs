@@ -22,8 +22,14 @@ pub fn place_waits<'a>(code: &mut Code<'a>, cfg: &'a Cfg, memory: MemoryOrder<'a
         entry.insert(Pending::default()).assume_unknown_stores(model);
     }
     let telling_depth = telling_depth(code, model);
-    let mut sweep =
-        Sweep { model, cfg, memory, flushes: vec![None; code.blocks.len()], blocks: &mut code.blocks };
+    let mut sweep = Sweep {
+        model,
+        cfg,
+        memory,
+        surveys: Default::default(),
+        flushes: vec![None; code.blocks.len()],
+        blocks: &mut code.blocks,
+    };
     // By rank. Each round goes on to the end before a back edge's target gets its turn.
     let mut due: BTreeSet<usize> = (0..cfg.order.len()).collect();
     let mut position = 0;
@@ -61,6 +67,7 @@ struct Sweep<'s, 'a> {
     model: &'a Model<'a>,
     cfg: &'a Cfg,
     memory: MemoryOrder<'a>,
+    surveys: preheader::Surveys,
     /// For each block, decided on its first visit: the counters to drain before the loop it leads to.
     flushes: Vec<Option<Vec<Counter>>>,
     blocks: &'s mut [Vec<Node<'a>>],
@@ -124,10 +131,10 @@ impl<'a> Sweep<'_, 'a> {
     fn flush(&mut self, block: usize, pending: &Pending) -> Wait {
         let (model, blocks) = (self.model, &*self.blocks);
         let counters = self.flushes[block].get_or_insert_with(|| {
-            let body =
+            let header =
                 preheader::has_candidates(pending, model).then(|| self.cfg.loop_after(block)).flatten();
-            body.map_or_else(Vec::new, |body| {
-                preheader::counters_to_flush(body.iter().map(|member| &blocks[*member][..]), pending, model)
+            header.map_or_else(Vec::new, |header| {
+                self.surveys.counters_to_flush(header, (self.cfg, blocks), pending, model)
             })
         });
         Wait::drain(counters.iter().copied().filter(|counter| !pending[*counter].kinds.is_empty()))

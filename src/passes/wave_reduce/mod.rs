@@ -105,7 +105,7 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
     let mut blocks = expander.blocks;
     let old_phis = blocks.iter_mut().flat_map(|block| &mut block.instrs);
     for phi in old_phis.filter(|instr| instr.opcode == "PHI" && instr.id.is_some()) {
-        for operand in &mut phi.operands {
+        for operand in phi.operands_mut() {
             if let Operand::Block(number) = operand {
                 *number = last_pieces.get(number).copied().unwrap_or(*number);
             }

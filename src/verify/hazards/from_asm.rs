@@ -260,7 +260,11 @@ impl Instruction<'_, '_> {
         let is = |traits| opcode.traits.intersects(traits);
         let is_scalar =
             |position: usize| operands.get(position).and_then(span).is_some_and(|span| !span.is_vector());
-        let count = operands.iter().take_while(|operand| !matches!(operand.value, Value::Named(_))).count();
+        let is_modifier = |operand: &Operand| match operand.value {
+            Value::Symbolic => self.statement.text_of(operand).eq_ignore_ascii_case("clamp"),
+            value => matches!(value, Value::Named(_)),
+        };
+        let count = operands.iter().take_while(|operand| !is_modifier(operand)).count();
         let omits_result = is(Traits::COMPARES) && (count < 3 || !is_scalar(0));
         let results = match () {
             _ if omits_result => 0,

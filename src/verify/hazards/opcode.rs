@@ -281,8 +281,13 @@ impl Name<'_> {
             _ if self.has("f64") => Pipe::Double,
             _ => Pipe::Main,
         };
-        let carries =
-            lists("add addc sub subb subrev subbrev", stem) || stem == "mad" && self.has_any("u64 i64");
+        let is_plain_sum = lists("u32 i32", self.words.get(2).unwrap_or(&""));
+        let carries = match stem {
+            "addc" | "subb" | "subbrev" => true,
+            "add" | "sub" | "subrev" => is_plain_sum || self.has("co"),
+            "mad" => self.has_any("u64 i64") && !self.has("nc"),
+            _ => false,
+        };
         let is_one_way = !self.has_any("swap swaprel");
         let opcode = Opcode::of(Kind::Valu(pipe))
             .with(Traits::CARRIES, carries || self.text.starts_with("v_div_scale"))

@@ -251,7 +251,7 @@ const SCRATCH: u32 = 5;
 
 /// The bits that an instruction loads, if they cannot change and LLVM assumes nothing of them.
 fn constant_bits(instr: &Instr) -> Option<u32> {
-    let [operand] = instr.memory.as_slice() else { return None };
+    let [operand] = &instr.memory[..] else { return None };
     let is_constant = matches!(operand.address_space, 4 | 6) && operand.metadata("!range").is_none();
     operand.size_in_bits().filter(|bits| is_constant && *bits <= Value::MAX_BITS)
 }
