@@ -19,6 +19,8 @@ pub struct Queue {
     pub kinds: Kinds,
     /// Each with its operation's number, oldest first. Only operations in flight have any.
     claims: Vec<(Span, u32)>,
+    /// Covers `Span::buckets` of every claim, so that most questions need no search.
+    buckets: u128,
 }
 
 impl Queue {
@@ -34,14 +36,18 @@ impl Queue {
     /// Gives the youngest operation a claim on `span`.
     pub fn claim(&mut self, span: Span) {
         if self.depth() > 0 {
-            self.claims.retain(|(older, _)| !span.covers(*older));
+            if self.buckets & span.buckets() != 0 {
+                self.claims.retain(|(older, _)| !span.covers(*older));
+            }
             self.claims.push((span, self.issued));
+            self.buckets |= span.buckets();
         }
     }
 
     /// How many operations were issued after the youngest with a claim on `span`.
     pub fn age(&self, span: Span) -> Option<u32> {
-        self.youngest(|claimed| claimed.overlaps(span))
+        let may_be_claimed = self.buckets != 0 && self.buckets & span.buckets() != 0;
+        may_be_claimed.then(|| self.youngest(|claimed| claimed.overlaps(span))).flatten()
     }
 
     pub fn youngest(&self, matches: impl Fn(Span) -> bool) -> Option<u32> {
@@ -61,7 +67,10 @@ impl Queue {
     pub fn keep(&mut self, depth: u32) {
         self.finished = self.finished.max(self.issued.saturating_sub(depth));
         let gone = self.claims.partition_point(|(_, number)| *number <= self.finished);
-        self.claims.drain(..gone);
+        if gone > 0 {
+            self.claims.drain(..gone);
+            self.buckets = self.claims.iter().fold(0, |all, (span, _)| all | span.buckets());
+        }
     }
 
     pub fn is_ordered(&self) -> bool {
@@ -75,6 +84,7 @@ impl Queue {
         self.claims.iter_mut().for_each(|(_, number)| *number += growth);
         let mut is_tighter = !self.kinds.contains(other.kinds);
         self.kinds |= other.kinds;
+        self.buckets |= other.buckets;
         for &(span, number) in other.claims.iter().rev() {
             let number = self.issued - (other.issued - number);
             let first_as_young = self.claims.partition_point(|(_, own)| *own < number);

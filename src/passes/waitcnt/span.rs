@@ -107,6 +107,12 @@ impl Span {
         Span { start: self.start + ALU_READS, end: self.end + ALU_READS }
     }
 
+    /// A bit for each four units, wrapping round. Spans that overlap share a bit.
+    pub fn buckets(self) -> u128 {
+        let (first, count) = (self.start / 4, self.end.div_ceil(4) - self.start / 4);
+        (u128::MAX >> (u128::BITS - count.clamp(1, u128::BITS))).rotate_left(first)
+    }
+
     pub fn overlaps(self, other: Span) -> bool {
         self.start < other.end && other.start < self.end
     }

@@ -9,7 +9,7 @@ use super::hardware::Stream;
 use super::program::{OpId, Program};
 use super::rules::{Cause, Level};
 use super::solve::Clash;
-use super::state::State;
+use super::state::{Claim, Point, State};
 use crate::target::Wait;
 
 #[derive(Clone, Debug)]
@@ -71,7 +71,7 @@ pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clas
         if level == Level::Warning && !warned_of.insert(topic) {
             continue;
         }
-        let blocks = find_path(program, inputs, claim.producer, consumer);
+        let blocks = find_path(program, inputs, &claim, consumer);
         let block = |index: &usize| &program.flow.blocks[*index];
         hazards.push(Hazard {
             cause,
@@ -99,10 +99,20 @@ fn is_on_register(cause: Cause) -> bool {
     matches!(cause, Cause::Read(_) | Cause::Overwrite(_))
 }
 
-/// A shortest way through the blocks in which the producer is still in flight.
-fn find_path(program: &Program, inputs: &[State], producer: OpId, consumer: OpId) -> Vec<usize> {
-    let (start, goal) = (program.flow.block_of(producer), program.flow.block_of(consumer));
-    if start == goal && (producer < consumer || program.flow.blocks[start].depth == 0) {
+/// A shortest way through the blocks in which the producer is still in flight, past the ordering
+/// that asks for it, if one does.
+fn find_path(program: &Program, inputs: &[State], claim: &Claim, consumer: OpId) -> Vec<usize> {
+    let (start, goal) = (Point { op: claim.producer, is_after: true }, Point { op: consumer, is_after: false });
+    let leg = |from, to| find_leg(program, inputs, claim.producer, from, to);
+    match claim.owed_at {
+        Some(ordering) => [&leg(start, ordering), &leg(ordering, goal)[1..]].concat(),
+        None => leg(start, goal),
+    }
+}
+
+fn find_leg(program: &Program, inputs: &[State], producer: OpId, from: Point, to: Point) -> Vec<usize> {
+    let (start, goal) = (program.flow.block_of(from.op), program.flow.block_of(to.op));
+    if start == goal && (from <= to || program.flow.blocks[start].depth == 0) {
         return vec![start];
     }
     let holds = |block: usize| {

@@ -7,7 +7,7 @@ use super::intent::{Memory, Order, Touch};
 use super::opcode::{Action, Cache, Kind, Traits, Unit};
 use super::program::{Op, OpId, Program, Role, Use};
 use super::span::Span;
-use super::state::{Claim, Duty, Place, State, WriteClass};
+use super::state::{Claim, Duty, Place, Point, State, WriteClass};
 use crate::target::Counter;
 
 /// One operation, with what the rules and the transfer both ask about it.
@@ -368,11 +368,12 @@ impl Step<'_> {
         let Some(order) = self.memory.and_then(|memory| memory.order).filter(|order| order.releases) else {
             return;
         };
-        match self.op.kind {
-            Kind::Memory(Unit::Scalar, _) => {}
-            Kind::Memory(_, Action::Load) => self.owe(state, order, Duty::Sequence { scope: order.scope }),
-            _ => self.owe(state, order, Duty::Release { scope: order.scope, is_fence: false }),
-        }
+        let duty = match self.op.kind {
+            Kind::Memory(Unit::Scalar, _) => return,
+            Kind::Memory(_, Action::Load) => Duty::Sequence { scope: order.scope },
+            _ => Duty::Release { scope: order.scope, is_fence: false },
+        };
+        self.owe(state, order, duty, false);
     }
 
     pub fn pass_fences(&self, state: &mut State, is_after: bool) {
@@ -386,16 +387,17 @@ impl Step<'_> {
                 }
             }
             if order.releases {
-                self.owe(state, order, Duty::Release { scope, is_fence });
+                self.owe(state, order, Duty::Release { scope, is_fence }, is_after);
             }
             if order.acquires {
-                self.owe(state, order, Duty::Acquire { scope, is_fence });
+                self.owe(state, order, Duty::Acquire { scope, is_fence }, is_after);
             }
         }
     }
 
     /// Everything on the counters that the ordering drains becomes owed. The rules say which of it matters.
-    fn owe(&self, state: &mut State, order: Order, duty: Duty) {
+    fn owe(&self, state: &mut State, order: Order, duty: Duty, is_after: bool) {
+        let owed_at = Some(Point { op: self.id, is_after });
         let is_release = !matches!(duty, Duty::Acquire { .. });
         let covers_global = order.covers_global(self.hardware, is_release);
         derive(state, |claim| {
@@ -407,7 +409,7 @@ impl Step<'_> {
                 Counter::Ds => order.covers_lds(self.hardware),
                 _ => false,
             };
-            is_covered.then_some(Claim { place: Place::Owed(duty, touch), ..*claim })
+            is_covered.then_some(Claim { place: Place::Owed(duty, touch), owed_at, ..*claim })
         });
     }
 }

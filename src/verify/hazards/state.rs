@@ -73,6 +73,13 @@ pub struct Ghost {
     pub is_spent: bool,
 }
 
+/// The place just before or just after an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Point {
+    pub op: OpId,
+    pub is_after: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Claim {
     pub stream: Stream,
@@ -89,6 +96,8 @@ pub struct Claim {
     pub need: u8,
     /// One operation that it stands for: the youngest.
     pub producer: OpId,
+    /// For what an ordering made owed: where that ordering stands.
+    pub owed_at: Option<Point>,
     /// The greatest loop depth of any that it stands for.
     pub depth: u8,
 }
@@ -96,7 +105,8 @@ pub struct Claim {
 impl Claim {
     pub fn new(stream: Stream, place: Place, producer: OpId, depth: u8) -> Claim {
         let read_by = [0; Counter::COUNT];
-        Claim { stream, place, is_doubtful: false, ghost: None, age: 0, read_by, need: 0, producer, depth }
+        let (ghost, owed_at) = (None, None);
+        Claim { stream, place, is_doubtful: false, ghost, age: 0, read_by, need: 0, producer, owed_at, depth }
     }
 
     fn key(&self) -> (Stream, Place, Option<Ghost>, bool) {
@@ -105,7 +115,7 @@ impl Claim {
 
     fn absorb(&mut self, other: &Claim) {
         if other.age < self.age {
-            (self.age, self.producer) = (other.age, other.producer);
+            (self.age, self.producer, self.owed_at) = (other.age, other.producer, other.owed_at);
         }
         self.read_by.iter_mut().zip(other.read_by).for_each(|(own, theirs)| *own = theirs.min(*own));
         self.need = self.need.min(other.need);
@@ -140,7 +150,9 @@ impl State {
         match self.claims.iter_mut().find(|other| other.place == claim.place && other.key() == claim.key()) {
             Some(same) => {
                 same.absorb(&claim);
-                same.producer = if same.age == claim.age { claim.producer } else { same.producer };
+                if same.age == claim.age {
+                    (same.producer, same.owed_at) = (claim.producer, claim.owed_at);
+                }
             }
             None => self.claims.push(claim),
         }
