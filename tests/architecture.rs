@@ -12,7 +12,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("llvm", &["target", "mir", "asm", "ir"]),
     ("passes", &["target", "mir"]),
     ("verify", &["target", "mir", "asm", "ir", "finding"]),
-    ("diff", &["target", "mir", "finding"]),
+    ("diff", &["target", "mir", "finding", "passes", "verify"]),
     ("generate", &["target", "llvm"]),
     ("check", &["target", "mir", "asm", "ir", "finding", "llvm", "passes", "verify", "diff"]),
     ("corpus", &["mir", "llvm", "check"]),

@@ -180,8 +180,7 @@ impl<'a> Parser<'a> {
     /// Takes the labels at the start of `code`, and returns the rest.
     fn labels(&mut self, mut code: &'a str) -> &'a str {
         loop {
-            let quoted = code.strip_prefix('"').and_then(|inner| inner.split_once('"'));
-            let (name, rest) = quoted.unwrap_or_else(|| code.split_at(name_length(code)));
+            let (name, rest) = quoted(code).unwrap_or_else(|| code.split_at(name_length(code)));
             match rest.trim_ascii_start().strip_prefix(':') {
                 Some(rest) if !name.is_empty() => {
                     self.module.is_from_llvm |= name.starts_with(".Lfunc_end");
@@ -235,8 +234,11 @@ impl<'a> Parser<'a> {
     }
 
     fn directive(&mut self, whole: &'a str, name: &str, arguments: &'a str) {
-        let (first, others) = arguments.split_once(',').unwrap_or((arguments, ""));
-        let first = first.trim_ascii().trim_matches('"');
+        let (first, others) = match quoted(arguments) {
+            Some((first, rest)) => (first, rest.split_once(',').map_or("", |(_, others)| others)),
+            None => arguments.split_once(',').unwrap_or((arguments, "")),
+        };
+        let first = first.trim_ascii();
         let name = lower_case(name);
         match &*name {
             ".loc" => self.location = location(arguments),
@@ -292,6 +294,18 @@ fn lower_case(text: &str) -> Cow<'_, str> {
     } else {
         text.into()
     }
+}
+
+/// The string that `text` starts with, its escapes left as they are, and what follows it.
+fn quoted(text: &str) -> Option<(&str, &str)> {
+    let inner = text.strip_prefix('"')?;
+    let mut is_escaped = false;
+    let end = inner.bytes().position(|byte| {
+        let ends = byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        ends
+    })?;
+    Some((&inner[..end], &inner[end + 1..]))
 }
 
 /// The length of the line if it has no comment.

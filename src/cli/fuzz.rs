@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs, seconds};
 use super::output::write_to;
 use super::reduce::is_named;
-use super::report::require_known_names;
+use super::report::allowed_names;
 use crate::check::{Settings, Task};
 use crate::finding::Severity;
 use crate::fuzz::{Groups, Programs};
@@ -97,20 +97,10 @@ impl Arguments {
             arguments: self.target.choice().arguments,
         })
     }
-
-    fn allowed(&self) -> Result<Vec<String>> {
-        let (all_known, mut names): (Vec<_>, Vec<_>) =
-            self.allow.iter().cloned().partition(|name| name == "known");
-        require_known_names(&names)?;
-        names.extend(
-            crate::check::known_bugs().filter(|_| !all_known.is_empty()).map(|bug| bug.name.to_owned()),
-        );
-        Ok(names)
-    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
-    let (programs, allowed) = (arguments.programs()?, arguments.allowed()?);
+    let (programs, allowed) = (arguments.programs()?, allowed_names(&arguments.allow)?);
     let settings = arguments.scope.settings(Task::Check)?;
     let llvm_reduce =
         (!arguments.no_reduce).then(|| reduce::find_llvm_reduce(&settings.compiler)).transpose()?;

@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs, seconds};
 use super::output::write_to;
-use super::report::require_known_names;
+use super::report::allowed_names;
 use crate::check::{Job, Settings, Task};
 use crate::corpus;
 use crate::finding::Finding;
@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Keep a finding of this rule or known bug [default: the first of the worst]
     #[arg(long, value_name = "NAME")]
     finding: Option<String>,
-    /// Pass over the findings of a rule or of a known LLVM bug
+    /// Pass over the findings of a rule or of a known LLVM bug; `known` stands for all known bugs
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow: Vec<String>,
     /// Stop after this many seconds, with the smallest input so far
@@ -43,7 +43,6 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
-    require_known_names(&arguments.allow)?;
     let settings = arguments.scope.settings(Task::Check)?;
     let llvm_reduce = reduce::find_llvm_reduce(&settings.compiler)?;
     let name = arguments.file.display();
@@ -79,13 +78,13 @@ fn choose_finding(arguments: &Arguments, settings: &Settings) -> Result<(Job, Fi
         bail!("{}", unreadable.reason);
     }
     ensure!(!plan.jobs.is_empty(), "no RUN line compiles it for an AMD GPU: pass --mcpu");
-    let mut found = Vec::new();
+    let (allowed, mut found) = (allowed_names(&arguments.allow)?, Vec::new());
     corpus::run_jobs(plan.jobs.into_iter(), settings, arguments.workers.limits(), |job, mut outcome| {
         found.extend(reduce::take_symptoms(&mut outcome).into_iter().map(|finding| (job.clone(), finding)));
     });
     let is_wanted = |finding: &Finding| {
         arguments.finding.as_ref().is_none_or(|name| is_named(finding, name))
-            && !arguments.allow.iter().any(|name| is_named(finding, name))
+            && !allowed.iter().any(|name| is_named(finding, name))
             && reduce::is_reducible(finding)
     };
     let wanted = found.iter().filter(|(_, finding)| is_wanted(finding));

@@ -21,7 +21,7 @@ pub struct ReportArgs {
     /// Exit with 1 on a finding of this severity or worse
     #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
     pub fail_on: Severity,
-    /// Accept the findings of a rule or of a known LLVM bug
+    /// Accept the findings of a rule or of a known LLVM bug; `known` stands for all known bugs
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub allow: Vec<String>,
     /// Accept the findings and failed jobs listed in this file
@@ -35,28 +35,33 @@ pub struct ReportArgs {
     pub verbose: bool,
 }
 
-/// A mistyped name would silently allow nothing.
-pub fn require_known_names(allowed: &[String]) -> Result<()> {
-    let names: Vec<_> =
-        check::rules().map(|rule| rule.id).chain(check::known_bugs().map(|bug| bug.name)).collect();
-    for unknown in allowed.iter().filter(|name| !names.contains(&name.as_str())) {
-        if let Some(nearest) = names.iter().min_by_key(|name| strsim::levenshtein(name, unknown)) {
-            bail!("--allow: no rule or known bug is named `{unknown}`; did you mean `{nearest}`?");
+/// Spells out `known`, and refuses a mistyped name, which would silently allow nothing.
+pub fn allowed_names(given: &[String]) -> Result<Vec<String>> {
+    let bugs = || check::known_bugs().map(|bug| bug.name);
+    let names: Vec<_> = check::rules().map(|rule| rule.id).chain(bugs()).collect();
+    let mut allowed = Vec::new();
+    for name in given {
+        if name == "known" {
+            allowed.extend(bugs().map(str::to_owned));
+        } else if names.contains(&name.as_str()) {
+            allowed.push(name.clone());
+        } else if let Some(nearest) = names.iter().min_by_key(|other| strsim::levenshtein(other, name)) {
+            bail!("--allow: no rule or known bug is named `{name}`; did you mean `{nearest}`?");
         }
     }
-    Ok(())
+    Ok(allowed)
 }
 
 impl ReportArgs {
     /// Refuses what it can before the run, not after it.
     pub fn prepare(&self) -> Result<Option<Baseline>> {
-        require_known_names(&self.allow)?;
+        allowed_names(&self.allow)?;
         self.baseline.as_deref().map(|path| Baseline::open(path, self.update_baseline)).transpose()
     }
 
     /// Prints the report, and returns the exit status.
     pub fn deliver(&self, mut report: Report, baseline: Option<Baseline>, scope: &Scope) -> Result<u8> {
-        report.allow(&self.allow);
+        report.allow(&allowed_names(&self.allow)?);
         let mut saved = Ok(());
         if let Some(mut baseline) = baseline {
             if self.update_baseline {

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::args::{TargetArgs, WorkerArgs, external_compiler};
 use super::output::{progress_bar, write_to};
-use super::report::require_known_names;
+use super::report::allowed_names;
 use crate::check::Kind;
 use crate::finding::Severity;
 use crate::report::{self, triage::Format};
@@ -65,7 +65,7 @@ struct ReportArgs {
     /// With `warning`, also exit with 1 on newly unproved code; with `note`, on stronger waits too
     #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
     fail_on: Severity,
-    /// Overlook the hazards of a rule or of a known LLVM bug
+    /// Overlook the hazards of a rule or of a known LLVM bug; `known` stands for all known bugs
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow: Vec<String>,
     /// Show every group with its code and its functions, however long that gets
@@ -85,7 +85,6 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
 }
 
 fn compare(arguments: &Arguments) -> Result<u8> {
-    require_known_names(&arguments.report.allow)?;
     let options = arguments.options()?;
     let choice = arguments.target.choice();
     let cases = match options.compiles {
@@ -142,7 +141,7 @@ impl Arguments {
             new: Side { path: new.clone(), arguments: self.new_arg.clone() },
             compiles,
             functions: self.function.clone(),
-            allowed: self.report.allow.clone(),
+            allowed: allowed_names(&self.report.allow)?,
             is_quick: self.quick || !compiles,
         })
     }

@@ -45,13 +45,19 @@ const MISPLACED_STATUS: KnownBug = KnownBug {
     report: None,
 };
 
+const THREE_DWORDS: KnownBug = KnownBug {
+    name: "gfx6-three-dwords",
+    summary: "GlobalISel selects buffer_load_dwordx3 on gfx6, which lacks it.",
+    report: None,
+};
+
 const DIVERGENT_SOFFSET: KnownBug = KnownBug {
     name: "divergent-soffset",
     summary: "SelectionDAG leaves a divergent scalar offset in a vector register, which no GPU can encode.",
     report: None,
 };
 
-pub const KNOWN_BUGS: &[KnownBug] = &[MISPLACED_STATUS, DIVERGENT_SOFFSET];
+pub const KNOWN_BUGS: &[KnownBug] = &[MISPLACED_STATUS, THREE_DWORDS, DIVERGENT_SOFFSET];
 
 pub fn judgement(comparison: &Comparison, facts: &Facts) -> Judgement {
     let mut judgement = of_pairs(comparison, facts);
@@ -79,9 +85,13 @@ fn of_pairs(comparison: &Comparison, facts: &Facts) -> Judgement {
 }
 
 fn describe(mismatch: &Mismatch, facts: &Facts) -> Finding {
-    let known_bug = (mismatch.fault.aspect == Aspect::MisplacedStatus).then_some(MISPLACED_STATUS);
+    let known_bug = match mismatch.fault.aspect {
+        Aspect::MisplacedStatus => Some(MISPLACED_STATUS),
+        Aspect::ThreeDwords => Some(THREE_DWORDS),
+        _ => None,
+    };
     let rule = match mismatch.fault.aspect {
-        Aspect::Operation | Aspect::MisplacedStatus => OPERATION,
+        Aspect::Operation | Aspect::MisplacedStatus | Aspect::ThreeDwords => OPERATION,
         Aspect::Address => ADDRESS,
         Aspect::Policy => POLICY,
         Aspect::Value => VALUE,

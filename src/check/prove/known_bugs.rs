@@ -44,7 +44,7 @@ const fn pattern(
 }
 
 #[rustfmt::skip]
-const PATTERNS: [Pattern; 31] = [
+const PATTERNS: [Pattern; 35] = [
     pattern("wbl2-release", 18..=23, pull!(178316),
         "buffer_wbl2 is not counted on vmcnt, so a release loses the wait for its write-back.",
         |case| case.is(Cause::WriteBack) && case.generation() < Generation::Gfx10),
@@ -59,8 +59,9 @@ const PATTERNS: [Pattern; 31] = [
         "VGPRs are deallocated although a scratch store reaches the exit by a back edge.",
         |case| case.is(Cause::Dealloc) && case.hazard.crosses_back_edge),
     pattern("early-exit-exec", 0..=OPEN, None,
-        "The exit block of a kill, made after wait insertion, clears exec with an export pending.",
-        |case| case.is_late_source() && case.producer() == Kind::Export && case.hazard.path.len() > 1
+        "The exit block of a kill, made after wait insertion, clears exec with an export or a GDS access pending.",
+        |case| case.is_late_source() && matches!(case.producer(), Kind::Export | Kind::Memory(Unit::Gds, _))
+            && case.hazard.path.len() > 1
             && case.program.next_instruction(case.hazard.consumer).is_some_and(|next| case.program.op(next).kind == Kind::Export)
             && ["exec, 0", "exec_lo, 0"].iter().any(|end| case.program.text(case.hazard.consumer).ends_with(end))),
     pattern("chain-call-exec", 21..=OPEN, None,
@@ -80,7 +81,19 @@ const PATTERNS: [Pattern; 31] = [
             || matches!(case.hazard.stream, Stream::Valu(_)) && matches!(case.consumer(), Kind::Memory(_, Action::Untracked))),
     pattern("expert-vsrc-other-counter", 22..=23, pull!(178711),
         "In expert mode a wait on one counter is taken to imply vm_vsrc for accesses on another.",
-        |case| case.is_on_vm_vsrc() && case.passes(|kind| kind == Kind::Wait)),
+        |case| case.is_on_vm_vsrc() && (case.passes(|kind| kind == Kind::Wait) || case.passes_fence())),
+    pattern("expert-precise-memory", 22..=OPEN, None,
+        "With precise-memory in expert mode, the wait on va_vdst after an access is recorded and then erased.",
+        |case| matches!(case.hazard.stream, Stream::Valu(_)) && case.program.hardware.is_precise
+            && case.passes(|kind| kind == Kind::Wait)),
+    pattern("xcnt-assumed-drained", 22..=OPEN, None,
+        "A load that overwrites a held source on one path is taken to drain xcnt on all.",
+        |case| case.hazard.stream == Stream::VectorReplay && case.hazard.path.len() > 1
+            && case.passes(|kind| matches!(kind, Kind::Memory(_, Action::Load | Action::Atomic)))),
+    pattern("flat-partial-wait", 0..=OPEN, None,
+        "The source's own wait for a count above 0 is taken to finish a generic flat access, which has no order.",
+        |case| matches!(case.hazard.stream, Stream::FlatOnVector | Stream::FlatOnLds)
+            && case.program.along(case.hazard).any(|id| case.program.op(id).is(Traits::OWN))),
     pattern("gfx1250-inv-acquire", 21..=23, pull!(175865),
         "gfx1250 gets no wait after a global_inv or before a global_wb of agent scope or more.",
         |case| case.is(Cause::Invalidate) || case.is(Cause::BeforeWriteBack)),
@@ -97,6 +110,9 @@ const PATTERNS: [Pattern; 31] = [
         "An LDS access with alias information ignores the direct loads that have no alias scope.",
         |case| case.is(Cause::DirectLoad) && case.program.has_alias_info(case.hazard.consumer)
             && !case.program.alias_metadata(case.hazard.producer).contains("!alias.scope")),
+    pattern("lds-dma-first-of-scope", 18..=OPEN, None,
+        "Of the writes to LDS that share an alias scope, alias analysis is asked only about the first.",
+        |case| case.is(Cause::DirectLoad) && case.program.is_apart_from_namesake(case.hazard.producer, case.hazard.consumer)),
     pattern("lds-dma-local-fence", 22..=OPEN, None,
         "A release of LDS alone waits for direct loads only at work-group scope.",
         |case| case.is_release() && matches!(case.producer(), Kind::Memory(_, Action::DirectLoad))
@@ -210,6 +226,11 @@ impl Case<'_> {
 
     fn passes(&self, wanted: impl Fn(Kind) -> bool) -> bool {
         self.program.along(self.hazard).any(|id| wanted(self.program.op(id).kind))
+    }
+
+    fn passes_fence(&self) -> bool {
+        let mut ops = self.program.along(self.hazard).chain([self.hazard.producer]);
+        ops.any(|id| self.program.op(id).is(Traits::FENCED))
     }
 
     fn is_release(&self) -> bool {

@@ -63,8 +63,12 @@ pub fn judge(ours: &Access, llvm: &Access, generation: Generation) -> Likeness {
         return likeness;
     }
     if !gains_a_component && !does_the_same(mine, theirs) {
+        let is_lacking = generation == Generation::Gfx6
+            && [mine.operation, theirs.operation].map(|name| name.rsplit('_').next())
+                == [Some("DWORDX4"), Some("DWORDX3")];
+        let aspect = if is_lacking { Aspect::ThreeDwords } else { Aspect::Operation };
         let [mine, theirs] = [mine, theirs].map(|side| side.instr.opcode.to_ascii_lowercase());
-        likeness.fault(Aspect::Operation, format!("LLVM selected {theirs} where the call needs {mine}"));
+        likeness.fault(aspect, format!("LLVM selected {theirs} where the call needs {mine}"));
     }
     if let Some((mine, theirs)) = mine.format.zip(theirs.format).filter(|(mine, theirs)| mine != theirs) {
         likeness.fault(Aspect::Operation, format!("the format is {theirs}, but the call gives {mine}"));

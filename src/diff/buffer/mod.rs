@@ -23,8 +23,9 @@ use judge::conflict;
 pub enum Aspect {
     /// The opcode, its width or its format; or an access that only one side has.
     Operation,
-    /// A wrong width that LLVM 22 is known to have.
+    /// These two are wrong widths that LLVM 22 is known to have.
     MisplacedStatus,
+    ThreeDwords,
     Address,
     Policy,
     /// The data, or what is made of the result.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::mir::{Function, Instr, MemOperand, Operand, Reg};
+use crate::mir::{Function, Instr, MemFlags, MemOperand, Operand, Reg};
 
 /// A generic type, as so many elements of so many bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +59,24 @@ impl<'a> Registers<'a> {
                 }
             }
         }
-        Registers(entries)
+        let mut registers = Registers(entries);
+        registers.forget_dead_uses(function);
+        registers
+    }
+
+    /// Selection deletes what only feeds unused values, and goes by the uses that are left.
+    fn forget_dead_uses(&mut self, function: &Function) {
+        let backwards = function.blocks.iter().rev().flat_map(|block| block.instrs.iter().rev());
+        for instr in backwards.filter(|instr| is_removable(instr)) {
+            if instr.defs().all(|result| self.0.get(&result.reg).is_some_and(|entry| entry.uses == 0)) {
+                for source in instr.uses() {
+                    self.0.entry(source.reg).and_modify(|entry| {
+                        entry.uses -= 1;
+                        entry.sign_extensions -= u32::from(instr.opcode == "G_SEXT");
+                    });
+                }
+            }
+        }
     }
 
     pub fn typed(&self, operand: &Operand) -> Option<Typed> {
@@ -86,4 +103,15 @@ impl<'a> Registers<'a> {
     pub fn is_only_sign_extended(&self, value: Typed) -> bool {
         self.0.get(&value.reg).is_some_and(|entry| entry.uses > 0 && entry.uses == entry.sign_extensions)
     }
+}
+
+fn is_removable(instr: &Instr) -> bool {
+    let is_plain_load = |operand: &MemOperand| {
+        !operand.stores() && operand.ordering.is_none() && !operand.flags.contains(MemFlags::VOLATILE)
+    };
+    let has_effects = match &*instr.memory {
+        [] => instr.opcode.contains("SIDE_EFFECTS"),
+        operands => !operands.iter().all(is_plain_load),
+    };
+    (instr.opcode.starts_with("G_") || instr.opcode == "COPY") && instr.result_count > 0 && !has_effects
 }

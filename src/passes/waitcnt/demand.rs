@@ -5,8 +5,8 @@ use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, span_of, spans};
 use super::pending::{LoadClasses, Pending};
 use super::quirks::{
-    ASM_CLOBBER_IGNORED, CHAIN_CALL_EXEC, EARLY_EXIT_EXEC, EXPERT_VALU_READ, SCC_ON_XCNT,
-    XCNT_ASSUMED_DRAINED,
+    ASM_CLOBBER_IGNORED, CHAIN_CALL_EXEC, EARLY_EXIT_EXEC, EXPERT_PRECISE_MEMORY, EXPERT_VALU_READ,
+    SCC_ON_XCNT, XCNT_ASSUMED_DRAINED,
 };
 use super::span::Span;
 use crate::mir::RegOperand;
@@ -70,6 +70,10 @@ pub fn after(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
     if model.is_precise && (operation.loads() || operation.stores()) {
         let counts_as_store = operation.stores() && !operation.is(Encoding::ATOMIC_RETURN);
         wait = if counts_as_store { model.drain_with_stores() } else { model.drain };
+        // The next gap would find these waits needless, and erase them.
+        if !model.quirks.has(EXPERT_PRECISE_MEMORY) {
+            (wait[VaVdst], wait[VmVsrc]) = (None, None);
+        }
     }
     if operation.role == Role::AlwaysGds {
         wait[Ds] = Some(0);

@@ -5,8 +5,8 @@ use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, address_space, is_direct, spans};
 use super::pending::{LoadClasses, Pending};
 use super::quirks::{
-    DIRECT_LOAD_ON_LGKMCNT, EXPERT_ASM_UNTRACKED, EXPERT_DOUBLE_AS_PLAIN, EXPERT_VALU_READ, FLAT_SAMPLER_WAW,
-    UNCOUNTED_WRITE_BACK,
+    DIRECT_LOAD_ON_LGKMCNT, EXPERT_ASM_UNTRACKED, EXPERT_DOUBLE_AS_PLAIN, EXPERT_VALU_READ,
+    FLAT_PARTIAL_WAIT, FLAT_SAMPLER_WAW, UNCOUNTED_WRITE_BACK,
 };
 use super::span::Span;
 use crate::target::Counter::{self, *};
@@ -126,7 +126,13 @@ impl Issue<'_, '_> {
         } else if self.may_reach_lds() {
             self.returning(Ds, Kinds::LDS);
             if reaches_memory && !is_direct(operation.encoding) {
-                [Load, Ds].into_iter().for_each(|counter| self.pending[counter].claim(Span::GENERIC_FLAT));
+                let is_unordered = model.traits.flat_is_unordered && !model.quirks.has(FLAT_PARTIAL_WAIT);
+                for counter in [Load, Ds] {
+                    self.pending[counter].claim(Span::GENERIC_FLAT);
+                    if is_unordered {
+                        self.pending[counter].kinds |= Kinds::UNORDERED_FLAT;
+                    }
+                }
             }
         }
     }

@@ -39,12 +39,14 @@ bitflags! {
         const BUFFER_SOURCES = 1 << 25;
         /// Marks a source read that no memory counter stands behind; never alone.
         const ASYNC_SOURCES = 1 << 26;
+        /// Marks a generic flat access, on a GPU where it finishes out of order; never alone.
+        const UNORDERED_FLAT = 1 << 27;
 
         const ANY_STORE = Self::STORE.bits() | Self::SCRATCH_STORE.bits();
         const READS_EXEC_LATE = Self::EXPORT_COLOUR.bits() | Self::EXPORT_POSITION.bits()
             | Self::EXPORT_PARAMETER.bits() | Self::GDS_SOURCES.bits();
         /// Not in order even among themselves.
-        const UNORDERED = Self::SCALAR.bits() | Self::SCALAR_ADDRESS.bits();
+        const UNORDERED = Self::SCALAR.bits() | Self::SCALAR_ADDRESS.bits() | Self::UNORDERED_FLAT.bits();
         /// In order with whatever shares their counter.
         const TRANSPARENT = Self::INVALIDATE.bits() | Self::ASYNC_SOURCES.bits();
     }

@@ -16,7 +16,7 @@ pub const DIRECT_LOAD_ON_LGKMCNT: Quirk = Quirk {
 };
 pub const DIRECT_LOAD_FORGOTTEN: Quirk = Quirk {
     name: "direct-load-forgotten",
-    reason: "An LDS access with alias metadata is held only against the scoped direct loads of one incoming path.",
+    reason: "An LDS access with alias metadata is held only against the first write of each alias scope, on one incoming path.",
 };
 pub const EARLY_DEALLOC: Quirk = Quirk {
     name: "early-dealloc",
@@ -74,6 +74,14 @@ pub const FLAT_SAMPLER_WAW: Quirk = Quirk {
     name: "flat-sampler-waw",
     reason: "A sample may overwrite the result of a pending flat load without a wait on vmcnt.",
 };
+pub const EXPERT_PRECISE_MEMORY: Quirk = Quirk {
+    name: "expert-precise-memory",
+    reason: "With precise-memory in expert mode, the wait on va_vdst after an access is recorded and then erased.",
+};
+pub const FLAT_PARTIAL_WAIT: Quirk = Quirk {
+    name: "flat-partial-wait",
+    reason: "Before gfx10, the source's own wait for a count above 0 is taken to finish a generic flat access.",
+};
 pub const SENDMSG_DEALLOC_NOP: Quirk =
     Quirk { name: "sendmsg-dealloc-nop", reason: "A MSG_DEALLOC_VGPRS that the source sends gets no s_nop." };
 
@@ -96,5 +104,7 @@ pub const QUIRKS: &[Quirk] = &[
     EXPERT_ASM_UNTRACKED,
     DIRECT_LOAD_OTHER_LANE,
     FLAT_SAMPLER_WAW,
+    EXPERT_PRECISE_MEMORY,
+    FLAT_PARTIAL_WAIT,
     SENDMSG_DEALLOC_NOP,
 ];

@@ -151,6 +151,15 @@ impl Program<'_> {
             .is_some_and(|(a, b)| !answers.may_overlap(a, b) || !answers.may_overlap(b, a))
     }
 
+    /// Whether LLVM takes `access` to be apart from another write to LDS that has the scopes of `write`.
+    pub fn is_apart_from_namesake(&self, write: OpId, access: OpId) -> bool {
+        let is_namesake = |other: &OpId| {
+            matches!(self.op(*other).kind, Kind::Memory(_, action) if action != Action::Load)
+                && self.alias_metadata(*other) == self.alias_metadata(write)
+        };
+        (0..self.ops.len() as OpId).filter(is_namesake).any(|other| self.llvm_sees_no_overlap(other, access))
+    }
+
     /// Whether the IR names both addresses by one value.
     pub fn has_same_pointer(&self, first: OpId, second: OpId) -> bool {
         let bases =

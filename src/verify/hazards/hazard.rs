@@ -102,7 +102,8 @@ fn is_on_register(cause: Cause) -> bool {
 /// A shortest way through the blocks in which the producer is still in flight, past the ordering
 /// that asks for it, if one does.
 fn find_path(program: &Program, inputs: &[State], claim: &Claim, consumer: OpId) -> Vec<usize> {
-    let (start, goal) = (Point { op: claim.producer, is_after: true }, Point { op: consumer, is_after: false });
+    let (start, goal) =
+        (Point { op: claim.producer, is_after: true }, Point { op: consumer, is_after: false });
     let leg = |from, to| find_leg(program, inputs, claim.producer, from, to);
     match claim.owed_at {
         Some(ordering) => [&leg(start, ordering), &leg(ordering, goal)[1..]].concat(),

@@ -157,7 +157,7 @@ impl Step<'_> {
             }
             // 145566, 160812, 198823
             let drained: &[Stream] = match self.op.kind {
-                Kind::Memory(Unit::Scalar, _) => &[Stream::VectorReplay],
+                Kind::Memory(Unit::Scalar, _) | Kind::Cache(Cache::ScalarOther) => &[Stream::VectorReplay],
                 _ if self.op.vector_action().is_some() => &[Stream::ScalarReplay],
                 Kind::Barrier | Kind::SplitBarrier | Kind::Message | Kind::Trap | Kind::Call => {
                     &[Stream::VectorReplay, Stream::ScalarReplay]
