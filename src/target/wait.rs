@@ -81,7 +81,8 @@ impl Wait {
     }
 
     pub fn is_none(&self) -> bool {
-        *self == Wait::NONE
+        // Without a branch for each counter: the passes ask this several times an instruction.
+        self.0.iter().fold(true, |all, count| all & count.is_none())
     }
 
     pub fn iter(self) -> impl Iterator<Item = (Counter, u8)> {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::model::Model;
 use super::operation::{Operation, Role};
+use super::span::Span;
 use crate::mir::{Block, Bundling, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand};
 use crate::passes::Unsupported;
 use crate::target::{Encoding, OpcodeInfo, Traits, Wait, WaitOpcode};
@@ -63,8 +64,13 @@ impl<'a> Node<'a> {
     }
 
     fn added(instr: &'static Instr, location: &'a Instr) -> Node<'a> {
-        let operation =
-            Operation { instr, encoding: Encoding::SALU, traits: Traits::empty(), role: Role::Plain };
+        let operation = Operation {
+            instr,
+            encoding: Encoding::SALU,
+            traits: Traits::empty(),
+            role: Role::Plain,
+            footprint: u128::MAX,
+        };
         Node::Work(Work {
             operation,
             origin: Origin::New(Some(location)),
@@ -182,8 +188,12 @@ fn operation<'a>(
     else {
         return Err(Unsupported(format!("LLVM 22 has no opcode {}", instr.opcode)));
     };
-    if instr.regs().any(|operand| matches!(operand.reg, Reg::Virtual(_) | Reg::Named(_))) {
-        return Err(Unsupported("it still has virtual registers".to_owned()));
+    let mut footprint = 0;
+    for operand in instr.regs() {
+        if matches!(operand.reg, Reg::Virtual(_) | Reg::Named(_)) {
+            return Err(Unsupported("it still has virtual registers".to_owned()));
+        }
+        footprint |= Span::of(operand).map_or(0, Span::buckets);
     }
     if instr.is_inline_asm()
         && let Some(bits) = instr.immediates().next()
@@ -195,7 +205,7 @@ fn operation<'a>(
         Role::VcczBranch if instr.uses().any(|vcc| vcc.flags.contains(RegFlags::UNDEF)) => Role::Plain,
         role => role,
     };
-    Ok(Operation { instr, encoding: info.encoding, traits: info.traits, role })
+    Ok(Operation { instr, encoding: info.encoding, traits: info.traits, role, footprint })
 }
 
 fn node<'a>(operation: Operation<'a>, model: &Model) -> Node<'a> {

@@ -35,7 +35,7 @@ pub fn before<'a>(
             Wait::NONE
         }
         _ => {
-            let may_conflict = pending.concerns_registers();
+            let may_conflict = operation.footprint & pending.watched(model) != 0;
             let mut wait = by_role(operation, pending, model);
             memory.await_earlier_accesses(operation, block, pending, &mut wait);
             for operand in operation.instr.regs().filter(|_| may_conflict) {

@@ -1,6 +1,8 @@
 //! Hazards through memory, not registers: an LDS access after a direct load, and a store after a
 //! scalar load.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use super::cfg::Cfg;
@@ -15,8 +17,9 @@ use crate::target::{Counter, Encoding, Wait};
 pub struct MemoryOrder<'a> {
     model: &'a Model<'a>,
     cfg: &'a Cfg,
+    function: &'a Function,
     /// The instructions with memory operands, in order of id.
-    instrs: Vec<&'a Instr>,
+    instrs: OnceCell<Vec<&'a Instr>>,
     /// The block of a scalar load from each IR pointer, in the order of visits and whatever the path.
     scalar_reads: FxHashMap<Option<&'a str>, usize>,
 }
@@ -35,9 +38,7 @@ fn is_mutable(operand: &MemOperand) -> bool {
 
 impl<'a> MemoryOrder<'a> {
     pub fn new(model: &'a Model<'a>, cfg: &'a Cfg, function: &'a Function) -> Self {
-        let mut instrs: Vec<_> = function.instrs().filter(|instr| !instr.memory.is_empty()).collect();
-        instrs.sort_by_key(|instr| instr.id);
-        MemoryOrder { model, cfg, instrs, scalar_reads: FxHashMap::default() }
+        MemoryOrder { model, cfg, function, instrs: OnceCell::new(), scalar_reads: FxHashMap::default() }
     }
 
     pub fn note_scalar_read(&mut self, load: &Operation<'a>, block: usize) {
@@ -151,7 +152,13 @@ impl<'a> MemoryOrder<'a> {
 
     fn claimant(&self, span: Span) -> Option<&'a Instr> {
         let id = Some(span.instr()?);
-        self.instrs.binary_search_by_key(&id, |instr| instr.id).ok().map(|index| self.instrs[index])
+        let instrs = self.instrs.get_or_init(|| {
+            let mut instrs: Vec<_> =
+                self.function.instrs().filter(|instr| !instr.memory.is_empty()).collect();
+            instrs.sort_by_key(|instr| instr.id);
+            instrs
+        });
+        instrs.binary_search_by_key(&id, |instr| instr.id).ok().map(|index| instrs[index])
     }
 
     /// Whether two memory operands are known to be of one object, and not known to be apart in it.

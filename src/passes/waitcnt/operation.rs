@@ -76,6 +76,8 @@ pub struct Operation<'a> {
     /// A bundle's head has those of its members too.
     pub traits: Traits,
     pub role: Role,
+    /// The `Span::buckets` of its registers, which spare most instructions a second look at them.
+    pub footprint: u128,
 }
 
 /// Moves data between LDS and other memory without a VGPR in between.
@@ -98,6 +100,20 @@ impl<'a> Operation<'a> {
 
     pub fn is_alu(&self, model: &Model) -> bool {
         self.is(Encoding::VALU) && (!is_direct(self.encoding) || model.quirks.has(EXPERT_DIRECT_LOAD_AS_VALU))
+    }
+
+    /// Puts nothing in flight outside expert mode, and waits only for its own registers.
+    pub fn is_arithmetic(&self) -> bool {
+        const COUNTED: Encoding = Encoding::VMEM
+            .union(Encoding::SMEM)
+            .union(Encoding::DS)
+            .union(Encoding::LDS_DIRECT)
+            .union(Encoding::VINTERP)
+            .union(Encoding::EXPORT);
+        self.role == Role::Plain
+            && self.traits.is_empty()
+            && !self.is(COUNTED)
+            && self.instr.memory.is_empty()
     }
 
     pub fn loads_to_lds(&self) -> bool {

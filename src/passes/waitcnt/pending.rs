@@ -114,6 +114,8 @@ pub struct Pending<'a> {
     queues: [Queue; Counter::COUNT],
     /// For each VGPR unit, the classes of the loads to it since it was last waited for.
     load_classes: Vec<LoadClasses>,
+    /// The `Span::buckets` of the units that have any.
+    loaded: u128,
     /// The barrier signal whose result is on its way to SCC, if it is the same on every path.
     pub signal: Option<&'a Instr>,
     /// The number on kmcnt of the last late write of SCC, or 0. It outlives the write until a join.
@@ -140,12 +142,14 @@ impl<'a> Pending<'a> {
         self.queues.iter().all(|queue| queue.kinds.is_empty())
     }
 
-    /// False through most of a function's arithmetic, which then need not be looked at.
-    pub fn concerns_registers(&self) -> bool {
-        self.queues.iter().any(Queue::has_claims)
-            || !(self[Exp].kinds | self[X].kinds).is_empty()
-            || self[X].depth() > 0
-            || !self.load_classes.is_empty()
+    /// The `Span::buckets` of the registers whose use could need a wait, or change this state.
+    pub fn watched(&self, model: &Model) -> u128 {
+        if model.is_expert {
+            return u128::MAX;
+        }
+        let exec = if self[Exp].kinds.is_empty() { 0 } else { Span::EXEC.buckets() };
+        let scc = if self[X].depth() == 0 { 0 } else { Span::SCC.buckets() };
+        self.queues.iter().fold(exec | scc | self.loaded, |all, queue| all | queue.buckets)
     }
 
     /// A callee does not drain the store counter, so any stores may be in flight across a call.
@@ -171,12 +175,25 @@ impl<'a> Pending<'a> {
     pub fn add_load_classes(&mut self, span: Span, classes: LoadClasses) {
         self.load_classes.resize(self.load_classes.len().max(span.end as usize), LoadClasses::empty());
         self.load_classes[span.indices()].iter_mut().for_each(|known| *known |= classes);
+        self.loaded |= span.buckets();
     }
 
     pub fn forget_load_classes(&mut self, span: Span) {
+        let mut touched = self.loaded & span.buckets();
+        if touched == 0 {
+            return;
+        }
         let known = self.load_classes.iter_mut().take(span.end as usize).skip(span.start as usize);
         known.for_each(|classes| *classes = LoadClasses::empty());
-        while self.load_classes.pop_if(|last| last.is_empty()).is_some() {}
+        while touched != 0 {
+            let bucket = touched.trailing_zeros();
+            touched ^= 1 << bucket;
+            let chunks = self.load_classes.chunks(Span::BUCKET_UNITS as usize);
+            let mut units = chunks.skip(bucket as usize).step_by(u128::BITS as usize).flatten();
+            if units.all(LoadClasses::is_empty) {
+                self.loaded ^= 1 << bucket;
+            }
+        }
     }
 
     /// Tightens `wait` so that the operations with a claim on `span` are done.
@@ -287,6 +304,7 @@ impl<'a> Pending<'a> {
             is_tighter |= !own.contains(*other);
             *own |= *other;
         }
+        self.loaded |= other.loaded;
         is_tighter
     }
 }

@@ -34,6 +34,8 @@ impl Span {
     /// Claimed by every write to LDS.
     pub const LDS: Span = Span::unit(MARKS + 3);
 
+    pub const BUCKET_UNITS: u32 = 4;
+
     const fn unit(unit: u32) -> Span {
         Span { start: unit, end: unit + 1 }
     }
@@ -107,9 +109,10 @@ impl Span {
         Span { start: self.start + ALU_READS, end: self.end + ALU_READS }
     }
 
-    /// A bit for each four units, wrapping round. Spans that overlap share a bit.
+    /// A bit for each `BUCKET_UNITS` units, wrapping round. Spans that overlap share a bit.
     pub fn buckets(self) -> u128 {
-        let (first, count) = (self.start / 4, self.end.div_ceil(4) - self.start / 4);
+        let first = self.start / Span::BUCKET_UNITS;
+        let count = self.end.div_ceil(Span::BUCKET_UNITS) - first;
         (u128::MAX >> (u128::BITS - count.clamp(1, u128::BITS))).rotate_left(first)
     }
 

@@ -82,12 +82,22 @@ impl<'a> Sweep<'_, 'a> {
         let mut gap_start = 0;
         // Another block may have left vccz stale.
         let mut vccz_is_stale = model.traits.half_write_stales_vccz;
+        let mut watched = self.watched(pending);
         for (index, node) in input.iter().enumerate() {
             let Node::Work(mut work) = *node else {
                 nodes.push(*node);
                 continue;
             };
             let operation = work.operation;
+            // Most of a function is arithmetic on registers that nothing has a claim on.
+            if gap_start == nodes.len()
+                && watched.is_some_and(|watched| operation.footprint & watched == 0)
+                && operation.is_arithmetic()
+            {
+                nodes.push(*node);
+                gap_start += 1;
+                continue;
+            }
             let location = node.location().flatten();
             let flush = if first_terminator == Some(index) { self.flush(block, pending) } else { Wait::NONE };
             self.decide_release(&mut work, pending);
@@ -120,12 +130,20 @@ impl<'a> Sweep<'_, 'a> {
                     gap_start = nodes.len();
                 }
             }
+            watched = self.watched(pending);
         }
         let flush = if first_terminator.is_none() { self.flush(block, pending) } else { Wait::NONE };
         let wait = gap::fold(&mut nodes, gap_start, flush, pending, model);
         gap::spell(wait, None, model, &mut nodes);
         pending.complete(wait);
         self.blocks[block] = nodes;
+    }
+
+    /// The buckets that arithmetic must keep out of to be passed over; `None` if none may be.
+    fn watched(&self, pending: &Pending) -> Option<u128> {
+        let model = self.model;
+        let vcc = if model.traits.half_write_stales_vccz { Span::VCC.buckets() } else { 0 };
+        (!model.is_expert && !model.forces_all_to_zero).then(|| pending.watched(model) | vcc)
     }
 
     fn flush(&mut self, block: usize, pending: &Pending) -> Wait {
