@@ -15,14 +15,15 @@ pub const STAND_INS: [(Pass, Stage); 3] = [
 ];
 
 pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Outcome, Error> {
-    let mut stand_in = StandIn { settings };
+    let mut stand_in = StandIn { settings, outcome: Outcome::default() };
     let compiled =
         Compilation { compiler: &settings.compiler, source, flags: &job.flags }.run(&mut stand_in)?;
-    Ok(Outcome { output: compiled.assembly.unwrap_or_default(), ..Outcome::default() })
+    Ok(Outcome { output: compiled.assembly.unwrap_or_default(), ..stand_in.outcome })
 }
 
 struct StandIn<'a> {
     settings: &'a Settings,
+    outcome: Outcome,
 }
 
 impl StandIn<'_> {
@@ -48,7 +49,7 @@ impl Observer for StandIn<'_> {
                 || input.function.instrs().any(|instr| instr.opcode.starts_with("WAVE_REDUCE"))
         };
         let pass = self.chosen().find(|(pass, own_stage)| *own_stage == stage && has_work(*pass));
-        pass.map(|(pass, _)| super::opt::run_pass(pass, input, self.settings)).transpose()
+        pass.map(|(pass, _)| super::opt::run_pass(pass, input, self.settings, &mut self.outcome)).transpose()
     }
 
     fn wants_comments(&self) -> bool {

@@ -20,9 +20,7 @@ pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Out
             outcome.functions += 1;
             for pass in &settings.passes {
                 let input = Snapshot { function, facts: facts.clone() };
-                let start = Instant::now();
-                function = run_pass(*pass, &input, settings)?;
-                *outcome.pass_times.entry(*pass).or_default() += start.elapsed();
+                function = run_pass(*pass, &input, settings, &mut outcome)?;
             }
         }
         functions.push(function);
@@ -31,7 +29,16 @@ pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Out
     Ok(outcome)
 }
 
-pub(super) fn run_pass(pass: Pass, input: &Snapshot, settings: &Settings) -> Result<Function, Error> {
+/// Adds its time to the outcome's.
+pub(super) fn run_pass(
+    pass: Pass,
+    input: &Snapshot,
+    settings: &Settings,
+    outcome: &mut Outcome,
+) -> Result<Function, Error> {
     let explain = |reason| format!("{} cannot handle `{}`: {reason}", pass.name(), input.function.name);
-    pass.run(input, settings.quirks()).map_err(|reason| Error::Rejected(explain(reason)))
+    let start = Instant::now();
+    let result = pass.run(input, settings.quirks());
+    *outcome.pass_times.entry(pass).or_default() += start.elapsed();
+    result.map_err(|reason| Error::Rejected(explain(reason)))
 }

@@ -77,7 +77,7 @@ pub struct Outcome {
     pub output: String,
     /// For `Task::Hunt`.
     pub dependencies: Vec<Dependency>,
-    /// For `opt`: the time inside each pass.
+    /// For `opt` and `compile`: the time inside each pass.
     pub pass_times: BTreeMap<Pass, std::time::Duration>,
 }
 

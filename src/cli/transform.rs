@@ -19,7 +19,7 @@ pub struct Arguments {
     /// Turn off the quirks that copy LLVM 22's bugs
     #[arg(long, long_help = fix_help())]
     fix: bool,
-    /// With opt, print the time inside each pass on standard error
+    /// Print the time inside each of our passes on standard error
     #[arg(long)]
     time_passes: bool,
     /// Write to this file

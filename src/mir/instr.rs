@@ -1,5 +1,6 @@
 //! Instructions and their operands.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use bitflags::bitflags;
@@ -27,11 +28,12 @@ pub struct Instr {
     pub flags: Vec<&'static str>,
     /// All operands in LLVM's order: results, explicit sources, implicit ones.
     /// Shared, like `memory`, since a pass copies most instructions as they are.
-    pub operands: Arc<[Operand]>,
+    pub operands: Rc<[Operand]>,
     /// How many of `operands` stand before the `=`.
     pub result_count: usize,
     /// What follows the operands, by keyword: `("debug-location", "!12")`, `("mmra", "!3")`.
     pub annotations: Vec<(&'static str, Box<str>)>,
+    /// Mostly empty, and an empty `Arc` needs no allocation.
     pub memory: Arc<[MemOperand]>,
     pub bundling: Bundling,
     /// `None` for an instruction that a pass made.
@@ -54,7 +56,7 @@ impl PartialEq for Instr {
 
 impl Instr {
     /// Leading explicit register definitions become the results.
-    pub fn new(opcode: &'static str, operands: impl Into<Arc<[Operand]>>) -> Instr {
+    pub fn new(opcode: &'static str, operands: impl Into<Rc<[Operand]>>) -> Instr {
         let operands = operands.into();
         let is_result =
             |operand: &&Operand| operand.reg().is_some_and(|reg| reg.is_def() && !reg.is_implicit());
@@ -63,7 +65,7 @@ impl Instr {
     }
 
     pub fn operands_mut(&mut self) -> &mut [Operand] {
-        Arc::make_mut(&mut self.operands)
+        Rc::make_mut(&mut self.operands)
     }
 
     pub fn regs(&self) -> impl Iterator<Item = &RegOperand> {

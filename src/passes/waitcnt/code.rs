@@ -1,7 +1,5 @@
 //! The function while the pass works on it: borrowed instructions with waits in between.
 
-use std::sync::LazyLock;
-
 use rustc_hash::FxHashMap;
 
 use super::model::Model;
@@ -80,16 +78,17 @@ impl<'a> Node<'a> {
     }
 
     pub fn nop(location: &'a Instr) -> Node<'a> {
-        static NOP: LazyLock<Instr> = LazyLock::new(|| Instr::new("S_NOP", [Operand::Imm(0)]));
-        Node::added(&NOP, location)
+        thread_local!(static NOP: &'static Instr = Box::leak(Instr::new("S_NOP", [Operand::Imm(0)]).into()));
+        Node::added(NOP.with(|nop| *nop), location)
     }
 
     /// Any whole write of vcc sets vccz right.
     pub fn rewrite_of_vcc(location: &'a Instr) -> Node<'a> {
-        static COPY: LazyLock<Instr> = LazyLock::new(|| {
-            Instr::new("S_MOV_B64", [special("vcc", RegFlags::DEF), special("vcc", RegFlags::empty())])
+        thread_local!(static COPY: &'static Instr = {
+            let operands = [special("vcc", RegFlags::DEF), special("vcc", RegFlags::empty())];
+            Box::leak(Instr::new("S_MOV_B64", operands).into())
         });
-        Node::added(&COPY, location)
+        Node::added(COPY.with(|copy| *copy), location)
     }
 }
 
