@@ -41,6 +41,13 @@ fn the_driver_honours_llcs_flags() {
 }
 
 #[test]
+fn a_files_own_triple_is_printed_as_it_stands() {
+    for triple in [&[][..], &["-mtriple=amdgcn--"]] {
+        assert_same_as_llc("llvm-tests/waitcnt/short-triple.ll", &[&["-mcpu=gfx900"], triple].concat(), &[]);
+    }
+}
+
+#[test]
 fn naming_the_selector_counts_even_when_it_is_the_default() {
     for selector in [&[][..], &["-global-isel=0"], &["-global-isel"]] {
         let flags = [&["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"], selector].concat();

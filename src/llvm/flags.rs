@@ -1,5 +1,6 @@
 //! The `llc` flags of one compile.
 
+use inkwell::targets::{TargetMachine, TargetTriple};
 use serde::{Deserialize, Serialize};
 
 use super::Error;
@@ -72,18 +73,19 @@ impl Flags {
         file_triple: Option<&str>,
         file_cpu: Option<&str>,
     ) -> Result<(String, String), Error> {
-        let triple = self
-            .triple
-            .as_deref()
-            .or(file_triple.filter(|triple| !triple.is_empty()))
-            .unwrap_or(DEFAULT_TRIPLE);
+        let own_triple = file_triple.filter(|triple| self.triple.is_none() && !triple.is_empty());
+        let triple = own_triple.or(self.triple.as_deref()).unwrap_or(DEFAULT_TRIPLE);
         if !triple.starts_with("amdgcn") {
             return Err(Error::Rejected(format!(
                 "the target is {triple}, but wavediff checks only amdgcn code"
             )));
         }
+        // `llc` fills in the triple of its flag, and takes a file's as it stands.
+        let normal = || TargetMachine::normalize_triple(&TargetTriple::create(triple));
+        let triple =
+            own_triple.map_or_else(|| normal().as_str().to_string_lossy().into_owned(), str::to_owned);
         match self.cpu.as_deref().or(file_cpu) {
-            Some(cpu) => Ok((triple.to_owned(), cpu.to_owned())),
+            Some(cpu) => Ok((triple, cpu.to_owned())),
             None => {
                 Err(Error::Rejected("the input names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned()))
             }

@@ -209,7 +209,7 @@ void wavediff_set_target(Session *S, const TargetSpec *Spec) {
     SpareMachines.erase(Spare);
     return;
   }
-  Triple T(Triple::normalize(Spec->Triple.ref()));
+  Triple T(Spec->Triple.ref());
   const Target *Found = TargetRegistry::lookupTarget(T, S->Errors);
   if (!Found)
     return;
