@@ -116,42 +116,35 @@ impl<'a> Parser<'a> {
             }
             return;
         }
-        let (code, comment) = self.strip_comments(line);
+        let (code, continued, comment) = self.strip_comments(line);
         match code {
-            Cow::Borrowed("") if comment.starts_with(";;#ASMSTART") => {
-                self.push(line.into(), Body::InlineStart)
-            }
-            Cow::Borrowed("") if comment.starts_with(";;#ASMEND") => self.push(line.into(), Body::InlineEnd),
-            Cow::Borrowed("") if comment == "; return to shader part epilog" => {
-                self.push(line.into(), Body::Epilog)
-            }
-            Cow::Borrowed(code) => self.code(code, comment),
+            "" if comment.starts_with(";;#ASMSTART") => self.push(line.into(), Body::InlineStart),
+            "" if comment.starts_with(";;#ASMEND") => self.push(line.into(), Body::InlineEnd),
+            "" if comment == "; return to shader part epilog" => self.push(line.into(), Body::Epilog),
+            _ if continued.is_empty() => self.code(code, comment),
             // Only an instruction has operands for a comment to stand between.
-            Cow::Owned(code) => {
-                let rest = self.labels(&line[..line.find("/*").unwrap_or(0)]);
-                let code = code[line.find("/*").unwrap_or(0) - rest.len()..].trim_ascii().to_owned();
-                self.instruction(code.into(), comment);
+            _ => {
+                let whole = format!("{}{continued}", self.labels(code));
+                self.instruction(whole.trim_ascii().to_owned().into(), comment);
             }
         }
     }
 
-    /// The line's code, and its last comment if that runs to the end of the line.
-    fn strip_comments(&mut self, line: &'a str) -> (Cow<'a, str>, &'a str) {
-        let mut code = Cow::Borrowed("");
-        let mut rest = line;
+    /// The line's first stretch of code, any code after a comment that interrupts it, and the comment that ends the line.
+    fn strip_comments(&mut self, line: &'a str) -> (&'a str, String, &'a str) {
+        let (mut code, mut continued, mut rest) = ("", String::new(), line);
         loop {
             if self.in_comment {
-                let Some((_, after)) = rest.split_once("*/") else { return (code, "") };
+                let Some((_, after)) = rest.split_once("*/") else { return (code, continued, "") };
                 (rest, self.in_comment) = (after, false);
             }
             let (piece, comment) = rest.split_at(comment_start(rest));
-            if code.is_empty() {
-                code = piece.trim_ascii().into();
-            } else if !piece.trim_ascii().is_empty() {
-                let gap = if piece.trim_ascii().starts_with(',') { "" } else { " " };
-                code = format!("{code}{gap}{}", piece.trim_ascii()).into();
+            match piece.trim_ascii() {
+                "" => {}
+                piece if code.is_empty() => code = piece,
+                piece => continued.extend([if piece.starts_with(',') { "" } else { " " }, piece]),
             }
-            let Some(inside) = comment.strip_prefix("/*") else { return (code, comment) };
+            let Some(inside) = comment.strip_prefix("/*") else { return (code, continued, comment) };
             (rest, self.in_comment) = (inside, true);
         }
     }

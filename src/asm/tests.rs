@@ -50,6 +50,13 @@ fn comments_of_every_style_are_not_code() {
 }
 
 #[test]
+fn code_may_stand_between_comments() {
+    let statements = parse_fragment("/* a\nlong comment's end */ one: s_nop /**/ 1\n/**/ two: /**/ s_nop 2");
+    let found: Vec<_> = statements.iter().map(|statement| &*statement.text).collect();
+    assert_eq!(found, ["one", "s_nop 1", "two", "s_nop 2"]);
+}
+
+#[test]
 fn only_labels_that_control_cannot_reach_start_functions() {
     let text = "first:\n s_cbranch_scc1 exit\ninner:\n s_endpgm\nexit:\n s_branch inner\nsecond:\n s_endpgm\n\
                 .section .rodata\ntable:\n .long 1\n.text\n.type third,@function\nthird:\n s_nop 0\n";
