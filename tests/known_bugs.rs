@@ -127,3 +127,34 @@ fn allowing_a_bug_accepts_it_and_nothing_else() {
     assert_eq!(wavediff(&["check", &fence, "--allow=loop-fence-wait"]).status, 0);
     assert_eq!(wavediff(&["check", &write_back, "--allow=loop-fence-wait"]).status, 1);
 }
+
+/// Behind `--llc`, our code is held against the fences and addresses that its assembly alone does not show.
+#[test]
+fn fix_cures_every_bug_of_the_linked_llvm() {
+    let (scratch, program) = (common::Scratch::new(), env!("CARGO_BIN_EXE_wavediff"));
+    let all = cases();
+    let wrong = all.iter().filter(|case| case.kind == "missing" && case.is_wrong("22") == Some(true));
+    let mut held = 0;
+    for case in wrong {
+        let input = format!("{FOLDER}/{}", case.input);
+        let compiled = wavediff(&["compile", &input, "--fix"]);
+        assert_eq!(compiled.status, 0, "{input}: {}", compiled.stderr);
+        let assembly = scratch.write("fixed.s", compiled.stdout);
+        let mir = scratch.path("unwaited.mir");
+        let stand_in = format!(
+            r#"flags=$(echo "$*" | sed -E 's/-(o|stop-after)=[^ ]+//g')
+case "$*" in
+*-stop-after=si-insert-waitcnts*)
+  "$LLC" $flags -stop-before=si-memory-legalizer -o '{mir}'
+  exec '{program}' opt '{mir}' --pass memory-model,waitcnt --fix $(echo "$flags" | sed -E 's/ -(amdgpu|struct)/ --llc-arg=-\1/g') ;;
+*-stop-* | --version) exec "$LLC" "$@" ;;
+*) cat > /dev/null; exec cat '{assembly}' ;;
+esac"#
+        );
+        let llc = scratch.script("llc", &stand_in);
+        let run = wavediff(&["verify", &input, "--llc", &llc, "--fail-on=warning"]);
+        assert_eq!(run.status, 0, "{input}: {}{}", run.stdout, run.stderr);
+        held += 1;
+    }
+    assert!(held >= 12, "only {held} cases");
+}
