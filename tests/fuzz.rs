@@ -129,8 +129,14 @@ fn fix_cures_the_wait_bugs_that_were_found() {
         "expert-asm-untracked.ll",
         "expert-double-as-plain.mir",
     ];
-    let reported =
-        ["flat-sampler-waw.ll", "lds-dma-other-lane.ll", "lds-dma-unscoped.ll", "sendmsg-dealloc-nop.ll"];
+    let reported = [
+        "flat-sampler-waw.ll",
+        "lds-dma-other-lane.ll",
+        "lds-dma-unscoped.ll",
+        "sendmsg-dealloc-nop.ll",
+        "xcnt-mixed-join.ll",
+        "gds-count-out-of-order.ll",
+    ];
     let inputs = found.map(|name| format!("llvm-tests/found/{name}")).into_iter();
     for input in inputs.chain(reported.map(|name| format!("llvm-tests/bugs/{name}"))) {
         for (fix, status) in [(None, 1), (Some("--fix"), 0)] {

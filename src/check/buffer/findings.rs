@@ -57,7 +57,14 @@ const DIVERGENT_SOFFSET: KnownBug = KnownBug {
     report: None,
 };
 
-pub const KNOWN_BUGS: &[KnownBug] = &[MISPLACED_STATUS, THREE_DWORDS, DIVERGENT_SOFFSET];
+const DROPPED_VOLATILE_LOAD: KnownBug = KnownBug {
+    name: "volatile-buffer-load-dropped",
+    summary: "A volatile load from a buffer is deleted if its result is unused.",
+    report: None,
+};
+
+pub const KNOWN_BUGS: &[KnownBug] =
+    &[MISPLACED_STATUS, THREE_DWORDS, DIVERGENT_SOFFSET, DROPPED_VOLATILE_LOAD];
 
 pub fn judgement(comparison: &Comparison, facts: &Facts) -> Judgement {
     let mut judgement = of_pairs(comparison, facts);
@@ -88,10 +95,13 @@ fn describe(mismatch: &Mismatch, facts: &Facts) -> Finding {
     let known_bug = match mismatch.fault.aspect {
         Aspect::MisplacedStatus => Some(MISPLACED_STATUS),
         Aspect::ThreeDwords => Some(THREE_DWORDS),
+        Aspect::DroppedVolatileLoad => Some(DROPPED_VOLATILE_LOAD),
         _ => None,
     };
     let rule = match mismatch.fault.aspect {
-        Aspect::Operation | Aspect::MisplacedStatus | Aspect::ThreeDwords => OPERATION,
+        Aspect::Operation | Aspect::MisplacedStatus | Aspect::ThreeDwords | Aspect::DroppedVolatileLoad => {
+            OPERATION
+        }
         Aspect::Address => ADDRESS,
         Aspect::Policy => POLICY,
         Aspect::Value => VALUE,

@@ -44,20 +44,20 @@ const fn pattern(
 }
 
 #[rustfmt::skip]
-const PATTERNS: [Pattern; 35] = [
+const PATTERNS: [Pattern; 37] = [
     pattern("wbl2-release", 18..=23, pull!(178316),
         "buffer_wbl2 is not counted on vmcnt, so a release loses the wait for its write-back.",
         |case| case.is(Cause::WriteBack) && case.generation() < Generation::Gfx10),
     pattern("loop-fence-wait", 18..=23, pull!(220357),
         "The wait of a fence or an atomic in a loop is erased before the back edge has been seen.",
-        |case| case.is_soft_wait() && case.hazard.crosses_back_edge),
+        |case| case.is_soft_wait() && case.may_cross_back_edge()),
     pattern("lds-dma-not-lgkm", 22..=22, pull!(179305),
         "global_load_lds is counted on lgkmcnt, so a later count is too high.",
-        |case| case.hazard.stream == Stream::Lds && case.hazard.present.is_some()
+        |case| matches!(case.hazard.stream, Stream::Lds | Stream::FlatOnLds) && case.hazard.present.is_some()
             && case.passes(|kind| matches!(kind, Kind::Memory(Unit::Global | Unit::Scratch, Action::DirectLoad)))),
     pattern("dealloc-loop-scratch", 15..=23, pull!(178401),
         "VGPRs are deallocated although a scratch store reaches the exit by a back edge.",
-        |case| case.is(Cause::Dealloc) && case.hazard.crosses_back_edge),
+        |case| case.is(Cause::Dealloc) && case.may_cross_back_edge()),
     pattern("early-exit-exec", 0..=OPEN, None,
         "The exit block of a kill, made after wait insertion, clears exec with an export or a GDS access pending.",
         |case| case.is_late_source() && matches!(case.producer(), Kind::Export | Kind::Memory(Unit::Gds, _))
@@ -76,9 +76,10 @@ const PATTERNS: [Pattern; 35] = [
         "In expert mode a load may overwrite a register that a VALU instruction has yet to read.",
         |case| case.is_late_source() && matches!(case.hazard.stream, Stream::Valu(_))),
     pattern("expert-async-dma-vsrc", 22..=23, pull!(203292),
-        "In expert mode an asynchronous load to LDS is taken for a VALU instruction, so its sources get no waits.",
-        |case| case.is_on_vm_vsrc() && matches!(case.producer(), Kind::Memory(_, Action::Untracked))
-            || matches!(case.hazard.stream, Stream::Valu(_)) && matches!(case.consumer(), Kind::Memory(_, Action::Untracked))),
+        "In expert mode an asynchronous load to LDS is taken for a VALU instruction: its sources get no waits, and it is counted on va_vdst.",
+        |case| case.is_on_vm_vsrc() && is_asynchronous(case.producer())
+            || matches!(case.hazard.stream, Stream::Valu(_))
+                && (is_asynchronous(case.consumer()) || case.hazard.present.is_some() && case.passes(is_asynchronous))),
     pattern("expert-vsrc-other-counter", 22..=23, pull!(178711),
         "In expert mode a wait on one counter is taken to imply vm_vsrc for accesses on another.",
         |case| case.is_on_vm_vsrc() && (case.passes(|kind| kind == Kind::Wait) || case.passes_fence())),
@@ -146,6 +147,14 @@ const PATTERNS: [Pattern; 35] = [
     pattern("gfx1250-xcnt", 21..=21, pull!(168852),
         "xcnt is not drained before an atomic, or is taken as drained by a wait on kmcnt.",
         |case| case.is(Cause::Replay) || case.hazard.stream == Stream::VectorReplay && case.hazard.path.len() > 1),
+    pattern("xcnt-mixed-join", 22..=OPEN, None,
+        "Where a scalar and a vector access meet at a join, the wait for the one's result is taken to drain xcnt for both.",
+        |case| matches!(case.hazard.stream, Stream::VectorReplay | Stream::ScalarReplay) && case.hazard.path.len() > 1
+            && case.follows_wait()),
+    pattern("gds-count-out-of-order", 21..=OPEN, None,
+        "An always-GDS instruction waits for a count above 0, although a scalar load may finish out of turn.",
+        |case| case.is(Cause::BusyGds) && case.hazard.present.is_some()
+            && case.passes(|kind| matches!(kind, Kind::Memory(Unit::Scalar, _)))),
     pattern("gfx11-msaa-waw", 15..=20, pull!(141726),
         "image_msaa_load is taken to return in order with plain loads.",
         |case| matches!(case.hazard.cause, Cause::Overwrite(_)) && case.is_between_loads()
@@ -191,6 +200,10 @@ pub fn explaining(program: &Program, hazard: &Hazard, maker: Maker) -> Option<&'
         .map(|pattern| pattern.bug.name)
 }
 
+fn is_asynchronous(kind: Kind) -> bool {
+    matches!(kind, Kind::Memory(_, Action::Untracked))
+}
+
 struct Case<'a> {
     program: &'a Program<'a>,
     hazard: &'a Hazard,
@@ -218,6 +231,16 @@ impl Case<'_> {
         let mut earlier =
             (0..self.hazard.consumer).rev().take_while(|id| self.program.op(*id).kind != Kind::Label);
         earlier.any(|id| self.program.text(id).starts_with("s_mov_b32 m0"))
+    }
+
+    /// In a loop with two entries, LLVM may take another edge for the back edge than we do.
+    fn may_cross_back_edge(&self) -> bool {
+        self.hazard.crosses_back_edge
+            || self.hazard.path.len() > 1 && self.program.may_be_in_irreducible_loop(self.hazard.producer)
+    }
+
+    fn follows_wait(&self) -> bool {
+        self.program.along(self.hazard).nth_back(1).is_some_and(|id| self.program.op(id).kind == Kind::Wait)
     }
 
     fn overlap(&self) -> Overlap {

@@ -26,6 +26,7 @@ pub enum Aspect {
     /// These two are wrong widths that LLVM 22 is known to have.
     MisplacedStatus,
     ThreeDwords,
+    DroppedVolatileLoad,
     Address,
     Policy,
     /// The data, or what is made of the result.

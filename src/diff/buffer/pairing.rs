@@ -4,6 +4,7 @@
 //! partner that does the same, and the two sides need equal numbers of all but plain loads. Those
 //! left over are paired by likeness, to say what is wrong with them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::access::Access;
@@ -50,6 +51,16 @@ struct LeftOver<'s, 'a> {
     repeated: Accesses<'s, 'a>,
 }
 
+fn quality(likeness: &Likeness) -> (bool, bool) {
+    (likeness.doubt.is_none(), likeness.is_identical)
+}
+
+/// Those with the worst partners come last, and so are the ones left over.
+fn best_first<'s, 'a>(mut paired: Vec<((bool, bool), &'s Access<'a>)>) -> Accesses<'s, 'a> {
+    paired.sort_by_key(|(quality, _)| Reverse(*quality));
+    paired.into_iter().map(|(_, access)| access).collect()
+}
+
 /// The best likeness without a fault. Partners tend to come in the same order, so the search
 /// starts at `rank`.
 fn best_partner<'s, 'a>(
@@ -61,7 +72,6 @@ fn best_partner<'s, 'a>(
     let mut best: Option<(&Access, Likeness)> = None;
     for (tried, other) in after.iter().chain(before.iter().rev()).enumerate() {
         let likeness = judge(other);
-        let quality = |likeness: &Likeness| (likeness.doubt.is_none(), likeness.is_identical);
         if likeness.faults.is_empty()
             && best.as_ref().is_none_or(|(_, best)| quality(&likeness) > quality(best))
         {
@@ -86,16 +96,19 @@ impl<'s, 'a> LeftOver<'s, 'a> {
         for (rank, access) in ours.iter().enumerate() {
             match best_partner(rank, llvm, |other| judge(access, other, generation)) {
                 Some((partner, likeness)) => {
+                    our_paired.push((quality(&likeness), *access));
                     record(access, partner, likeness, out);
-                    our_paired.push(*access);
                 }
                 None => self.ours.push(access),
             }
         }
         for (rank, access) in llvm.iter().enumerate() {
-            let has_partner = best_partner(rank, ours, |other| judge(other, access, generation)).is_some();
-            if has_partner { &mut llvm_paired } else { &mut self.llvm }.push(*access);
+            match best_partner(rank, ours, |other| judge(other, access, generation)) {
+                Some((_, likeness)) => llvm_paired.push((quality(&likeness), *access)),
+                None => self.llvm.push(access),
+            }
         }
+        let (our_paired, llvm_paired) = (best_first(our_paired), best_first(llvm_paired));
         let common = our_paired.len().min(llvm_paired.len());
         out.has_variants |= our_paired.len() != llvm_paired.len();
         if ours.first().is_some_and(|access| is_plain_load(access)) {
@@ -109,7 +122,7 @@ impl<'s, 'a> LeftOver<'s, 'a> {
     fn report(mut self, all_ours: &'s [Access<'a>], generation: Generation, out: &mut Comparison<'a>) {
         // In the order of the code, in which like accesses are most likely to correspond.
         for side in [&mut self.ours, &mut self.llvm] {
-            side.sort_by_key(|access| std::cmp::Reverse(std::ptr::from_ref(*access)));
+            side.sort_by_key(|access| Reverse(std::ptr::from_ref(*access)));
         }
         let distance = |ours: &Access, llvm: &Access| {
             (
@@ -130,7 +143,9 @@ impl<'s, 'a> LeftOver<'s, 'a> {
                 }
                 None => {
                     let message = format!("LLVM has no instruction for the call that needs {name}");
-                    out.mismatch(Aspect::Operation, message, Some(ours.instruction.instr), None);
+                    let is_load = ours.instruction.direction == Direction::Load;
+                    let aspect = if is_load { Aspect::DroppedVolatileLoad } else { Aspect::Operation };
+                    out.mismatch(aspect, message, Some(ours.instruction.instr), None);
                 }
             }
         }

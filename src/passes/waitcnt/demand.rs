@@ -6,7 +6,7 @@ use super::operation::{Operation, Role, span_of, spans};
 use super::pending::{LoadClasses, Pending};
 use super::quirks::{
     ASM_CLOBBER_IGNORED, CHAIN_CALL_EXEC, EARLY_EXIT_EXEC, EXPERT_PRECISE_MEMORY, EXPERT_VALU_READ,
-    SCC_ON_XCNT, XCNT_ASSUMED_DRAINED,
+    GDS_COUNT_OUT_OF_ORDER, SCC_ON_XCNT, XCNT_ASSUMED_DRAINED,
 };
 use super::span::Span;
 use crate::mir::RegOperand;
@@ -137,7 +137,10 @@ fn by_role(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
             Wait::on(Exp, 0)
         }
         Role::AlwaysGds => {
-            let count = |age: u32| age.min(u32::from(model.limit(Ds)) - 1) as u8;
+            let may_be_overtaken =
+                pending[Ds].kinds.intersects(Kinds::UNORDERED) && !model.quirks.has(GDS_COUNT_OUT_OF_ORDER);
+            let largest = if may_be_overtaken { 0 } else { model.limit(Ds) - 1 };
+            let count = |age: u32| age.min(largest.into()) as u8;
             pending[Ds].age(Span::GDS).map_or(Wait::NONE, |age| Wait::on(Ds, count(age)))
         }
         _ => Wait::NONE,
@@ -201,19 +204,12 @@ fn is_really_accessed(operation: &Operation, operand: &RegOperand, model: &Model
     !(is_for_liveness && Span::of(operand).is_some_and(Span::is_vector))
 }
 
-/// MIR does not print a tie that the opcode implies. That of a d16 load is its last explicit register.
+/// MIR does not print a tie that the opcode implies. That of a d16 load is its last explicit operand.
 fn is_tied_source(operation: &Operation, operand: &RegOperand) -> bool {
-    let tied = || {
-        operation
-            .instr
-            .uses()
-            .filter(|source| {
-                !source.is_implicit() && operation.results().any(|result| result.reg == source.reg)
-            })
-            .last()
-    };
+    let mut operands = operation.instr.operands.iter().map(|operand| operand.reg());
+    let last = operands.rfind(|operand| !operand.is_some_and(RegOperand::is_implicit)).flatten();
     operand.tied_def.is_some()
-        || operation.instr.opcode.contains("D16") && tied().is_some_and(|tied| std::ptr::eq(tied, operand))
+        || operation.instr.opcode.contains("D16") && last.is_some_and(|last| std::ptr::eq(last, operand))
 }
 
 /// Whether a load's write is sure to land after those of the earlier loads to the same register.

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use bitflags::bitflags;
 
 use super::model::{Kinds, Model};
-use super::quirks::EXPERT_IMPLIED_SOURCE_WAIT;
+use super::quirks::{EXPERT_IMPLIED_SOURCE_WAIT, XCNT_MIXED_JOIN};
 use super::span::Span;
 use crate::mir::Instr;
 use crate::target::Counter::{self, *};
@@ -257,7 +257,8 @@ impl<'a> Pending<'a> {
         }
         let whole = wait.and(alongside);
         let implies_translation = |(counter, count)| {
-            self.translation_implied_by(counter, count).is_some() && Some(count) <= whole[X]
+            let is_all = |kind| self[X].kinds == kind || model.quirks.has(XCNT_MIXED_JOIN);
+            self.translation_implied_by(counter, count).is_some_and(is_all) && Some(count) <= whole[X]
         };
         if whole[X].is_some() && whole.iter().any(implies_translation) {
             wait[X] = None;

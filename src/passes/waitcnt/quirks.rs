@@ -82,6 +82,14 @@ pub const FLAT_PARTIAL_WAIT: Quirk = Quirk {
     name: "flat-partial-wait",
     reason: "Before gfx10, the source's own wait for a count above 0 is taken to finish a generic flat access.",
 };
+pub const XCNT_MIXED_JOIN: Quirk = Quirk {
+    name: "xcnt-mixed-join",
+    reason: "A wait on kmcnt or loadcnt is taken to drain xcnt, even after a join that leaves both scalar and vector accesses on it.",
+};
+pub const GDS_COUNT_OUT_OF_ORDER: Quirk = Quirk {
+    name: "gds-count-out-of-order",
+    reason: "An always-GDS instruction waits for a count above 0 on lgkmcnt, even while a scalar load may finish out of turn.",
+};
 pub const SENDMSG_DEALLOC_NOP: Quirk =
     Quirk { name: "sendmsg-dealloc-nop", reason: "A MSG_DEALLOC_VGPRS that the source sends gets no s_nop." };
 
@@ -106,5 +114,7 @@ pub const QUIRKS: &[Quirk] = &[
     FLAT_SAMPLER_WAW,
     EXPERT_PRECISE_MEMORY,
     FLAT_PARTIAL_WAIT,
+    XCNT_MIXED_JOIN,
+    GDS_COUNT_OUT_OF_ORDER,
     SENDMSG_DEALLOC_NOP,
 ];

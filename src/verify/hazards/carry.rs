@@ -37,9 +37,9 @@ pub struct Intent {
     alias_answers: AliasAnswers,
 }
 
-/// Left by the memory legalizer and by wait insertion, and not by the hazard recognizer.
+/// Left by the memory legalizer and by wait insertion. The hazard recognizer adds waits on the other counters.
 fn synchronizes(op: &Op) -> bool {
-    let counts = op.wait.iter().any(|(counter, _)| counter < Counter::VaVdst);
+    let counts = op.wait.iter().any(|(counter, _)| counter < Counter::VaVdst && counter != Counter::Exp);
     matches!(op.kind, Kind::Cache(_)) || op.kind == Kind::Wait && counts
 }
 

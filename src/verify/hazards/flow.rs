@@ -30,6 +30,8 @@ pub struct Flow {
     /// The blocks to check, in reverse postorder.
     pub order: Vec<usize>,
     pub has_loops: bool,
+    /// Some loop has two entries, so which of its edges closes it depends on who searches.
+    pub is_irreducible: bool,
 }
 
 /// What the front ends find out about control flow.
@@ -132,6 +134,7 @@ impl Flow {
                 if block != header {
                     (collapsed_into[block], headers[block]) = (header, Some(header));
                     body.extend(predecessors[block].iter().copied().filter(is_below));
+                    self.is_irreducible |= !predecessors[block].iter().all(is_below);
                 }
             }
         }

@@ -146,4 +146,8 @@ impl Program<'_> {
             start..if index + 1 == hazard.path.len() { hazard.consumer + 1 } else { ops.end }
         })
     }
+
+    pub fn may_be_in_irreducible_loop(&self, op: OpId) -> bool {
+        self.flow.is_irreducible && self.flow.blocks[self.flow.block_of(op)].depth > 0
+    }
 }

@@ -299,17 +299,17 @@ impl<'a> Targets<'a> {
         }
         // Its sources are just those of the target's tree.
         let mut used = Vec::new();
-        let is_free = |word| {
-            base_name(fused.instr.opcode) == TRUTH_TABLE
-                && matches!(words.as_constant(word), Some(0 | u32::MAX))
-        };
+        let is_table = base_name(fused.instr.opcode) == TRUTH_TABLE;
+        let is_free = |word| is_table && matches!(words.as_constant(word), Some(0 | u32::MAX));
         let mut is_leaf = |word| {
             used.push(word);
             sources.contains(&word) || is_free(word)
         };
-        if self.is_covered(root, target.index, TREE_DEPTH, &mut is_leaf)
-            && sources.iter().all(|word| used.contains(word))
-        {
+        let is_covered = self.is_covered(root, target.index, TREE_DEPTH, &mut is_leaf);
+        // Two values may have equal samples, and only a truth table repeats a source to fill its operands.
+        let count = |all: &[Word], word: &Word| all.iter().filter(|other| *other == word).count();
+        let needed = |word: &Word| if is_table { 1 } else { count(sources, word) };
+        if is_covered && sources.iter().all(|word| count(&used, word) >= needed(word)) {
             return fused.result;
         }
         // Or the code has all that the target needs, and yet stores or returns something else from it.
