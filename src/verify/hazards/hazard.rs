@@ -1,11 +1,13 @@
 //! Turns the solver's clashes into hazards, each with a path that shows it.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::mem::discriminant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hardware::Stream;
+use super::issue::Step;
 use super::program::{OpId, Program};
 use super::rules::{Cause, Level};
 use super::solve::Clash;
@@ -99,33 +101,41 @@ fn is_on_register(cause: Cause) -> bool {
     matches!(cause, Cause::Read(_) | Cause::Overwrite(_))
 }
 
-/// A shortest way through the blocks in which the producer is still in flight, past the ordering
-/// that asks for it, if one does.
+/// A way through the blocks in which the producer is still in flight, past the ordering that asks
+/// for it, if one does. It has the fewest later accesses of the producer's stream, since on another
+/// way a partial wait might be enough, and then the fewest blocks.
 fn find_path(program: &Program, inputs: &[State], claim: &Claim, consumer: OpId) -> Vec<usize> {
     let (start, goal) =
         (Point { op: claim.producer, is_after: true }, Point { op: consumer, is_after: false });
-    let leg = |from, to| find_leg(program, inputs, claim.producer, from, to);
+    let leg = |from, to| find_leg(program, inputs, claim, from, to);
     match claim.owed_at {
         Some(ordering) => [&leg(start, ordering), &leg(ordering, goal)[1..]].concat(),
         None => leg(start, goal),
     }
 }
 
-fn find_leg(program: &Program, inputs: &[State], producer: OpId, from: Point, to: Point) -> Vec<usize> {
+fn find_leg(program: &Program, inputs: &[State], claim: &Claim, from: Point, to: Point) -> Vec<usize> {
     let (start, goal) = (program.flow.block_of(from.op), program.flow.block_of(to.op));
     if start == goal && (from <= to || program.flow.blocks[start].depth == 0) {
         return vec![start];
     }
     let holds = |block: usize| {
-        inputs[block].claims.iter().any(|claim| claim.producer == producer && claim.ghost.is_none())
+        inputs[block].claims.iter().any(|held| held.producer == claim.producer && held.ghost.is_none())
     };
+    let later_accesses = |block: usize| {
+        let ops = program.flow.blocks[block].ops.clone();
+        ops.filter(|id| Step::at(program, *id, 0, false).finishes_in(claim.stream)).count()
+    };
+    // A block costs the same by any edge, so the first way to it is the cheapest.
     let mut came_from = FxHashMap::default();
-    let mut queue = VecDeque::from([start]);
-    while let Some(block) = queue.pop_front().filter(|_| !came_from.contains_key(&goal)) {
+    let mut queue = BinaryHeap::from([Reverse((0, 0, start))]);
+    while let Some(Reverse((accesses, length, block))) =
+        queue.pop().filter(|_| !came_from.contains_key(&goal))
+    {
         for &(next, _) in &program.flow.blocks[block].successors {
             if !came_from.contains_key(&next) && (next == goal || holds(next)) {
                 came_from.insert(next, block);
-                queue.push_back(next);
+                queue.push(Reverse((accesses + later_accesses(next), length + 1, next)));
             }
         }
     }

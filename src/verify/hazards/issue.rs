@@ -44,7 +44,17 @@ pub(super) fn entry_state(program: &Program) -> State {
     state
 }
 
-impl Step<'_> {
+impl<'p> Step<'p> {
+    pub fn at(program: &'p Program<'p>, id: OpId, depth: u8, tracks_lds: bool) -> Self {
+        let (op, hardware) = (program.op(id), &program.hardware);
+        let (registers, memory) = (program.registers_of(op), program.memory_of(op));
+        Step { program, hardware, id, op, registers, memory, depth, tracks_lds }
+    }
+
+    pub fn finishes_in(&self, stream: Stream) -> bool {
+        matches!(self.op.kind, Kind::Memory(unit, action) if self.completions(unit, action, self.touch()).contains(&stream))
+    }
+
     fn claim(&self, state: &mut State, stream: Stream, place: Place) {
         state.add(Claim::new(stream, place, self.id, self.depth));
     }

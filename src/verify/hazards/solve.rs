@@ -57,14 +57,7 @@ impl<'p> Solver<'p> {
         let (program, block) = (self.program, &self.program.flow.blocks[index]);
         state.claims.clone_from(&self.inputs[index].claims);
         for id in block.ops.clone() {
-            let op = program.op(id);
-            let (registers, memory) = (program.registers_of(op), program.memory_of(op));
-            let (hardware, depth, tracks_lds) = (&program.hardware, block.depth, self.tracks_lds);
-            self.step(
-                &Step { program, hardware, id, op, registers, memory, depth, tracks_lds },
-                state,
-                log.as_deref_mut(),
-            );
+            self.step(&Step::at(program, id, block.depth, self.tracks_lds), state, log.as_deref_mut());
         }
         for &(successor, way) in &block.successors {
             let on_edge = (program.hardware.replays && way != Way::Falls).then(|| after_branch(state, way));
