@@ -86,7 +86,7 @@ const PATTERNS: [Pattern; 37] = [
     pattern("expert-precise-memory", 22..=OPEN, None,
         "With precise-memory in expert mode, the wait on va_vdst after an access is recorded and then erased.",
         |case| matches!(case.hazard.stream, Stream::Valu(_)) && case.program.hardware.is_precise
-            && case.passes(|kind| kind == Kind::Wait)),
+            && (case.passes(|kind| kind == Kind::Wait) || case.passes_inline_assembly())),
     pattern("xcnt-assumed-drained", 22..=OPEN, None,
         "A load that overwrites a held source on one path is taken to drain xcnt on all.",
         |case| case.hazard.stream == Stream::VectorReplay && case.hazard.path.len() > 1
@@ -249,6 +249,10 @@ impl Case<'_> {
 
     fn passes(&self, wanted: impl Fn(Kind) -> bool) -> bool {
         self.program.along(self.hazard).any(|id| wanted(self.program.op(id).kind))
+    }
+
+    fn passes_inline_assembly(&self) -> bool {
+        self.program.along(self.hazard).any(|id| self.program.op(id).is(Traits::INLINE))
     }
 
     fn passes_fence(&self) -> bool {

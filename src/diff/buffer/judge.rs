@@ -11,7 +11,7 @@ use crate::target::Generation;
 #[derive(Default)]
 pub struct Likeness {
     pub faults: Vec<Fault>,
-    /// The part of the address that could be shown neither the same nor different.
+    /// The part of the access that could be shown neither the same nor different.
     pub doubt: Option<&'static str>,
     /// The same opcode and immediate, as well as the same effect.
     pub is_identical: bool,
@@ -73,6 +73,7 @@ pub fn judge(ours: &Access, llvm: &Access, generation: Generation) -> Likeness {
     if let Some((mine, theirs)) = mine.format.zip(theirs.format).filter(|(mine, theirs)| mine != theirs) {
         likeness.fault(Aspect::Operation, format!("the format is {theirs}, but the call gives {mine}"));
     }
+    likeness.doubt = drops_result(mine, theirs).then_some("need for the result");
     judge_address(ours, llvm, OffsetRules::of(generation), &mut likeness);
     judge_policy(mine, theirs, &mut likeness);
     if let Some((dword, mine, theirs)) = first_conflict(ours, llvm, |operands| &operands.data) {
@@ -87,13 +88,16 @@ pub fn judge(ours: &Access, llvm: &Access, generation: Generation) -> Likeness {
     likeness
 }
 
-/// An atomic may return a value that nothing reads, and other instructions may redo an extension.
+/// Other instructions may redo an extension.
 fn does_the_same(ours: &Instruction, llvm: &Instruction) -> bool {
     let width =
         |side: &Instruction| side.extension().map(|(bits, _)| (bits, side.direction, side.has_status()));
-    let same_operation =
-        ours.operation == llvm.operation || width(ours).is_some() && width(ours) == width(llvm);
-    same_operation && (llvm.returns() || !ours.returns())
+    ours.operation == llvm.operation || width(ours).is_some() && width(ours) == width(llvm)
+}
+
+/// The selector may see that no bit of an atomic's result is needed, where we see only a use.
+fn drops_result(ours: &Instruction, llvm: &Instruction) -> bool {
+    ours.returns() && !llvm.returns()
 }
 
 /// gfx6 has no instruction for three plain dwords, and SelectionDAG widens formatted loads to match.
@@ -157,7 +161,8 @@ fn judge_address(ours: &Access, llvm: &Access, rules: OffsetRules, likeness: &mu
 
 fn judge_policy(ours: &Instruction, llvm: &Instruction, likeness: &mut Likeness) {
     // The lowest bit makes an atomic return its old value.
-    let policy = ours.policy | i64::from(ours.direction == Direction::Atomic && llvm.returns());
+    let policy = ours.policy & !i64::from(drops_result(ours, llvm))
+        | i64::from(ours.direction == Direction::Atomic && llvm.returns());
     if policy != llvm.policy {
         let message = format!("the cache policy is {:#x} where the call gives {policy:#x}", llvm.policy);
         likeness.fault(Aspect::Policy, message);

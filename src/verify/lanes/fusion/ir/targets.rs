@@ -54,6 +54,8 @@ pub struct Targets<'a> {
     seen: FxHashSet<Word>,
     /// Taken on trust as the source of an instruction.
     assumed: FxHashSet<Word>,
+    /// Computed from an assumed source, which may be the wrong one.
+    guessed: FxHashSet<Word>,
     /// Not seen, but part of a value that was.
     is_absorbed: Vec<bool>,
 }
@@ -77,6 +79,7 @@ impl<'a> Targets<'a> {
             addresses: FxHashMap::default(),
             seen: FxHashSet::default(),
             assumed: FxHashSet::default(),
+            guessed: FxHashSet::default(),
             is_absorbed: vec![false; sampled.len()],
         };
         for (id, is_address) in address_parts(input).into_iter().enumerate() {
@@ -214,10 +217,13 @@ impl<'a> Targets<'a> {
             is_exact.then_some(sources)
         });
         let Some(sources) = bound.or(near_miss) else { return plain };
-        let assumed =
-            sources.iter().zip(&fused.sources).filter(|(word, source)| **source != Content::Known(**word));
-        self.assumed.extend(assumed.map(|(word, _)| *word));
         let result = words.apply(alu, &sources);
+        for (word, _) in
+            sources.iter().zip(&fused.sources).filter(|(word, source)| **source != Content::Known(**word))
+        {
+            self.assumed.insert(*word);
+            self.guessed.insert(result);
+        }
         Some((sources, result))
     }
 
@@ -292,8 +298,8 @@ impl<'a> Targets<'a> {
     /// What the code gives in place of `target`, if this instruction is surely meant to compute it.
     fn meant_for(&self, fused: &Fused, sources: &[Word], target: &Target, words: &Words) -> Option<Word> {
         let root = self.roots[target.root].value;
-        let sources =
-            sources.get(..3).filter(|sources| sources.iter().all(|word| self.is_certain(*word, words)))?;
+        let is_evidence = |word: &Word| self.is_certain(*word, words) && !self.guessed.contains(word);
+        let sources = sources.get(..3).filter(|sources| sources.iter().all(is_evidence))?;
         if !self.sampled[root].is_exact {
             return None;
         }
