@@ -86,7 +86,7 @@ const PATTERNS: [Pattern; 37] = [
     pattern("expert-precise-memory", 22..=OPEN, None,
         "With precise-memory in expert mode, the wait on va_vdst after an access is recorded and then erased.",
         |case| matches!(case.hazard.stream, Stream::Valu(_)) && case.program.hardware.is_precise
-            && (case.passes(|kind| kind == Kind::Wait) || case.passes_inline_assembly())),
+            && (case.passes(|kind| kind == Kind::Wait || is_asynchronous(kind)) || case.passes_inline_assembly())),
     pattern("xcnt-assumed-drained", 22..=OPEN, None,
         "A load that overwrites a held source on one path is taken to drain xcnt on all.",
         |case| case.hazard.stream == Stream::VectorReplay && case.hazard.path.len() > 1
@@ -152,9 +152,9 @@ const PATTERNS: [Pattern; 37] = [
         |case| matches!(case.hazard.stream, Stream::VectorReplay | Stream::ScalarReplay) && case.hazard.path.len() > 1
             && case.follows_wait()),
     pattern("gds-count-out-of-order", 21..=OPEN, None,
-        "An always-GDS instruction waits for a count above 0, although a scalar load may finish out of turn.",
+        "An always-GDS instruction waits for a count above 0, although another kind of operation on lgkmcnt may finish out of turn.",
         |case| case.is(Cause::BusyGds) && case.hazard.present.is_some()
-            && case.passes(|kind| matches!(kind, Kind::Memory(Unit::Scalar, _)))),
+            && case.passes(|kind| matches!(kind, Kind::Memory(Unit::Scalar | Unit::Lds | Unit::Flat, _) | Kind::Message))),
     pattern("gfx11-msaa-waw", 15..=20, pull!(141726),
         "image_msaa_load is taken to return in order with plain loads.",
         |case| matches!(case.hazard.cause, Cause::Overwrite(_)) && case.is_between_loads()

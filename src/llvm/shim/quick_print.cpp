@@ -48,7 +48,6 @@ const std::pair<MachineInstr::MIFlag, StringRef> InstrFlags[] = {
     {MachineInstr::NoUSWrap, "nusw"},
     {MachineInstr::SameSign, "samesign"},
     {MachineInstr::InBounds, "inbounds"},
-    {MachineInstr::LRSplit, "lr-split"},
 };
 
 // Register numbers are the same for every subtarget.

@@ -137,8 +137,7 @@ fn by_role(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
             Wait::on(Exp, 0)
         }
         Role::AlwaysGds => {
-            let may_be_overtaken =
-                pending[Ds].kinds.intersects(Kinds::UNORDERED) && !model.quirks.has(GDS_COUNT_OUT_OF_ORDER);
+            let may_be_overtaken = !pending[Ds].is_ordered() && !model.quirks.has(GDS_COUNT_OUT_OF_ORDER);
             let largest = if may_be_overtaken { 0 } else { model.limit(Ds) - 1 };
             let count = |age: u32| age.min(largest.into()) as u8;
             pending[Ds].age(Span::GDS).map_or(Wait::NONE, |age| Wait::on(Ds, count(age)))

@@ -88,7 +88,7 @@ pub const XCNT_MIXED_JOIN: Quirk = Quirk {
 };
 pub const GDS_COUNT_OUT_OF_ORDER: Quirk = Quirk {
     name: "gds-count-out-of-order",
-    reason: "An always-GDS instruction waits for a count above 0 on lgkmcnt, even while a scalar load may finish out of turn.",
+    reason: "An always-GDS instruction waits for a count above 0 on lgkmcnt, even while another kind of operation may finish out of turn.",
 };
 pub const SENDMSG_DEALLOC_NOP: Quirk =
     Quirk { name: "sendmsg-dealloc-nop", reason: "A MSG_DEALLOC_VGPRS that the source sends gets no s_nop." };
