@@ -136,6 +136,7 @@ fn fix_cures_the_wait_bugs_that_were_found() {
         "sendmsg-dealloc-nop.ll",
         "xcnt-mixed-join.ll",
         "gds-count-out-of-order.ll",
+        "barrier-answer-counted.ll",
     ];
     let inputs = found.map(|name| format!("llvm-tests/found/{name}")).into_iter();
     for input in inputs.chain(reported.map(|name| format!("llvm-tests/bugs/{name}"))) {

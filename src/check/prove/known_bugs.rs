@@ -44,7 +44,7 @@ const fn pattern(
 }
 
 #[rustfmt::skip]
-const PATTERNS: [Pattern; 37] = [
+const PATTERNS: [Pattern; 38] = [
     pattern("wbl2-release", 18..=23, pull!(178316),
         "buffer_wbl2 is not counted on vmcnt, so a release loses the wait for its write-back.",
         |case| case.is(Cause::WriteBack) && case.generation() < Generation::Gfx10),
@@ -155,6 +155,10 @@ const PATTERNS: [Pattern; 37] = [
         "An always-GDS instruction waits for a count above 0, although another kind of operation on lgkmcnt may finish out of turn.",
         |case| case.is(Cause::BusyGds) && case.hazard.present.is_some()
             && case.passes(|kind| matches!(kind, Kind::Memory(Unit::Scalar | Unit::Lds | Unit::Flat, _) | Kind::Message))),
+    pattern("barrier-answer-counted", 22..=OPEN, None,
+        "The answer of s_barrier_signal_isfirst still counts on kmcnt after s_barrier_wait has settled it, so the count for an older message is too high.",
+        |case| case.producer() == Kind::Message && case.hazard.present.is_some()
+            && case.program.along(case.hazard).any(|id| case.program.op(id).is(Traits::LATE_SCC))),
     pattern("gfx11-msaa-waw", 15..=20, pull!(141726),
         "image_msaa_load is taken to return in order with plain loads.",
         |case| matches!(case.hazard.cause, Cause::Overwrite(_)) && case.is_between_loads()

@@ -5,8 +5,8 @@ use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, span_of, spans};
 use super::pending::{LoadClasses, Pending};
 use super::quirks::{
-    ASM_CLOBBER_IGNORED, CHAIN_CALL_EXEC, EARLY_EXIT_EXEC, EXPERT_PRECISE_MEMORY, EXPERT_VALU_READ,
-    GDS_COUNT_OUT_OF_ORDER, SCC_ON_XCNT, XCNT_ASSUMED_DRAINED,
+    ASM_CLOBBER_IGNORED, BARRIER_ANSWER_COUNTED, CHAIN_CALL_EXEC, EARLY_EXIT_EXEC, EXPERT_PRECISE_MEMORY,
+    EXPERT_VALU_READ, GDS_COUNT_OUT_OF_ORDER, SCC_ON_XCNT, XCNT_ASSUMED_DRAINED,
 };
 use super::span::Span;
 use crate::mir::RegOperand;
@@ -31,7 +31,7 @@ pub fn before<'a>(
         Role::Message if ends_geometry(operation, model) => Wait::on(Load, 0),
         _ if operation.traits.contains(Traits::CALL) => at_call(operation, pending, model),
         Role::BarrierWait => {
-            settle_barrier_result(operation, pending);
+            settle_barrier_result(operation, pending, model);
             Wait::NONE
         }
         _ => {
@@ -110,12 +110,15 @@ fn ends_geometry(message: &Operation, model: &Model) -> bool {
 }
 
 /// Once a barrier has been passed, the answer to the signal on it has arrived.
-fn settle_barrier_result(wait: &Operation, pending: &mut Pending) {
+fn settle_barrier_result(wait: &Operation, pending: &mut Pending, model: &Model) {
     let barrier = wait.instr.immediates().next();
     if pending.signal.take_if(|signal| barrier.is_some() && signal.immediates().next() == barrier).is_some() {
         let queue = &mut pending[Km];
         if queue.kinds == Kinds::BARRIER_RESULT {
             queue.keep(0);
+        } else if !model.quirks.has(BARRIER_ANSWER_COUNTED) {
+            // It overtook older operations, so the queue stays out of order.
+            return;
         }
         queue.kinds -= Kinds::BARRIER_RESULT;
     }

@@ -90,6 +90,10 @@ pub const GDS_COUNT_OUT_OF_ORDER: Quirk = Quirk {
     name: "gds-count-out-of-order",
     reason: "An always-GDS instruction waits for a count above 0 on lgkmcnt, even while another kind of operation may finish out of turn.",
 };
+pub const BARRIER_ANSWER_COUNTED: Quirk = Quirk {
+    name: "barrier-answer-counted",
+    reason: "The answer of s_barrier_signal_isfirst still counts on kmcnt after s_barrier_wait has settled it, so the count for an older message is too high.",
+};
 pub const SENDMSG_DEALLOC_NOP: Quirk =
     Quirk { name: "sendmsg-dealloc-nop", reason: "A MSG_DEALLOC_VGPRS that the source sends gets no s_nop." };
 
@@ -116,5 +120,6 @@ pub const QUIRKS: &[Quirk] = &[
     FLAT_PARTIAL_WAIT,
     XCNT_MIXED_JOIN,
     GDS_COUNT_OUT_OF_ORDER,
+    BARRIER_ANSWER_COUNTED,
     SENDMSG_DEALLOC_NOP,
 ];
