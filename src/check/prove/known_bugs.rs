@@ -86,14 +86,16 @@ const PATTERNS: [Pattern; 38] = [
     pattern("expert-precise-memory", 22..=OPEN, None,
         "With precise-memory in expert mode, the wait on va_vdst after an access is recorded and then erased.",
         |case| matches!(case.hazard.stream, Stream::Valu(_)) && case.program.hardware.is_precise
-            && (case.passes(|kind| kind == Kind::Wait || is_asynchronous(kind)) || case.passes_inline_assembly())),
+            && (case.passes(|kind| kind == Kind::Wait || is_asynchronous(kind)) || case.passes_inline_assembly()
+                || case.program.along(case.hazard).any(|id| case.program.text(id).starts_with("s_wait")))),
     pattern("xcnt-assumed-drained", 22..=OPEN, None,
         "A load that overwrites a held source on one path is taken to drain xcnt on all.",
         |case| case.hazard.stream == Stream::VectorReplay && case.hazard.path.len() > 1
             && case.passes(|kind| matches!(kind, Kind::Memory(_, Action::Load | Action::Atomic)))),
     pattern("flat-partial-wait", 0..=OPEN, None,
-        "The source's own wait for a count above 0 is taken to finish a generic flat access, which has no order.",
-        |case| matches!(case.hazard.stream, Stream::FlatOnVector | Stream::FlatOnLds)
+        "The source's own wait for a count above 0 is trusted while a generic flat access, which has no order, is pending.",
+        |case| (matches!(case.hazard.stream, Stream::FlatOnVector | Stream::FlatOnLds)
+                || case.generation() < Generation::Gfx10 && case.passes(|kind| matches!(kind, Kind::Memory(Unit::Flat, _))))
             && case.program.along(case.hazard).any(|id| case.program.op(id).is(Traits::OWN))),
     pattern("gfx1250-inv-acquire", 21..=23, pull!(175865),
         "gfx1250 gets no wait after a global_inv or before a global_wb of agent scope or more.",

@@ -272,9 +272,15 @@ impl Instruction<'_, '_> {
             _ => opcode.results,
         };
         let data = data_position(opcode, operands);
-        for operand in operands {
-            let Some(span) = span(operand) else { continue };
-            let span = span.in_bank(self.banks.of(opcode, mnemonic, results, operand.position));
+        let banks = self.banks;
+        let banked = |operand: &Operand| {
+            Some(span(operand)?.in_bank(banks.of(opcode, mnemonic, results, operand.position)))
+        };
+        // LLVM spaces instructions with a move of a register to itself, which changes no reader's value.
+        let is_spacer = matches!(mnemonic, "v_mov_b32" | "v_mov_b32_e32")
+            && matches!(operands, [to, from] if banked(to) == banked(from));
+        for operand in operands.iter().skip(is_spacer.into()) {
+            let Some(span) = banked(operand) else { continue };
             let is_data = data == Some(operand.position);
             if operand.position < results {
                 self.builder.touch(span.narrowed(opcode.half), Use::Write);
