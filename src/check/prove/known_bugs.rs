@@ -86,7 +86,7 @@ const PATTERNS: [Pattern; 38] = [
     pattern("expert-precise-memory", 22..=OPEN, None,
         "With precise-memory in expert mode, the wait on va_vdst after an access is recorded and then erased.",
         |case| matches!(case.hazard.stream, Stream::Valu(_)) && case.program.hardware.is_precise
-            && (case.passes(|kind| kind == Kind::Wait || is_asynchronous(kind)) || case.passes_inline_assembly()
+            && (case.passes(|kind| kind == Kind::Wait || is_asynchronous(kind)) || case.passes_with(Traits::INLINE)
                 || case.program.along(case.hazard).any(|id| case.program.text(id).starts_with("s_wait")))),
     pattern("xcnt-assumed-drained", 22..=OPEN, None,
         "A load that overwrites a held source on one path is taken to drain xcnt on all.",
@@ -96,7 +96,7 @@ const PATTERNS: [Pattern; 38] = [
         "The source's own wait for a count above 0 is trusted while a generic flat access, which has no order, is pending.",
         |case| (matches!(case.hazard.stream, Stream::FlatOnVector | Stream::FlatOnLds)
                 || case.generation() < Generation::Gfx10 && case.passes(|kind| matches!(kind, Kind::Memory(Unit::Flat, _))))
-            && case.program.along(case.hazard).any(|id| case.program.op(id).is(Traits::OWN))),
+            && case.passes_with(Traits::OWN)),
     pattern("gfx1250-inv-acquire", 21..=23, pull!(175865),
         "gfx1250 gets no wait after a global_inv or before a global_wb of agent scope or more.",
         |case| case.is(Cause::Invalidate) || case.is(Cause::BeforeWriteBack)),
@@ -160,7 +160,7 @@ const PATTERNS: [Pattern; 38] = [
     pattern("barrier-answer-counted", 22..=OPEN, None,
         "The answer of s_barrier_signal_isfirst still counts on kmcnt after s_barrier_wait has settled it, so the count for an older message is too high.",
         |case| case.producer() == Kind::Message && case.hazard.present.is_some()
-            && case.program.along(case.hazard).any(|id| case.program.op(id).is(Traits::LATE_SCC))),
+            && case.passes_with(Traits::LATE_SCC)),
     pattern("gfx11-msaa-waw", 15..=20, pull!(141726),
         "image_msaa_load is taken to return in order with plain loads.",
         |case| matches!(case.hazard.cause, Cause::Overwrite(_)) && case.is_between_loads()
@@ -257,8 +257,8 @@ impl Case<'_> {
         self.program.along(self.hazard).any(|id| wanted(self.program.op(id).kind))
     }
 
-    fn passes_inline_assembly(&self) -> bool {
-        self.program.along(self.hazard).any(|id| self.program.op(id).is(Traits::INLINE))
+    fn passes_with(&self, traits: Traits) -> bool {
+        self.program.along(self.hazard).any(|id| self.program.op(id).is(traits))
     }
 
     fn passes_fence(&self) -> bool {

@@ -212,9 +212,13 @@ impl<'a> Machine<'a> {
             opcode if opcode.starts_with("G_") => generic::evaluate(self, instr, sources),
             _ => selected::evaluate(self, instr, sources),
         };
+        modelled.unwrap_or_else(|| vec![self.unmodelled_result(instr); instr.result_count])
+    }
+
+    /// What a load brings in is an input, and any other result is unknown.
+    fn unmodelled_result(&self, instr: &Instr) -> Value {
         let loads = instr.memory.iter().any(|operand| operand.loads() && operand.address_space != SCRATCH);
-        modelled
-            .unwrap_or_else(|| vec![self.trial.anonymous_input(); if loads { instr.result_count } else { 0 }])
+        if loads { self.trial.anonymous_input() } else { Value::default() }
     }
 
     fn assign(&mut self, instr: &Instr, results: Vec<Value>) {

@@ -1,6 +1,6 @@
 //! The machine instructions that selection makes of integer arithmetic and data movement.
 
-use super::{Bits, Machine, SCRATCH, Value, constant_bits, subregister};
+use super::{Bits, Machine, Value, constant_bits, subregister};
 use crate::mir::{Instr, Operand};
 use crate::target::Generation;
 use crate::verify::lanes::decode::{base_name, decode, explicit_sources};
@@ -51,10 +51,12 @@ pub fn evaluate(machine: &Machine, instr: &Instr, sources: &[Operand]) -> Option
 /// A load into half a register, whose last source gives the other half.
 fn half_load(machine: &Machine, instr: &Instr) -> Option<Value> {
     let kept = explicit_sources(instr).last().filter(|operand| operand.reg().is_some())?;
-    let is_input = instr.memory.iter().any(|operand| operand.address_space != SCRATCH);
-    let loaded = if is_input { machine.trial.anonymous_input() } else { Value::default() };
     let mut whole = machine.read(kept);
-    whole.insert(if instr.opcode.contains("_D16_HI") { 16 } else { 0 }, 16, &loaded);
+    whole.insert(
+        if instr.opcode.contains("_D16_HI") { 16 } else { 0 },
+        16,
+        &machine.unmodelled_result(instr),
+    );
     Some(whole)
 }
 
