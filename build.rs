@@ -16,10 +16,18 @@ fn main() {
     let ask = |question| ask(&llvm_config, question);
     let (version, headers) = (ask("--version"), ask("--includedir"));
     if !version.starts_with("22.") {
-        give_up(&format!("wavediff needs LLVM 22, but {} is {version}.", llvm_config.display()));
+        give_up(&format!(
+            "wavediff needs LLVM 22, but {} is {version}.",
+            llvm_config.display()
+        ));
     }
-    if !Path::new(&headers).join("llvm/CodeGen/MIRPrinter.h").exists() {
-        give_up(&format!("wavediff needs LLVM 22's headers, which are not in {headers}."));
+    if !Path::new(&headers)
+        .join("llvm/CodeGen/MIRPrinter.h")
+        .exists()
+    {
+        give_up(&format!(
+            "wavediff needs LLVM 22's headers, which are not in {headers}."
+        ));
     }
     if !ask("--targets-built").contains("AMDGPU") {
         give_up("wavediff needs an LLVM 22 built with the AMDGPU target.");
@@ -29,13 +37,23 @@ fn main() {
     // A conda environment's libraries are not on the loader's path.
     println!("cargo::rustc-link-arg=-Wl,-rpath,{}", ask("--libdir"));
 
-    let mut sources: Vec<_> =
-        fs::read_dir(SHIM).expect("the shim's folder").flatten().map(|entry| entry.path()).collect();
+    let mut sources: Vec<_> = fs::read_dir(SHIM)
+        .expect("the shim's folder")
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
     sources.sort();
     let mut shim = cc::Build::new();
-    shim.cpp(true).debug(false).flag("-isystem").flag(&headers).files(sources);
-    for flag in ask("--cxxflags").split_whitespace().filter(|flag| !flag.starts_with("-I")) {
+    shim.cpp(true)
+        .debug(false)
+        .flag("-isystem")
+        .flag(&headers)
+        .files(sources);
+    for flag in ask("--cxxflags")
+        .split_whitespace()
+        .filter(|flag| !flag.starts_with("-I"))
+    {
         shim.flag(flag);
     }
     if ask("--assertion-mode") == "OFF" {

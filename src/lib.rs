@@ -3,21 +3,21 @@
 //! The product is the `wavediff` command and its JSON reports. This crate exposes only the
 //! command's entry point; `docs/architecture.md` describes what is behind it.
 
-mod asm;
 mod check;
+mod checks;
 mod cli;
-mod corpus;
 mod diff;
+mod driver;
 mod finding;
 mod fuzz;
 mod generate;
+mod gpu;
 mod ir;
 mod llvm;
-mod mir;
 mod passes;
 mod reduce;
 mod report;
-mod target;
+mod syntax;
 mod triage;
 mod verify;
 

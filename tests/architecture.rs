@@ -4,32 +4,50 @@ use regex::Regex;
 
 /// Each module with those that it may import.
 const ALLOWED: &[(&str, &[&str])] = &[
-    ("target", &[]),
-    ("mir", &["target"]),
-    ("asm", &["target", "mir"]),
+    ("gpu", &[]),
+    ("isa", &["gpu"]),
+    ("syntax", &["gpu"]),
+    ("graph", &[]),
+    ("code", &["gpu", "isa", "syntax", "graph"]),
     ("ir", &[]),
-    ("finding", &["mir"]),
-    ("llvm", &["target", "mir", "asm", "ir"]),
-    ("passes", &["target", "mir"]),
-    ("verify", &["target", "mir", "asm", "ir", "finding"]),
-    ("diff", &["target", "mir", "finding", "passes", "verify"]),
-    ("generate", &["target", "llvm"]),
-    ("check", &["target", "mir", "asm", "ir", "finding", "llvm", "passes", "verify", "diff"]),
-    ("corpus", &["mir", "llvm", "check"]),
+    ("finding", &["gpu", "syntax"]),
+    ("llvm", &["gpu", "isa", "syntax", "ir"]),
+    ("passes", &["gpu", "syntax", "finding"]),
+    ("checks", &["gpu", "syntax", "finding"]),
+    ("verify", &["gpu", "syntax", "ir", "finding"]),
+    ("diff", &["gpu", "syntax", "finding", "passes", "verify"]),
+    ("generate", &["gpu", "llvm"]),
+    (
+        "check",
+        &[
+            "gpu", "syntax", "ir", "finding", "llvm", "passes", "checks", "verify", "diff",
+        ],
+    ),
+    ("driver", &["gpu", "syntax", "finding", "llvm", "check"]),
 ];
 
 /// Each source file's module, path and text, without its unit tests.
 fn sources() -> impl Iterator<Item = (String, String, String)> {
-    let entries = walkdir::WalkDir::new("src").into_iter().map(|entry| entry.expect("readable").into_path());
+    let entries = walkdir::WalkDir::new("src")
+        .into_iter()
+        .map(|entry| entry.expect("readable").into_path());
     entries
         .filter(|path| {
-            path.extension().is_some_and(|extension| extension == "rs") && !path.ends_with("tests.rs")
+            path.extension().is_some_and(|extension| extension == "rs")
+                && !path.ends_with("tests.rs")
         })
         .map(|path| {
             let text = std::fs::read_to_string(&path).expect("readable");
             let path = path.display().to_string();
             let module = path.split(['/', '.']).nth(1).expect("under src").to_owned();
-            (module, path, text.split("#[cfg(test)]\nmod tests {").next().unwrap_or_default().to_owned())
+            (
+                module,
+                path,
+                text.split("#[cfg(test)]\nmod tests {")
+                    .next()
+                    .unwrap_or_default()
+                    .to_owned(),
+            )
         })
 }
 
@@ -37,24 +55,35 @@ fn sources() -> impl Iterator<Item = (String, String, String)> {
 fn imports_point_up_the_layers() {
     let import = Regex::new(r"crate::(\w+|\{)").expect("valid pattern");
     for (module, path, text) in sources() {
-        let Some((_, allowed)) = ALLOWED.iter().find(|(name, _)| *name == module) else { continue };
+        let Some((_, allowed)) = ALLOWED.iter().find(|(name, _)| *name == module) else {
+            continue;
+        };
         for found in import.captures_iter(&text) {
-            assert!(found[1] == module || allowed.contains(&&found[1]), "{path} imports {}", &found[1]);
+            assert!(
+                found[1] == module || allowed.contains(&&found[1]),
+                "{path} imports {}",
+                &found[1]
+            );
         }
     }
 }
 
 #[test]
 fn the_checker_does_not_trust_llvms_opcode_flags() {
-    for (_, path, text) in sources().filter(|(_, path, _)| path.starts_with("src/verify/hazards")) {
-        assert!(!text.contains(".opcodes") && !text.contains("OpcodeTable"), "{path}");
+    for (_, path, text) in sources().filter(|(_, path, _)| path.starts_with("src/checks/waits")) {
+        assert!(
+            !text.contains(".opcodes") && !text.contains("OpcodeTable"),
+            "{path}"
+        );
     }
 }
 
 #[test]
 fn only_the_llvm_module_may_be_unsafe() {
-    let permitted: Vec<_> =
-        sources().filter(|(.., text)| text.contains("allow(unsafe_code)")).map(|(_, path, _)| path).collect();
+    let permitted: Vec<_> = sources()
+        .filter(|(.., text)| text.contains("allow(unsafe_code)"))
+        .map(|(_, path, _)| path)
+        .collect();
     assert_eq!(permitted, ["src/llvm/mod.rs"]);
 }
 
@@ -64,9 +93,18 @@ fn every_quirk_is_in_the_manuals_table() {
     let quirk = Regex::new(r#"Quirk \{\s*name: "([^"]+)""#).expect("valid pattern");
     let names: Vec<_> = sources()
         .flat_map(|(.., text)| {
-            quirk.captures_iter(&text).map(|found| found[1].to_owned()).collect::<Vec<_>>()
+            quirk
+                .captures_iter(&text)
+                .map(|found| found[1].to_owned())
+                .collect::<Vec<_>>()
         })
         .collect();
-    let missing: Vec<_> = names.iter().filter(|name| !page.contains(&format!("| `{name}` |"))).collect();
-    assert!(!names.is_empty() && missing.is_empty(), "docs/rules.md lacks {missing:?}");
+    let missing: Vec<_> = names
+        .iter()
+        .filter(|name| !page.contains(&format!("| `{name}` |")))
+        .collect();
+    assert!(
+        !names.is_empty() && missing.is_empty(),
+        "docs/rules.md lacks {missing:?}"
+    );
 }

@@ -13,7 +13,9 @@ use serde_json::Value;
 
 fn samples<T>(strategy: impl Strategy<Value = T>, count: usize) -> Vec<T> {
     let mut runner = TestRunner::deterministic();
-    (0..count).map(|_| strategy.new_tree(&mut runner).expect("a value").current()).collect()
+    (0..count)
+        .map(|_| strategy.new_tree(&mut runner).expect("a value").current())
+        .collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,7 +58,11 @@ struct Machine {
 }
 
 const MACHINES: [Machine; 3] = [
-    Machine { cpu: "gfx900", counters: ["vmcnt", "vmcnt", "lgkmcnt", "lgkmcnt"], loads_write_in_order: true },
+    Machine {
+        cpu: "gfx900",
+        counters: ["vmcnt", "vmcnt", "lgkmcnt", "lgkmcnt"],
+        loads_write_in_order: true,
+    },
     Machine {
         cpu: "gfx1030",
         counters: ["vmcnt", "vscnt", "lgkmcnt", "lgkmcnt"],
@@ -78,7 +84,13 @@ impl Machine {
     fn assembly(&self, name: usize, steps: &[Step]) -> String {
         let mut text = format!("f{name}:\n");
         for (index, step) in steps.iter().enumerate() {
-            let register = |number: u8| if number == 3 { "s3".to_owned() } else { format!("v{number}") };
+            let register = |number: u8| {
+                if number == 3 {
+                    "s3".to_owned()
+                } else {
+                    format!("v{number}")
+                }
+            };
             let code = match *step {
                 Step::Issue(Access::Load, to) => format!("global_load_dword v{to}, v[8:9], off"),
                 Step::Issue(Access::Store, _) => "global_store_dword v[8:9], v10, off".to_owned(),
@@ -102,13 +114,21 @@ impl Machine {
     /// The steps that go wrong in some execution: every path, with every order of completion.
     fn simulate(&self, steps: &[Step]) -> BTreeSet<usize> {
         // A hazard has a witness that runs no step twice while its producer is in flight.
-        let capacity = steps.iter().filter(|step| matches!(step, Step::Issue(..))).count() + 1;
+        let capacity = steps
+            .iter()
+            .filter(|step| matches!(step, Step::Issue(..)))
+            .count()
+            + 1;
         let (mut wrong, mut seen) = (BTreeSet::new(), HashSet::new());
         let mut open = vec![(0, Vec::<(Access, u8)>::new())];
         while let Some((at, mut flying)) = open.pop() {
             // Only the order within a queue matters.
             let queue = |access| {
-                if access == Access::Store && self.counter(access) == "vmcnt" { Access::Load } else { access }
+                if access == Access::Store && self.counter(access) == "vmcnt" {
+                    Access::Load
+                } else {
+                    access
+                }
             };
             flying.sort_by_key(|(access, _)| queue(*access));
             if at == steps.len() || flying.len() > capacity || !seen.insert((at, flying.clone())) {
@@ -116,16 +136,21 @@ impl Machine {
             }
             for (index, (access, _)) in flying.iter().enumerate() {
                 if *access == Access::Scalar
-                    || flying[..index].iter().all(|(older, _)| queue(*older) != queue(*access))
+                    || flying[..index]
+                        .iter()
+                        .all(|(older, _)| queue(*older) != queue(*access))
                 {
                     open.push((at, [&flying[..index], &flying[index + 1..]].concat()));
                 }
             }
             let mut results = flying.iter().filter(|(access, _)| *access != Access::Store);
             let clashes = match steps[at] {
-                Step::Read(register) | Step::Write(register) => results.any(|(_, to)| *to == register),
+                Step::Read(register) | Step::Write(register) => {
+                    results.any(|(_, to)| *to == register)
+                }
                 Step::Issue(own, register) if own != Access::Store => {
-                    let is_ordered = own == Access::Lds || own == Access::Load && self.loads_write_in_order;
+                    let is_ordered =
+                        own == Access::Lds || own == Access::Load && self.loads_write_in_order;
                     results.any(|(access, to)| *to == register && !(*access == own && is_ordered))
                 }
                 _ => false,
@@ -157,26 +182,47 @@ impl Machine {
 fn the_checker_agrees_with_a_simulation_of_all_completion_orders() {
     let programs = samples(program(), 1200);
     for machine in &MACHINES {
-        let texts: Vec<_> =
-            programs.iter().enumerate().map(|(name, steps)| machine.assembly(name, steps)).collect();
+        let texts: Vec<_> = programs
+            .iter()
+            .enumerate()
+            .map(|(name, steps)| machine.assembly(name, steps))
+            .collect();
         let scratch = Scratch::new();
         let file = scratch.write("random.s", texts.concat());
-        let findings = wavediff(&["verify", &file, "--mcpu", machine.cpu, "--format=json"]).findings();
+        let findings =
+            wavediff(&["verify", &file, "--mcpu", machine.cpu, "--format=json"]).findings();
         let (mut unsafe_count, mut advice_count) = (0, 0);
         for (index, (steps, text)) in programs.iter().zip(&texts).enumerate() {
             let name = format!("f{index}");
-            let own = || findings.iter().filter(|finding| finding["function"] == name);
+            let own = || {
+                findings
+                    .iter()
+                    .filter(|finding| finding["function"] == name)
+            };
             let step_of = |finding: &Value| {
                 finding["line"].as_u64().expect("a line") as usize - index * (steps.len() + 2) - 2
             };
-            let reported: BTreeSet<_> =
-                own().filter(|finding| finding["severity"] == "error").map(step_of).collect();
+            let reported: BTreeSet<_> = own()
+                .filter(|finding| finding["severity"] == "error")
+                .map(step_of)
+                .collect();
             let wrong = machine.simulate(steps);
-            assert!(reported.is_subset(&wrong), "a false error at {reported:?} on {}:\n{text}", machine.cpu);
-            assert_eq!(reported.is_empty(), wrong.is_empty(), "missed {wrong:?} on {}:\n{text}", machine.cpu);
+            assert!(
+                reported.is_subset(&wrong),
+                "a false error at {reported:?} on {}:\n{text}",
+                machine.cpu
+            );
+            assert_eq!(
+                reported.is_empty(),
+                wrong.is_empty(),
+                "missed {wrong:?} on {}:\n{text}",
+                machine.cpu
+            );
             unsafe_count += usize::from(!wrong.is_empty());
             for note in own().filter(|finding| finding["severity"] == "note" && wrong.is_empty()) {
-                let Some(cheaper) = advised(steps[step_of(note)], note) else { continue };
+                let Some(cheaper) = advised(steps[step_of(note)], note) else {
+                    continue;
+                };
                 let mut changed = steps.clone();
                 changed[step_of(note)] = cheaper;
                 assert!(
@@ -196,11 +242,17 @@ fn the_checker_agrees_with_a_simulation_of_all_completion_orders() {
 
 /// The wait as a note says that it could be, with no other change.
 fn advised(wait: Step, note: &Value) -> Option<Step> {
-    let Step::Wait(access, _) = wait else { panic!("a note on {wait:?}") };
+    let Step::Wait(access, _) = wait else {
+        panic!("a note on {wait:?}")
+    };
     if note["rule"] == "needless-wait" {
         return Some(Step::Nop);
     }
-    let count = note["message"].as_str()?.strip_suffix(") would do")?.rsplit('(').next()?;
+    let count = note["message"]
+        .as_str()?
+        .strip_suffix(") would do")?
+        .rsplit('(')
+        .next()?;
     Some(Step::Wait(access, count.parse().ok()?))
 }
 
@@ -248,14 +300,19 @@ fn mir_function(name: usize, blocks: &[Block], choices: &[&str]) -> String {
             };
             text += &format!(
                 "    {}\n",
-                choices[choice % choices.len()].split(' ').map(word).collect::<Vec<_>>().join(" ")
+                choices[choice % choices.len()]
+                    .split(' ')
+                    .map(word)
+                    .collect::<Vec<_>>()
+                    .join(" ")
             );
         }
-        text.extend(
-            target.map(|target| {
-                format!("    S_CBRANCH_SCC1 %bb.{}, implicit $scc\n", 1 + target % blocks.len())
-            }),
-        );
+        text.extend(target.map(|target| {
+            format!(
+                "    S_CBRANCH_SCC1 %bb.{}, implicit $scc\n",
+                1 + target % blocks.len()
+            )
+        }));
     }
     let end = if is_kernel { "S_ENDPGM 0" } else { "SI_RETURN" };
     text + &format!("  bb.{}:\n    {end}\n...\n", blocks.len() + 1)
@@ -263,8 +320,10 @@ fn mir_function(name: usize, blocks: &[Block], choices: &[&str]) -> String {
 
 #[test]
 fn fixed_wait_insertion_always_passes_the_checker() {
-    let block =
-        (proptest::collection::vec((0..1000usize, 0..4u8, 0..4u8), 0..5), proptest::option::of(0..8usize));
+    let block = (
+        proptest::collection::vec((0..1000usize, 0..4u8, 0..4u8), 0..5),
+        proptest::option::of(0..8usize),
+    );
     let functions = samples(proptest::collection::vec(block, 1..6), 400);
     for (cpu, own, flag) in [
         ("gfx900", EXPORT, None),
@@ -277,14 +336,28 @@ fn fixed_wait_insertion_always_passes_the_checker() {
         ("gfx1250", ASYNC_LOAD, Some(EXPERT)),
     ] {
         let choices = [EVERYWHERE, &[own]].concat();
-        let text: String =
-            functions.iter().enumerate().map(|(name, blocks)| mir_function(name, blocks, &choices)).collect();
+        let text: String = functions
+            .iter()
+            .enumerate()
+            .map(|(name, blocks)| mir_function(name, blocks, &choices))
+            .collect();
         let scratch = Scratch::new();
         let (input, output) = (scratch.write("input.mir", text), scratch.path("output.mir"));
         let run = |words: &[&str]| wavediff(&[words, &["--mcpu", cpu], flag.as_slice()].concat());
         let unwaited = run(&["verify", &input, "--format=json"]).json();
-        assert!(unwaited["checker"]["hazardous"].as_u64() > Some(200), "{cpu}: {}", unwaited["checker"]);
-        let fixed = run(&["opt", &input, "--pass=memory-model,waitcnt", "--fix", "-o", &output]);
+        assert!(
+            unwaited["checker"]["hazardous"].as_u64() > Some(200),
+            "{cpu}: {}",
+            unwaited["checker"]
+        );
+        let fixed = run(&[
+            "opt",
+            &input,
+            "--pass=memory-model,waitcnt",
+            "--fix",
+            "-o",
+            &output,
+        ]);
         assert_eq!(fixed.status, 0, "{cpu}: {}", fixed.stderr);
         // The waits around gfx1250's cache controls are the memory legalizer's.
         let verified = run(&["verify", &output, "--allow=gfx1250-inv-acquire"]);

@@ -19,7 +19,12 @@ fn fuzz(scratch: &Scratch, arguments: &str) -> Run {
 }
 
 fn group_names(report: &Value) -> Vec<&str> {
-    report["groups"].as_array().expect("a list").iter().filter_map(|group| group["name"].as_str()).collect()
+    report["groups"]
+        .as_array()
+        .expect("a list")
+        .iter()
+        .filter_map(|group| group["name"].as_str())
+        .collect()
 }
 
 #[test]
@@ -28,28 +33,71 @@ fn a_short_run_finds_known_bugs_and_no_difference() {
     let report = run.json();
     assert_eq!((run.status, &report["summary"]["jobs"]), (1, &300.into()));
     for pass in ["waitcnt", "memory-model"] {
-        assert!(report["passes"][pass]["match"].as_u64() > Some(200), "{}", report["passes"]);
+        assert!(
+            report["passes"][pass]["match"].as_u64() > Some(200),
+            "{}",
+            report["passes"]
+        );
         assert_eq!(report["passes"][pass]["differs"], 0, "{}", report["groups"]);
     }
-    for bug in ["wbl2-release", "loop-fence-wait", "expert-valu-war", "gfx1250-inv-acquire"] {
-        assert!(group_names(&report).contains(&bug), "{bug} is not among {:?}", group_names(&report));
+    for bug in [
+        "wbl2-release",
+        "loop-fence-wait",
+        "expert-valu-war",
+        "gfx1250-inv-acquire",
+    ] {
+        assert!(
+            group_names(&report).contains(&bug),
+            "{bug} is not among {:?}",
+            group_names(&report)
+        );
     }
-    assert!(!run.stdout.contains("a fault in wavediff"), "{}", report["failed"]);
+    assert!(
+        !run.stdout.contains("a fault in wavediff"),
+        "{}",
+        report["failed"]
+    );
     let reached = &report["reached"];
-    assert!(reached["pairs"]["ds_load"]["VALU"].as_u64() > Some(0), "{}", reached["pairs"]);
-    assert!(reached["targets"]["gfx600"]["global-isel"].as_u64() > Some(0), "{}", reached["targets"]);
+    assert!(
+        reached["pairs"]["ds_load"]["VALU"].as_u64() > Some(0),
+        "{}",
+        reached["pairs"]
+    );
+    assert!(
+        reached["targets"]["gfx600"]["global-isel"].as_u64() > Some(0),
+        "{}",
+        reached["targets"]
+    );
 }
 
 #[test]
 fn a_seed_means_the_same_for_any_number_of_jobs_and_any_start() {
     let [one, three, later, other] = [(); 4].map(|()| Scratch::new());
-    let report = fuzz(&one, "--seed 5 --count 20 --no-reduce --keep-programs --jobs 1").stdout;
-    assert_eq!(report, fuzz(&three, "--seed 5 --count 20 --no-reduce --jobs 3").stdout);
-    fuzz(&later, "--seed 5 --first 19 --count 1 --no-reduce --keep-programs");
-    fuzz(&other, "--seed 6 --first 19 --count 1 --no-reduce --keep-programs");
+    let report = fuzz(
+        &one,
+        "--seed 5 --count 20 --no-reduce --keep-programs --jobs 1",
+    )
+    .stdout;
+    assert_eq!(
+        report,
+        fuzz(&three, "--seed 5 --count 20 --no-reduce --jobs 3").stdout
+    );
+    fuzz(
+        &later,
+        "--seed 5 --first 19 --count 1 --no-reduce --keep-programs",
+    );
+    fuzz(
+        &other,
+        "--seed 6 --first 19 --count 1 --no-reduce --keep-programs",
+    );
     let code = |scratch: &Scratch, seed: u32| {
-        let text = std::fs::read_to_string(scratch.path(&format!("out/programs/seed-{seed}-19.ll")));
-        text.expect("the program is kept").split_once("define").expect("a function").1.to_owned()
+        let text =
+            std::fs::read_to_string(scratch.path(&format!("out/programs/seed-{seed}-19.ll")));
+        text.expect("the program is kept")
+            .split_once("define")
+            .expect("a function")
+            .1
+            .to_owned()
     };
     assert_eq!(code(&one, 5), code(&later, 5));
     assert_ne!(code(&one, 5), code(&other, 6));
@@ -60,16 +108,29 @@ fn each_group_leaves_a_reduced_test_that_replays() {
     let scratch = Scratch::new();
     let options = "--seed 1 --count 25 --mcpu gfx942 --global-isel=false --pass waitcnt";
     let all = fuzz(&Scratch::new(), &format!("{options} --no-reduce")).json();
-    let others: Vec<_> = group_names(&all).into_iter().filter(|name| *name != "wbl2-release").collect();
-    let report =
-        fuzz(&scratch, &format!("{options} --allow {}", [&others[..], &["differs"]].concat().join(",")))
-            .json();
+    let others: Vec<_> = group_names(&all)
+        .into_iter()
+        .filter(|name| *name != "wbl2-release")
+        .collect();
+    let report = fuzz(
+        &scratch,
+        &format!(
+            "{options} --allow {}",
+            [&others[..], &["differs"]].concat().join(",")
+        ),
+    )
+    .json();
     assert_eq!(group_names(&report), ["wbl2-release"]);
     assert_eq!(report["groups"][0]["reduced"], true);
-    let test = std::fs::read_to_string(scratch.path("out/wbl2-release.ll")).expect("the test is written");
+    let test =
+        std::fs::read_to_string(scratch.path("out/wbl2-release.ll")).expect("the test is written");
     assert!(test.lines().count() < 20, "{test}");
     let replay = report["findings"][0]["replay"].as_str().expect("a command");
-    let replayed = Run::of(command().current_dir(scratch.path("")).args(replay.split(' ').skip(1)));
+    let replayed = Run::of(
+        command()
+            .current_dir(scratch.path(""))
+            .args(replay.split(' ').skip(1)),
+    );
     assert!(
         replayed.status == 1 && replayed.stdout.contains("wbl2-release"),
         "{replay}: {}",
@@ -85,23 +146,48 @@ fn finds_what_another_compiler_drops() {
         &scratch,
         &format!("--count 4 --mcpu gfx900 --pass waitcnt --no-reduce --allow known --llc {llc}"),
     );
-    assert!(run.status == 1 && group_names(&run.json()).contains(&"missing-wait"), "{}", run.stdout);
+    assert!(
+        run.status == 1 && group_names(&run.json()).contains(&"missing-wait"),
+        "{}",
+        run.stdout
+    );
 }
 
 #[test]
 fn an_interrupt_keeps_the_results() {
     let scratch = Scratch::new();
-    let arguments = ["fuzz", "--time", "10m", "--mcpu", "gfx942", "--jobs", "1", "-o", &scratch.path("out")];
-    let child = command().args(arguments).stdout(Stdio::piped()).spawn().expect("it starts");
+    let arguments = [
+        "fuzz",
+        "--time",
+        "10m",
+        "--mcpu",
+        "gfx942",
+        "--jobs",
+        "1",
+        "-o",
+        &scratch.path("out"),
+    ];
+    let child = command()
+        .args(arguments)
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("it starts");
     while std::fs::read_dir(scratch.path("out")).map_or(0, Iterator::count) == 0 {
         std::thread::sleep(Duration::from_millis(20));
     }
-    assert_eq!(Run::of(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())])).status, 0);
+    assert_eq!(
+        Run::of(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())])).status,
+        0
+    );
     let output = child.wait_with_output().expect("it ends");
     assert!(String::from_utf8_lossy(&output.stdout).contains("Interrupted"));
-    let report = std::fs::read_to_string(scratch.path("out/report.json")).expect("the report is written");
+    let report =
+        std::fs::read_to_string(scratch.path("out/report.json")).expect("the report is written");
     let report: Value = serde_json::from_str(&report).expect("the report is whole");
-    assert!(report["interrupted"] == true && !group_names(&report).is_empty(), "{report}");
+    assert!(
+        report["interrupted"] == true && !group_names(&report).is_empty(),
+        "{report}"
+    );
 }
 
 #[test]
@@ -116,7 +202,11 @@ fn refuses_wrong_usage() {
         (["--seed", "1"], "cannot make the folder"),
     ] {
         let run = wavediff(&[&["fuzz", "-o", &file], &arguments[..]].concat());
-        assert!(run.status == 2 && run.stderr.contains(reason), "{arguments:?}: {}", run.stderr);
+        assert!(
+            run.status == 2 && run.stderr.contains(reason),
+            "{arguments:?}: {}",
+            run.stderr
+        );
     }
 }
 
@@ -138,12 +228,23 @@ fn fix_cures_the_wait_bugs_that_were_found() {
         "gds-count-out-of-order.ll",
         "barrier-answer-counted.ll",
     ];
-    let inputs = found.map(|name| format!("llvm-tests/found/{name}")).into_iter();
+    let inputs = found
+        .map(|name| format!("llvm-tests/found/{name}"))
+        .into_iter();
     for input in inputs.chain(reported.map(|name| format!("llvm-tests/bugs/{name}"))) {
         for (fix, status) in [(None, 1), (Some("--fix"), 0)] {
             let compiled = Run::of(command().args(["compile", &input]).args(fix));
-            let run = wavediff(&["verify", &scratch.write("out.s", compiled.stdout), "--fail-on", "warning"]);
-            assert_eq!(run.status, status, "{input} {fix:?}: {}{}", compiled.stderr, run.stdout);
+            let run = wavediff(&[
+                "verify",
+                &scratch.write("out.s", compiled.stdout),
+                "--fail-on",
+                "warning",
+            ]);
+            assert_eq!(
+                run.status, status,
+                "{input} {fix:?}: {}{}",
+                compiled.stderr, run.stdout
+            );
         }
     }
 }
@@ -161,7 +262,14 @@ fn one_gpus_job_does_not_change_the_next() {
         )
     };
     scratch.write("a.ll", function("gfx1010", "", "i32"));
-    scratch.write("b.ll", function("gfx1200", r#""amdgpu-expert-scheduling-mode"="true""#, "float"));
+    scratch.write(
+        "b.ll",
+        function(
+            "gfx1200",
+            r#""amdgpu-expert-scheduling-mode"="true""#,
+            "float",
+        ),
+    );
     let report = wavediff(&["check", &scratch.path(""), "--jobs=1", "--format=json"]).json();
     assert_eq!(report["passes"]["waitcnt"]["match"], 2, "{report:#}");
 }

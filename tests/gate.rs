@@ -5,18 +5,35 @@ mod common;
 use std::fs;
 use std::process::Command;
 
-use common::{COPY_KERNEL, RETIRED, Run, Scratch, command, lit_test, llvm_tool, outdated_kernel, wavediff};
+use common::{
+    COPY_KERNEL, RETIRED, Run, Scratch, command, lit_test, llvm_tool, outdated_kernel, wavediff,
+};
 
 fn outdated(cpus: &[&str], functions: &[&str]) -> String {
-    lit_test(cpus, &(functions.iter().map(|name| outdated_kernel(name)).collect::<String>() + RETIRED))
+    lit_test(
+        cpus,
+        &(functions
+            .iter()
+            .map(|name| outdated_kernel(name))
+            .collect::<String>()
+            + RETIRED),
+    )
 }
 
 /// Two warnings, a clean job, a failed job, an unreadable file and a skipped line.
 fn project() -> Scratch {
     let scratch = Scratch::new();
-    scratch.write("kernels/old.ll", outdated(&["gfx900", "gfx1100"], &["first"]));
-    scratch
-        .write("kernels/copy.ll", format!("; RUN: opt %s\n{}", lit_test(&["gfx942", "gfx999"], COPY_KERNEL)));
+    scratch.write(
+        "kernels/old.ll",
+        outdated(&["gfx900", "gfx1100"], &["first"]),
+    );
+    scratch.write(
+        "kernels/copy.ll",
+        format!(
+            "; RUN: opt %s\n{}",
+            lit_test(&["gfx942", "gfx999"], COPY_KERNEL)
+        ),
+    );
     scratch.write("kernels/empty.ll", "");
     scratch
 }
@@ -28,15 +45,28 @@ fn run_in(scratch: &Scratch, arguments: &[&str]) -> Run {
 fn gate(scratch: &Scratch, extra: &[&str]) -> Run {
     run_in(
         scratch,
-        &[&["check", "kernels", "--baseline=accepted.json", "--fail-on=warning", "--format=json"], extra]
-            .concat(),
+        &[
+            &[
+                "check",
+                "kernels",
+                "--baseline=accepted.json",
+                "--fail-on=warning",
+                "--format=json",
+            ],
+            extra,
+        ]
+        .concat(),
     )
 }
 
 #[test]
 fn a_baseline_fails_only_on_what_is_new() {
     let scratch = project();
-    assert!(gate(&scratch, &[]).stderr.contains("--update-baseline makes one"));
+    assert!(
+        gate(&scratch, &[])
+            .stderr
+            .contains("--update-baseline makes one")
+    );
     assert_eq!(gate(&scratch, &["--update-baseline"]).status, 0);
     assert_eq!(
         fs::read_to_string(scratch.path("accepted.json")).ok(),
@@ -45,10 +75,16 @@ fn a_baseline_fails_only_on_what_is_new() {
 
     scratch.write(
         "kernels/old.ll",
-        format!("; the lines move\n\n{}", outdated(&["gfx1100", "gfx900"], &["first"])),
+        format!(
+            "; the lines move\n\n{}",
+            outdated(&["gfx1100", "gfx900"], &["first"])
+        ),
     );
     let moved = gate(&scratch, &[]);
-    assert_eq!((moved.status, &moved.json()["summary"]["baselined"]), (0, &4.into()));
+    assert_eq!(
+        (moved.status, &moved.json()["summary"]["baselined"]),
+        (0, &4.into())
+    );
     let elsewhere = wavediff(&[
         "check",
         &scratch.path("kernels"),
@@ -58,9 +94,15 @@ fn a_baseline_fails_only_on_what_is_new() {
     ]);
     assert_eq!(elsewhere.status, 0, "{}", elsewhere.stdout);
 
-    scratch.write("kernels/old.ll", outdated(&["gfx900", "gfx1100"], &["first", "second"]));
+    scratch.write(
+        "kernels/old.ll",
+        outdated(&["gfx900", "gfx1100"], &["first", "second"]),
+    );
     let grown = gate(&scratch, &[]);
-    assert_eq!((grown.status, &grown.json()["summary"]["warnings"]), (1, &2.into()));
+    assert_eq!(
+        (grown.status, &grown.json()["summary"]["warnings"]),
+        (1, &2.into())
+    );
 }
 
 #[test]
@@ -69,28 +111,56 @@ fn stale_entries_are_named_and_others_survive_a_partial_update() {
     gate(&scratch, &["--update-baseline"]);
     let whole = fs::read_to_string(scratch.path("accepted.json")).expect("the baseline");
     for narrower in ["--function=absent", "--mcpu=gfx942"] {
-        assert_eq!(gate(&scratch, &[narrower]).json()["stale"], serde_json::json!([]), "{narrower}");
+        assert_eq!(
+            gate(&scratch, &[narrower]).json()["stale"],
+            serde_json::json!([]),
+            "{narrower}"
+        );
     }
-    run_in(&scratch, &["check", "kernels/copy.ll", "--baseline=accepted.json", "--update-baseline"]);
-    assert_eq!(fs::read_to_string(scratch.path("accepted.json")).ok(), Some(whole));
+    run_in(
+        &scratch,
+        &[
+            "check",
+            "kernels/copy.ll",
+            "--baseline=accepted.json",
+            "--update-baseline",
+        ],
+    );
+    assert_eq!(
+        fs::read_to_string(scratch.path("accepted.json")).ok(),
+        Some(whole)
+    );
 
     // One finding is fixed, one RUN line is gone, and one file is deleted.
     scratch.write("kernels/old.ll", lit_test(&["gfx900"], COPY_KERNEL));
     fs::remove_file(scratch.path("kernels/empty.ll")).expect("it is there");
     let run = run_in(&scratch, &["check", "kernels", "--baseline=accepted.json"]);
-    assert!(run.status == 0 && run.stdout.contains("The baseline has 3 stale lines"), "{}", run.stdout);
+    assert!(
+        run.status == 0 && run.stdout.contains("The baseline has 3 stale lines"),
+        "{}",
+        run.stdout
+    );
     assert!(run.stdout.contains(
         "stale: kernels/old.ll -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900: unknown-intrinsic in `first`"
     ));
     gate(&scratch, &["--update-baseline"]);
-    assert_eq!(fs::read_to_string(scratch.path("accepted.json")).expect("the baseline").lines().count(), 3);
+    assert_eq!(
+        fs::read_to_string(scratch.path("accepted.json"))
+            .expect("the baseline")
+            .lines()
+            .count(),
+        3
+    );
 }
 
 #[test]
 fn shards_run_by_gnu_parallel_merge_into_the_whole_run() {
     let scratch = project();
     gate(&scratch, &["--update-baseline"]);
-    scratch.write("kernels/old.ll", outdated(&["gfx900", "gfx1030"], &["second"]));
+    scratch.write(
+        "kernels/old.ll",
+        outdated(&["gfx900", "gfx1030"], &["second"]),
+    );
     for flags in ["", "--baseline=accepted.json"] {
         let script = format!(
             "parallel --will-cite \"$0\" check kernels {flags} --shard {{}}/3 --format json -o shard-{{}}.json ::: 1 2 3"
@@ -110,10 +180,21 @@ fn shards_run_by_gnu_parallel_merge_into_the_whole_run() {
                 run_in(&scratch, &arguments),
                 run_in(
                     &scratch,
-                    &["merge", "shard-3.json", "shard-1.json", "shard-2.json", "--format", format],
+                    &[
+                        "merge",
+                        "shard-3.json",
+                        "shard-1.json",
+                        "shard-2.json",
+                        "--format",
+                        format,
+                    ],
                 ),
             );
-            assert_eq!((merged.status, merged.stdout), (whole.status, whole.stdout), "{flags} {format}");
+            assert_eq!(
+                (merged.status, merged.stdout),
+                (whole.status, whole.stdout),
+                "{flags} {format}"
+            );
         }
     }
 }
@@ -121,10 +202,24 @@ fn shards_run_by_gnu_parallel_merge_into_the_whole_run() {
 #[test]
 fn merge_refuses_a_missing_a_repeated_or_a_foreign_shard() {
     let scratch = project();
-    for (shard, flags, name) in
-        [("1/2", "-O2", "1.json"), ("2/2", "-O2", "2.json"), ("2/2", "-O1", "other.json")]
-    {
-        run_in(&scratch, &["check", "kernels", flags, "--shard", shard, "--format=json", "-o", name]);
+    for (shard, flags, name) in [
+        ("1/2", "-O2", "1.json"),
+        ("2/2", "-O2", "2.json"),
+        ("2/2", "-O1", "other.json"),
+    ] {
+        run_in(
+            &scratch,
+            &[
+                "check",
+                "kernels",
+                flags,
+                "--shard",
+                shard,
+                "--format=json",
+                "-o",
+                name,
+            ],
+        );
     }
     scratch.write("newer.json", "{\"schema\": 2}");
     for (reports, cause) in [
@@ -135,7 +230,11 @@ fn merge_refuses_a_missing_a_repeated_or_a_foreign_shard() {
         (&["kernels/old.ll"], "it is not a report"),
     ] {
         let run = run_in(&scratch, &[&["merge"], reports].concat());
-        assert!(run.status == 2 && run.stderr.contains(cause), "{cause}: {}", run.stderr);
+        assert!(
+            run.status == 2 && run.stderr.contains(cause),
+            "{cause}: {}",
+            run.stderr
+        );
     }
 }
 
@@ -159,10 +258,26 @@ fn a_stored_report_opens_whole() {
 /// Sixty warnings in a file and in functions whose names would break any format that trusted them.
 fn hostile(format: &str) -> Run {
     let scratch = Scratch::new();
-    let names: Vec<_> = (0..60).map(|index| format!("</a>&\\22]]>\\0A::error::\\01{{0}}%{index}")).collect();
-    scratch
-        .write("a b,c:<d>.ll", outdated(&["gfx900"], &names.iter().map(String::as_str).collect::<Vec<_>>()));
-    run_in(&scratch, &["check", "a b,c:<d>.ll", "--fail-on=warning", "--format", format])
+    let names: Vec<_> = (0..60)
+        .map(|index| format!("</a>&\\22]]>\\0A::error::\\01{{0}}%{index}"))
+        .collect();
+    scratch.write(
+        "a b,c:<d>.ll",
+        outdated(
+            &["gfx900"],
+            &names.iter().map(String::as_str).collect::<Vec<_>>(),
+        ),
+    );
+    run_in(
+        &scratch,
+        &[
+            "check",
+            "a b,c:<d>.ll",
+            "--fail-on=warning",
+            "--format",
+            format,
+        ],
+    )
 }
 
 #[test]
@@ -184,7 +299,10 @@ fn sarif_declares_each_rule_and_encodes_paths() {
     assert!(rules.iter().any(|rule| rule["id"] == results[0]["ruleId"]));
     let documented = fs::read_to_string("docs/rules.md").expect("the page");
     for rule in rules.iter().filter_map(|rule| rule["id"].as_str()) {
-        assert!(documented.contains(&format!("| `{rule}` |")), "docs/rules.md lacks {rule}");
+        assert!(
+            documented.contains(&format!("| `{rule}` |")),
+            "docs/rules.md lacks {rule}"
+        );
     }
 }
 
@@ -194,7 +312,10 @@ fn junit_is_well_formed_whatever_the_names() {
     let file = scratch.write("report.xml", hostile("junit").stdout);
     let query = "concat(/testsuites/@tests, /testsuites/@failures, count(//testcase/*[name()='failure']), //testcase/@classname)";
     let run = Run::of(Command::new("xmllint").args(["--xpath", query, &file]));
-    assert_eq!((run.stderr.as_str(), run.stdout.trim()), ("", "111a b,c:<d>.ll"));
+    assert_eq!(
+        (run.stderr.as_str(), run.stdout.trim()),
+        ("", "111a b,c:<d>.ll")
+    );
 }
 
 #[test]
@@ -202,8 +323,16 @@ fn github_annotations_are_capped_but_counts_are_not() {
     let text = hostile("github").stdout;
     let commands: Vec<_> = text.lines().filter(|line| line.starts_with("::")).collect();
     assert_eq!(commands.len(), 50);
-    assert!(commands.iter().all(|line| line.starts_with("::warning file=a b%2Cc%3A<d>.ll,line=")), "{text}");
-    assert!(text.contains("and 10 more annotations") && text.contains("0 errors, 60 warnings"), "{text}");
+    assert!(
+        commands
+            .iter()
+            .all(|line| line.starts_with("::warning file=a b%2Cc%3A<d>.ll,line=")),
+        "{text}"
+    );
+    assert!(
+        text.contains("and 10 more annotations") && text.contains("0 errors, 60 warnings"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -212,9 +341,13 @@ fn it_runs_under_lit() {
     let config = "import lit.formats, os\nconfig.name = 'kernels'\nconfig.test_format = lit.formats.ShTest()\nconfig.suffixes = ['.ll']\n\
                   config.substitutions.append(('%wavediff', os.environ['WAVEDIFF']))\n";
     scratch.write("lit.cfg.py", config);
-    let run_line = "; RUN: %wavediff check %s -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 --fail-on warning\n";
+    let run_line =
+        "; RUN: %wavediff check %s -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 --fail-on warning\n";
     scratch.write("clean.ll", [run_line, COPY_KERNEL].concat());
-    scratch.write("outdated.ll", [run_line, &outdated_kernel("k"), RETIRED].concat());
+    scratch.write(
+        "outdated.ll",
+        [run_line, &outdated_kernel("k"), RETIRED].concat(),
+    );
     let mut lit = Command::new(llvm_tool("lit"));
     let run = Run::of(
         lit.arg(scratch.path(""))

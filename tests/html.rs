@@ -53,14 +53,24 @@ fn chromium(scratch: &Scratch, action: &str, page: &str) -> String {
         .find_map(|name| which::which(name).ok());
     let mut command =
         Command::new(program.expect("this test needs chromium on PATH; scripts/test installs it"));
-    command.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
+    command.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+    ]);
     command.args([
         "--disable-background-networking",
         "--disable-component-update",
         "--window-size=1280,1000",
     ]);
     // Chromium's sandbox refuses to run as root.
-    command.args(std::fs::metadata(page).is_ok_and(|own| own.uid() == 0).then_some("--no-sandbox"));
+    command.args(
+        std::fs::metadata(page)
+            .is_ok_and(|own| own.uid() == 0)
+            .then_some("--no-sandbox"),
+    );
     let run = Run::of(
         command
             .arg(format!("--user-data-dir={}", scratch.path("profile")))
@@ -72,38 +82,75 @@ fn chromium(scratch: &Scratch, action: &str, page: &str) -> String {
 
 fn read_in_browser(scratch: &Scratch, name: &str, page: &str) -> Value {
     if let Ok(folder) = std::env::var("WAVEDIFF_SCREENSHOTS") {
-        chromium(scratch, &format!("--screenshot={folder}/{name}.png"), &scratch.write("plain.html", page));
+        chromium(
+            scratch,
+            &format!("--screenshot={folder}/{name}.png"),
+            &scratch.write("plain.html", page),
+        );
     }
-    let document = chromium(scratch, "--dump-dom", &scratch.write("read.html", format!("{page}{READER}")));
-    let seen = document.split_once("<body>").and_then(|(_, body)| body.split_once("</body>"));
+    let document = chromium(
+        scratch,
+        "--dump-dom",
+        &scratch.write("read.html", format!("{page}{READER}")),
+    );
+    let seen = document
+        .split_once("<body>")
+        .and_then(|(_, body)| body.split_once("</body>"));
     let seen: Value = seen
         .and_then(|(seen, _)| serde_json::from_str(seen).ok())
         .unwrap_or_else(|| panic!("the reader failed:\n{document}"));
-    assert!(seen["title"].as_str().unwrap().starts_with("wavediff: "), "{seen:#}");
-    for (key, sound) in [("scripts", 2), ("fetches", 0), ("repeated_ids", 0), ("broken_links", 0)] {
+    assert!(
+        seen["title"].as_str().unwrap().starts_with("wavediff: "),
+        "{seen:#}"
+    );
+    for (key, sound) in [
+        ("scripts", 2),
+        ("fetches", 0),
+        ("repeated_ids", 0),
+        ("broken_links", 0),
+    ] {
         assert_eq!(seen[key], sound, "{key}");
     }
-    assert_eq!((&seen["overflows"], &seen["no_match"]["groups"]), (&json!(false), &json!(0)));
+    assert_eq!(
+        (&seen["overflows"], &seen["no_match"]["groups"]),
+        (&json!(false), &json!(0))
+    );
     assert!(seen["first_off"]["groups"].as_u64() < seen["groups"].as_u64());
     let names = seen["names"].as_array().unwrap();
     assert!(
-        names.contains(&json!(HOSTILE_FUNCTION)) && names.contains(&json!(scratch.path(HOSTILE_FILE))),
+        names.contains(&json!(HOSTILE_FUNCTION))
+            && names.contains(&json!(scratch.path(HOSTILE_FILE))),
         "{names:#?}"
     );
-    assert!(seen["producer"].as_str().unwrap().starts_with("global_load_dword"), "{seen:#}");
-    assert!(seen["consumer"].as_str().unwrap().starts_with("v_mul_f32"), "{seen:#}");
+    assert!(
+        seen["producer"]
+            .as_str()
+            .unwrap()
+            .starts_with("global_load_dword"),
+        "{seen:#}"
+    );
+    assert!(
+        seen["consumer"].as_str().unwrap().starts_with("v_mul_f32"),
+        "{seen:#}"
+    );
     seen
 }
 
 fn hostile_input(scratch: &Scratch) -> String {
     let kernels = std::fs::read_to_string("llvm-tests/triage/kernels.ll").unwrap();
-    scratch.write(HOSTILE_FILE, kernels.replace("@scale", &format!("@\"{HOSTILE_FUNCTION}\"")))
+    scratch.write(
+        HOSTILE_FILE,
+        kernels.replace("@scale", &format!("@\"{HOSTILE_FUNCTION}\"")),
+    )
 }
 
 #[test]
 fn the_triage_page_links_and_filters_and_shows_names_as_text() {
     let scratch = Scratch::new();
-    let (old, new) = (llvm_tool("llc"), scratch.tampering_llc("*", DROP_LOAD_WAITS));
+    let (old, new) = (
+        llvm_tool("llc"),
+        scratch.tampering_llc("*", DROP_LOAD_WAITS),
+    );
     let run = wavediff(&[
         "triage",
         "--old",
@@ -117,7 +164,10 @@ fn the_triage_page_links_and_filters_and_shows_names_as_text() {
     let seen = read_in_browser(&scratch, "triage", &run.stdout);
     assert_eq!(
         (&seen["by_name"], &seen["by_gpu"]),
-        (&json!({"groups": 2, "items": 4}), &json!({"groups": 2, "items": 2}))
+        (
+            &json!({"groups": 2, "items": 4}),
+            &json!({"groups": 2, "items": 2})
+        )
     );
     assert_eq!(seen["changed"][0], "s_waitcnt vmcnt(0)");
 }
@@ -127,10 +177,31 @@ fn the_pages_of_check_and_verify_do_too() {
     let scratch = Scratch::new();
     let input = hostile_input(&scratch);
     let llc = scratch.tampering_llc("*", DROP_LOAD_WAITS);
-    let run = wavediff(&["verify", "--llc", &llc, &input, "no-such.ll", "--format=html"]);
-    assert_eq!(read_in_browser(&scratch, "verify", &run.stdout)["by_name"]["items"], 2);
+    let run = wavediff(&[
+        "verify",
+        "--llc",
+        &llc,
+        &input,
+        "no-such.ll",
+        "--format=html",
+    ]);
+    assert_eq!(
+        read_in_browser(&scratch, "verify", &run.stdout)["by_name"]["items"],
+        2
+    );
 
     let llc = scratch.tampering_llc("-stop-after=si-insert-waitcnts", "/S_WAITCNT 3952/d");
-    let run = wavediff(&["check", "--llc", &llc, &input, "--pass=waitcnt", "--mcpu=gfx900", "--format=html"]);
-    assert_eq!(read_in_browser(&scratch, "check", &run.stdout)["changed"][0], "s_waitcnt vmcnt(0)");
+    let run = wavediff(&[
+        "check",
+        "--llc",
+        &llc,
+        &input,
+        "--pass=waitcnt",
+        "--mcpu=gfx900",
+        "--format=html",
+    ]);
+    assert_eq!(
+        read_in_browser(&scratch, "check", &run.stdout)["changed"][0],
+        "s_waitcnt vmcnt(0)"
+    );
 }

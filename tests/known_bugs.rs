@@ -26,12 +26,23 @@ struct Case<'a> {
 
 fn cases() -> Vec<Case<'static>> {
     let row = |line: &'static str| match line.split('\t').collect::<Vec<_>>()[..] {
-        [input, cpu, kind, needs, wrong, right, producer, consumer] => {
-            Case { input, cpu, kind, needs, wrong, right, producer, consumer }
-        }
+        [input, cpu, kind, needs, wrong, right, producer, consumer] => Case {
+            input,
+            cpu,
+            kind,
+            needs,
+            wrong,
+            right,
+            producer,
+            consumer,
+        },
         _ => panic!("a short row: {line}"),
     };
-    include_str!("../llvm-tests/bugs/cases.tsv").lines().skip(1).map(row).collect()
+    include_str!("../llvm-tests/bugs/cases.tsv")
+        .lines()
+        .skip(1)
+        .map(row)
+        .collect()
 }
 
 impl Case<'_> {
@@ -49,7 +60,10 @@ impl Case<'_> {
             _ => "error",
         };
         let names = |key: &str, wanted: &str| {
-            wanted == "-" || finding[key].as_str().is_some_and(|text| text.starts_with(wanted))
+            wanted == "-"
+                || finding[key]
+                    .as_str()
+                    .is_some_and(|text| text.starts_with(wanted))
         };
         finding["severity"] == severity
             && finding["rule"] != "assumed-disjoint"
@@ -58,12 +72,21 @@ impl Case<'_> {
     }
 
     fn hold(&self, version: &str, arguments: &[&str]) -> usize {
-        let Some(is_wrong) = self.is_wrong(version) else { return 0 };
+        let Some(is_wrong) = self.is_wrong(version) else {
+            return 0;
+        };
         let run = wavediff(&[&["verify", "--format=json"], arguments].concat());
         assert_eq!(run.json()["checker"]["unchecked"], 0, "{arguments:?}");
-        assert_eq!(run.json()["summary"]["failed"], 0, "{arguments:?}: {}", run.stdout);
         assert_eq!(
-            run.findings().iter().any(|finding| self.is_shown_by(finding)),
+            run.json()["summary"]["failed"],
+            0,
+            "{arguments:?}: {}",
+            run.stdout
+        );
+        assert_eq!(
+            run.findings()
+                .iter()
+                .any(|finding| self.is_shown_by(finding)),
             is_wrong,
             "{arguments:?}: {}",
             run.stdout
@@ -76,14 +99,23 @@ impl Case<'_> {
 fn assembly_shows_the_bugs_that_need_no_more() {
     let folder = std::env::var("WAVEDIFF_BUGS_ASM").unwrap_or(format!("{FOLDER}/asm"));
     let mut held = 0;
-    for case in cases().iter().filter(|case| ["register", "opcode", "placement"].contains(&case.needs)) {
-        let source = std::fs::read_to_string(format!("{FOLDER}/{}", case.input)).expect("the input");
-        let features =
-            source.lines().take(1).flat_map(str::split_whitespace).filter(|word| word.starts_with("-mattr="));
+    for case in cases()
+        .iter()
+        .filter(|case| ["register", "opcode", "placement"].contains(&case.needs))
+    {
+        let source =
+            std::fs::read_to_string(format!("{FOLDER}/{}", case.input)).expect("the input");
+        let features = source
+            .lines()
+            .take(1)
+            .flat_map(str::split_whitespace)
+            .filter(|word| word.starts_with("-mattr="));
         let flags: Vec<_> = features.chain(["--mcpu", case.cpu]).collect();
         for version in case.wrong.split(' ').chain(case.right.split(' ')) {
-            let file =
-                format!("{folder}/{}.llc{version}.s", case.input.split('.').next().unwrap_or_default());
+            let file = format!(
+                "{folder}/{}.llc{version}.s",
+                case.input.split('.').next().unwrap_or_default()
+            );
             if Path::new(&file).exists() {
                 held += case.hold(version, &[&flags[..], &[&file]].concat());
             }
@@ -94,8 +126,10 @@ fn assembly_shows_the_bugs_that_need_no_more() {
 
 #[test]
 fn the_linked_llvm_shows_its_own_bugs_and_no_others() {
-    let held: usize =
-        cases().iter().map(|case| case.hold("22", &[&format!("{FOLDER}/{}", case.input)])).sum();
+    let held: usize = cases()
+        .iter()
+        .map(|case| case.hold("22", &[&format!("{FOLDER}/{}", case.input)]))
+        .sum();
     assert_eq!(held, cases().len());
 }
 
@@ -112,9 +146,16 @@ fn older_compilers_show_the_bugs_that_need_fences_or_addresses() {
             continue;
         }
         let all = cases();
-        let needing = all.iter().filter(|case| case.needs.contains("fence") || case.needs.contains("alias"));
+        let needing = all
+            .iter()
+            .filter(|case| case.needs.contains("fence") || case.needs.contains("alias"));
         let held: usize = needing
-            .map(|case| case.hold(version, &[&format!("{FOLDER}/{}", case.input), "--llc", &llc]))
+            .map(|case| {
+                case.hold(
+                    version,
+                    &[&format!("{FOLDER}/{}", case.input), "--llc", &llc],
+                )
+            })
             .sum();
         assert!(held >= 3, "only {held} cases for {llc}");
     }
@@ -122,10 +163,19 @@ fn older_compilers_show_the_bugs_that_need_fences_or_addresses() {
 
 #[test]
 fn allowing_a_bug_accepts_it_and_nothing_else() {
-    let (fence, write_back) = (format!("{FOLDER}/loop-fence-lds.ll"), format!("{FOLDER}/wbl2-release.ll"));
+    let (fence, write_back) = (
+        format!("{FOLDER}/loop-fence-lds.ll"),
+        format!("{FOLDER}/wbl2-release.ll"),
+    );
     assert_eq!(wavediff(&["check", &fence]).status, 1);
-    assert_eq!(wavediff(&["check", &fence, "--allow=loop-fence-wait"]).status, 0);
-    assert_eq!(wavediff(&["check", &write_back, "--allow=loop-fence-wait"]).status, 1);
+    assert_eq!(
+        wavediff(&["check", &fence, "--allow=loop-fence-wait"]).status,
+        0
+    );
+    assert_eq!(
+        wavediff(&["check", &write_back, "--allow=loop-fence-wait"]).status,
+        1
+    );
 }
 
 /// Behind `--llc`, our code is held against the fences and addresses that its assembly alone does not show.
@@ -133,7 +183,9 @@ fn allowing_a_bug_accepts_it_and_nothing_else() {
 fn fix_cures_every_bug_of_the_linked_llvm() {
     let (scratch, program) = (common::Scratch::new(), env!("CARGO_BIN_EXE_wavediff"));
     let all = cases();
-    let wrong = all.iter().filter(|case| case.kind == "missing" && case.is_wrong("22") == Some(true));
+    let wrong = all
+        .iter()
+        .filter(|case| case.kind == "missing" && case.is_wrong("22") == Some(true));
     let mut held = 0;
     for case in wrong {
         let input = format!("{FOLDER}/{}", case.input);

@@ -25,23 +25,49 @@ fn main() {
 
 /// The text after `NAME:` on each comment line that starts with it.
 fn directives<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
-    let comments = text.lines().filter_map(|line| line.trim_start().strip_prefix([';', '#']));
-    comments
-        .filter_map(move |comment| Some(comment.trim_start().strip_prefix(name)?.strip_prefix(':')?.trim()))
+    let comments = text
+        .lines()
+        .filter_map(|line| line.trim_start().strip_prefix([';', '#']));
+    comments.filter_map(move |comment| {
+        Some(
+            comment
+                .trim_start()
+                .strip_prefix(name)?
+                .strip_prefix(':')?
+                .trim(),
+        )
+    })
 }
 
 fn describe(finding: &Value) -> String {
-    let parts = [("", "severity"), ("", "rule"), ("in ", "function"), ("on ", "cpu"), ("from ", "known_bug")];
-    let parts = parts.iter().filter_map(|(word, key)| Some(format!("{word}{}", finding[key].as_str()?)));
+    let parts = [
+        ("", "severity"),
+        ("", "rule"),
+        ("in ", "function"),
+        ("on ", "cpu"),
+        ("from ", "known_bug"),
+    ];
+    let parts = parts
+        .iter()
+        .filter_map(|(word, key)| Some(format!("{word}{}", finding[key].as_str()?)));
     parts.collect::<Vec<_>>().join(" ")
 }
 
 fn run(path: &Path) -> Result<(), Failed> {
     let text = std::fs::read_to_string(path)?;
-    let result = wavediff(&["check", path.to_str().ok_or("not UTF-8")?, "--format=json", "--jobs=1"]);
+    let result = wavediff(&[
+        "check",
+        path.to_str().ok_or("not UTF-8")?,
+        "--format=json",
+        "--jobs=1",
+    ]);
     let report = result.json();
     if report["summary"]["failed"] != 0 || report["summary"]["skipped"] != 0 || result.status == 2 {
-        return Err(format!("not all was checked: {:#} {:#}", report["failed"], report["skipped"]).into());
+        return Err(format!(
+            "not all was checked: {:#} {:#}",
+            report["failed"], report["skipped"]
+        )
+        .into());
     }
     check_findings(&text, &result.findings())?;
     for claim in directives(&text, "COUNTS") {
@@ -60,17 +86,29 @@ fn check_findings(text: &str, findings: &[Value]) -> Result<(), Failed> {
     if expected.is_empty() {
         return Err("the file declares nothing: say `EXPECT: nothing` if it is clean".into());
     }
-    let counts_notes = expected.remove("no notes") || expected.iter().any(|line| line.starts_with("note "));
+    let counts_notes =
+        expected.remove("no notes") || expected.iter().any(|line| line.starts_with("note "));
     expected.remove("nothing");
     let found: BTreeSet<_> = findings
         .iter()
         .filter(|finding| counts_notes || finding["severity"] != "note")
         .map(describe)
         .collect();
-    let missing = expected.difference(&found).map(|line| format!("missing: {line}\n"));
-    let problems: String =
-        missing.chain(found.difference(&expected).map(|line| format!("surplus: {line}\n"))).collect();
-    if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
+    let missing = expected
+        .difference(&found)
+        .map(|line| format!("missing: {line}\n"));
+    let problems: String = missing
+        .chain(
+            found
+                .difference(&expected)
+                .map(|line| format!("surplus: {line}\n")),
+        )
+        .collect();
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(problems.into())
+    }
 }
 
 /// Runs the FileCheck part of each RUN line, to show that the input exercises what it is there for.
@@ -78,7 +116,12 @@ fn check_code(path: &Path, text: &str) -> Result<(), Failed> {
     for command in directives(text, "RUN").filter(|command| command.contains("FileCheck")) {
         let script = format!("set -o pipefail; {}", command.replace("%s", "\"$0\""));
         let search_path = format!("{}:{}", llvm_tool("").display(), std::env::var("PATH")?);
-        let result = Run::of(Command::new("bash").args(["-c", &script]).arg(path).env("PATH", search_path));
+        let result = Run::of(
+            Command::new("bash")
+                .args(["-c", &script])
+                .arg(path)
+                .env("PATH", search_path),
+        );
         if result.status != 0 {
             return Err(format!("{command}\n{}", result.stderr).into());
         }

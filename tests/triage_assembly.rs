@@ -10,14 +10,29 @@ const LOAD_1: &str = "global_load_dword v1, v[6:7], off";
 
 /// Instructions are separated by `|`; `L0` and `L1` stand for two loads.
 fn kernel(name: &str, code: &str) -> String {
-    let code = code.replace("L0", LOAD_0).replace("L1", LOAD_1).replace('|', "\n");
+    let code = code
+        .replace("L0", LOAD_0)
+        .replace("L1", LOAD_1)
+        .replace('|', "\n");
     format!(
         ".amdgcn_target \"amdgcn-amd-amdhsa--gfx90a\"\n.type {name},@function\n{name}:\n{code}\ns_endpgm\n"
     )
 }
 
 fn run(scratch: &Scratch, arguments: &[&str]) -> Run {
-    wavediff(&[&["triage", "--old", &scratch.path("old"), "--new", &scratch.path("new")], arguments].concat())
+    wavediff(
+        &[
+            &[
+                "triage",
+                "--old",
+                &scratch.path("old"),
+                "--new",
+                &scratch.path("new"),
+            ],
+            arguments,
+        ]
+        .concat(),
+    )
 }
 
 #[track_caller]
@@ -26,14 +41,28 @@ fn expect(old: &str, new: &str, class: &str, titles: &[&str]) {
     scratch.write("old/k.s", kernel("k", old));
     scratch.write("new/k.s", kernel("k", new));
     let report = run(&scratch, &["--format=json"]).json();
-    let found: Vec<_> =
-        report["groups"].as_array().unwrap().iter().map(|group| group["title"].as_str().unwrap()).collect();
-    assert_eq!((&report["classes"][class], &found[..]), (&json!(1), titles), "{}", report["classes"]);
+    let found: Vec<_> = report["groups"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|group| group["title"].as_str().unwrap())
+        .collect();
+    assert_eq!(
+        (&report["classes"][class], &found[..]),
+        (&json!(1), titles),
+        "{}",
+        report["classes"]
+    );
 }
 
 #[test]
 fn comments_and_the_numbers_of_labels_are_no_change() {
-    expect("s_branch .LBB0_1|.LBB0_1:", ".Ltmp0:|s_branch  .LBB7_1 ; on|.LBB7_1:", "unchanged", &[]);
+    expect(
+        "s_branch .LBB0_1|.LBB0_1:",
+        ".Ltmp0:|s_branch  .LBB7_1 ; on|.LBB7_1:",
+        "unchanged",
+        &[],
+    );
 }
 
 #[test]
@@ -41,7 +70,12 @@ fn a_schedule_may_move_waits_and_change_their_counts() {
     let old = "L0|L1|s_waitcnt vmcnt(1)|v_mov_b32 v2, v0|s_waitcnt vmcnt(0)|v_not_b32 v3, v1";
     let new = "L0|L1|s_waitcnt vmcnt(0)|v_not_b32 v3, v1|v_mov_b32 v2, v0";
     expect(old, new, "registers-or-order", &["another order"]);
-    expect("v_mov_b32 v2, v0", "v_mov_b32 v3, v0", "registers-or-order", &["other registers"]);
+    expect(
+        "v_mov_b32 v2, v0",
+        "v_mov_b32 v3, v0",
+        "registers-or-order",
+        &["other registers"],
+    );
     expect(
         "v_mov_b32 v2, 1",
         "v_mov_b32 v2, 2",
@@ -53,15 +87,35 @@ fn a_schedule_may_move_waits_and_change_their_counts() {
 #[test]
 fn waits_are_compared_by_what_they_are_for() {
     let with = |wait| format!("L0|L1|s_waitcnt vmcnt({wait})|v_mov_b32 v2, v0");
-    expect(&with(1), &with(0), "waits-stronger", &["wait tightened for the registers of a vector load"]);
-    expect(&with(0), &with(1), "waits-weaker", &["wait relaxed for the registers of a vector load"]);
+    expect(
+        &with(1),
+        &with(0),
+        "waits-stronger",
+        &["wait tightened for the registers of a vector load"],
+    );
+    expect(
+        &with(0),
+        &with(1),
+        "waits-weaker",
+        &["wait relaxed for the registers of a vector load"],
+    );
     let amid_noise = format!("s_mov_b32 s0, 0|{}", with(0));
-    expect(&with(1), &amid_noise, "waits-stronger", &["wait tightened for the registers of a vector load"]);
+    expect(
+        &with(1),
+        &amid_noise,
+        "waits-stronger",
+        &["wait tightened for the registers of a vector load"],
+    );
     let (early, late) = (
         "L0|s_waitcnt vmcnt(0)|s_mov_b32 s0, 0|v_not_b32 v0, v0",
         "L0|s_mov_b32 s0, 0|s_waitcnt vmcnt(0)|v_not_b32 v0, v0",
     );
-    expect(early, late, "waits-weaker", &["wait moved down for the registers of a vector load"]);
+    expect(
+        early,
+        late,
+        "waits-weaker",
+        &["wait moved down for the registers of a vector load"],
+    );
 }
 
 #[test]
@@ -71,24 +125,50 @@ fn a_second_hazard_of_one_kind_is_new() {
         "wait missing after a vector load [missing-wait]",
         "wait removed for the registers of a vector load",
     ];
-    expect(&with("s_waitcnt vmcnt(0)"), &with(""), "newly-unsafe", &titles);
-    expect("L0|v_mov_b32 v2, v0", "L0|v_mov_b32 v3, v0", "registers-or-order", &["other registers"]);
+    expect(
+        &with("s_waitcnt vmcnt(0)"),
+        &with(""),
+        "newly-unsafe",
+        &titles,
+    );
+    expect(
+        "L0|v_mov_b32 v2, v0",
+        "L0|v_mov_b32 v3, v0",
+        "registers-or-order",
+        &["other registers"],
+    );
 }
 
 #[test]
 fn cache_operations_buffer_forms_fusion_and_reductions_have_their_groups() {
     let changed = |old, new, title| expect(old, new, "instructions-changed", &[title]);
-    expect("buffer_wbinvl1_vol", "", "newly-unproved", &["cache invalidate removed"]);
-    changed("buffer_wbinvl1_vol", "buffer_invl2", "cache invalidate replaced");
+    expect(
+        "buffer_wbinvl1_vol",
+        "",
+        "newly-unproved",
+        &["cache invalidate removed"],
+    );
+    changed(
+        "buffer_wbinvl1_vol",
+        "buffer_invl2",
+        "cache invalidate replaced",
+    );
     changed("L0", "L0 glc", "cache policy of a vector load added");
-    let forms = ["buffer_store_dword v0, v1, s[0:3], 0 offen", "buffer_store_dword v0, off, s[0:3], s4"];
+    let forms = [
+        "buffer_store_dword v0, v1, s[0:3], 0 offen",
+        "buffer_store_dword v0, off, s[0:3], s4",
+    ];
     changed(forms[0], forms[1], "buffer addressing changed");
     changed(
         "v_add_u32 v0, v0, v1|v_add_u32 v0, v0, v2",
         "v_add3_u32 v0, v0, v1, v2",
         "fused operation formed",
     );
-    changed("", "v_add_u32_dpp v0, v0, v0 row_shr:1", "step of a reduction or lane exchange added");
+    changed(
+        "",
+        "v_add_u32_dpp v0, v0, v0 row_shr:1",
+        "step of a reduction or lane exchange added",
+    );
     changed("s_nop 0", "", "`s_nop` removed");
 }
 
@@ -133,14 +213,28 @@ fn many_groups_still_fit_one_screen() {
         "buffer_wbinvl1",
     ];
     for (index, other) in others.into_iter().enumerate() {
-        for (variant, end) in ["v_add_u32 v1, s0, v0", "s_barrier"].into_iter().enumerate() {
-            let (with, without) =
-                (format!("{other}|s_waitcnt vmcnt(0) lgkmcnt(0)|{end}"), format!("{other}|{end}"));
-            scratch.write(&format!("old/{index}-{variant}.s"), kernel("a", &with) + &kernel("b", &without));
-            scratch.write(&format!("new/{index}-{variant}.s"), kernel("a", &without) + &kernel("b", &with));
+        for (variant, end) in ["v_add_u32 v1, s0, v0", "s_barrier"]
+            .into_iter()
+            .enumerate()
+        {
+            let (with, without) = (
+                format!("{other}|s_waitcnt vmcnt(0) lgkmcnt(0)|{end}"),
+                format!("{other}|{end}"),
+            );
+            scratch.write(
+                &format!("old/{index}-{variant}.s"),
+                kernel("a", &with) + &kernel("b", &without),
+            );
+            scratch.write(
+                &format!("new/{index}-{variant}.s"),
+                kernel("a", &without) + &kernel("b", &with),
+            );
         }
     }
     let screen = run(&scratch, &[]).stdout;
-    assert!(screen.lines().count() <= 60 && screen.contains("--verbose shows all"), "{screen}");
+    assert!(
+        screen.lines().count() <= 60 && screen.contains("--verbose shows all"),
+        "{screen}"
+    );
     assert!(run(&scratch, &["--verbose"]).stdout.lines().count() > 120);
 }

@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 const LOWERINGS: &str = "llvm-tests/wave-reduce/lowerings.ll";
 const CLOBBERED_SCC: &str = "llvm-tests/wave-reduce/clobbered-scc.ll";
 const WIDE_COMPARE: &str = "llvm-tests/wave-reduce/wide-compare.ll";
-const INTEGER_OPERATIONS: [&str; 9] = ["umin", "umax", "min", "max", "add", "sub", "and", "or", "xor"];
+const INTEGER_OPERATIONS: [&str; 9] = [
+    "umin", "umax", "min", "max", "add", "sub", "and", "or", "xor",
+];
 
 fn reduction(operation: &str, ty: &str, attribute: &str, strategy: u8) -> String {
     format!(
@@ -30,13 +32,34 @@ fn tampered(ir: &str, edit: &str) -> Run {
     let scratch = Scratch::new();
     let llc = scratch.tampering_llc("-stop-after=finalize-isel", edit);
     let input = scratch.write("input.ll", ir);
-    wavediff(&["check", &input, "--mcpu=gfx900", "--pass=wave-reduce", "--llc", &llc, "--format=json"])
+    wavediff(&[
+        "check",
+        &input,
+        "--mcpu=gfx900",
+        "--pass=wave-reduce",
+        "--llc",
+        &llc,
+        "--format=json",
+    ])
 }
 
 fn only_finding(run: &Run, rule: &str, verdict: &str) -> Value {
     let findings = run.findings();
-    assert_eq!(findings.iter().map(|finding| &finding["rule"]).collect::<Vec<_>>(), [rule], "{}", run.stdout);
-    assert_eq!(run.json()["passes"]["wave-reduce"][verdict], 1, "{}", run.stdout);
+    assert_eq!(
+        findings
+            .iter()
+            .map(|finding| &finding["rule"])
+            .collect::<Vec<_>>(),
+        [rule],
+        "{}",
+        run.stdout
+    );
+    assert_eq!(
+        run.json()["passes"]["wave-reduce"][verdict],
+        1,
+        "{}",
+        run.stdout
+    );
     findings[0].clone()
 }
 
@@ -61,16 +84,28 @@ fn output_of(arguments: &[&str]) -> String {
 
 #[test]
 fn a_wrong_identity_is_reported_with_the_mask_and_the_inputs() {
-    let told = wrong_value(&divergent("umin", "i32"), "s/S_MOV_B32 4294967295/S_MOV_B32 4294967294/");
-    assert!(told.contains("gives 0xfffffffe instead of 0xffffffff when EXEC is 0x1"), "{told}");
+    let told = wrong_value(
+        &divergent("umin", "i32"),
+        "s/S_MOV_B32 4294967295/S_MOV_B32 4294967294/",
+    );
+    assert!(
+        told.contains("gives 0xfffffffe instead of 0xffffffff when EXEC is 0x1"),
+        "{told}"
+    );
     assert!(told.contains("lane 0 = 0xffffffff"), "{told}");
 }
 
 #[test]
 fn the_identities_of_floats_are_held_to_signed_zeros_and_nans() {
-    let told = wrong_value(&divergent("fadd", "float"), "s/S_MOV_B32 2147483648/S_MOV_B32 0/");
+    let told = wrong_value(
+        &divergent("fadd", "float"),
+        "s/S_MOV_B32 2147483648/S_MOV_B32 0/",
+    );
     assert!(told.contains("gives 0.0 instead of -0.0"), "{told}");
-    let told = wrong_value(&divergent("fmin", "float"), "s/S_MOV_B32 2143289344/S_MOV_B32 2139095040/");
+    let told = wrong_value(
+        &divergent("fmin", "float"),
+        "s/S_MOV_B32 2143289344/S_MOV_B32 2139095040/",
+    );
     assert!(told.contains("gives inf instead of NaN"), "{told}");
 }
 
@@ -79,8 +114,14 @@ fn a_wrong_operation_is_reported() {
     wrong_value(&divergent("umax", "i32"), "s/S_MAX_U32/S_MIN_U32/");
     wrong_value(&divergent("max", "i64"), "s/V_CMP_GT_I64/V_CMP_GT_U64/");
     wrong_value(&divergent("add", "i64"), "s/S_ADDC_U32/S_ADD_U32/");
-    wrong_value(&divergent("sub", "i32"), r"s/S_SUB_I32 (%[0-9]+), (%[0-9]+)/S_SUB_I32 \2, \1/");
-    wrong_value(&reduction("add", "i32", "inreg", 0), r"s/S_MUL_I32 (%[0-9]+), %[0-9]+/S_MOV_B32 \1/");
+    wrong_value(
+        &divergent("sub", "i32"),
+        r"s/S_SUB_I32 (%[0-9]+), (%[0-9]+)/S_SUB_I32 \2, \1/",
+    );
+    wrong_value(
+        &reduction("add", "i32", "inreg", 0),
+        r"s/S_MUL_I32 (%[0-9]+), %[0-9]+/S_MOV_B32 \1/",
+    );
 }
 
 #[test]
@@ -89,7 +130,10 @@ fn a_skipped_lane_and_an_inactive_one_are_reported() {
     wrong_value(&divergent("or", "i32"), without_lane_37);
     wrong_value(&divergent("umin", "i32"), without_lane_37);
     wrong_value(&divergent("xor", "i32"), "s/S_CMP_LG_U64/S_CMP_LG_U32/");
-    wrong_value(&divergent("umax", "i32"), r"s/S_MOV_B64 \$exec/S_MOV_B64 -1/");
+    wrong_value(
+        &divergent("umax", "i32"),
+        r"s/S_MOV_B64 \$exec/S_MOV_B64 -1/",
+    );
 }
 
 #[test]
@@ -100,14 +144,27 @@ fn an_endless_loop_is_reported() {
 
 #[test]
 fn other_code_for_the_same_value_is_equivalent() {
-    let run = tampered(&divergent("umin", "i32"), r"s/S_MIN_U32 (%[0-9]+), (%[0-9]+)/S_MIN_U32 \2, \1/");
-    assert_eq!((run.findings(), &run.json()["passes"]["wave-reduce"]["equivalent"]), (vec![], &json!(1)));
+    let run = tampered(
+        &divergent("umin", "i32"),
+        r"s/S_MIN_U32 (%[0-9]+), (%[0-9]+)/S_MIN_U32 \2, \1/",
+    );
+    assert_eq!(
+        (
+            run.findings(),
+            &run.json()["passes"]["wave-reduce"]["equivalent"]
+        ),
+        (vec![], &json!(1))
+    );
 }
 
 #[test]
 fn an_unknown_opcode_is_unchecked() {
     let run = tampered(&divergent("umin", "i32"), "s/S_MIN_U32/S_ABSDIFF_I32/");
-    assert!(only_finding(&run, "unchecked", "unchecked")["message"].to_string().contains("S_ABSDIFF_I32"));
+    assert!(
+        only_finding(&run, "unchecked", "unchecked")["message"]
+            .to_string()
+            .contains("S_ABSDIFF_I32")
+    );
 }
 
 #[test]
@@ -125,15 +182,22 @@ fn a_phi_left_naming_the_block_that_was_split_is_reported() {
                   ret i32 %p
               }";
     let finding = only_finding(&tampered(ir, r"/PHI/s/%bb\.4/%bb.0/"), "differs", "differs");
-    assert!(finding["message"].to_string().contains("does not lead to it"), "{finding}");
+    assert!(
+        finding["message"]
+            .to_string()
+            .contains("does not lead to it"),
+        "{finding}"
+    );
 }
 
 /// Hands our fixed expansion to `check` as if it were LLVM's, so that the evaluator judges it.
 #[test]
 fn fixed_expansions_compute_the_right_values_and_pass_the_verifier() {
     let scratch = Scratch::new();
-    let mut ir: String =
-        INTEGER_OPERATIONS.iter().map(|operation| reduction(operation, "i32", "", 2)).collect();
+    let mut ir: String = INTEGER_OPERATIONS
+        .iter()
+        .map(|operation| reduction(operation, "i32", "", 2))
+        .collect();
     ir += &(reduction("sub", "i64", "inreg", 0) + &reduction("umax", "i64", "", 2));
     ir += &std::fs::read_to_string(CLOBBERED_SCC).expect("the input is there");
     let input = scratch.write("input.ll", ir);
@@ -147,7 +211,10 @@ fn fixed_expansions_compute_the_right_values_and_pass_the_verifier() {
     ] {
         let (cpu, features) = (format!("-mcpu={cpu}"), format!("-mattr={features}"));
         let llc = |arguments: &[&str]| {
-            tool("llc", &[&["-mtriple=amdgcn", &cpu, &features, "-o=-"], arguments].concat())
+            tool(
+                "llc",
+                &[&["-mtriple=amdgcn", &cpu, &features, "-o=-"], arguments].concat(),
+            )
         };
         let before = scratch.write("before.mir", llc(&["-stop-before=finalize-isel", &input]));
         let fixed = output_of(&["opt", &before, "--pass=wave-reduce", "--fix"]);
@@ -155,13 +222,19 @@ fn fixed_expansions_compute_the_right_values_and_pass_the_verifier() {
         let fixed = scratch.write("fixed.mir", fixed);
         llc(&["-run-pass=none", "-verify-machineinstrs", &fixed]);
 
-        let ours =
-            format!(r#"case "$*" in *-run-pass=finalize-isel*) exec cat '{fixed}';; esac; exec "$LLC" "$@""#);
+        let ours = format!(
+            r#"case "$*" in *-run-pass=finalize-isel*) exec cat '{fixed}';; esac; exec "$LLC" "$@""#
+        );
         let ours = scratch.script("llc", &ours);
-        let flags = ["--pass=wave-reduce", "--llc-arg=-run-pass=finalize-isel", "--format=json"];
+        let flags = [
+            "--pass=wave-reduce",
+            "--llc-arg=-run-pass=finalize-isel",
+            "--format=json",
+        ];
         let run = wavediff(&[&["check", &before, "--llc", &ours], &flags[..]].concat());
         assert_eq!(run.findings(), [] as [Value; 0], "{cpu}");
-        let counts = json!({"match": 13 - changed, "equivalent": changed, "differs": 0, "unchecked": 0});
+        let counts =
+            json!({"match": 13 - changed, "equivalent": changed, "differs": 0, "unchecked": 0});
         assert_eq!(run.json()["passes"]["wave-reduce"], counts, "{cpu}");
     }
 }
@@ -171,13 +244,23 @@ fn opt_prints_mir_that_passes_the_verifier() {
     let scratch = Scratch::new();
     for selector in ["-global-isel=0", "-global-isel=1"] {
         let llc = |arguments: &[&str]| {
-            tool("llc", &[&["-mtriple=amdgcn", "-mcpu=gfx90a", "-o=-"], arguments].concat())
+            tool(
+                "llc",
+                &[&["-mtriple=amdgcn", "-mcpu=gfx90a", "-o=-"], arguments].concat(),
+            )
         };
-        let before = scratch.write("before.mir", llc(&[selector, "-stop-before=finalize-isel", LOWERINGS]));
+        let before = scratch.write(
+            "before.mir",
+            llc(&[selector, "-stop-before=finalize-isel", LOWERINGS]),
+        );
         for fix in [&[][..], &["--fix"]] {
             let after = output_of(&[&["opt", &before, "--pass=wave-reduce"], fix].concat());
             assert!(!after.contains("WAVE_REDUCE"));
-            llc(&["-run-pass=none", "-verify-machineinstrs", &scratch.write("after.mir", after)]);
+            llc(&[
+                "-run-pass=none",
+                "-verify-machineinstrs",
+                &scratch.write("after.mir", after),
+            ]);
         }
     }
 }
@@ -186,19 +269,38 @@ fn opt_prints_mir_that_passes_the_verifier() {
 fn opt_rejects_a_malformed_pseudo() {
     let scratch = Scratch::new();
     for (instr, complaint) in [
-        ("WAVE_REDUCE_ADD_PSEUDO_I32", "needs a result, a register and a strategy"),
-        ("%1:sgpr_32 = WAVE_REDUCE_ADD_PSEUDO_I32 %0, 0", "%0 has no register class"),
-        ("%1:sgpr_32 = WAVE_REDUCE_MUL_PSEUDO_I32 $vgpr0, 0", "unknown reduction"),
+        (
+            "WAVE_REDUCE_ADD_PSEUDO_I32",
+            "needs a result, a register and a strategy",
+        ),
+        (
+            "%1:sgpr_32 = WAVE_REDUCE_ADD_PSEUDO_I32 %0, 0",
+            "%0 has no register class",
+        ),
+        (
+            "%1:sgpr_32 = WAVE_REDUCE_MUL_PSEUDO_I32 $vgpr0, 0",
+            "unknown reduction",
+        ),
     ] {
-        let input = scratch.write("input.mir", format!("name: f\nbody: |\n  bb.0:\n    {instr}\n"));
+        let input = scratch.write(
+            "input.mir",
+            format!("name: f\nbody: |\n  bb.0:\n    {instr}\n"),
+        );
         let run = wavediff(&["opt", &input, "--mcpu=gfx900", "--pass=wave-reduce"]);
-        assert!(run.status == 2 && run.stderr.contains(complaint), "{instr}: {}", run.stderr);
+        assert!(
+            run.status == 2 && run.stderr.contains(complaint),
+            "{instr}: {}",
+            run.stderr
+        );
     }
 }
 
 #[test]
 fn compile_gives_the_assembly_of_llc() {
-    for flags in [["-mcpu=gfx900", "-global-isel=0"], ["-mcpu=gfx1200", "-global-isel=1"]] {
+    for flags in [
+        ["-mcpu=gfx900", "-global-isel=0"],
+        ["-mcpu=gfx1200", "-global-isel=1"],
+    ] {
         let flags = [&[LOWERINGS, "-mtriple=amdgcn"], &flags[..]].concat();
         assert_eq!(
             output_of(&[&["compile"], &flags[..]].concat()),
@@ -226,8 +328,14 @@ fn compile_with_fix_gives_code_that_assembles() {
             "--llc-arg=-verify-machineinstrs",
         ]);
         assert!(assembly.contains(wanted), "{cpu}: {assembly}");
-        assert!(input != CLOBBERED_SCC || assembly.matches("s_cmp_lt_u32").count() == 2, "{assembly}");
-        tool("llvm-mc", &["-triple=amdgcn", cpu, &scratch.write("fixed.s", assembly)]);
+        assert!(
+            input != CLOBBERED_SCC || assembly.matches("s_cmp_lt_u32").count() == 2,
+            "{assembly}"
+        );
+        tool(
+            "llvm-mc",
+            &["-triple=amdgcn", cpu, &scratch.write("fixed.s", assembly)],
+        );
     }
 }
 
@@ -236,10 +344,24 @@ fn the_generated_family_matches() {
     let scratch = Scratch::new();
     let folder = scratch.path("family");
     output_of(&["gen", "wave-reduce", "-o", &folder]);
-    let run =
-        wavediff(&["check", &folder, "--mcpu=gfx1100", "--pass=wave-reduce", "--format=json", "--jobs=1"]);
-    assert_eq!(run.findings().iter().find(|finding| finding["severity"] != "note"), None);
+    let run = wavediff(&[
+        "check",
+        &folder,
+        "--mcpu=gfx1100",
+        "--pass=wave-reduce",
+        "--format=json",
+        "--jobs=1",
+    ]);
+    assert_eq!(
+        run.findings()
+            .iter()
+            .find(|finding| finding["severity"] != "note"),
+        None
+    );
     let counts = &run.json()["passes"]["wave-reduce"];
     // Each of the 22 reductions has 3 strategies, and 3 inputs or more that LLVM cannot fold away.
-    assert!(counts["match"].as_u64() > Some(22 * 3 * 3) && counts["equivalent"] == 0, "{counts}");
+    assert!(
+        counts["match"].as_u64() > Some(22 * 3 * 3) && counts["equivalent"] == 0,
+        "{counts}"
+    );
 }

@@ -4,8 +4,8 @@ use inkwell::values::FunctionValue;
 
 use super::{Job, Outcome, Settings};
 use crate::llvm::{Compilation, Error, Observer, Source, Stage, Stages, Trace};
-use crate::mir::{Function, Snapshot};
 use crate::passes::Pass;
+use crate::syntax::mir::{Function, Snapshot};
 
 /// The passes that can stand in for LLVM's, and where.
 pub const STAND_INS: [(Pass, Stage); 3] = [
@@ -15,10 +15,20 @@ pub const STAND_INS: [(Pass, Stage); 3] = [
 ];
 
 pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Outcome, Error> {
-    let mut stand_in = StandIn { settings, outcome: Outcome::default() };
-    let compiled =
-        Compilation { compiler: &settings.compiler, source, flags: &job.flags }.run(&mut stand_in)?;
-    Ok(Outcome { output: compiled.assembly.unwrap_or_default(), ..stand_in.outcome })
+    let mut stand_in = StandIn {
+        settings,
+        outcome: Outcome::default(),
+    };
+    let compiled = Compilation {
+        compiler: &settings.compiler,
+        source,
+        flags: &job.flags,
+    }
+    .run(&mut stand_in)?;
+    Ok(Outcome {
+        output: compiled.assembly.unwrap_or_default(),
+        ..stand_in.outcome
+    })
 }
 
 struct StandIn<'a> {
@@ -28,7 +38,9 @@ struct StandIn<'a> {
 
 impl StandIn<'_> {
     fn chosen(&self) -> impl Iterator<Item = (Pass, Stage)> {
-        STAND_INS.into_iter().filter(|(pass, _)| self.settings.passes.contains(pass))
+        STAND_INS
+            .into_iter()
+            .filter(|(pass, _)| self.settings.passes.contains(pass))
     }
 }
 
@@ -46,10 +58,16 @@ impl Observer for StandIn<'_> {
     fn edit(&mut self, stage: Stage, input: &Snapshot) -> Result<Option<Function>, Error> {
         let has_work = |pass| {
             pass != Pass::WaveReduce
-                || input.function.instrs().any(|instr| instr.opcode.starts_with("WAVE_REDUCE"))
+                || input
+                    .function
+                    .instrs()
+                    .any(|instr| instr.opcode.starts_with("WAVE_REDUCE"))
         };
-        let pass = self.chosen().find(|(pass, own_stage)| *own_stage == stage && has_work(*pass));
-        pass.map(|(pass, _)| super::opt::run_pass(pass, input, self.settings, &mut self.outcome)).transpose()
+        let pass = self
+            .chosen()
+            .find(|(pass, own_stage)| *own_stage == stage && has_work(*pass));
+        pass.map(|(pass, _)| super::opt::run_pass(pass, input, self.settings, &mut self.outcome))
+            .transpose()
     }
 
     fn wants_comments(&self) -> bool {

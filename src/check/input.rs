@@ -35,7 +35,8 @@ impl Kind {
     }
 
     fn of_magic(bytes: &[u8]) -> Option<Kind> {
-        let starts_with_any = |magics: &[&[u8]]| magics.iter().any(|magic| bytes.starts_with(magic));
+        let starts_with_any =
+            |magics: &[&[u8]]| magics.iter().any(|magic| bytes.starts_with(magic));
         if starts_with_any(&[b"BC\xc0\xde", b"\xde\xc0\x17\x0b"]) {
             return Some(Kind::Bitcode);
         }
@@ -45,7 +46,11 @@ impl Kind {
     /// For standard input, which has no name to go by.
     fn of_text(text: &str) -> Kind {
         let has_line = |starts: &[&str]| {
-            text.lines().any(|line| starts.iter().any(|start| line.trim_start().starts_with(start)))
+            text.lines().any(|line| {
+                starts
+                    .iter()
+                    .any(|start| line.trim_start().starts_with(start))
+            })
         };
         if text.lines().any(|line| line.starts_with("body:")) {
             Kind::Mir
@@ -93,18 +98,30 @@ impl Input {
         }
         if bytes.contains(&0) {
             return Err(
-                "the file holds NUL bytes, so it is binary or UTF-16: save it as UTF-8 text".to_owned()
+                "the file holds NUL bytes, so it is binary or UTF-16: save it as UTF-8 text"
+                    .to_owned(),
             );
         }
         if !bytes.contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
-            return Err("the file's lines end in a bare carriage return: save it with LF or CRLF".to_owned());
+            return Err(
+                "the file's lines end in a bare carriage return: save it with LF or CRLF"
+                    .to_owned(),
+            );
         }
-        if let Some(line) = too_deeply_nested(&bytes).filter(|_| self.kind(&bytes) != Kind::Assembly) {
-            return Err(format!("line {line} nests brackets deeper than the limit of {MAX_NESTING}"));
+        if let Some(line) =
+            too_deeply_nested(&bytes).filter(|_| self.kind(&bytes) != Kind::Assembly)
+        {
+            return Err(format!(
+                "line {line} nests brackets deeper than the limit of {MAX_NESTING}"
+            ));
         }
         let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
         let mut plain = Vec::with_capacity(text.len() + 1);
-        for line in text.strip_suffix(b"\n").unwrap_or(text).split(|byte| *byte == b'\n') {
+        for line in text
+            .strip_suffix(b"\n")
+            .unwrap_or(text)
+            .split(|byte| *byte == b'\n')
+        {
             plain.extend_from_slice(line.strip_suffix(b"\r").unwrap_or(line));
             plain.push(b'\n');
         }
@@ -118,7 +135,10 @@ impl Input {
     }
 
     pub fn from_stdin() -> Result<Input, String> {
-        Ok(Input::Memory { name: "-".to_owned(), bytes: read_limited(std::io::stdin())? })
+        Ok(Input::Memory {
+            name: "-".to_owned(),
+            bytes: read_limited(std::io::stdin())?,
+        })
     }
 }
 
@@ -141,12 +161,19 @@ fn too_deeply_nested(text: &[u8]) -> Option<usize> {
 }
 
 fn too_large() -> String {
-    format!("the file is larger than the limit of {} GiB", MAX_BYTES >> 30)
+    format!(
+        "the file is larger than the limit of {} GiB",
+        MAX_BYTES >> 30
+    )
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>, String> {
-    let file = std::fs::File::open(path).map_err(|error| format!("cannot read the file: {error}"))?;
-    if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+    let file =
+        std::fs::File::open(path).map_err(|error| format!("cannot read the file: {error}"))?;
+    if file
+        .metadata()
+        .is_ok_and(|metadata| metadata.len() > MAX_BYTES)
+    {
         return Err(too_large());
     }
     read_limited(file)
@@ -158,5 +185,9 @@ fn read_limited(reader: impl Read) -> Result<Vec<u8>, String> {
         .take(MAX_BYTES + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| format!("cannot read the file: {error}"))?;
-    if bytes.len() as u64 > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
+    if bytes.len() as u64 > MAX_BYTES {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
 }

@@ -82,38 +82,72 @@ impl Job {
     pub fn replay(&self, settings: &Settings, cpu: Option<&str>, function: Option<&str>) -> String {
         let flags = &self.flags;
         let name = self.input.name();
-        let file = if name.starts_with('-') && name != "-" { format!("./{name}") } else { name };
-        let mut words = vec!["wavediff".to_owned(), settings.task.command().to_owned(), file];
-        let mut option = |name: &str, value: Option<&str>| match value.filter(|value| !value.is_empty()) {
-            Some(value) if value.starts_with('-') => words.push(format!("{name}={value}")),
-            Some(value) => words.extend([name.to_owned(), value.to_owned()]),
-            None => {}
+        let file = if name.starts_with('-') && name != "-" {
+            format!("./{name}")
+        } else {
+            name
         };
+        let mut words = vec![
+            "wavediff".to_owned(),
+            settings.task.command().to_owned(),
+            file,
+        ];
+        let mut option =
+            |name: &str, value: Option<&str>| match value.filter(|value| !value.is_empty()) {
+                Some(value) if value.starts_with('-') => words.push(format!("{name}={value}")),
+                Some(value) => words.extend([name.to_owned(), value.to_owned()]),
+                None => {}
+            };
         option("--mtriple", flags.triple.as_deref());
         // LLVM's default GPU is not quite gfx600 or gfx700, though it goes by those names.
-        let is_hsa = flags.triple.as_deref().is_some_and(|triple| triple.contains("amdhsa"));
-        let default =
-            (flags.cpu.as_deref() == Some("")).then_some(if is_hsa { "generic-hsa" } else { "generic" });
+        let is_hsa = flags
+            .triple
+            .as_deref()
+            .is_some_and(|triple| triple.contains("amdhsa"));
+        let default = (flags.cpu.as_deref() == Some("")).then_some(if is_hsa {
+            "generic-hsa"
+        } else {
+            "generic"
+        });
         let is_default =
-            |cpu: &&str| crate::target::Gpu::named(cpu) == default.and_then(crate::target::Gpu::named);
-        option("--mcpu", cpu.filter(|cpu| !is_default(cpu)).or(default).or(flags.cpu.as_deref()));
+            |cpu: &&str| crate::gpu::Gpu::named(cpu) == default.and_then(crate::gpu::Gpu::named);
+        option(
+            "--mcpu",
+            cpu.filter(|cpu| !is_default(cpu))
+                .or(default)
+                .or(flags.cpu.as_deref()),
+        );
         option("--mattr", Some(&flags.features.join(",")));
-        let only_passes =
-            (!flags.only_passes.is_empty()).then(|| format!("-run-pass={}", flags.only_passes.join(",")));
-        flags.arguments.iter().chain(&only_passes).for_each(|argument| option("--llc-arg", Some(argument)));
+        let only_passes = (!flags.only_passes.is_empty())
+            .then(|| format!("-run-pass={}", flags.only_passes.join(",")));
+        flags
+            .arguments
+            .iter()
+            .chain(&only_passes)
+            .for_each(|argument| option("--llc-arg", Some(argument)));
         if let Compiler::External(llc) = &settings.compiler {
             option("--llc", llc.to_str());
         }
         option("--function", function);
         words.extend(flags.opt_level.map(|level| format!("-O{level}")));
         words.extend(flags.selector_option().map(|option| format!("-{option}")));
-        words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+        words
+            .iter()
+            .map(|word| shell_word(word))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
 /// Quotes only where a shell needs it; `shlex` alone would also quote every `=` and `,`.
 pub fn shell_word(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-+=,./_:@".contains(c));
-    if is_plain { word.to_owned() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+    let is_plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-+=,./_:@".contains(c));
+    if is_plain {
+        word.to_owned()
+    } else {
+        shlex::try_quote(word).unwrap_or_default().into_owned()
+    }
 }

@@ -6,8 +6,8 @@ use super::{Comparison, DIFFERS, Judgement, prove};
 use crate::diff::compare_exactly;
 use crate::finding::{Finding, Severity, Verdict};
 use crate::llvm::{self, Stage, Stages, Trace};
-use crate::mir::Snapshot;
 use crate::passes::{Pass, Quirks, waitcnt};
+use crate::syntax::mir::Snapshot;
 
 #[derive(Clone, Copy)]
 pub struct LatePass {
@@ -39,7 +39,8 @@ impl Comparison for LatePass {
             Ok(ours) => ours,
             Err(reason) => return Some(Judgement::unchecked(self.pass, reason)),
         };
-        let Some(difference) = compare_exactly(&ours, &answer.function, input.facts.subtarget.generation())
+        let Some(difference) =
+            compare_exactly(&ours, &answer.function, input.facts.subtarget.generation())
         else {
             return (self.applies)(input).then(|| Judgement::clean(Verdict::Match));
         };
@@ -51,17 +52,27 @@ impl Comparison for LatePass {
         } else {
             format!("{} places", difference.places)
         };
-        let message =
-            format!("{} differs from LLVM's in {places}: {}", self.pass.name(), difference.who_waits_more());
+        let message = format!(
+            "{} differs from LLVM's in {places}: {}",
+            self.pass.name(),
+            difference.who_waits_more()
+        );
         let opinion = prove::second_opinion(trace, self.after, &ours);
         // Another version of LLVM is entitled to other waits, as long as they are safe.
         let is_harmless = opinion.both_safe && input.facts.options.llvm_major != llvm::MAJOR;
         let finding = Finding {
-            severity: if is_harmless { Severity::Note } else { DIFFERS.severity },
+            severity: if is_harmless {
+                Severity::Note
+            } else {
+                DIFFERS.severity
+            },
             diff: difference.lines,
             notes: opinion.notes,
             ..DIFFERS.finding(message)
         };
-        Some(Judgement { verdict: Verdict::Differs, findings: vec![finding] })
+        Some(Judgement {
+            verdict: Verdict::Differs,
+            findings: vec![finding],
+        })
     }
 }

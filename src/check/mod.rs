@@ -45,9 +45,16 @@ pub const LLVM_CRASH: Rule = Rule {
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
     const OWN: &[Rule] = &[DIFFERS, UNCHECKED, UNKNOWN_INTRINSIC, LLVM_CRASH];
-    [OWN, prove::RULES, memory_model::RULES, buffer::RULES, three_op::RULES, wave_reduce::RULES]
-        .into_iter()
-        .flatten()
+    [
+        OWN,
+        prove::RULES,
+        memory_model::RULES,
+        buffer::RULES,
+        three_op::RULES,
+        wave_reduce::RULES,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 pub fn known_bugs() -> impl Iterator<Item = &'static KnownBug> {
@@ -69,8 +76,12 @@ pub fn run(job: &Job, settings: &Settings, publish: &mut dyn FnMut(Outcome)) {
         let kind = job.input.kind(&bytes);
         match (settings.task, kind) {
             (Task::Opt, _) => opt::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish),
-            (Task::Compile, _) => compile::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish),
-            (Task::Profile(step), _) => profile::run(step, job, settings, kind, bytes).map(&mut *publish),
+            (Task::Compile, _) => {
+                compile::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish)
+            }
+            (Task::Profile(step), _) => {
+                profile::run(step, job, settings, kind, bytes).map(&mut *publish)
+            }
             (Task::Verify | Task::Explain, _) if prove::takes_as_it_stands(job, kind) => {
                 prove::run_uncompiled(job, settings, kind, bytes, publish)
             }

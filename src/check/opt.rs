@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use super::{Job, Outcome, Settings};
 use crate::llvm::{Error, Language, Source, snapshots_of_mir};
-use crate::mir::{Function, Module, Snapshot};
 use crate::passes::Pass;
+use crate::syntax::mir::{Function, Module, Snapshot};
 
 pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Outcome, Error> {
     if source.language != Language::Mir {
@@ -15,11 +15,18 @@ pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Out
     let (ir, snapshots) = snapshots_of_mir(source, &job.flags)?;
     let mut outcome = Outcome::default();
     let mut functions = Vec::new();
-    for Snapshot { mut function, facts } in snapshots {
+    for Snapshot {
+        mut function,
+        facts,
+    } in snapshots
+    {
         if settings.includes_function(&function.name) {
             outcome.functions += 1;
             for pass in &settings.passes {
-                let input = Snapshot { function, facts: facts.clone() };
+                let input = Snapshot {
+                    function,
+                    facts: facts.clone(),
+                };
                 function = run_pass(*pass, &input, settings, &mut outcome)?;
             }
         }
@@ -36,7 +43,13 @@ pub(super) fn run_pass(
     settings: &Settings,
     outcome: &mut Outcome,
 ) -> Result<Function, Error> {
-    let explain = |reason| format!("{} cannot handle `{}`: {reason}", pass.name(), input.function.name);
+    let explain = |reason| {
+        format!(
+            "{} cannot handle `{}`: {reason}",
+            pass.name(),
+            input.function.name
+        )
+    };
     let start = Instant::now();
     let result = pass.run(input, settings.quirks());
     *outcome.pass_times.entry(pass).or_default() += start.elapsed();

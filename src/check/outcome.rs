@@ -96,8 +96,15 @@ impl Outcome {
     pub fn label_findings(&mut self, job: &Job, settings: &Settings) {
         for finding in &mut self.findings {
             finding.file = job.input.name();
-            finding.cpu = finding.cpu.take().or_else(|| job.flags.cpu.clone().filter(|cpu| !cpu.is_empty()));
-            finding.replay = job.replay(settings, finding.cpu.as_deref(), finding.function.as_deref());
+            finding.cpu = finding
+                .cpu
+                .take()
+                .or_else(|| job.flags.cpu.clone().filter(|cpu| !cpu.is_empty()));
+            finding.replay = job.replay(
+                settings,
+                finding.cpu.as_deref(),
+                finding.function.as_deref(),
+            );
         }
     }
 

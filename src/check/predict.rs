@@ -9,8 +9,8 @@ use super::{Job, Outcome, Settings, Task, UNCHECKED, UNKNOWN_INTRINSIC};
 use super::{buffer, late_pass, memory_model, three_op, wave_reduce};
 use crate::finding::{Finding, Verdict};
 use crate::llvm::{Compilation, Error, Observer, Source, Stages, Trace};
-use crate::mir::definition_lines;
 use crate::passes::Pass;
+use crate::syntax::mir::definition_lines;
 
 /// Holds one of our passes against LLVM's, for the length of one compile.
 pub trait Comparison {
@@ -31,12 +31,18 @@ pub struct Judgement {
 
 impl Judgement {
     pub fn clean(verdict: Verdict) -> Judgement {
-        Judgement { verdict, findings: Vec::new() }
+        Judgement {
+            verdict,
+            findings: Vec::new(),
+        }
     }
 
     pub fn unchecked(pass: Pass, reason: impl std::fmt::Display) -> Judgement {
         let finding = UNCHECKED.finding(format!("{} was not compared: {reason}", pass.name()));
-        Judgement { verdict: Verdict::Unchecked, findings: vec![finding] }
+        Judgement {
+            verdict: Verdict::Unchecked,
+            findings: vec![finding],
+        }
     }
 }
 
@@ -56,13 +62,22 @@ pub(super) fn run(
     source: &Source,
     publish: &mut dyn FnMut(Outcome),
 ) -> Result<(), Error> {
-    let compilation = Compilation { compiler: &settings.compiler, source, flags: &job.flags };
-    let passes = settings.passes.iter().filter(|_| matches!(settings.task, Task::Check | Task::Hunt));
+    let compilation = Compilation {
+        compiler: &settings.compiler,
+        source,
+        flags: &job.flags,
+    };
+    let passes = settings
+        .passes
+        .iter()
+        .filter(|_| matches!(settings.task, Task::Check | Task::Hunt));
     let mut watcher = Watcher {
         job,
         settings,
         source,
-        comparisons: passes.map(|pass| (*pass, comparison(*pass, compilation))).collect(),
+        comparisons: passes
+            .map(|pass| (*pass, comparison(*pass, compilation)))
+            .collect(),
         prover: Prover::new(job, settings),
         cpus: FxHashMap::default(),
         definition_lines: None,
@@ -71,7 +86,9 @@ pub(super) fn run(
         publish,
     };
     let compiled = compilation.run(&mut watcher);
-    watcher.prover.finish(compiled.as_ref().ok(), &mut watcher.outcome);
+    watcher
+        .prover
+        .finish(compiled.as_ref().ok(), &mut watcher.outcome);
     watcher.outcome.functions = watcher.cpus.len() as u64;
     watcher.publish();
     compiled.map(drop)
@@ -95,10 +112,17 @@ struct Watcher<'a> {
 impl Watcher<'_> {
     fn publish(&mut self) {
         for finding in &mut self.outcome.findings {
-            let Some(function) = &finding.function else { continue };
-            let lines = self.definition_lines.get_or_insert_with(|| definition_lines(&self.source.text()));
+            let Some(function) = &finding.function else {
+                continue;
+            };
+            let lines = self
+                .definition_lines
+                .get_or_insert_with(|| definition_lines(&self.source.text()));
             finding.line = finding.line.or(lines.get(function).copied());
-            finding.cpu = finding.cpu.take().or(self.cpus.get(function).map(|cpu| (*cpu).to_owned()));
+            finding.cpu = finding
+                .cpu
+                .take()
+                .or(self.cpus.get(function).map(|cpu| (*cpu).to_owned()));
         }
         self.outcome.label_findings(self.job, self.settings);
         (self.publish)(std::mem::take(&mut self.outcome));
@@ -107,28 +131,51 @@ impl Watcher<'_> {
 
 impl Observer for Watcher<'_> {
     fn stages(&self, function: Option<FunctionValue>) -> Stages {
-        let name = function.as_ref().map(|function| function.get_name().to_string_lossy());
+        let name = function
+            .as_ref()
+            .map(|function| function.get_name().to_string_lossy());
         if name.is_some_and(|name| !name.is_empty() && !self.settings.includes_function(&name)) {
             return Stages::NONE;
         }
-        self.comparisons.iter().fold(self.prover.stages(), |stages, (_, pass)| stages | pass.stages(function))
+        self.comparisons
+            .iter()
+            .fold(self.prover.stages(), |stages, (_, pass)| {
+                stages | pass.stages(function)
+            })
     }
 
     fn prepare(&mut self, module: &Module) {
-        self.comparisons.iter_mut().for_each(|(_, pass)| pass.prepare(module));
+        self.comparisons
+            .iter_mut()
+            .for_each(|(_, pass)| pass.prepare(module));
     }
 
     fn observe(&mut self, trace: Trace) {
-        let Some(snapshot) = trace.any().filter(|_| self.settings.includes_function(&trace.name)) else {
+        let Some(snapshot) = trace
+            .any()
+            .filter(|_| self.settings.includes_function(&trace.name))
+        else {
             return;
         };
-        self.cpus.insert(trace.name.clone(), snapshot.facts.subtarget.gpu.name);
+        self.cpus
+            .insert(trace.name.clone(), snapshot.facts.subtarget.gpu.name);
         let known = self.outcome.findings.len();
         for (pass, comparison) in &mut self.comparisons {
-            let Some(judgement) = comparison.compare(&trace) else { continue };
-            self.outcome.passes.entry(*pass).or_default().count(judgement.verdict);
-            let with_pass = |finding| Finding { pass: Some(pass.name().to_owned()), ..finding };
-            self.outcome.findings.extend(judgement.findings.into_iter().map(with_pass));
+            let Some(judgement) = comparison.compare(&trace) else {
+                continue;
+            };
+            self.outcome
+                .passes
+                .entry(*pass)
+                .or_default()
+                .count(judgement.verdict);
+            let with_pass = |finding| Finding {
+                pass: Some(pass.name().to_owned()),
+                ..finding
+            };
+            self.outcome
+                .findings
+                .extend(judgement.findings.into_iter().map(with_pass));
         }
         self.prover.function(&trace);
         for finding in &mut self.outcome.findings[known..] {
@@ -141,13 +188,17 @@ impl Observer for Watcher<'_> {
 
     fn unknown_intrinsic(&mut self, caller: &str, callee: &str) {
         if self.settings.includes_function(caller)
-            && self.unknown_calls.insert((caller.to_owned(), callee.to_owned()))
+            && self
+                .unknown_calls
+                .insert((caller.to_owned(), callee.to_owned()))
         {
-            let message =
-                format!("LLVM does not know `{callee}`, and compiles it to a call of an external function");
-            self.outcome
-                .findings
-                .push(Finding { function: Some(caller.to_owned()), ..UNKNOWN_INTRINSIC.finding(message) });
+            let message = format!(
+                "LLVM does not know `{callee}`, and compiles it to a call of an external function"
+            );
+            self.outcome.findings.push(Finding {
+                function: Some(caller.to_owned()),
+                ..UNKNOWN_INTRINSIC.finding(message)
+            });
         }
     }
 }

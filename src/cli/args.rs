@@ -10,11 +10,16 @@ use clap::{Args, Parser, Subcommand};
 
 use super::{check, explain, fuzz, generate, reduce, report, transform, triage};
 use crate::check::{Settings, Task};
-use crate::corpus::{Limits, TargetChoice};
+use crate::driver::{Limits, TargetChoice};
 use crate::llvm::Compiler;
 use crate::passes::Pass;
 
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("WAVEDIFF_LLVM_VERSION"), ")");
+pub const VERSION: &str = concat!(
+    env!("CARGO_PKG_VERSION"),
+    " (LLVM ",
+    env!("WAVEDIFF_LLVM_VERSION"),
+    ")"
+);
 
 /// A second opinion on LLVM's AMDGPU back end, with no GPU
 #[derive(Parser)]
@@ -81,12 +86,26 @@ pub struct TargetArgs {
 impl TargetArgs {
     pub fn choice(&self) -> TargetChoice {
         let mut arguments = Vec::new();
-        arguments.extend(self.mtriple.iter().map(|triple| format!("-mtriple={triple}")));
-        arguments.extend(self.mattr.iter().map(|features| format!("-mattr={features}")));
+        arguments.extend(
+            self.mtriple
+                .iter()
+                .map(|triple| format!("-mtriple={triple}")),
+        );
+        arguments.extend(
+            self.mattr
+                .iter()
+                .map(|features| format!("-mattr={features}")),
+        );
         arguments.extend(self.opt_level.map(|level| format!("-O{level}")));
-        arguments.extend(self.global_isel.map(|enabled| format!("-global-isel={enabled}")));
+        arguments.extend(
+            self.global_isel
+                .map(|enabled| format!("-global-isel={enabled}")),
+        );
         arguments.extend(self.llc_arg.iter().cloned());
-        TargetChoice { cpus: self.mcpu.clone(), arguments }
+        TargetChoice {
+            cpus: self.mcpu.clone(),
+            arguments,
+        }
     }
 }
 
@@ -103,15 +122,24 @@ pub struct WorkerArgs {
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
     const YEAR: f64 = 365.0 * 24.0 * 3600.0;
-    let seconds =
-        text.parse().ok().filter(|seconds| *seconds > 0.0).ok_or("expected a positive number of seconds")?;
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|seconds| *seconds > 0.0)
+        .ok_or("expected a positive number of seconds")?;
     Ok(Duration::from_secs_f64(YEAR.min(seconds)))
 }
 
 impl WorkerArgs {
     pub fn limits(&self) -> Limits {
-        let workers = self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
-        Limits { workers, timeout: self.timeout }
+        let workers = self
+            .jobs
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZero::get);
+        Limits {
+            workers,
+            timeout: self.timeout,
+        }
     }
 }
 
@@ -132,11 +160,24 @@ pub struct ScopeArgs {
 
 impl ScopeArgs {
     pub fn settings(&self, task: Task) -> Result<Settings> {
-        let mut passes = if self.pass.is_empty() { Pass::ALL.to_vec() } else { self.pass.clone() };
+        let mut passes = if self.pass.is_empty() {
+            Pass::ALL.to_vec()
+        } else {
+            self.pass.clone()
+        };
         let mut seen = std::collections::BTreeSet::new();
         passes.retain(|pass| seen.insert(*pass));
-        let compiler = self.llc.as_deref().map_or(Ok(Compiler::Linked), external_compiler)?;
-        Ok(Settings { task, compiler, passes, functions: self.function.clone(), fix: false })
+        let compiler = self
+            .llc
+            .as_deref()
+            .map_or(Ok(Compiler::Linked), external_compiler)?;
+        Ok(Settings {
+            task,
+            compiler,
+            passes,
+            functions: self.function.clone(),
+            fix: false,
+        })
     }
 }
 
@@ -148,7 +189,10 @@ pub fn external_compiler(llc: &Path) -> Result<Compiler> {
 /// People paste `llc`'s flags, whose long names have one dash.
 pub fn with_llc_spellings(mut arguments: Vec<OsString>) -> Vec<OsString> {
     let mut is_value = false;
-    for argument in arguments.iter_mut().take_while(|argument| *argument != "--") {
+    for argument in arguments
+        .iter_mut()
+        .take_while(|argument| *argument != "--")
+    {
         let text = argument.to_string_lossy().into_owned();
         let name = text.split('=').next().unwrap_or_default();
         if !is_value && ["-mcpu", "-mtriple", "-mattr", "-global-isel"].contains(&name) {

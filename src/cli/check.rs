@@ -9,7 +9,7 @@ use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
 use super::output::progress_bar;
 use super::report::ReportArgs;
 use crate::check::Task;
-use crate::corpus::{self, Shard};
+use crate::driver::{self, Shard};
 use crate::llvm::isolate;
 use crate::report::{Report, Scope};
 
@@ -34,10 +34,13 @@ pub struct Arguments {
 pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
     let baseline = arguments.report.prepare()?;
     let (settings, choice) = (arguments.scope.settings(task)?, arguments.target.choice());
-    let mut plan = corpus::plan(&arguments.paths, &choice, task);
+    let mut plan = driver::plan(&arguments.paths, &choice, task);
     let follows_files = baseline.is_some() && choice.cpus.is_empty() && choice.arguments.is_empty();
-    let all_jobs =
-        plan.jobs.iter().filter(|_| follows_files).map(|job| (job.input.name(), job.flags.to_string()));
+    let all_jobs = plan
+        .jobs
+        .iter()
+        .filter(|_| follows_files)
+        .map(|job| (job.input.name(), job.flags.to_string()));
     let scope = Scope {
         functions: settings.functions.clone(),
         paths: arguments.paths.clone(),
@@ -45,19 +48,28 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
     };
     if let Some(shard) = &arguments.shard {
         let report = &arguments.report;
-        let options =
-            (serde_json::to_string(&settings)?, &report.allow, &report.baseline, super::args::VERSION);
+        let options = (
+            serde_json::to_string(&settings)?,
+            &report.allow,
+            &report.baseline,
+            super::args::VERSION,
+        );
         plan.keep_shard(shard.clone(), options);
     }
 
     let mut report = Report::new(&plan, &settings);
     let (planned, progress) = (plan.jobs.len() as u64, progress_bar(plan.jobs.len()));
     isolate::catch_interrupt();
-    corpus::run_jobs(plan.jobs.into_iter(), &settings, arguments.workers.limits(), |job, outcome| {
-        progress.set_message(job.input.name().escape_debug().to_string());
-        progress.inc(1);
-        report.add(&job, &settings, outcome);
-    });
+    driver::run_jobs(
+        plan.jobs.into_iter(),
+        &settings,
+        arguments.workers.limits(),
+        |job, outcome| {
+            progress.set_message(job.input.name().escape_debug().to_string());
+            progress.inc(1);
+            report.add(&job, &settings, outcome);
+        },
+    );
     report.summary.not_run = planned - progress.position();
     drop(progress);
     arguments.report.deliver(report, baseline, &scope)

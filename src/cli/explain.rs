@@ -27,8 +27,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
     let settings = arguments.scope.settings(Task::Explain)?;
-    let outcome =
-        run_first_job(&arguments.file, &arguments.target.choice(), &settings, arguments.workers.limits())?;
+    let outcome = run_first_job(
+        &arguments.file,
+        &arguments.target.choice(),
+        &settings,
+        arguments.workers.limits(),
+    )?;
     write_to(arguments.output.as_deref(), |out| {
         out.write_all(outcome.output.as_bytes())?;
         crate::report::write_findings(&outcome.findings.iter().collect::<Vec<_>>(), true, out)

@@ -16,10 +16,10 @@ use super::report::allowed_names;
 use crate::check::{Settings, Task};
 use crate::finding::Severity;
 use crate::fuzz::{Groups, Programs};
+use crate::gpu::Gpu;
 use crate::llvm::isolate;
 use crate::reduce::{self, Reducer};
 use crate::report::{self, Format, Presentation};
-use crate::target::Gpu;
 use result::Hunt;
 
 const DEFAULT_COUNT: u64 = 1000;
@@ -73,7 +73,9 @@ fn duration(text: &str) -> Result<Duration, String> {
     let units = [('s', 1), ('m', 60), ('h', 3600)].into_iter();
     let mut with_unit = units.filter_map(|(unit, factor)| Some((text.strip_suffix(unit)?, factor)));
     let (number, factor) = with_unit.next().unwrap_or((text, 1));
-    seconds(number).map(|time| time * factor).map_err(|_| "expected a time such as 90, 30m or 8h".to_owned())
+    seconds(number)
+        .map(|time| time * factor)
+        .map_err(|_| "expected a time such as 90, 30m or 8h".to_owned())
 }
 
 impl Arguments {
@@ -87,7 +89,11 @@ impl Arguments {
             "`fuzz` makes one function a program, so it takes no --function"
         );
         let gpu = |name: &String| Gpu::named(name).with_context(|| Gpu::unknown_message(name));
-        let count = self.count.unwrap_or(if self.time.is_some() { u64::MAX } else { DEFAULT_COUNT });
+        let count = self.count.unwrap_or(if self.time.is_some() {
+            u64::MAX
+        } else {
+            DEFAULT_COUNT
+        });
         Ok(Programs {
             seed: self.seed,
             indices: self.first..self.first.saturating_add(count),
@@ -102,23 +108,41 @@ impl Arguments {
 pub fn run(arguments: &Arguments) -> Result<u8> {
     let (programs, allowed) = (arguments.programs()?, allowed_names(&arguments.allow)?);
     let settings = arguments.scope.settings(Task::Check)?;
-    let llvm_reduce =
-        (!arguments.no_reduce).then(|| reduce::find_llvm_reduce(&settings.compiler)).transpose()?;
+    let llvm_reduce = (!arguments.no_reduce)
+        .then(|| reduce::find_llvm_reduce(&settings.compiler))
+        .transpose()?;
     let mut groups = Groups::new(&arguments.output, arguments.seed, &settings)?;
     isolate::catch_interrupt();
     let mut hunt = Hunt::new(&programs, &settings);
-    check(arguments, &programs, &allowed, &settings, &mut groups, &mut hunt)?;
+    check(
+        arguments,
+        &programs,
+        &allowed,
+        &settings,
+        &mut groups,
+        &mut hunt,
+    )?;
     if let Some(llvm_reduce) = llvm_reduce {
         let (limits, budget) = (arguments.workers.limits(), arguments.reduce_time);
-        let reducer = Reducer { llvm_reduce, settings: &settings, timeout: limits.timeout, budget };
+        let reducer = Reducer {
+            llvm_reduce,
+            settings: &settings,
+            timeout: limits.timeout,
+            budget,
+        };
         let progress = progress(Some(groups.count() as u64), "groups reduced");
         groups.reduce(&reducer, limits.workers, || progress.inc(1))?;
     }
     hunt.finish(groups.into_list(), &settings);
-    write_to(Some(&arguments.output.join("report.json")), |out| report::write_json(&hunt, out))?;
+    write_to(Some(&arguments.output.join("report.json")), |out| {
+        report::write_json(&hunt, out)
+    })?;
     let (format, fail_on) = (arguments.format, arguments.fail_on);
-    let presentation =
-        Presentation { format, fail_on, verbose: arguments.verbose || fail_on == Severity::Note };
+    let presentation = Presentation {
+        format,
+        fail_on,
+        verbose: arguments.verbose || fail_on == Severity::Note,
+    };
     write_to(None, |out| hunt.write(presentation, out))?;
     Ok(hunt.report.exit_status(arguments.fail_on))
 }
@@ -131,25 +155,43 @@ fn check(
     groups: &mut Groups,
     hunt: &mut Hunt,
 ) -> Result<()> {
-    let kept = arguments.keep_programs.then(|| arguments.output.join("programs"));
-    kept.iter().try_for_each(std::fs::create_dir_all).context("cannot make the folder for the programs")?;
-    let progress =
-        progress(arguments.time.is_none().then(|| programs.indices.end - programs.indices.start), "programs");
-    programs.check(settings, arguments.workers.limits(), |index, job, mut outcome| {
-        if let Some(folder) = &kept {
-            let text = job.input.read().map_err(anyhow::Error::msg)?;
-            write_to(Some(&folder.join(job.input.name())), |out| out.write_all(&text))?;
-        }
-        hunt.count(job, &outcome);
-        let mut found = reduce::take_symptoms(&mut outcome);
-        found.retain(|finding| finding.severity >= arguments.fail_on.min(Severity::Warning));
-        hunt.report.summary.allowed +=
-            found.extract_if(.., |finding| allowed.iter().any(|name| is_named(finding, name))).count() as u64;
-        groups.add(index, job, found)?;
-        progress.set_message(report::counted(groups.count() as u64, "group"));
-        progress.inc(1);
-        Ok(())
-    })
+    let kept = arguments
+        .keep_programs
+        .then(|| arguments.output.join("programs"));
+    kept.iter()
+        .try_for_each(std::fs::create_dir_all)
+        .context("cannot make the folder for the programs")?;
+    let progress = progress(
+        arguments
+            .time
+            .is_none()
+            .then(|| programs.indices.end - programs.indices.start),
+        "programs",
+    );
+    programs.check(
+        settings,
+        arguments.workers.limits(),
+        |index, job, mut outcome| {
+            if let Some(folder) = &kept {
+                let text = job.input.read().map_err(anyhow::Error::msg)?;
+                write_to(Some(&folder.join(job.input.name())), |out| {
+                    out.write_all(&text)
+                })?;
+            }
+            hunt.count(job, &outcome);
+            let mut found = reduce::take_symptoms(&mut outcome);
+            found.retain(|finding| finding.severity >= arguments.fail_on.min(Severity::Warning));
+            hunt.report.summary.allowed += found
+                .extract_if(.., |finding| {
+                    allowed.iter().any(|name| is_named(finding, name))
+                })
+                .count() as u64;
+            groups.add(index, job, found)?;
+            progress.set_message(report::counted(groups.count() as u64, "group"));
+            progress.inc(1);
+            Ok(())
+        },
+    )
 }
 
 fn progress(total: Option<u64>, noun: &str) -> ProgressBar {

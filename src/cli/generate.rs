@@ -20,12 +20,15 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
     let folder = &arguments.output;
-    fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    fs::create_dir_all(folder)
+        .with_context(|| format!("cannot make the folder {}", folder.display()))?;
     let files = arguments.family.files()?;
     for file in &files {
         let path = folder.join(&file.name);
         fs::write(&path, &file.text).with_context(|| format!("cannot write {}", path.display()))?;
     }
-    write_to(None, |out| writeln!(out, "Wrote {} files to {}.", files.len(), folder.display()))?;
+    write_to(None, |out| {
+        writeln!(out, "Wrote {} files to {}.", files.len(), folder.display())
+    })?;
     Ok(0)
 }

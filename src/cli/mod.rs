@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::check::Task;
-use crate::corpus;
+use crate::driver;
 use args::{Cli, Command};
 
 /// Runs the `wavediff` command on this process's arguments.
@@ -25,8 +25,11 @@ use args::{Cli, Command};
 /// It starts copies of the running executable as workers, so call it first thing in `main`.
 pub fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
-    let result = if arguments.get(1).is_some_and(|first| first == corpus::WORKER_ARGUMENT) {
-        corpus::serve().map(|()| 0).map_err(anyhow::Error::from)
+    let result = if arguments
+        .get(1)
+        .is_some_and(|first| first == driver::WORKER_ARGUMENT)
+    {
+        driver::serve().map(|()| 0).map_err(anyhow::Error::from)
     } else {
         run(Cli::parse_from(args::with_llc_spellings(arguments)).command)
     };

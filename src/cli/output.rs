@@ -8,8 +8,14 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// Writes to the file, or else to standard output. Colour goes only to a terminal that wants it.
-pub fn write_to(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    fn buffered(sink: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub fn write_to(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    fn buffered(
+        sink: impl Write,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
         let mut out = BufWriter::new(sink);
         write(&mut out)?;
         out.flush()
@@ -30,5 +36,7 @@ pub fn write_to(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::R
 pub fn progress_bar(jobs: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} jobs, {elapsed} {wide_msg}")
         .expect("valid template");
-    ProgressBar::new(jobs as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+    ProgressBar::new(jobs as u64)
+        .with_style(style)
+        .with_finish(indicatif::ProgressFinish::AndClear)
 }

@@ -12,7 +12,7 @@ use super::args::{ScopeArgs, TargetArgs, WorkerArgs, seconds};
 use super::output::write_to;
 use super::report::allowed_names;
 use crate::check::{Job, Settings, Task};
-use crate::corpus;
+use crate::driver;
 use crate::finding::Finding;
 use crate::llvm::isolate;
 use crate::reduce::{self, Case, Cause, FAILED, Reducer, lit};
@@ -52,17 +52,31 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
 
     isolate::catch_interrupt();
     let (timeout, budget) = (arguments.workers.timeout, arguments.time);
-    let reducer = Reducer { llvm_reduce, settings: &settings, timeout, budget };
+    let reducer = Reducer {
+        llvm_reduce,
+        settings: &settings,
+        timeout,
+        budget,
+    };
     let style = ProgressStyle::with_template("Reducing {prefix}: {pos} lines after {elapsed}")?;
-    let progress = ProgressBar::no_length().with_style(style).with_prefix(cause.name.clone());
+    let progress = ProgressBar::no_length()
+        .with_style(style)
+        .with_prefix(cause.name.clone());
     progress.set_position(lines as u64);
     progress.enable_steady_tick(Duration::from_millis(500));
-    let reduced = reducer.reduce(case, |case| progress.set_position(case.text.lines().count() as u64))?;
+    let reduced = reducer.reduce(case, |case| {
+        progress.set_position(case.text.lines().count() as u64)
+    })?;
     progress.finish_and_clear();
 
-    let path = arguments.output.as_deref().map_or("%s".into(), |path| path.to_string_lossy());
+    let path = arguments
+        .output
+        .as_deref()
+        .map_or("%s".into(), |path| path.to_string_lossy());
     let test = lit::write(&reduced.case, &settings, &path, "Reduced by wavediff.");
-    write_to(arguments.output.as_deref(), |out| out.write_all(test.as_bytes()))?;
+    write_to(arguments.output.as_deref(), |out| {
+        out.write_all(test.as_bytes())
+    })?;
     let (before, after) = (counted(lines as u64, "line"), test.lines().count());
     anstream::eprintln!("Reduced {} from {before} to {after}.", cause.name);
     if let Some(reason) = reduced.cut_short {
@@ -72,18 +86,40 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
 }
 
 fn choose_finding(arguments: &Arguments, settings: &Settings) -> Result<(Job, Finding)> {
-    ensure!(!arguments.file.is_dir(), "this is a folder, and `reduce` takes one file");
-    let plan = corpus::plan(std::slice::from_ref(&arguments.file), &arguments.target.choice(), Task::Check);
+    ensure!(
+        !arguments.file.is_dir(),
+        "this is a folder, and `reduce` takes one file"
+    );
+    let plan = driver::plan(
+        std::slice::from_ref(&arguments.file),
+        &arguments.target.choice(),
+        Task::Check,
+    );
     if let Some(unreadable) = plan.unreadable.first() {
         bail!("{}", unreadable.reason);
     }
-    ensure!(!plan.jobs.is_empty(), "no RUN line compiles it for an AMD GPU: pass --mcpu");
+    ensure!(
+        !plan.jobs.is_empty(),
+        "no RUN line compiles it for an AMD GPU: pass --mcpu"
+    );
     let (allowed, mut found) = (allowed_names(&arguments.allow)?, Vec::new());
-    corpus::run_jobs(plan.jobs.into_iter(), settings, arguments.workers.limits(), |job, mut outcome| {
-        found.extend(reduce::take_symptoms(&mut outcome).into_iter().map(|finding| (job.clone(), finding)));
-    });
+    driver::run_jobs(
+        plan.jobs.into_iter(),
+        settings,
+        arguments.workers.limits(),
+        |job, mut outcome| {
+            found.extend(
+                reduce::take_symptoms(&mut outcome)
+                    .into_iter()
+                    .map(|finding| (job.clone(), finding)),
+            );
+        },
+    );
     let is_wanted = |finding: &Finding| {
-        arguments.finding.as_ref().is_none_or(|name| is_named(finding, name))
+        arguments
+            .finding
+            .as_ref()
+            .is_none_or(|name| is_named(finding, name))
             && !allowed.iter().any(|name| is_named(finding, name))
             && reduce::is_reducible(finding)
     };
@@ -93,12 +129,21 @@ fn choose_finding(arguments: &Arguments, settings: &Settings) -> Result<(Job, Fi
     {
         return Ok(chosen.clone());
     }
-    if let Some((_, failure)) = found.iter().find(|(_, finding)| !reduce::is_reducible(finding)) {
+    if let Some((_, failure)) = found
+        .iter()
+        .find(|(_, finding)| !reduce::is_reducible(finding))
+    {
         bail!("{}", printable(&failure.message));
     }
-    let names: std::collections::BTreeSet<_> =
-        found.iter().map(|(_, finding)| Cause::of(finding).name).collect();
-    ensure!(names.is_empty(), "it has no such finding, only {}", Vec::from_iter(names).join(", "));
+    let names: std::collections::BTreeSet<_> = found
+        .iter()
+        .map(|(_, finding)| Cause::of(finding).name)
+        .collect();
+    ensure!(
+        names.is_empty(),
+        "it has no such finding, only {}",
+        Vec::from_iter(names).join(", ")
+    );
     bail!("it has no finding to reduce")
 }
 

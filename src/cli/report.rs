@@ -45,7 +45,10 @@ pub fn allowed_names(given: &[String]) -> Result<Vec<String>> {
             allowed.extend(bugs().map(str::to_owned));
         } else if names.contains(&name.as_str()) {
             allowed.push(name.clone());
-        } else if let Some(nearest) = names.iter().min_by_key(|other| strsim::levenshtein(other, name)) {
+        } else if let Some(nearest) = names
+            .iter()
+            .min_by_key(|other| strsim::levenshtein(other, name))
+        {
             bail!("--allow: no rule or known bug is named `{name}`; did you mean `{nearest}`?");
         }
     }
@@ -56,11 +59,19 @@ impl ReportArgs {
     /// Refuses what it can before the run, not after it.
     pub fn prepare(&self) -> Result<Option<Baseline>> {
         allowed_names(&self.allow)?;
-        self.baseline.as_deref().map(|path| Baseline::open(path, self.update_baseline)).transpose()
+        self.baseline
+            .as_deref()
+            .map(|path| Baseline::open(path, self.update_baseline))
+            .transpose()
     }
 
     /// Prints the report, and returns the exit status.
-    pub fn deliver(&self, mut report: Report, baseline: Option<Baseline>, scope: &Scope) -> Result<u8> {
+    pub fn deliver(
+        &self,
+        mut report: Report,
+        baseline: Option<Baseline>,
+        scope: &Scope,
+    ) -> Result<u8> {
         report.allow(&allowed_names(&self.allow)?);
         let mut saved = Ok(());
         if let Some(mut baseline) = baseline {
@@ -77,22 +88,36 @@ impl ReportArgs {
             verbose: self.verbose || self.fail_on == Severity::Note,
             fail_on: self.fail_on,
         };
-        let written = write_to(self.output.as_deref(), |out| report::write(&report, presentation, out));
+        let written = write_to(self.output.as_deref(), |out| {
+            report::write(&report, presentation, out)
+        });
         // With a full disk, the results should still reach someone.
         if written.is_err() && self.output.is_some() {
             write_to(None, |out| {
-                report::write(&report, Presentation { format: Format::Text, ..presentation }, out)
+                report::write(
+                    &report,
+                    Presentation {
+                        format: Format::Text,
+                        ..presentation
+                    },
+                    out,
+                )
             })?;
         }
         let status = report.exit_status(self.fail_on);
-        let Err(error) = saved.and(written) else { return Ok(status) };
+        let Err(error) = saved.and(written) else {
+            return Ok(status);
+        };
         super::complain(&error);
         Ok(if status == 1 { 1 } else { 2 })
     }
 
     fn update(&self, baseline: &mut Baseline, report: &Report, scope: &Scope) -> Result<()> {
         let is_cut_short = report.summary.not_run > 0 || crate::llvm::isolate::is_interrupted();
-        ensure!(!is_cut_short, "the run was interrupted, so the baseline stays as it was");
+        ensure!(
+            !is_cut_short,
+            "the run was interrupted, so the baseline stays as it was"
+        );
         ensure!(
             report.summary.baselined == 0,
             "these reports were made with --baseline: make them without it to update one"
@@ -112,5 +137,9 @@ pub struct MergeArguments {
 
 pub fn merge(arguments: &MergeArguments) -> Result<u8> {
     let baseline = arguments.report.prepare()?;
-    arguments.report.deliver(report::merge(&arguments.reports)?, baseline, &Scope::default())
+    arguments.report.deliver(
+        report::merge(&arguments.reports)?,
+        baseline,
+        &Scope::default(),
+    )
 }

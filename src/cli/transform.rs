@@ -9,7 +9,7 @@ use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
 use super::output::write_to;
 use crate::check::compile::STAND_INS;
 use crate::check::{Outcome, Settings, Task};
-use crate::corpus::{self, Limits, TargetChoice};
+use crate::driver::{self, Limits, TargetChoice};
 use crate::passes::Pass;
 
 #[derive(Args)]
@@ -38,7 +38,10 @@ fn fix_help() -> String {
         .into_iter()
         .flat_map(Pass::quirks)
         .map(|quirk| format!("\n- {}: {}", quirk.name, quirk.reason));
-    format!("Turn off the quirks that copy LLVM 22's bugs:{}", quirks.collect::<String>())
+    format!(
+        "Turn off the quirks that copy LLVM 22's bugs:{}",
+        quirks.collect::<String>()
+    )
 }
 
 pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
@@ -46,18 +49,39 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
         task != Task::Opt || !arguments.scope.pass.is_empty(),
         "say which pass to run, such as --pass waitcnt"
     );
-    ensure!(arguments.scope.llc.is_none(), "`{}` cannot use --llc", task.command());
-    ensure!(arguments.target.mcpu.len() <= 1, "`{}` takes one GPU", task.command());
+    ensure!(
+        arguments.scope.llc.is_none(),
+        "`{}` cannot use --llc",
+        task.command()
+    );
+    ensure!(
+        arguments.target.mcpu.len() <= 1,
+        "`{}` takes one GPU",
+        task.command()
+    );
     if task == Task::Compile {
-        ensure!(arguments.scope.function.is_empty(), "`compile` takes the whole module, not --function");
+        ensure!(
+            arguments.scope.function.is_empty(),
+            "`compile` takes the whole module, not --function"
+        );
         let can_stand_in = |pass: &&Pass| STAND_INS.iter().any(|(stand_in, _)| stand_in == *pass);
         if let Some(pass) = arguments.scope.pass.iter().find(|pass| !can_stand_in(pass)) {
-            bail!("{} is part of instruction selection, and cannot stand in for LLVM's", pass.name());
+            bail!(
+                "{} is part of instruction selection, and cannot stand in for LLVM's",
+                pass.name()
+            );
         }
     }
-    let settings = Settings { fix: arguments.fix, ..arguments.scope.settings(task)? };
-    let outcome =
-        run_first_job(&arguments.file, &arguments.target.choice(), &settings, arguments.workers.limits())?;
+    let settings = Settings {
+        fix: arguments.fix,
+        ..arguments.scope.settings(task)?
+    };
+    let outcome = run_first_job(
+        &arguments.file,
+        &arguments.target.choice(),
+        &settings,
+        arguments.workers.limits(),
+    )?;
     if let Some(finding) = outcome.findings.first() {
         anstream::eprintln!("error: {}: {}", finding.file, finding.message);
         return Ok(1);
@@ -65,7 +89,9 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
     for (pass, time) in outcome.pass_times.iter().filter(|_| arguments.time_passes) {
         anstream::eprintln!("{}: {:.6} s", pass.name(), time.as_secs_f64());
     }
-    write_to(arguments.output.as_deref(), |out| out.write_all(outcome.output.as_bytes()))?;
+    write_to(arguments.output.as_deref(), |out| {
+        out.write_all(outcome.output.as_bytes())
+    })?;
     Ok(0)
 }
 
@@ -77,14 +103,26 @@ pub fn run_first_job(
     limits: Limits,
 ) -> Result<Outcome> {
     let name = file.display();
-    ensure!(!file.is_dir(), "{name} is a folder: `{}` takes one file", settings.task.command());
-    let plan = corpus::plan(&[file.to_owned()], choice, settings.task);
+    ensure!(
+        !file.is_dir(),
+        "{name} is a folder: `{}` takes one file",
+        settings.task.command()
+    );
+    let plan = driver::plan(&[file.to_owned()], choice, settings.task);
     if let Some(unreadable) = plan.unreadable.first() {
         bail!("{name}: {}", unreadable.reason);
     }
-    ensure!(!plan.jobs.is_empty(), "{name}: no RUN line compiles it for an AMD GPU: pass --mcpu");
+    ensure!(
+        !plan.jobs.is_empty(),
+        "{name}: no RUN line compiles it for an AMD GPU: pass --mcpu"
+    );
     let mut result = Outcome::default();
-    corpus::run_jobs(plan.jobs.into_iter().take(1), settings, limits, |_, outcome| result = outcome);
+    driver::run_jobs(
+        plan.jobs.into_iter().take(1),
+        settings,
+        limits,
+        |_, outcome| result = outcome,
+    );
     if let Some(failure) = &result.failure {
         bail!(
             "{}",
@@ -97,6 +135,10 @@ pub fn run_first_job(
     }
     let is_filtered_away =
         result.functions == 0 && result.findings.is_empty() && !settings.functions.is_empty();
-    ensure!(!is_filtered_away, "{name} has no function named {}", settings.functions.join(" or "));
+    ensure!(
+        !is_filtered_away,
+        "{name} has no function named {}",
+        settings.functions.join(" or ")
+    );
     Ok(result)
 }

@@ -97,13 +97,25 @@ fn compare(arguments: &Arguments) -> Result<u8> {
         progress.inc(1);
     });
     drop(progress);
-    let ReportArgs { format, output, verbose, fail_on, .. } = &arguments.report;
-    write_to(output.as_deref(), |out| report::triage::write(&triage, *format, *verbose, out))?;
+    let ReportArgs {
+        format,
+        output,
+        verbose,
+        fail_on,
+        ..
+    } = &arguments.report;
+    write_to(output.as_deref(), |out| {
+        report::triage::write(&triage, *format, *verbose, out)
+    })?;
     Ok(triage.exit_status(*fail_on))
 }
 
 fn is_compiled_code(path: &Path) -> bool {
-    path.is_dir() || matches!(Kind::of_extension(path), Some(Kind::Assembly | Kind::Binary))
+    path.is_dir()
+        || matches!(
+            Kind::of_extension(path),
+            Some(Kind::Assembly | Kind::Binary)
+        )
 }
 
 impl Arguments {
@@ -113,17 +125,23 @@ impl Arguments {
             (Some(old), Some(new)) => (old, new),
             (Some(both), None) | (None, Some(both)) if has_own_arguments => (both, both),
             _ => {
-                bail!("name both sides with --old and --new, or one compiler and its --old-arg or --new-arg")
+                bail!(
+                    "name both sides with --old and --new, or one compiler and its --old-arg or --new-arg"
+                )
             }
         };
         let compiles = !is_compiled_code(old) && !is_compiled_code(new);
         if compiles {
-            ensure!(!self.paths.is_empty(), "name the files or folders that both compilers are to compile");
+            ensure!(
+                !self.paths.is_empty(),
+                "name the files or folders that both compilers are to compile"
+            );
             external_compiler(old)?;
             external_compiler(new)?;
         } else {
-            if let Some(missing) =
-                [old, new].into_iter().find(|side| side.components().count() > 1 && !side.exists())
+            if let Some(missing) = [old, new]
+                .into_iter()
+                .find(|side| side.components().count() > 1 && !side.exists())
             {
                 bail!("{} does not exist", missing.display());
             }
@@ -137,8 +155,14 @@ impl Arguments {
             );
         }
         Ok(Options {
-            old: Side { path: old.clone(), arguments: self.old_arg.clone() },
-            new: Side { path: new.clone(), arguments: self.new_arg.clone() },
+            old: Side {
+                path: old.clone(),
+                arguments: self.old_arg.clone(),
+            },
+            new: Side {
+                path: new.clone(),
+                arguments: self.new_arg.clone(),
+            },
             compiles,
             functions: self.function.clone(),
             allowed: allowed_names(&self.report.allow)?,

@@ -3,8 +3,8 @@
 use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
 
 use crate::finding::{DiffLine, Side};
-use crate::mir::{Bundling, Function, Instr};
-use crate::target::{Generation, Wait};
+use crate::gpu::{Generation, Wait};
+use crate::syntax::mir::{Bundling, Function, Instr};
 
 const CONTEXT_LINES: usize = 2;
 const MAX_LINES: usize = 24;
@@ -41,7 +41,11 @@ fn same_code(ours: &Function, llvm: &Function) -> bool {
     ours.blocks.len() == llvm.blocks.len()
         && ours.blocks.iter().zip(&llvm.blocks).all(|(ours, llvm)| {
             ours.instrs.len() == llvm.instrs.len()
-                && ours.instrs.iter().zip(&llvm.instrs).all(|(a, b)| same_instr(a, b))
+                && ours
+                    .instrs
+                    .iter()
+                    .zip(&llvm.instrs)
+                    .all(|(a, b)| same_instr(a, b))
         })
 }
 
@@ -56,10 +60,22 @@ fn listing(function: &Function, generation: Generation) -> Vec<Line> {
     let mut lines = Vec::new();
     for block in &function.blocks {
         let label = format!("bb.{}:", block.number);
-        lines.push(Line { key: label.clone(), shown: label, wait: Wait::NONE });
+        lines.push(Line {
+            key: label.clone(),
+            shown: label,
+            wait: Wait::NONE,
+        });
         lines.extend(block.instrs.iter().map(|instr| {
-            let indent = if instr.bundling == Bundling::Member { "    " } else { "  " };
-            let bare = Instr { annotations: Vec::new(), flags: Vec::new(), ..instr.clone() };
+            let indent = if instr.bundling == Bundling::Member {
+                "    "
+            } else {
+                "  "
+            };
+            let bare = Instr {
+                annotations: Vec::new(),
+                flags: Vec::new(),
+                ..instr.clone()
+            };
             let wait = instr.waits_for(generation).unwrap_or_default();
             Line {
                 key: format!("{indent}{bare}"),
@@ -89,8 +105,13 @@ fn guarded_lines(lines: &[Line]) -> (Vec<&str>, Vec<Wait>) {
 /// The two sides' waits, place by place. Places are aligned without the waits, since a plain diff
 /// may take a moved wait for a moved neighbour.
 fn paired_waits(ours: &[Line], llvm: &[Line]) -> Vec<(Wait, Wait)> {
-    let ((our_keys, our_waits), (llvm_keys, llvm_waits)) = (guarded_lines(ours), guarded_lines(llvm));
-    let total = |waits: &[Wait]| waits.iter().fold(Wait::NONE, |total, &wait| total.and(wait));
+    let ((our_keys, our_waits), (llvm_keys, llvm_waits)) =
+        (guarded_lines(ours), guarded_lines(llvm));
+    let total = |waits: &[Wait]| {
+        waits
+            .iter()
+            .fold(Wait::NONE, |total, &wait| total.and(wait))
+    };
     let mut pairs = Vec::new();
     // The waits of a stretch that differs count together with those of the line after it.
     let mut carried = (Wait::NONE, Wait::NONE);
@@ -109,7 +130,11 @@ fn paired_waits(ours: &[Line], llvm: &[Line]) -> Vec<(Wait, Wait)> {
 }
 
 /// `None` if the two are the same.
-pub fn compare_exactly(ours: &Function, llvm: &Function, generation: Generation) -> Option<Difference> {
+pub fn compare_exactly(
+    ours: &Function,
+    llvm: &Function,
+    generation: Generation,
+) -> Option<Difference> {
     if same_code(ours, llvm) {
         return None;
     }
@@ -118,37 +143,65 @@ pub fn compare_exactly(ours: &Function, llvm: &Function, generation: Generation)
         lines.iter().map(|line| line.key.as_str()).collect()
     }
     let edits = capture_diff_slices(Algorithm::Myers, &keys(&ours), &keys(&llvm));
-    let places = edits.iter().filter(|edit| edit.tag() != similar::DiffTag::Equal).count();
-    let mut difference =
-        Difference { lines: Vec::new(), places, llvm_waits_more: false, we_wait_more: false };
+    let places = edits
+        .iter()
+        .filter(|edit| edit.tag() != similar::DiffTag::Equal)
+        .count();
+    let mut difference = Difference {
+        lines: Vec::new(),
+        places,
+        llvm_waits_more: false,
+        we_wait_more: false,
+    };
     for (our_wait, llvm_wait) in paired_waits(&ours, &llvm) {
         difference.llvm_waits_more |= !our_wait.covers(llvm_wait);
         difference.we_wait_more |= !llvm_wait.covers(our_wait);
     }
     for group in group_diff_ops(edits, CONTEXT_LINES) {
         if !difference.lines.is_empty() {
-            difference.lines.push(DiffLine { side: Side::Both, text: "...".to_owned() });
+            difference.lines.push(DiffLine {
+                side: Side::Both,
+                text: "...".to_owned(),
+            });
         }
         for edit in group {
             let (our_lines, llvm_lines) = (&ours[edit.old_range()], &llvm[edit.new_range()]);
             // Where the short forms look alike, the difference is in what they leave out.
             let in_full = edit.tag() == similar::DiffTag::Replace
-                && our_lines.iter().map(|line| &line.shown).eq(llvm_lines.iter().map(|line| &line.shown));
-            for (tag, lines) in [(ChangeTag::Delete, our_lines), (ChangeTag::Insert, llvm_lines)] {
+                && our_lines
+                    .iter()
+                    .map(|line| &line.shown)
+                    .eq(llvm_lines.iter().map(|line| &line.shown));
+            for (tag, lines) in [
+                (ChangeTag::Delete, our_lines),
+                (ChangeTag::Insert, llvm_lines),
+            ] {
                 let side = match (edit.tag(), tag) {
                     (similar::DiffTag::Equal, ChangeTag::Insert) => continue,
                     (similar::DiffTag::Equal, _) => Side::Both,
                     (_, ChangeTag::Delete) => Side::Wavediff,
                     _ => Side::Llvm,
                 };
-                let text = |line: &Line| if in_full { line.key.clone() } else { line.shown.clone() };
-                difference.lines.extend(lines.iter().map(|line| DiffLine { side, text: text(line) }));
+                let text = |line: &Line| {
+                    if in_full {
+                        line.key.clone()
+                    } else {
+                        line.shown.clone()
+                    }
+                };
+                difference.lines.extend(lines.iter().map(|line| DiffLine {
+                    side,
+                    text: text(line),
+                }));
             }
         }
     }
     if difference.lines.len() > MAX_LINES {
         difference.lines.truncate(MAX_LINES);
-        difference.lines.push(DiffLine { side: Side::Both, text: "...".to_owned() });
+        difference.lines.push(DiffLine {
+            side: Side::Both,
+            text: "...".to_owned(),
+        });
     }
     Some(difference)
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, ChangeTag, capture_diff_slices};
 
 use crate::finding::{DiffLine, Side};
-use crate::mir::{Block, Instr, Operand, Reg};
+use crate::syntax::mir::{Block, Instr, Operand, Reg};
 
 /// A stretch of code as lines of text, with virtual registers and blocks numbered in order of
 /// appearance. Equal listings are the same code.
@@ -21,7 +21,9 @@ impl Numbering {
     fn register(&mut self, reg: Reg) -> Reg {
         let next = self.registers.len() as u32;
         match reg {
-            Reg::Virtual(_) | Reg::Named(_) => Reg::Virtual(*self.registers.entry(reg).or_insert(next)),
+            Reg::Virtual(_) | Reg::Named(_) => {
+                Reg::Virtual(*self.registers.entry(reg).or_insert(next))
+            }
             Reg::None | Reg::Physical(_) => reg,
         }
     }
@@ -33,10 +35,15 @@ impl Numbering {
 
     /// Debug locations and generic types change no code, and are left out.
     fn instr(&mut self, instr: &Instr) -> Instr {
-        let mut renamed = Instr { annotations: Vec::new(), ..instr.clone() };
+        let mut renamed = Instr {
+            annotations: Vec::new(),
+            ..instr.clone()
+        };
         for operand in renamed.operands_mut() {
             match operand {
-                Operand::Reg(operand) => (operand.reg, operand.ty) = (self.register(operand.reg), None),
+                Operand::Reg(operand) => {
+                    (operand.reg, operand.ty) = (self.register(operand.reg), None)
+                }
                 Operand::Block(number) => *number = self.block(*number),
                 _ => {}
             }
@@ -56,9 +63,17 @@ impl Listing {
         let mut lines = Vec::new();
         for block in blocks {
             lines.push(format!("bb.{}:", numbering.block(block.number)));
-            lines.extend(block.instrs.iter().map(|instr| format!("  {}", numbering.instr(instr))));
+            lines.extend(
+                block
+                    .instrs
+                    .iter()
+                    .map(|instr| format!("  {}", numbering.instr(instr))),
+            );
             for successor in block.successors.iter().flatten() {
-                lines.push(format!("  ; may go to bb.{}", numbering.block(successor.block)));
+                lines.push(format!(
+                    "  ; may go to bb.{}",
+                    numbering.block(successor.block)
+                ));
             }
         }
         Listing(lines)
@@ -66,12 +81,19 @@ impl Listing {
 
     pub fn diff(&self, llvm: &Listing) -> Vec<DiffLine> {
         let edits = capture_diff_slices(Algorithm::Myers, &self.0, &llvm.0);
-        let changes = edits.iter().flat_map(|edit| edit.iter_changes(&self.0, &llvm.0));
+        let changes = edits
+            .iter()
+            .flat_map(|edit| edit.iter_changes(&self.0, &llvm.0));
         let side = |tag| match tag {
             ChangeTag::Equal => Side::Both,
             ChangeTag::Delete => Side::Wavediff,
             ChangeTag::Insert => Side::Llvm,
         };
-        changes.map(|change| DiffLine { side: side(change.tag()), text: change.value() }).collect()
+        changes
+            .map(|change| DiffLine {
+                side: side(change.tag()),
+                text: change.value(),
+            })
+            .collect()
     }
 }

@@ -45,7 +45,12 @@ impl<'a> Groups<'a> {
     pub fn new(folder: &'a Path, seed: u64, settings: &'a Settings) -> Result<Self> {
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-        Ok(Groups { folder, seed, settings, by_cause: BTreeMap::new() })
+        Ok(Groups {
+            folder,
+            seed,
+            settings,
+            by_cause: BTreeMap::new(),
+        })
     }
 
     pub fn count(&self) -> usize {
@@ -54,8 +59,11 @@ impl<'a> Groups<'a> {
 
     /// Takes the findings of one program.
     pub fn add(&mut self, index: u64, job: &Job, findings: Vec<Finding>) -> Result<()> {
-        let first_of_each: BTreeMap<_, _> =
-            findings.into_iter().rev().map(|finding| (Cause::of(&finding), finding)).collect();
+        let first_of_each: BTreeMap<_, _> = findings
+            .into_iter()
+            .rev()
+            .map(|finding| (Cause::of(&finding), finding))
+            .collect();
         for (cause, finding) in first_of_each {
             let case = Case::new(job, finding)?;
             if !self.by_cause.contains_key(&cause) {
@@ -86,9 +94,15 @@ impl<'a> Groups<'a> {
     }
 
     fn fresh_path(&self, cause: &Cause) -> PathBuf {
-        let words = cause.detail.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let stem = words.take(MAX_NAME_WORDS).fold(cause.name.clone(), |stem, word| format!("{stem}-{word}"));
-        let names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+        let words = cause
+            .detail
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let stem = words
+            .take(MAX_NAME_WORDS)
+            .fold(cause.name.clone(), |stem, word| format!("{stem}-{word}"));
+        let names =
+            std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
         let mut paths = names.map(|name| self.folder.join(name.to_lowercase() + ".ll"));
         paths
             .find(|path| self.by_cause.values().all(|group| group.test != *path))
@@ -96,7 +110,12 @@ impl<'a> Groups<'a> {
     }
 
     /// Reduces `workers` groups at a time, and calls `done` after each.
-    pub fn reduce(&mut self, reducer: &Reducer, workers: usize, done: impl Fn() + Sync) -> Result<()> {
+    pub fn reduce(
+        &mut self,
+        reducer: &Reducer,
+        workers: usize,
+        done: impl Fn() + Sync,
+    ) -> Result<()> {
         let (seed, settings) = (self.seed, self.settings);
         let queue = Mutex::new(self.by_cause.values_mut());
         let next = || queue.lock().ok()?.next().filter(|_| !is_interrupted());
@@ -104,7 +123,8 @@ impl<'a> Groups<'a> {
             while let Some(group) = next() {
                 if reduce::is_reducible(&group.case.finding) {
                     let reduced = reducer.reduce(group.case.clone(), |_| {})?;
-                    (group.case, group.cut_short, group.reduced) = (reduced.case, reduced.cut_short, true);
+                    (group.case, group.cut_short, group.reduced) =
+                        (reduced.case, reduced.cut_short, true);
                     group.save(seed, settings)?;
                 }
                 done();
@@ -113,7 +133,9 @@ impl<'a> Groups<'a> {
         };
         std::thread::scope(|scope| {
             let threads: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
-            threads.into_iter().try_for_each(|thread| thread.join().expect("a reduction does not panic"))
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().expect("a reduction does not panic"))
         })
     }
 
@@ -134,8 +156,11 @@ impl Group {
         if finding.rule == reduce::FAILED.id {
             outcome.failure = Some(finding.message);
         } else {
-            let lines = crate::mir::definition_lines(&self.text(seed, settings));
-            let line = finding.function.as_ref().and_then(|function| lines.get(function).copied());
+            let lines = crate::syntax::mir::definition_lines(&self.text(seed, settings));
+            let line = finding
+                .function
+                .as_ref()
+                .and_then(|function| lines.get(function).copied());
             outcome.findings.push(Finding { line, ..finding });
         }
         outcome.label_findings(&job, settings);

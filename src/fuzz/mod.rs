@@ -15,10 +15,10 @@ pub use groups::{Group, Groups};
 pub use reach::Reach;
 
 use crate::check::{Input, Job, Outcome, Settings, Task};
-use crate::corpus::{self, Limits, Plan, TargetChoice};
+use crate::driver::{self, Limits, Plan, TargetChoice};
 use crate::generate::random;
+use crate::gpu::Gpu;
 use crate::llvm::isolate::is_interrupted;
-use crate::target::Gpu;
 
 /// Which programs to check.
 pub struct Programs {
@@ -36,8 +36,14 @@ pub struct Programs {
 impl Programs {
     fn job(&self, index: u64) -> Result<Job> {
         let file = random::program(self.seed, index, &self.gpus, self.global_isel)?;
-        let input = Input::Memory { name: file.name, bytes: file.text.clone().into_bytes() };
-        let choice = TargetChoice { cpus: Vec::new(), arguments: self.arguments.clone() };
+        let input = Input::Memory {
+            name: file.name,
+            bytes: file.text.clone().into_bytes(),
+        };
+        let choice = TargetChoice {
+            cpus: Vec::new(),
+            arguments: self.arguments.clone(),
+        };
         let mut plan = Plan::default();
         plan.add(input, file.text.as_bytes(), &choice, Task::Check);
         Ok(plan.jobs.pop().expect("a program has one RUN line"))
@@ -53,20 +59,33 @@ impl Programs {
         let (mut generated, mut consumed) = (Ok(()), Ok(()));
         let has_failed = AtomicBool::new(false);
         let is_stopped = || is_interrupted() || has_failed.load(Ordering::SeqCst);
-        let is_due =
-            |_: &u64| !is_stopped() && self.deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let is_due = |_: &u64| {
+            !is_stopped()
+                && self
+                    .deadline
+                    .is_none_or(|deadline| Instant::now() < deadline)
+        };
         let jobs = self.indices.clone().take_while(is_due);
-        let jobs =
-            jobs.map_while(|index| self.job(index).map_err(|error| generated = Err(error)).ok()).fuse();
+        let jobs = jobs
+            .map_while(|index| self.job(index).map_err(|error| generated = Err(error)).ok())
+            .fuse();
         let mut index = self.indices.start;
-        corpus::run_jobs(jobs, &Settings { task: Task::Hunt, ..settings.clone() }, limits, |job, outcome| {
-            // The jobs that Ctrl-C cut off are left for the next run.
-            if !is_stopped() {
-                consumed = consume(index, &job, outcome);
-                has_failed.store(consumed.is_err(), Ordering::SeqCst);
-                index += 1;
-            }
-        });
+        driver::run_jobs(
+            jobs,
+            &Settings {
+                task: Task::Hunt,
+                ..settings.clone()
+            },
+            limits,
+            |job, outcome| {
+                // The jobs that Ctrl-C cut off are left for the next run.
+                if !is_stopped() {
+                    consumed = consume(index, &job, outcome);
+                    has_failed.store(consumed.is_err(), Ordering::SeqCst);
+                    index += 1;
+                }
+            },
+        );
         generated.and(consumed)
     }
 }

@@ -9,16 +9,18 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use crate::check::{self, Input, Job, Settings, Task};
-use crate::corpus::{Plan, TargetChoice};
+use crate::driver::{Plan, TargetChoice};
 use crate::generate::random::Rng;
 use crate::llvm::{Compiler, Flags};
-use crate::mir::parse_module;
 use crate::passes::Pass;
+use crate::syntax::mir::parse_module;
 
 const SHORT_RUN: u64 = 1500;
 const HANG: Duration = Duration::from_secs(60);
 const MAX_SAMPLE_BYTES: usize = 20_000;
-const CPUS: [&str; 7] = ["gfx600", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250"];
+const CPUS: [&str; 7] = [
+    "gfx600", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250",
+];
 #[rustfmt::skip]
 const TOKENS: &[&str] = &[
     "0", "-1", "255", "256", "1023", "65535", "65536", "2147483648", "4294967295", "4294967296", "0x", "1e999",
@@ -28,43 +30,78 @@ const TOKENS: &[&str] = &[
 ];
 
 fn setting(name: &str) -> Option<u64> {
-    std::env::var(name).ok().map(|value| value.parse().expect("a number"))
+    std::env::var(name)
+        .ok()
+        .map(|value| value.parse().expect("a number"))
 }
 
 /// The small files of `llvm-tests/`, and of a folder that the user adds.
 fn files(extension: &str) -> Vec<String> {
-    let folders = ["llvm-tests".into()].into_iter().chain(std::env::var_os("WAVEDIFF_MUTATE_FOLDER"));
-    let entries = folders.flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name()).flatten();
+    let folders = ["llvm-tests".into()]
+        .into_iter()
+        .chain(std::env::var_os("WAVEDIFF_MUTATE_FOLDER"));
+    let entries = folders
+        .flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name())
+        .flatten();
     let paths = entries.map(walkdir::DirEntry::into_path);
     let wanted = paths.filter(|path| path.extension().is_some_and(|own| own == extension));
-    wanted.flat_map(std::fs::read_to_string).filter(|text| text.len() < MAX_SAMPLE_BYTES).collect()
+    wanted
+        .flat_map(std::fs::read_to_string)
+        .filter(|text| text.len() < MAX_SAMPLE_BYTES)
+        .collect()
 }
 
 /// What `llc` prints for some of the IR files, with each of `variants` in turn.
 fn compiled(variants: &[&[&str]]) -> Vec<String> {
     let sources = files("ll");
-    let count = if setting("WAVEDIFF_MUTATE_SECONDS").is_some() { 200 } else { 12 };
+    let count = if setting("WAVEDIFF_MUTATE_SECONDS").is_some() {
+        200
+    } else {
+        12
+    };
     let compile = |(source, variant): (&String, &&[&str])| {
         let run_line = source.lines().find(|line| line.contains("RUN: llc"))?;
-        let flags = run_line.split(' ').take_while(|word| *word != "|").filter(|word| word.starts_with("-m"));
+        let flags = run_line
+            .split(' ')
+            .take_while(|word| *word != "|")
+            .filter(|word| word.starts_with("-m"));
         let file = tempfile::NamedTempFile::new().ok()?;
         std::fs::write(&file, source).ok()?;
         let mut llc = Command::new(PathBuf::from(env!("WAVEDIFF_LLVM_BINDIR")).join("llc"));
-        let output = llc.args(flags).args(*variant).arg("-o=-").arg(file.path()).output().ok()?;
-        String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
+        let output = llc
+            .args(flags)
+            .args(*variant)
+            .arg("-o=-")
+            .arg(file.path())
+            .output()
+            .ok()?;
+        String::from_utf8(output.stdout)
+            .ok()
+            .filter(|_| output.status.success())
     };
-    let spread = sources.iter().step_by(sources.len().div_ceil(count).max(1)).cycle().take(count);
-    spread.zip(variants.iter().cycle()).filter_map(compile).collect()
+    let spread = sources
+        .iter()
+        .step_by(sources.len().div_ceil(count).max(1))
+        .cycle()
+        .take(count);
+    spread
+        .zip(variants.iter().cycle())
+        .filter_map(compile)
+        .collect()
 }
 
 fn mutate(samples: &[String], rng: &mut Rng) -> String {
-    let mut lines: Vec<_> = samples[rng.below(samples.len())].lines().map(str::to_owned).collect();
+    let mut lines: Vec<_> = samples[rng.below(samples.len())]
+        .lines()
+        .map(str::to_owned)
+        .collect();
     for _ in 0..rng.weighted(&[(4, 1), (3, 2), (2, 4), (1, 12)]) {
         let donor: Vec<_> = samples[rng.below(samples.len())].lines().collect();
         let donor = rng.pick(&donor);
         // Of two lines the longer, since instructions and commands have the most syntax.
-        let Some(at) =
-            (0..2).map(|_| rng.below(lines.len())).max_by_key(|at| lines.get(*at).map(String::len))
+        let Some(at) = (0..2)
+            .map(|_| rng.below(lines.len()))
+            .max_by_key(|at| lines.get(*at).map(String::len))
         else {
             break;
         };
@@ -84,14 +121,21 @@ fn mutate(samples: &[String], rng: &mut Rng) -> String {
 fn pieces(line: &str) -> Vec<String> {
     let characters: Vec<_> = line.chars().collect();
     let is_word = |c: char| c.is_alphabetic() || c == '_';
-    let are_joined = |a: &char, b: &char| a.is_numeric() && b.is_numeric() || is_word(*a) && is_word(*b);
-    characters.chunk_by(are_joined).map(String::from_iter).chain([String::new()]).collect()
+    let are_joined =
+        |a: &char, b: &char| a.is_numeric() && b.is_numeric() || is_word(*a) && is_word(*b);
+    characters
+        .chunk_by(are_joined)
+        .map(String::from_iter)
+        .chain([String::new()])
+        .collect()
 }
 
 fn mutate_line(line: &str, donor: &str, rng: &mut Rng) -> String {
     let (mut own, donor) = (pieces(line), pieces(donor));
     let at = rng.below(own.len());
-    let numbers: Vec<_> = (0..own.len()).filter(|at| own[*at].starts_with(char::is_numeric)).collect();
+    let numbers: Vec<_> = (0..own.len())
+        .filter(|at| own[*at].starts_with(char::is_numeric))
+        .collect();
     match rng.below(9) {
         0 => drop(own.drain(at..own.len().min(at + rng.within(1..=6)))),
         1 => own.truncate(at),
@@ -116,12 +160,14 @@ fn keep(name: &str, text: &str) -> PathBuf {
 fn hunt(extension: &str, samples: Vec<String>, read: fn(&str, &mut Rng) -> bool) {
     assert!(!samples.is_empty(), "there are no samples to mutate");
     let first = setting("WAVEDIFF_MUTATE_SEED").unwrap_or(0);
-    let end = setting("WAVEDIFF_MUTATE_SECONDS").map(|seconds| Instant::now() + Duration::from_secs(seconds));
+    let end = setting("WAVEDIFF_MUTATE_SECONDS")
+        .map(|seconds| Instant::now() + Duration::from_secs(seconds));
     let samples = Arc::new(samples);
     let (sender, results) = mpsc::channel();
     let own_samples = Arc::clone(&samples);
     std::thread::spawn(move || {
-        let goes_on = |seed: &u64| end.map_or(*seed < first + SHORT_RUN, |end| Instant::now() < end);
+        let goes_on =
+            |seed: &u64| end.map_or(*seed < first + SHORT_RUN, |end| Instant::now() < end);
         for seed in (first..).take_while(goes_on) {
             let result = std::panic::catch_unwind(|| {
                 let mut rng = Rng::new(seed);
@@ -129,38 +175,78 @@ fn hunt(extension: &str, samples: Vec<String>, read: fn(&str, &mut Rng) -> bool)
             });
             let message = |panic: Box<dyn std::any::Any + Send>| {
                 let text = panic.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
-                text.chars().filter(|c| !c.is_numeric()).take(50).collect::<String>()
+                let text = text
+                    .or(panic.downcast_ref::<&str>().copied())
+                    .unwrap_or_default();
+                text.chars()
+                    .filter(|c| !c.is_numeric())
+                    .take(50)
+                    .collect::<String>()
             };
             let _ = sender.send(result.map_err(message));
         }
     });
-    let save = |seed| keep(&format!("{seed}.{extension}"), &mutate(&samples, &mut Rng::new(seed)));
+    let save = |seed| {
+        keep(
+            &format!("{seed}.{extension}"),
+            &mutate(&samples, &mut Rng::new(seed)),
+        )
+    };
     let (mut accepted, mut faults) = (0, BTreeMap::new());
     for seed in first.. {
         match results.recv_timeout(HANG) {
             Ok(Ok(is_accepted)) => accepted += u64::from(is_accepted),
             Ok(Err(panic)) => drop(faults.entry(panic).or_insert_with(|| save(seed))),
-            Err(mpsc::RecvTimeoutError::Timeout) => panic!("hangs on {:?}; {faults:#?}", save(seed)),
+            Err(mpsc::RecvTimeoutError::Timeout) => {
+                panic!("hangs on {:?}; {faults:#?}", save(seed))
+            }
             Err(mpsc::RecvTimeoutError::Disconnected) => {
-                println!("{} mutants of {} samples, {accepted} accepted", seed - first, samples.len());
+                println!(
+                    "{} mutants of {} samples, {accepted} accepted",
+                    seed - first,
+                    samples.len()
+                );
                 assert!(faults.is_empty(), "{faults:#?}");
-                return assert!(0 < accepted && accepted < seed - first, "the mutants are all alike");
+                return assert!(
+                    0 < accepted && accepted < seed - first,
+                    "the mutants are all alike"
+                );
             }
         }
     }
 }
 
 /// Says whether the job ran to its end.
-fn run(name: &str, text: &str, task: Task, cpu: Option<&str>, passes: Vec<Pass>, fix: bool) -> bool {
+fn run(
+    name: &str,
+    text: &str,
+    task: Task,
+    cpu: Option<&str>,
+    passes: Vec<Pass>,
+    fix: bool,
+) -> bool {
     let job = Job {
-        input: Input::Memory { name: name.to_owned(), bytes: text.into() },
-        flags: Flags { cpu: cpu.map(str::to_owned), ..Flags::default() },
+        input: Input::Memory {
+            name: name.to_owned(),
+            bytes: text.into(),
+        },
+        flags: Flags {
+            cpu: cpu.map(str::to_owned),
+            ..Flags::default()
+        },
         run_line: None,
     };
-    let settings = Settings { task, compiler: Compiler::Linked, passes, functions: Vec::new(), fix };
+    let settings = Settings {
+        task,
+        compiler: Compiler::Linked,
+        passes,
+        functions: Vec::new(),
+        fix,
+    };
     let mut has_failed = false;
-    check::run(&job, &settings, &mut |outcome| has_failed |= outcome.failure.is_some());
+    check::run(&job, &settings, &mut |outcome| {
+        has_failed |= outcome.failure.is_some()
+    });
     !has_failed
 }
 
@@ -172,11 +258,17 @@ fn mir() {
         &["-stop-before=finalize-isel", "-simplify-mir"],
         &["-stop-after=si-insert-waitcnts"],
         &["-stop-before=legalizer", "-global-isel", "-simplify-mir"],
-        &["-stop-before=instruction-select", "-global-isel", "-simplify-mir"],
+        &[
+            "-stop-before=instruction-select",
+            "-global-isel",
+            "-simplify-mir",
+        ],
     ]);
     samples.extend(files("mir"));
     hunt("mir", samples, |text, rng| {
-        let Ok(module) = parse_module(text) else { return false };
+        let Ok(module) = parse_module(text) else {
+            return false;
+        };
         std::hint::black_box(module.to_string());
         run(
             "mutant.mir",
@@ -196,21 +288,47 @@ fn assembly() {
     samples.extend(files("s"));
     hunt("s", samples, |text, rng| {
         let cpu = rng.percent(20).then(|| rng.pick(&CPUS));
-        run("mutant.s", text, rng.pick(&[Task::Verify, Task::Explain]), cpu, Vec::new(), false)
+        run(
+            "mutant.s",
+            text,
+            rng.pick(&[Task::Verify, Task::Explain]),
+            cpu,
+            Vec::new(),
+            false,
+        )
     });
 }
 
 #[test]
 fn run_lines() {
     let commands = |text: &String| {
-        text.lines().filter(|line| line.contains("RUN:")).take(3).collect::<Vec<_>>().join("\n")
+        text.lines()
+            .filter(|line| line.contains("RUN:"))
+            .take(3)
+            .collect::<Vec<_>>()
+            .join("\n")
     };
-    let samples = files("ll").iter().map(commands).filter(|lines| !lines.is_empty()).collect();
+    let samples = files("ll")
+        .iter()
+        .map(commands)
+        .filter(|lines| !lines.is_empty())
+        .collect();
     hunt("ll", samples, |text, rng| {
         let cpus = Vec::from_iter(rng.percent(20).then(|| rng.pick(&CPUS).to_owned()));
-        let input = Input::Memory { name: "mutant.ll".to_owned(), bytes: Vec::new() };
+        let input = Input::Memory {
+            name: "mutant.ll".to_owned(),
+            bytes: Vec::new(),
+        };
         let mut plan = Plan::default();
-        plan.add(input, text.as_bytes(), &TargetChoice { cpus, arguments: Vec::new() }, Task::Check);
+        plan.add(
+            input,
+            text.as_bytes(),
+            &TargetChoice {
+                cpus,
+                arguments: Vec::new(),
+            },
+            Task::Check,
+        );
         plan.skipped.is_empty()
     });
 }

@@ -22,12 +22,22 @@ pub struct Reach {
 
 impl Reach {
     pub fn new() -> Reach {
-        Reach { rules: check::rules().map(|rule| (rule.id, 0)).collect(), ..Reach::default() }
+        Reach {
+            rules: check::rules().map(|rule| (rule.id, 0)).collect(),
+            ..Reach::default()
+        }
     }
 
     pub fn add(&mut self, job: &Job, outcome: &Outcome) {
-        let selector = if job.flags.global_isel { "global-isel" } else { "selection-dag" };
-        let selectors = self.targets.entry(job.flags.cpu.clone().unwrap_or_default()).or_default();
+        let selector = if job.flags.global_isel {
+            "global-isel"
+        } else {
+            "selection-dag"
+        };
+        let selectors = self
+            .targets
+            .entry(job.flags.cpu.clone().unwrap_or_default())
+            .or_default();
         *selectors.entry(selector).or_default() += 1;
         for (rule, count) in &mut self.rules {
             *count += u64::from(outcome.findings.iter().any(|finding| finding.rule == *rule));
@@ -36,10 +46,19 @@ impl Reach {
         for rule in BTreeSet::from_iter(dependencies().map(|dependency| &dependency.rule)) {
             *self.hardware_rules.entry(rule.clone()).or_default() += 1;
         }
-        let pairs =
-            dependencies().map(|pair| (instruction_kind(&pair.producer), instruction_kind(&pair.consumer)));
+        let pairs = dependencies().map(|pair| {
+            (
+                instruction_kind(&pair.producer),
+                instruction_kind(&pair.consumer),
+            )
+        });
         for (producer, consumer) in BTreeSet::from_iter(pairs) {
-            *self.pairs.entry(producer).or_default().entry(consumer).or_default() += 1;
+            *self
+                .pairs
+                .entry(producer)
+                .or_default()
+                .entry(consumer)
+                .or_default() += 1;
         }
     }
 }

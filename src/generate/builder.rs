@@ -29,7 +29,11 @@ impl<'c> ModuleBuilder<'c> {
         let module = context.create_module(name);
         module.set_triple(&TargetTriple::create(triple));
         module.set_data_layout(&crate::llvm::data_layout().get_data_layout());
-        ModuleBuilder { context, module, code: context.create_builder() }
+        ModuleBuilder {
+            context,
+            module,
+            code: context.create_builder(),
+        }
     }
 
     /// Adds a function that returns nothing, and puts `code` in its entry block.
@@ -39,10 +43,14 @@ impl<'c> ModuleBuilder<'c> {
         convention: Convention,
         parameters: &[BasicMetadataTypeEnum<'c>],
     ) -> FunctionValue<'c> {
-        let function =
-            self.module.add_function(name, self.context.void_type().fn_type(parameters, false), None);
+        let function = self.module.add_function(
+            name,
+            self.context.void_type().fn_type(parameters, false),
+            None,
+        );
         function.set_call_conventions(convention as u32);
-        self.code.position_at_end(self.context.append_basic_block(function, "entry"));
+        self.code
+            .position_at_end(self.context.append_basic_block(function, "entry"));
         function
     }
 
@@ -51,7 +59,9 @@ impl<'c> ModuleBuilder<'c> {
     }
 
     pub fn i32(&self, value: i64) -> IntValue<'c> {
-        self.context.i32_type().const_int(value.cast_unsigned() & u64::from(u32::MAX), false)
+        self.context
+            .i32_type()
+            .const_int(value.cast_unsigned() & u64::from(u32::MAX), false)
     }
 
     /// Calls an intrinsic, named without the suffixes that `overloads` add. `None` if it returns nothing.
@@ -61,16 +71,26 @@ impl<'c> ModuleBuilder<'c> {
         overloads: &[BasicTypeEnum<'c>],
         arguments: &[BasicMetadataValueEnum<'c>],
     ) -> Result<Option<BasicValueEnum<'c>>> {
-        let callee =
-            Intrinsic::find(name).and_then(|intrinsic| intrinsic.get_declaration(&self.module, overloads));
+        let callee = Intrinsic::find(name)
+            .and_then(|intrinsic| intrinsic.get_declaration(&self.module, overloads));
         let callee = callee.with_context(|| format!("LLVM has no intrinsic {name}"))?;
-        Ok(self.code.build_call(callee, arguments, "")?.try_as_basic_value().basic())
+        Ok(self
+            .code
+            .build_call(callee, arguments, "")?
+            .try_as_basic_value()
+            .basic())
     }
 
     /// The module as a lit test, with one RUN line for each set of `llc` flags.
-    pub fn into_file(self, purpose: &str, runs: impl IntoIterator<Item = impl AsRef<str>>) -> Result<File> {
+    pub fn into_file(
+        self,
+        purpose: &str,
+        runs: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<File> {
         let name = self.module.get_name().to_string_lossy().into_owned();
-        self.module.verify().map_err(|problem| anyhow!("generated invalid IR in {name}: {problem}"))?;
+        self.module
+            .verify()
+            .map_err(|problem| anyhow!("generated invalid IR in {name}: {problem}"))?;
         let triple = self.module.get_triple();
         let triple = triple.as_str().to_string_lossy();
         let runs: String = runs
@@ -79,7 +99,10 @@ impl<'c> ModuleBuilder<'c> {
             .collect();
         Ok(File {
             name: format!("{name}.ll"),
-            text: format!("{runs}; {purpose}\n\n{}", self.module.print_to_string().to_string()),
+            text: format!(
+                "{runs}; {purpose}\n\n{}",
+                self.module.print_to_string().to_string()
+            ),
         })
     }
 }

@@ -8,7 +8,10 @@ use llvm_sys::core::{LLVMGetSyncScopeID, LLVMSetAtomicSyncScopeID, LLVMSetCmpXch
 /// Gives an atomic instruction of `context` a named scope; the system scope's name is empty.
 pub fn set_sync_scope(context: &Context, atomic: InstructionValue, scope: &str) {
     use InstructionOpcode::{AtomicCmpXchg, AtomicRMW, Fence, Load, Store};
-    assert!(matches!(atomic.get_opcode(), Load | Store | Fence | AtomicRMW | AtomicCmpXchg));
+    assert!(matches!(
+        atomic.get_opcode(),
+        Load | Store | Fence | AtomicRMW | AtomicCmpXchg
+    ));
     // SAFETY: both handles are live, the name is copied, and these opcodes have a scope.
     unsafe {
         let number = LLVMGetSyncScopeID(context.raw(), scope.as_ptr().cast(), scope.len());
@@ -18,7 +21,10 @@ pub fn set_sync_scope(context: &Context, atomic: InstructionValue, scope: &str) 
 
 /// inkwell still refuses a failure ordering stronger than the success one, which LLVM allows.
 pub fn set_failure_ordering(compare_and_swap: InstructionValue, ordering: AtomicOrdering) {
-    assert_eq!(compare_and_swap.get_opcode(), InstructionOpcode::AtomicCmpXchg);
+    assert_eq!(
+        compare_and_swap.get_opcode(),
+        InstructionOpcode::AtomicCmpXchg
+    );
     // SAFETY: the handle is live, and is a `cmpxchg`.
     unsafe { LLVMSetCmpXchgFailureOrdering(compare_and_swap.as_value_ref(), ordering.into()) }
 }

@@ -9,7 +9,7 @@ use llvm_sys::disassembler::{
 
 use super::ffi::Str;
 use super::{MAJOR, tables};
-use crate::target::{Generation, Gpu};
+use crate::gpu::{Generation, Gpu};
 
 const WORD_BYTES: usize = 4;
 /// The top six bits of gfx10's long VALU encoding.
@@ -26,7 +26,10 @@ pub fn decompress_bundle(compressed: &[u8]) -> Result<Vec<u8>, String> {
     // SAFETY: the shim only hands the vector back to `wavediff_append`.
     match unsafe { wavediff_decompress_bundle(Str::new(compressed), (&raw mut bytes).cast()) } {
         true => Ok(bytes),
-        false => Err(format!("cannot decompress the bundle: {}", String::from_utf8_lossy(&bytes))),
+        false => Err(format!(
+            "cannot decompress the bundle: {}",
+            String::from_utf8_lossy(&bytes)
+        )),
     }
 }
 
@@ -34,7 +37,12 @@ pub struct Disassembler(LLVMDisasmContextRef);
 
 impl Disassembler {
     pub fn new(gpu: &Gpu, is_wave64: bool) -> Result<Disassembler, String> {
-        let unable = || format!("LLVM {MAJOR} cannot disassemble code for {}: verify its assembly", gpu.name);
+        let unable = || {
+            format!(
+                "LLVM {MAJOR} cannot disassemble code for {}: verify its assembly",
+                gpu.name
+            )
+        };
         // LLVM would abort.
         if gpu.generation < Generation::Gfx8 {
             return Err(unable());
@@ -43,15 +51,32 @@ impl Disassembler {
         // SAFETY: it only registers a constructor; inkwell leaves this part of the target out.
         unsafe { LLVMInitializeAMDGPUDisassembler() };
         let is_dropped = tables::require_known(gpu.name, "").is_err();
-        let cpu = CString::new(if is_dropped { "gfx942" } else { gpu.name }).map_err(|_| unable())?;
+        let cpu =
+            CString::new(if is_dropped { "gfx942" } else { gpu.name }).map_err(|_| unable())?;
         let has_both_sizes = (Generation::Gfx10..=Generation::Gfx12).contains(&gpu.generation);
-        let features = if is_wave64 && has_both_sizes { c"+wavefrontsize64" } else { c"" };
+        let features = if is_wave64 && has_both_sizes {
+            c"+wavefrontsize64"
+        } else {
+            c""
+        };
         let (triple, none) = (c"amdgcn-amd-amdhsa", std::ptr::null_mut());
         // SAFETY: LLVM copies the strings, and the callbacks are optional.
         let context = unsafe {
-            LLVMCreateDisasmCPUFeatures(triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), none, 0, None, None)
+            LLVMCreateDisasmCPUFeatures(
+                triple.as_ptr(),
+                cpu.as_ptr(),
+                features.as_ptr(),
+                none,
+                0,
+                None,
+                None,
+            )
         };
-        if context.is_null() { Err(unable()) } else { Ok(Disassembler(context)) }
+        if context.is_null() {
+            Err(unable())
+        } else {
+            Ok(Disassembler(context))
+        }
     }
 
     /// One instruction a line, with its address in a comment as `llvm-objdump` has it.
@@ -59,18 +84,25 @@ impl Disassembler {
         let mut listing = String::with_capacity(code.len() * 12);
         let mut line = [0u8; 512];
         let mut offset = 0;
-        while let Some(word) = code.get(offset..).and_then(|rest| rest.first_chunk::<WORD_BYTES>()) {
+        while let Some(word) = code
+            .get(offset..)
+            .and_then(|rest| rest.first_chunk::<WORD_BYTES>())
+        {
             let (rest, address) = (&code[offset..], address.wrapping_add(offset as u64));
             let mut length = self.decode(rest, &mut line);
             if length == 0 && word[0] == 0 && word[3] >> 2 == VOP3_PREFIX {
                 // Older compilers leave the unused result of a `v_cmpx` 0, which the C interface refuses.
-                let mended: Vec<u8> =
-                    [EXEC_OPERAND].into_iter().chain(rest[1..].iter().copied().take(11)).collect();
+                let mended: Vec<u8> = [EXEC_OPERAND]
+                    .into_iter()
+                    .chain(rest[1..].iter().copied().take(11))
+                    .collect();
                 length = Some(self.decode(&mended, &mut line))
                     .filter(|_| line.starts_with(b"\tv_cmpx"))
                     .unwrap_or(0);
             }
-            let text = CStr::from_bytes_until_nul(&line).ok().and_then(|text| text.to_str().ok());
+            let text = CStr::from_bytes_until_nul(&line)
+                .ok()
+                .and_then(|text| text.to_str().ok());
             // Writing to a string cannot fail.
             let _ = match text.filter(|_| length > 0) {
                 Some(text) => writeln!(listing, "{} // {address:012X}:", text.trim_end()),
@@ -85,7 +117,9 @@ impl Disassembler {
     fn decode(&self, code: &[u8], text: &mut [u8]) -> usize {
         let (bytes, size) = (code.as_ptr().cast_mut(), code.len() as u64);
         // SAFETY: both lengths are true, and LLVM only reads the code.
-        unsafe { LLVMDisasmInstruction(self.0, bytes, size, 0, text.as_mut_ptr().cast(), text.len()) }
+        unsafe {
+            LLVMDisasmInstruction(self.0, bytes, size, 0, text.as_mut_ptr().cast(), text.len())
+        }
     }
 }
 

@@ -8,13 +8,17 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use crate::mir::{Block, Bundling, Classes, Function, Instr, Operand, Reg, TextKind};
+use crate::syntax::mir::{Block, Bundling, Classes, Function, Instr, Operand, Reg, TextKind};
 
 /// The script that `shim/edit.cpp` reads.
 pub(super) fn script(before: &Function, after: &Function) -> Result<String, String> {
     let editor = Editor {
         instrs: before.instrs().collect(),
-        blocks: before.blocks.iter().map(|block| (block.number, block)).collect(),
+        blocks: before
+            .blocks
+            .iter()
+            .map(|block| (block.number, block))
+            .collect(),
         locations: before
             .instrs()
             .zip(0..)
@@ -32,7 +36,11 @@ pub(super) fn script(before: &Function, after: &Function) -> Result<String, Stri
     let mut new_blocks: Vec<_> = after.blocks.iter().map(|block| block.number).collect();
     new_blocks.retain(|number| !editor.blocks.contains_key(number));
     new_blocks.sort_unstable();
-    let blocks = after.blocks.iter().map(|block| editor.block(block)).collect::<Result<Vec<_>, _>>()?;
+    let blocks = after
+        .blocks
+        .iter()
+        .map(|block| editor.block(block))
+        .collect::<Result<Vec<_>, _>>()?;
     Ok(json!({ "new_registers": Vec::from_iter(new_registers), "new_blocks": new_blocks, "blocks": blocks })
         .to_string())
 }
@@ -47,20 +55,29 @@ struct Editor<'a> {
 
 impl Editor<'_> {
     fn block(&self, block: &Block) -> Result<Value, String> {
-        let is_unchanged =
-            self.blocks.get(&block.number).is_some_and(|old| old.successors == block.successors);
+        let is_unchanged = self
+            .blocks
+            .get(&block.number)
+            .is_some_and(|old| old.successors == block.successors);
         let successors = block.successors.iter().flatten();
-        let successors: Vec<_> =
-            successors.map(|next| json!({ "block": next.block, "probability": next.probability })).collect();
-        let instrs = block.instrs.iter().map(|instr| self.instr(instr)).collect::<Result<Vec<_>, _>>()?;
+        let successors: Vec<_> = successors
+            .map(|next| json!({ "block": next.block, "probability": next.probability }))
+            .collect();
+        let instrs = block
+            .instrs
+            .iter()
+            .map(|instr| self.instr(instr))
+            .collect::<Result<Vec<_>, _>>()?;
         Ok(
             json!({ "number": block.number, "successors": (!is_unchanged).then_some(successors), "instrs": instrs }),
         )
     }
 
     fn instr(&self, instr: &Instr) -> Result<Value, String> {
-        let old_operands =
-            instr.id.and_then(|id| self.instrs.get(id.0 as usize)).map_or(&[][..], |old| &old.operands);
+        let old_operands = instr
+            .id
+            .and_then(|id| self.instrs.get(id.0 as usize))
+            .map_or(&[][..], |old| &old.operands);
         let changed = instr
             .operands
             .iter()
@@ -82,12 +99,18 @@ fn operand(index: usize, operand: &Operand) -> Option<Value> {
     let mut value = match operand {
         Operand::Imm(value) => json!({ "imm": value }),
         Operand::Block(number) => json!({ "block": number }),
-        Operand::Text(TextKind::SubRegIndex, name) => json!({ "sub_index": name.strip_prefix("%subreg.")? }),
+        Operand::Text(TextKind::SubRegIndex, name) => {
+            json!({ "sub_index": name.strip_prefix("%subreg.")? })
+        }
         Operand::Reg(register) => {
             let flags: Vec<_> = register.flags.iter_names().map(|(name, _)| name).collect();
             match register.reg {
-                Reg::Virtual(number) => json!({ "virtual": number, "sub": register.sub, "flags": flags }),
-                other => json!({ "physical": other.to_string().strip_prefix('$')?, "flags": flags }),
+                Reg::Virtual(number) => {
+                    json!({ "virtual": number, "sub": register.sub, "flags": flags })
+                }
+                other => {
+                    json!({ "physical": other.to_string().strip_prefix('$')?, "flags": flags })
+                }
             }
         }
         _ => return None,

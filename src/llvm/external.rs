@@ -17,7 +17,7 @@ use super::source::into_text;
 use super::text_facts::{Reader, scopes_named_in, unreadable};
 use super::{Compiled, Error, Flags, Language, Observer, Source, Stage, Trace, retarget};
 use crate::ir::SelectionInput;
-use crate::mir::{IrText, Operand, Snapshot, TextKind, parse_module};
+use crate::syntax::mir::{IrText, Operand, Snapshot, TextKind, parse_module};
 
 pub(super) fn compile(
     llc: &Path,
@@ -32,10 +32,17 @@ pub(super) fn compile(
     let last_stage = observer.last_stage();
     for late in [false, true] {
         let wanted = observer.stages(None);
-        let in_half = |stage: &Stage| stage.is_late() == late && last_stage.is_none_or(|last| *stage <= last);
+        let in_half =
+            |stage: &Stage| stage.is_late() == late && last_stage.is_none_or(|last| *stage <= last);
         let mut traces = Traces::default();
-        for stage in Stage::ALL.into_iter().filter(in_half).filter(|stage| wanted.contains(*stage)) {
-            let Some(stop) = invocation.stop_at(stage) else { continue };
+        for stage in Stage::ALL
+            .into_iter()
+            .filter(in_half)
+            .filter(|stage| wanted.contains(*stage))
+        {
+            let Some(stop) = invocation.stop_at(stage) else {
+                continue;
+            };
             if stage == Stage::BeforeWaitcnt
                 && flags.only_passes.is_empty()
                 && wanted.contains(Stage::AfterMemoryModel)
@@ -46,8 +53,10 @@ pub(super) fn compile(
             let tolerance = last_stage.map(|_| "-global-isel-abort=0".to_owned());
             let text = invocation.run(std::iter::once(stop).chain(tolerance))?;
             let module = parse_module(&text).map_err(|error| unreadable(&text, &error))?;
-            let ir =
-                module.ir.clone().filter(|_| stage == Stage::BeforeFinalize && wanted.has_selection_input());
+            let ir = module
+                .ir
+                .clone()
+                .filter(|_| stage == Stage::BeforeFinalize && wanted.has_selection_input());
             traces.add(
                 stage,
                 reader.snapshots(module, &[])?,
@@ -62,14 +71,21 @@ pub(super) fn compile(
         }
     }
     let reaches_assembly = flags.only_passes.is_empty() && last_stage.is_none();
-    Ok(Compiled { assembly: reaches_assembly.then(|| invocation.run([])).transpose()? })
+    Ok(Compiled {
+        assembly: reaches_assembly.then(|| invocation.run([])).transpose()?,
+    })
 }
 
 fn common_arguments(triple: &str, cpu: &str, source: &Source, flags: &Flags) -> Vec<String> {
-    let mut arguments =
-        vec![format!("-mtriple={triple}"), format!("-O{}", flags.opt_level()), "-o=-".to_owned()];
+    let mut arguments = vec![
+        format!("-mtriple={triple}"),
+        format!("-O{}", flags.opt_level()),
+        "-o=-".to_owned(),
+    ];
     arguments.extend((!cpu.is_empty()).then(|| format!("-mcpu={cpu}")));
-    arguments.extend((!flags.features.is_empty()).then(|| format!("-mattr={}", flags.features.join(","))));
+    arguments.extend(
+        (!flags.features.is_empty()).then(|| format!("-mattr={}", flags.features.join(","))),
+    );
     arguments.extend(flags.selector_option().map(str::to_owned));
     arguments.extend((source.language == Language::Mir).then(|| "-x=mir".to_owned()));
     arguments.extend(flags.arguments.iter().cloned());
@@ -98,7 +114,9 @@ fn survey(source: &Source) -> Result<Survey, Error> {
     let module = session.load(source)?;
     Ok(Survey {
         triple: Some(module.get_triple().as_str().to_string_lossy().into_owned()),
-        cpu: module.get_functions().find_map(|function| retarget::attribute(function, retarget::CPU)),
+        cpu: module
+            .get_functions()
+            .find_map(|function| retarget::attribute(function, retarget::CPU)),
         scopes: scope_names(&context),
     })
 }
@@ -107,15 +125,24 @@ fn major_version(llc: &Path) -> Result<u32, Error> {
     static VERSION: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"LLVM version (\d+)").expect("valid pattern"));
     let text = run(llc, &["--version".to_owned()], &[])?.stdout;
-    let major = VERSION.captures(&text).and_then(|found| found[1].parse().ok());
+    let major = VERSION
+        .captures(&text)
+        .and_then(|found| found[1].parse().ok());
     major.ok_or_else(|| {
-        Error::Rejected(format!("{} --version names no LLVM version: is it llc?", llc.display()))
+        Error::Rejected(format!(
+            "{} --version names no LLVM version: is it llc?",
+            llc.display()
+        ))
     })
 }
 
 /// The compiler turns an intrinsic that it does not know into an ordinary call.
 fn report_unknown_intrinsics(caller: &str, snapshot: &Snapshot, observer: &mut dyn Observer) {
-    for operand in snapshot.function.instrs().flat_map(|instr| instr.operands.iter()) {
+    for operand in snapshot
+        .function
+        .instrs()
+        .flat_map(|instr| instr.operands.iter())
+    {
         if let Operand::Text(TextKind::Global, text) = operand
             && let Some(callee) = text.split(' ').find_map(|word| word.strip_prefix('@'))
             && is_unknown_intrinsic(callee)
@@ -127,7 +154,9 @@ fn report_unknown_intrinsics(caller: &str, snapshot: &Snapshot, observer: &mut d
 
 /// Whether a symbol that compiled code refers to is an intrinsic, and not one of the back end's own variables.
 pub fn is_unknown_intrinsic(symbol: &str) -> bool {
-    let is_variable = [".lds", ".dynlds", ".table"].iter().any(|own| symbol.contains(own));
+    let is_variable = [".lds", ".dynlds", ".table"]
+        .iter()
+        .any(|own| symbol.contains(own));
     symbol.starts_with("llvm.") && (!is_variable || symbol.contains(".load."))
 }
 
@@ -144,14 +173,26 @@ pub struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     pub fn new(llc: &'a Path, source: &Source, flags: &'a Flags) -> Result<Self, Error> {
-        let Survey { triple: own_triple, cpu: own_cpu, scopes } = survey(source)?;
+        let Survey {
+            triple: own_triple,
+            cpu: own_cpu,
+            scopes,
+        } = survey(source)?;
         let (triple, cpu) = flags.resolve(own_triple.as_deref(), own_cpu.as_deref())?;
         let input = match flags.overrides_functions && source.language != Language::Bitcode {
             true => retarget::retarget_text(&source.text(), &cpu).into_bytes(),
             false => source.bytes().to_vec(),
         };
         let arguments = common_arguments(&triple, &cpu, source, flags);
-        Ok(Invocation { triple, cpu, scopes, llc, input, arguments, flags })
+        Ok(Invocation {
+            triple,
+            cpu,
+            scopes,
+            llc,
+            input,
+            arguments,
+            flags,
+        })
     }
 
     /// Each function as it is where an argument such as `-stop-after=PASS` ends the compile.
@@ -162,36 +203,64 @@ impl<'a> Invocation<'a> {
     }
 
     fn reader(&self, llvm_major: u32) -> Reader {
-        Reader::new(self.triple.clone(), self.cpu.clone(), self.flags, llvm_major, self.scopes.clone())
+        Reader::new(
+            self.triple.clone(),
+            self.cpu.clone(),
+            self.flags,
+            llvm_major,
+            self.scopes.clone(),
+        )
     }
 
     /// The passes that this compile runs, in order, by the names that `-stop-after` takes.
     pub fn passes(&self) -> Result<Vec<String>, Error> {
         let arguments = [&self.arguments[..], &["-debug-pass=Arguments".to_owned()]].concat();
         let listing = run(self.llc, &arguments, &self.input)?.stderr;
-        let pipeline = listing.lines().find_map(|line| line.strip_prefix("Pass Arguments:"));
-        Ok(pipeline.unwrap_or("").split(" -").skip(1).map(str::to_owned).collect())
+        let pipeline = listing
+            .lines()
+            .find_map(|line| line.strip_prefix("Pass Arguments:"));
+        Ok(pipeline
+            .unwrap_or("")
+            .split(" -")
+            .skip(1)
+            .map(str::to_owned)
+            .collect())
     }
 
     /// The argument that makes `llc` print MIR at `stage`, if this compile passes through it.
     fn stop_at(&self, stage: Stage) -> Option<String> {
         let passes = &self.flags.only_passes;
         if !passes.is_empty() {
-            let count = passes.iter().position(|pass| pass == stage.pass())? + usize::from(stage.is_after());
+            let count = passes.iter().position(|pass| pass == stage.pass())?
+                + usize::from(stage.is_after());
             return Some(format!(
                 "-run-pass={}",
-                if count == 0 { "none".to_owned() } else { passes[..count].join(",") }
+                if count == 0 {
+                    "none".to_owned()
+                } else {
+                    passes[..count].join(",")
+                }
             ));
         }
         let options = self.flags.backend_options(0);
-        let start = options.value("start-before").or(options.value("start-after"));
+        let start = options
+            .value("start-before")
+            .or(options.value("start-after"));
         let first = start.map(|pass| {
-            Stage::ALL.into_iter().find(|stage| stage.pass() == pass).unwrap_or(Stage::BeforeMemoryModel)
+            Stage::ALL
+                .into_iter()
+                .find(|stage| stage.pass() == pass)
+                .unwrap_or(Stage::BeforeMemoryModel)
         });
         let is_reached = first.is_none_or(|first| first <= stage)
             && (self.flags.global_isel || stage >= Stage::BeforeFinalize);
-        is_reached
-            .then(|| format!("-stop-{}={}", if stage.is_after() { "after" } else { "before" }, stage.pass()))
+        is_reached.then(|| {
+            format!(
+                "-stop-{}={}",
+                if stage.is_after() { "after" } else { "before" },
+                stage.pass()
+            )
+        })
     }
 
     /// What `llc` prints: assembly, or MIR if an argument stops it early.
@@ -199,7 +268,10 @@ impl<'a> Invocation<'a> {
         let mut arguments = self.arguments.clone();
         arguments.extend(extra);
         // The verifier rejects some valid code in the half-finished state before this pass.
-        if arguments.iter().any(|argument| argument == "-stop-before=finalize-isel") {
+        if arguments
+            .iter()
+            .any(|argument| argument == "-stop-before=finalize-isel")
+        {
             arguments.retain(|argument| !argument.ends_with("-verify-machineinstrs"));
         }
         Ok(run(self.llc, &arguments, &self.input)?.stdout)
@@ -214,8 +286,15 @@ struct Printed {
 fn run(llc: &Path, arguments: &[String], input: &[u8]) -> Result<Printed, Error> {
     let cannot_run = |error| Error::Rejected(format!("cannot run {}: {error}", llc.display()));
     let mut command = Command::new(llc);
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").spawn().map_err(cannot_run)?;
+    command
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command
+        .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+        .spawn()
+        .map_err(cannot_run)?;
     let stdin = child.stdin.take();
     let output = std::thread::scope(|scope| {
         // A compiler that stops reading has failed, and its exit status says how.
@@ -224,11 +303,23 @@ fn run(llc: &Path, arguments: &[String], input: &[u8]) -> Result<Printed, Error>
     });
     let output = output.map_err(cannot_run)?;
     let errors = into_text(output.stderr);
-    if let Some(warning) = errors.lines().find(|line| line.contains("is not a recognized")) {
-        return Err(Error::Rejected(warning.split(" (ignoring").next().unwrap_or(warning).to_owned()));
+    if let Some(warning) = errors
+        .lines()
+        .find(|line| line.contains("is not a recognized"))
+    {
+        return Err(Error::Rejected(
+            warning
+                .split(" (ignoring")
+                .next()
+                .unwrap_or(warning)
+                .to_owned(),
+        ));
     }
     match output.status.success() {
-        true => Ok(Printed { stdout: into_text(output.stdout), stderr: errors }),
+        true => Ok(Printed {
+            stdout: into_text(output.stdout),
+            stderr: errors,
+        }),
         false => Err(explain_death(Death::from(output.status), &errors)),
     }
 }
@@ -241,10 +332,16 @@ struct Traces {
 
 impl Traces {
     fn add(&mut self, stage: Stage, snapshots: Vec<Snapshot>, selection_ir: Option<&str>) {
-        let mut inputs = selection_ir.map(SelectionInput::of_text).unwrap_or_default();
+        let mut inputs = selection_ir
+            .map(SelectionInput::of_text)
+            .unwrap_or_default();
         for (index, snapshot) in snapshots.into_iter().enumerate() {
             let own_name = &snapshot.function.name;
-            let name = if own_name.is_empty() { index.to_string() } else { own_name.clone() };
+            let name = if own_name.is_empty() {
+                index.to_string()
+            } else {
+                own_name.clone()
+            };
             let position = *self.positions.entry(name).or_insert_with_key(|name| {
                 self.in_order.push(Trace::new(name));
                 self.in_order.len() - 1
@@ -259,7 +356,11 @@ impl Traces {
 
     fn repeat(&mut self, earlier: Stage, stage: Stage) {
         for trace in &mut self.in_order {
-            trace.at(earlier).cloned().into_iter().for_each(|same| trace.set(stage, same));
+            trace
+                .at(earlier)
+                .cloned()
+                .into_iter()
+                .for_each(|same| trace.set(stage, same));
         }
     }
 }

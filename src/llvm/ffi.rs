@@ -22,12 +22,20 @@ pub struct Str<'a> {
 impl<'a> Str<'a> {
     pub fn new(bytes: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
         let bytes = bytes.as_ref();
-        Str { data: bytes.as_ptr(), size: bytes.len(), borrowed: PhantomData }
+        Str {
+            data: bytes.as_ptr(),
+            size: bytes.len(),
+            borrowed: PhantomData,
+        }
     }
 
     pub fn bytes(self) -> &'a [u8] {
         // SAFETY: both sides make a `Str` only from bytes that live for `'a`; an empty one may be null.
-        if self.size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(self.data, self.size) } }
+        if self.size == 0 {
+            &[]
+        } else {
+            unsafe { std::slice::from_raw_parts(self.data, self.size) }
+        }
     }
 }
 
@@ -81,7 +89,11 @@ pub type OnTap = extern "C" fn(observer: *mut c_void, tap: usize, function: *con
 
 unsafe extern "C" {
     pub fn wavediff_register_passes();
-    pub fn wavediff_set_options(arguments: *const *const c_char, count: c_int, errors: Bytes) -> bool;
+    pub fn wavediff_set_options(
+        arguments: *const *const c_char,
+        count: c_int,
+        errors: Bytes,
+    ) -> bool;
     pub fn wavediff_new_session(context: LLVMContextRef) -> *mut Session;
     pub fn wavediff_free_session(session: *mut Session);
     pub fn wavediff_errors<'a>(session: *const Session) -> Str<'a>;
@@ -113,7 +125,12 @@ unsafe extern "C" {
     pub fn wavediff_edit(function: *const Live, script: Str);
     pub fn wavediff_new_printer(module: LLVMModuleRef) -> *mut Printer;
     pub fn wavediff_free_printer(printer: *mut Printer);
-    pub fn wavediff_print_quickly(printer: *mut Printer, function: *const Live, is_late: bool, out: Bytes);
+    pub fn wavediff_print_quickly(
+        printer: *mut Printer,
+        function: *const Live,
+        is_late: bool,
+        out: Bytes,
+    );
     pub fn wavediff_print_mir(function: *const Live, out: Bytes);
     pub fn wavediff_describe_instrs(function: *const Live, with_memory: bool, out: Bytes);
 

@@ -4,7 +4,7 @@ use inkwell::targets::{TargetMachine, TargetTriple};
 use serde::{Deserialize, Serialize};
 
 use super::Error;
-use crate::mir::BackendOptions;
+use crate::syntax::mir::BackendOptions;
 
 const DEFAULT_TRIPLE: &str = "amdgcn--";
 const DEFAULT_OPT_LEVEL: u8 = 2;
@@ -34,16 +34,22 @@ impl Flags {
     pub fn add(&mut self, argument: &str) {
         let option = argument.trim_start_matches('-');
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
-        let list = || value.split(',').filter(|item| !item.is_empty()).map(str::to_owned);
+        let list = || {
+            value
+                .split(',')
+                .filter(|item| !item.is_empty())
+                .map(str::to_owned)
+        };
         match (name, value) {
             ("mtriple", _) => self.triple = Some(value.to_owned()),
             ("march", _) => drop(self.triple.get_or_insert_with(|| value.to_owned())),
             ("mcpu", _) => self.cpu = Some(value.to_owned()),
             ("mattr", _) => {
-                self.features.extend(list().map(|feature| match feature.starts_with(['+', '-']) {
-                    true => feature,
-                    false => format!("+{feature}"),
-                }))
+                self.features
+                    .extend(list().map(|feature| match feature.starts_with(['+', '-']) {
+                        true => feature,
+                        false => format!("+{feature}"),
+                    }))
             }
             ("run-pass", _) => self.only_passes.extend(list()),
             ("global-isel", _) => {
@@ -56,7 +62,11 @@ impl Flags {
     }
 
     pub fn selector_option(&self) -> Option<&'static str> {
-        if self.global_isel { Some("-global-isel") } else { self.names_selector.then_some("-global-isel=0") }
+        if self.global_isel {
+            Some("-global-isel")
+        } else {
+            self.names_selector.then_some("-global-isel=0")
+        }
     }
 
     pub fn opt_level(&self) -> u8 {
@@ -64,7 +74,11 @@ impl Flags {
     }
 
     pub fn backend_options(&self, llvm_major: u32) -> BackendOptions {
-        BackendOptions { llvm_major, opt_level: self.opt_level(), arguments: self.arguments.clone() }
+        BackendOptions {
+            llvm_major,
+            opt_level: self.opt_level(),
+            arguments: self.arguments.clone(),
+        }
     }
 
     /// The triple and the GPU, given what the file itself names.
@@ -74,7 +88,9 @@ impl Flags {
         file_cpu: Option<&str>,
     ) -> Result<(String, String), Error> {
         let own_triple = file_triple.filter(|triple| self.triple.is_none() && !triple.is_empty());
-        let triple = own_triple.or(self.triple.as_deref()).unwrap_or(DEFAULT_TRIPLE);
+        let triple = own_triple
+            .or(self.triple.as_deref())
+            .unwrap_or(DEFAULT_TRIPLE);
         if !triple.starts_with("amdgcn") {
             return Err(Error::Rejected(format!(
                 "the target is {triple}, but wavediff checks only amdgcn code"
@@ -82,13 +98,15 @@ impl Flags {
         }
         // `llc` fills in the triple of its flag, and takes a file's as it stands.
         let normal = || TargetMachine::normalize_triple(&TargetTriple::create(triple));
-        let triple =
-            own_triple.map_or_else(|| normal().as_str().to_string_lossy().into_owned(), str::to_owned);
+        let triple = own_triple.map_or_else(
+            || normal().as_str().to_string_lossy().into_owned(),
+            str::to_owned,
+        );
         match self.cpu.as_deref().or(file_cpu) {
             Some(cpu) => Ok((triple, cpu.to_owned())),
-            None => {
-                Err(Error::Rejected("the input names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned()))
-            }
+            None => Err(Error::Rejected(
+                "the input names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned(),
+            )),
         }
     }
 }
@@ -104,7 +122,10 @@ impl std::fmt::Display for Flags {
             ("run-pass", Some(&passes)),
         ];
         let valued = valued.into_iter().filter_map(|(name, value)| {
-            Some(format!("-{name}={}", value.filter(|value| !value.is_empty())?))
+            Some(format!(
+                "-{name}={}",
+                value.filter(|value| !value.is_empty())?
+            ))
         });
         let mut words: Vec<_> = valued.collect();
         words.extend(self.opt_level.map(|level| format!("-O{level}")));

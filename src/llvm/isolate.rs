@@ -19,7 +19,9 @@ pub enum Death {
 
 impl From<ExitStatus> for Death {
     fn from(status: ExitStatus) -> Death {
-        status.signal().map_or(Death::Exit(status.code().unwrap_or(1)), Death::Signal)
+        status
+            .signal()
+            .map_or(Death::Exit(status.code().unwrap_or(1)), Death::Signal)
     }
 }
 
@@ -33,34 +35,51 @@ pub fn explain_death(death: Death, stderr: &str) -> Error {
         Death::Signal(signal) => Some(signal),
         Death::Exit(code) => (code > 128).then_some(code - 128),
     };
-    let first_line =
-        stderr.lines().find(|line| !line.trim().is_empty() && !line.starts_with("PLEASE submit"));
+    let first_line = stderr
+        .lines()
+        .find(|line| !line.trim().is_empty() && !line.starts_with("PLEASE submit"));
     match (stderr.lines().find(is_diagnostic), signal, death) {
         // LLVM's parser aborts like this on invalid IR with debug information, after saying why.
         (Some(diagnostic), ..) if diagnostic.contains("Broken module found") => {
             Error::unreadable_ir(&format!("invalid IR: {}", first_line.unwrap_or(diagnostic)))
         }
         (Some(diagnostic), ..) => Error::Rejected(diagnostic.to_owned()),
-        (None, Some(signal @ (libc::SIGKILL | libc::SIGTERM | libc::SIGINT)), _) => Error::Rejected(format!(
-            "the compiler was killed from outside ({}), perhaps for lack of memory",
-            signal_name(signal)
-        )),
-        (None, Some(signal), _) => {
-            let clue =
-                stderr.lines().rfind(|line| line.contains("Running pass") || line.contains("Assertion"));
-            let clue =
-                clue.map(|line| format!(": {}", line.trim_start_matches(|c: char| !c.is_alphabetic())));
-            Error::Crashed(format!("LLVM crashed ({}){}", signal_name(signal), clue.unwrap_or_default()))
+        (None, Some(signal @ (libc::SIGKILL | libc::SIGTERM | libc::SIGINT)), _) => {
+            Error::Rejected(format!(
+                "the compiler was killed from outside ({}), perhaps for lack of memory",
+                signal_name(signal)
+            ))
         }
-        (None, None, Death::Exit(code) | Death::Signal(code)) => Error::Rejected(
-            first_line.map_or_else(|| format!("the compiler exited with status {code}"), str::to_owned),
-        ),
+        (None, Some(signal), _) => {
+            let clue = stderr
+                .lines()
+                .rfind(|line| line.contains("Running pass") || line.contains("Assertion"));
+            let clue = clue.map(|line| {
+                format!(
+                    ": {}",
+                    line.trim_start_matches(|c: char| !c.is_alphabetic())
+                )
+            });
+            Error::Crashed(format!(
+                "LLVM crashed ({}){}",
+                signal_name(signal),
+                clue.unwrap_or_default()
+            ))
+        }
+        (None, None, Death::Exit(code) | Death::Signal(code)) => {
+            Error::Rejected(first_line.map_or_else(
+                || format!("the compiler exited with status {code}"),
+                str::to_owned,
+            ))
+        }
     }
 }
 
 fn signal_name(signal: i32) -> String {
     // SAFETY: the C library returns a string for any number, and it is copied at once.
-    unsafe { std::ffi::CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy().to_lowercase()
+    unsafe { std::ffi::CStr::from_ptr(libc::strsignal(signal)) }
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 /// A file that lives in memory and leaves nothing behind.
@@ -123,7 +142,13 @@ pub fn supervise() {
             libc::signal(signal, end_with_group as *const () as libc::sighandler_t);
         }
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        libc::setrlimit(
+            libc::RLIMIT_CORE,
+            &libc::rlimit {
+                rlim_cur: 0,
+                rlim_max: 0,
+            },
+        );
     }
 }
 

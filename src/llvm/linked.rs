@@ -14,7 +14,7 @@ use super::retarget::{self, CPU, FEATURES};
 use super::session::Session;
 use super::{Compiled, Error, Flags, Language, Observer, Source, Stage, Stages, Trace, tables};
 use crate::ir::SelectionInput;
-use crate::mir::IrText;
+use crate::syntax::mir::IrText;
 
 pub(super) fn compile(
     source: &Source,
@@ -41,18 +41,27 @@ pub(super) fn compile(
     };
     let (module, (triple, cpu)) = if source.language == Language::Mir {
         let text = source.text();
-        let target = set_target(flags.resolve(IrText::new(&text).triple, retarget::cpu_in_text(&text))?)?;
+        let target =
+            set_target(flags.resolve(IrText::new(&text).triple, retarget::cpu_in_text(&text))?)?;
         (session.load(source)?, target)
     } else {
         let module = session.load(source)?;
-        let own_cpu = module.get_functions().find_map(|function| retarget::attribute(function, CPU));
-        let target = flags.resolve(module.get_triple().as_str().to_str().ok(), own_cpu.as_deref())?;
+        let own_cpu = module
+            .get_functions()
+            .find_map(|function| retarget::attribute(function, CPU));
+        let target = flags.resolve(
+            module.get_triple().as_str().to_str().ok(),
+            own_cpu.as_deref(),
+        )?;
         (module, set_target(target)?)
     };
     if flags.overrides_functions {
         retarget::retarget_module(&module, &cpu);
     }
-    for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
+    for function in module
+        .get_functions()
+        .filter(|function| function.count_basic_blocks() > 0)
+    {
         let own = |key| retarget::attribute(function, key).unwrap_or_default();
         tables::require_known(&own(CPU), &own(FEATURES))?;
     }
@@ -67,14 +76,26 @@ pub(super) fn compile(
         replaces: edited.contains(stage) && stage.is_late(),
         last: last_stage == Some(stage),
     };
-    let camera =
-        Camera::new(&context, &module, source.language, &triple, flags.backend_options(super::MAJOR));
+    let camera = Camera::new(
+        &context,
+        &module,
+        source.language,
+        &triple,
+        flags.backend_options(super::MAJOR),
+    );
     let mut recorder = Recorder::new(camera, &module, source, flags, observer);
     let mut on_tap = |tap: usize, live| recorder.on_tap(Stage::ALL[tap], LiveFunction(live));
-    let assembly = session.run(&module, &flags.only_passes.join(","), &Stage::ALL.map(tap), &mut on_tap)?;
+    let assembly = session.run(
+        &module,
+        &flags.only_passes.join(","),
+        &Stage::ALL.map(tap),
+        &mut on_tap,
+    )?;
     recorder.finish()?;
     let reaches_assembly = flags.only_passes.is_empty() && last_stage.is_none();
-    Ok(Compiled { assembly: reaches_assembly.then_some(assembly) })
+    Ok(Compiled {
+        assembly: reaches_assembly.then_some(assembly),
+    })
 }
 
 /// LLVM reads some options only once, so a process keeps its first set.
@@ -88,27 +109,46 @@ fn set_options(arguments: &[String]) -> Result<(), Error> {
         let mut accepted = false;
         // SAFETY: the strings are never freed, as LLVM may keep them.
         let errors = ffi::collect(|out| {
-            accepted = unsafe { ffi::wavediff_set_options(pointers.as_ptr(), pointers.len() as i32, out) }
+            accepted =
+                unsafe { ffi::wavediff_set_options(pointers.as_ptr(), pointers.len() as i32, out) }
         });
-        let first_error = errors
-            .lines()
-            .next()
-            .map(|line| line.trim_start_matches("llc: ").split("  Try:").next().unwrap_or(line));
-        let problem = first_error
-            .map_or_else(|| format!("LLVM rejects the options {}", arguments.join(" ")), str::to_owned);
-        (arguments.to_vec(), if accepted { Ok(()) } else { Err(problem) })
+        let first_error = errors.lines().next().map(|line| {
+            line.trim_start_matches("llc: ")
+                .split("  Try:")
+                .next()
+                .unwrap_or(line)
+        });
+        let problem = first_error.map_or_else(
+            || format!("LLVM rejects the options {}", arguments.join(" ")),
+            str::to_owned,
+        );
+        (
+            arguments.to_vec(),
+            if accepted { Ok(()) } else { Err(problem) },
+        )
     });
-    assert_eq!(current, arguments, "one process cannot serve two sets of LLVM options");
+    assert_eq!(
+        current, arguments,
+        "one process cannot serve two sets of LLVM options"
+    );
     result.clone().map_err(Error::Rejected)
 }
 
 fn report_unknown_intrinsics(module: &Module, observer: &mut dyn Observer) {
-    for callee in module.get_functions().filter(|function| function.get_intrinsic_id() == 0) {
+    for callee in module
+        .get_functions()
+        .filter(|function| function.get_intrinsic_id() == 0)
+    {
         let name = callee.get_name().to_string_lossy();
-        let first_use = callee.as_global_value().get_first_use().filter(|_| name.starts_with("llvm."));
+        let first_use = callee
+            .as_global_value()
+            .get_first_use()
+            .filter(|_| name.starts_with("llvm."));
         for user in std::iter::successors(first_use, |used| used.get_next_use()) {
             let caller = calling_function(user.get_user());
-            caller.inspect(|caller| observer.unknown_intrinsic(&caller.get_name().to_string_lossy(), &name));
+            caller.inspect(|caller| {
+                observer.unknown_intrinsic(&caller.get_name().to_string_lossy(), &name)
+            });
         }
     }
 }
@@ -144,8 +184,13 @@ impl<'a> Recorder<'a> {
         flags: &Flags,
         observer: &'a mut dyn Observer,
     ) -> Self {
-        let first_number = module.get_globals().filter(|global| global.get_name().is_empty()).count();
-        let unnamed = module.get_functions().filter(|function| function.get_name().is_empty());
+        let first_number = module
+            .get_globals()
+            .filter(|global| global.get_name().is_empty())
+            .count();
+        let unnamed = module
+            .get_functions()
+            .filter(|function| function.get_name().is_empty());
         Recorder {
             camera,
             observer,
@@ -162,7 +207,10 @@ impl<'a> Recorder<'a> {
             self.problem = self.record(stage, live).err();
         }
         // LLVM cannot go on with a pass missing.
-        if let Some(problem) = self.problem.as_ref().filter(|_| self.observer.edited_stages() != Stages::NONE)
+        if let Some(problem) = self
+            .problem
+            .as_ref()
+            .filter(|_| self.observer.edited_stages() != Stages::NONE)
         {
             eprintln!("{problem}");
             super::isolate::exit_at_once(1);
@@ -176,16 +224,21 @@ impl<'a> Recorder<'a> {
             return output.map_or(Ok(()), |output| live.edit(&input.function, &output));
         }
         let function = live.ir();
-        let position = self.open.iter().rposition(|(open, ..)| *open == function).unwrap_or_else(|| {
-            let number = self.numbers_of_unnamed.get(&function).map(usize::to_string);
-            let name = number.unwrap_or_else(|| function.get_name().to_string_lossy().into_owned());
-            self.open.push((
-                function,
-                self.observer.stages(self.has_real_ir.then_some(function)),
-                Trace::new(&name),
-            ));
-            self.open.len() - 1
-        });
+        let position = self
+            .open
+            .iter()
+            .rposition(|(open, ..)| *open == function)
+            .unwrap_or_else(|| {
+                let number = self.numbers_of_unnamed.get(&function).map(usize::to_string);
+                let name =
+                    number.unwrap_or_else(|| function.get_name().to_string_lossy().into_owned());
+                self.open.push((
+                    function,
+                    self.observer.stages(self.has_real_ir.then_some(function)),
+                    Trace::new(&name),
+                ));
+                self.open.len() - 1
+            });
         let (_, wanted, trace) = &mut self.open[position];
         if stage == Stage::BeforeFinalize && wanted.has_selection_input() && self.has_real_ir {
             trace.selection_input = Some(SelectionInput::of_live(function));
@@ -194,7 +247,9 @@ impl<'a> Recorder<'a> {
             let same = trace
                 .at(Stage::AfterMemoryModel)
                 .filter(|_| stage == Stage::BeforeWaitcnt && self.late_passes_adjoin);
-            let snapshot = same.cloned().map_or_else(|| self.camera.take(live, stage), Ok)?;
+            let snapshot = same
+                .cloned()
+                .map_or_else(|| self.camera.take(live, stage), Ok)?;
             trace.set(stage, snapshot);
         }
         if stage == Stage::AfterFinalize {
@@ -208,7 +263,9 @@ impl<'a> Recorder<'a> {
 
     fn finish(self) -> Result<(), Error> {
         self.problem.map_or(Ok(()), Err)?;
-        self.open.into_iter().for_each(|(.., trace)| self.observer.observe(trace));
+        self.open
+            .into_iter()
+            .for_each(|(.., trace)| self.observer.observe(trace));
         Ok(())
     }
 }

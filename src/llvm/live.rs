@@ -10,11 +10,11 @@ use serde::Deserialize;
 
 use super::session::scope_names;
 use super::{Error, Language, Stage, ffi, opcodes, reprint, tables};
-use crate::mir::{
-    Access, AliasAnswers, Attributes, BackendOptions, Facts, Function, InstrId, Snapshot, SourceLocation,
-    intern, parse_function,
+use crate::gpu::Subtarget;
+use crate::syntax::mir::{
+    Access, AliasAnswers, Attributes, BackendOptions, Facts, Function, InstrId, Snapshot,
+    SourceLocation, intern, parse_function,
 };
-use crate::target::Subtarget;
 
 /// Valid during one call of a tap, which is what makes each `unsafe` here sound.
 #[derive(Clone, Copy)]
@@ -22,7 +22,8 @@ pub(super) struct LiveFunction(pub *const ffi::Live);
 
 impl LiveFunction {
     pub fn ir<'a>(self) -> FunctionValue<'a> {
-        unsafe { FunctionValue::new(ffi::wavediff_ir_function(self.0)) }.expect("a machine function has IR")
+        unsafe { FunctionValue::new(ffi::wavediff_ir_function(self.0)) }
+            .expect("a machine function has IR")
     }
 
     pub fn edit(self, before: &Function, after: &Function) -> Result<(), Error> {
@@ -61,7 +62,9 @@ pub(super) struct Camera<'a> {
 
 impl Drop for Camera<'_> {
     fn drop(&mut self) {
-        self.quick_printer.into_iter().for_each(|printer| unsafe { ffi::wavediff_free_printer(printer) });
+        self.quick_printer
+            .into_iter()
+            .for_each(|printer| unsafe { ffi::wavediff_free_printer(printer) });
     }
 }
 
@@ -99,12 +102,15 @@ impl<'a> Camera<'a> {
         if let Some((_, same)) = self.previous.as_ref().filter(is_same) {
             return Ok(Rc::clone(same));
         }
-        let function = parse_function(&text).map_err(|error| super::text_facts::unreadable(&text, &error))?;
+        let function =
+            parse_function(&text).map_err(|error| super::text_facts::unreadable(&text, &error))?;
         if self.checks_reprint {
             reprint::check(&live.text(ffi::wavediff_print_mir), &function)?;
         }
-        let snapshot =
-            Rc::new(Snapshot { function: Function { name, ..function }, facts: self.facts(live, stage)? });
+        let snapshot = Rc::new(Snapshot {
+            function: Function { name, ..function },
+            facts: self.facts(live, stage)?,
+        });
         self.previous = Some((text, Rc::clone(&snapshot)));
         Ok(snapshot)
     }
@@ -112,7 +118,8 @@ impl<'a> Camera<'a> {
     fn facts(&mut self, live: LiveFunction, stage: Stage) -> Result<Facts, Error> {
         let key = unsafe { ffi::wavediff_subtarget(live.0) };
         if !self.subtargets.contains_key(&key) {
-            self.subtargets.insert(key, Rc::new(tables::describe_subtarget(key, &self.triple)?));
+            self.subtargets
+                .insert(key, Rc::new(tables::describe_subtarget(key, &self.triple)?));
         }
         let mut facts = Facts {
             subtarget: Rc::clone(&self.subtargets[&key]),
@@ -127,15 +134,32 @@ impl<'a> Camera<'a> {
             aliasing: None,
         };
         let mut aliasing = AliasAnswers::default();
-        let json = ffi::collect(|out| unsafe { ffi::wavediff_describe_instrs(live.0, stage.is_late(), out) });
-        for instr in serde_json::from_str::<Vec<Description>>(&json).expect("the shim writes this shape") {
+        let json = ffi::collect(|out| unsafe {
+            ffi::wavediff_describe_instrs(live.0, stage.is_late(), out)
+        });
+        for instr in
+            serde_json::from_str::<Vec<Description>>(&json).expect("the shim writes this shape")
+        {
             let id = InstrId(instr.id);
-            facts.sources.extend(instr.source.map(|source| (id, source)));
-            facts.tags.extend((!instr.tags.is_empty()).then_some((id, instr.tags)));
             facts
-                .accesses
-                .extend(instr.accesses.into_iter().enumerate().map(|(index, access)| ((id, index), access)));
-            aliasing.disjoint.extend(instr.disjoint_from.into_iter().map(|load| (id, InstrId(load))));
+                .sources
+                .extend(instr.source.map(|source| (id, source)));
+            facts
+                .tags
+                .extend((!instr.tags.is_empty()).then_some((id, instr.tags)));
+            facts.accesses.extend(
+                instr
+                    .accesses
+                    .into_iter()
+                    .enumerate()
+                    .map(|(index, access)| ((id, index), access)),
+            );
+            aliasing.disjoint.extend(
+                instr
+                    .disjoint_from
+                    .into_iter()
+                    .map(|load| (id, InstrId(load))),
+            );
         }
         facts.aliasing = stage.is_late().then_some(aliasing);
         Ok(facts)

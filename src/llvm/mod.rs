@@ -60,7 +60,8 @@ impl Error {
     /// LLVM cannot know that what it fails to read is merely newer than it is.
     fn unreadable_ir(message: &str) -> Error {
         let shown: Vec<_> = message.lines().take(3).collect();
-        let advice = "if this IR is from a newer LLVM, run `wavediff verify` on that compiler's assembly";
+        let advice =
+            "if this IR is from a newer LLVM, run `wavediff verify` on that compiler's assembly";
         Error::Rejected(format!("{}\n{advice}", shown.join("\n")))
     }
 }

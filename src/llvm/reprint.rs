@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::Error;
 use super::text_facts::unreadable;
-use crate::mir::{Function, Instr, parse_function};
+use crate::syntax::mir::{Function, Instr, parse_function};
 
 pub(super) fn is_wanted() -> bool {
     std::env::var_os("WAVEDIFF_CHECK_REPRINT").is_some()
@@ -21,15 +21,22 @@ pub(super) fn check(llvm_text: &str, snapshot: &Function) -> Result<(), Error> {
 
 /// The blocks, edges and instructions, without what the quick printer spells its own way.
 fn outline(function: &Function) -> String {
-    static SPELLING: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"![0-9]+|<0x[0-9a-f]+>|(CustomRegMask)\(.*?\)").expect("valid pattern"));
+    static SPELLING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"![0-9]+|<0x[0-9a-f]+>|(CustomRegMask)\(.*?\)").expect("valid pattern")
+    });
     let mut text = String::new();
     for (block, successors) in function.blocks.iter().zip(function.successor_indices()) {
         text += &format!("bb.{}{} {successors:?}\n", block.number, block.label);
         for instr in &block.instrs {
-            let bare = Instr { annotations: Vec::new(), ..instr.clone() };
-            text +=
-                &format!("{bare} {:?} {}\n", instr.bundling, instr.annotation("debug-location").is_some());
+            let bare = Instr {
+                annotations: Vec::new(),
+                ..instr.clone()
+            };
+            text += &format!(
+                "{bare} {:?} {}\n",
+                instr.bundling,
+                instr.annotation("debug-location").is_some()
+            );
         }
     }
     SPELLING.replace_all(&text, "!$1").into_owned()
@@ -39,6 +46,12 @@ fn require_same(verb: &str, llvm: &str, ours: &str) -> Result<(), Error> {
     if llvm == ours {
         return Ok(());
     }
-    let (llvm, ours) = llvm.lines().zip(ours.lines()).find(|(llvm, ours)| llvm != ours).unwrap_or_default();
-    Err(Error::Rejected(format!("wavediff {verb} `{llvm}` as `{ours}`")))
+    let (llvm, ours) = llvm
+        .lines()
+        .zip(ours.lines())
+        .find(|(llvm, ours)| llvm != ours)
+        .unwrap_or_default();
+    Err(Error::Rejected(format!(
+        "wavediff {verb} `{llvm}` as `{ours}`"
+    )))
 }

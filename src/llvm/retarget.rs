@@ -11,7 +11,7 @@ use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use regex::Regex;
 
-use crate::target::Gpu;
+use crate::gpu::Gpu;
 
 pub(super) const CPU: &str = "target-cpu";
 pub(super) const FEATURES: &str = "target-features";
@@ -36,7 +36,9 @@ static TARGET_IN_TEXT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#""target-(cpu|features)"="[^"]*""#).expect("valid pattern"));
 
 pub(super) fn cpu_in_text(text: &str) -> Option<&str> {
-    let mut code = text.lines().filter(|line| !line.trim_start().starts_with([';', '#']));
+    let mut code = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with([';', '#']));
     code.find_map(|line| Some(CPU_IN_TEXT.captures(line)?.get(1)?.as_str()))
 }
 

@@ -18,7 +18,10 @@ impl<'a> Session<'a> {
     pub fn new(context: &'a Context) -> Self {
         super::initialize();
         // SAFETY: the context is live.
-        Session { raw: unsafe { ffi::wavediff_new_session(context.raw()) }, context }
+        Session {
+            raw: unsafe { ffi::wavediff_new_session(context.raw()) },
+            context,
+        }
     }
 
     pub fn set_target(&self, spec: &TargetSpec) -> Result<*const ffi::Machine, Error> {
@@ -33,7 +36,8 @@ impl<'a> Session<'a> {
         let (name, text) = (Str::new(&source.name), Str::new(source.terminated()));
         let is_mir = source.language == Language::Mir;
         // SAFETY: the source outlives the session, which keeps MIR's text until it is run.
-        let module = unsafe { ffi::wavediff_load(self.raw, self.context.raw(), name, text, is_mir) };
+        let module =
+            unsafe { ffi::wavediff_load(self.raw, self.context.raw(), name, text, is_mir) };
         // SAFETY: the shim gave up its ownership of the module.
         let module = (!module.is_null()).then(|| unsafe { Module::new(module) });
         let cause = match self.result(module) {
@@ -61,10 +65,23 @@ impl<'a> Session<'a> {
             let on_tap = unsafe { &mut *on_tap.cast::<&mut dyn FnMut(usize, *const ffi::Live)>() };
             on_tap(tap, function);
         }
-        let (module, passes, on_tap) = (module.as_mut_ptr(), Str::new(only_passes), (&raw mut on_tap).cast());
+        let (module, passes, on_tap) = (
+            module.as_mut_ptr(),
+            Str::new(only_passes),
+            (&raw mut on_tap).cast(),
+        );
         // SAFETY: every pointer is live for the call.
         self.result(ffi::collect(|out| unsafe {
-            ffi::wavediff_run(self.raw, module, passes, taps.as_ptr(), taps.len(), forward, on_tap, out);
+            ffi::wavediff_run(
+                self.raw,
+                module,
+                passes,
+                taps.as_ptr(),
+                taps.len(),
+                forward,
+                on_tap,
+                out,
+            );
         }))
     }
 
@@ -75,7 +92,9 @@ impl<'a> Session<'a> {
             errors if errors.starts_with(b"invalid IR") => {
                 Err(Error::unreadable_ir(&String::from_utf8_lossy(errors)))
             }
-            errors => Err(Error::Rejected(String::from_utf8_lossy(errors).trim_end().to_owned())),
+            errors => Err(Error::Rejected(
+                String::from_utf8_lossy(errors).trim_end().to_owned(),
+            )),
         }
     }
 }

@@ -18,7 +18,11 @@ pub struct Source {
 impl Source {
     pub fn new(name: &str, language: Language, mut bytes: Vec<u8>) -> Source {
         bytes.push(0);
-        Source { name: name.to_owned(), language, terminated: bytes }
+        Source {
+            name: name.to_owned(),
+            language,
+            terminated: bytes,
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -31,10 +35,15 @@ impl Source {
 
     /// Empty for bitcode.
     pub fn text(&self) -> std::borrow::Cow<'_, str> {
-        String::from_utf8_lossy(if self.language == Language::Bitcode { &[] } else { self.bytes() })
+        String::from_utf8_lossy(if self.language == Language::Bitcode {
+            &[]
+        } else {
+            self.bytes()
+        })
     }
 }
 
 pub(super) fn into_text(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }

@@ -1,15 +1,17 @@
-//! The linked LLVM's opcodes, processors and features, as `target` data.
+//! The linked LLVM's opcodes, processors and features, as `gpu` data.
 
 use std::sync::{LazyLock, Once};
 
 use inkwell::context::Context;
-use inkwell::targets::{InitializationConfig, Target, TargetData, TargetMachineOptions, TargetTriple};
+use inkwell::targets::{
+    InitializationConfig, Target, TargetData, TargetMachineOptions, TargetTriple,
+};
 
 use super::Error;
 use super::ffi::{self, Str, TargetSpec};
 use super::session::Session;
-use crate::mir::intern;
-use crate::target::{Encoding, Gpu, OpcodeInfo, OpcodeTable, Subtarget, Traits};
+use crate::gpu::{Encoding, Gpu, OpcodeInfo, OpcodeTable, Subtarget, Traits};
+use crate::syntax::mir::intern;
 
 /// Registers the AMDGPU back end. Safe to call again.
 pub fn initialize() {
@@ -31,8 +33,8 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let read = |machine| {
         // SAFETY: `with_machine` keeps the machine alive, and opcode names are static in LLVM.
         let (rows, subtarget) = unsafe {
-            let rows =
-                (0..ffi::wavediff_opcode_count(machine)).map(|index| ffi::wavediff_opcode(machine, index));
+            let rows = (0..ffi::wavediff_opcode_count(machine))
+                .map(|index| ffi::wavediff_opcode(machine, index));
             (rows, ffi::wavediff_default_subtarget(machine))
         };
         // SAFETY: the machine owns the subtarget.
@@ -61,7 +63,9 @@ pub fn data_layout() -> TargetData {
     let machine = Target::from_triple(&triple)
         .ok()
         .and_then(|target| target.create_target_machine_from_options(&triple, options));
-    machine.expect("the build checked for the AMDGPU target").get_target_data()
+    machine
+        .expect("the build checked for the AMDGPU target")
+        .get_target_data()
 }
 
 pub fn opcodes() -> &'static OpcodeTable {
@@ -92,7 +96,8 @@ fn with_machine<T>(
 
 fn features(subtarget: *const ffi::Subtarget, only_enabled: bool) -> Vec<&'static str> {
     // SAFETY: callers hold the subtarget's machine.
-    let names = ffi::collect(|out| unsafe { ffi::wavediff_print_features(subtarget, only_enabled, out) });
+    let names =
+        ffi::collect(|out| unsafe { ffi::wavediff_print_features(subtarget, only_enabled, out) });
     names.split_whitespace().map(intern).collect()
 }
 
@@ -104,39 +109,70 @@ pub(super) fn known_gpu(name: &str) -> Result<&'static Gpu, Error> {
 pub fn require_known(cpu: &str, features: &str) -> Result<(), Error> {
     if !cpu.is_empty() && !TABLES.cpus.contains(&cpu) {
         known_gpu(cpu)?;
-        return Err(Error::Rejected(format!("LLVM {} no longer knows the GPU `{cpu}`", super::MAJOR)));
+        return Err(Error::Rejected(format!(
+            "LLVM {} no longer knows the GPU `{cpu}`",
+            super::MAJOR
+        )));
     }
-    match features.split(',').find(|feature| !feature.is_empty() && !is_known_feature(feature)) {
-        Some(feature) => {
-            Err(Error::Rejected(format!("LLVM {} does not know the feature `{feature}`", super::MAJOR)))
-        }
+    match features
+        .split(',')
+        .find(|feature| !feature.is_empty() && !is_known_feature(feature))
+    {
+        Some(feature) => Err(Error::Rejected(format!(
+            "LLVM {} does not know the feature `{feature}`",
+            super::MAJOR
+        ))),
         None => Ok(()),
     }
 }
 
 fn is_known_feature(feature: &str) -> bool {
-    TABLES.features.contains(&feature.trim_start_matches(['+', '-']))
+    TABLES
+        .features
+        .contains(&feature.trim_start_matches(['+', '-']))
 }
 
 /// `subtarget` must be live.
-pub(super) fn describe_subtarget(subtarget: *const ffi::Subtarget, triple: &str) -> Result<Subtarget, Error> {
+pub(super) fn describe_subtarget(
+    subtarget: *const ffi::Subtarget,
+    triple: &str,
+) -> Result<Subtarget, Error> {
     // SAFETY: the caller's promise.
     let cpu = String::from_utf8_lossy(unsafe { ffi::wavediff_cpu_name(subtarget) }.bytes());
-    let os =
-        triple.split('-').find(|part| ["amdhsa", "amdpal", "mesa3d"].contains(part)).unwrap_or("unknown");
-    Ok(Subtarget::new(known_gpu(&cpu)?, os, features(subtarget, true)))
+    let os = triple
+        .split('-')
+        .find(|part| ["amdhsa", "amdpal", "mesa3d"].contains(part))
+        .unwrap_or("unknown");
+    Ok(Subtarget::new(
+        known_gpu(&cpu)?,
+        os,
+        features(subtarget, true),
+    ))
 }
 
 /// The subtarget for code from any LLVM version: features that ours lacks are left out, and a GPU
 /// that it has dropped takes the features of its nearest kin.
 pub fn subtarget(triple: &str, cpu: &str, features: &str) -> Result<Subtarget, Error> {
-    let named = if cpu.is_empty() { None } else { Some(known_gpu(cpu)?) };
-    let is_kin = |name: &&&str| Gpu::named(name).map(|gpu| gpu.generation) == named.map(|gpu| gpu.generation);
-    let linked_cpu =
-        if TABLES.cpus.contains(&cpu) { cpu } else { TABLES.cpus.iter().find(is_kin).unwrap_or(&"") };
-    let features: Vec<_> = features.split(',').filter(|feature| is_known_feature(feature)).collect();
+    let named = if cpu.is_empty() {
+        None
+    } else {
+        Some(known_gpu(cpu)?)
+    };
+    let is_kin = |name: &&&str| {
+        Gpu::named(name).map(|gpu| gpu.generation) == named.map(|gpu| gpu.generation)
+    };
+    let linked_cpu = if TABLES.cpus.contains(&cpu) {
+        cpu
+    } else {
+        TABLES.cpus.iter().find(is_kin).unwrap_or(&"")
+    };
+    let features: Vec<_> = features
+        .split(',')
+        .filter(|feature| is_known_feature(feature))
+        .collect();
     // SAFETY: `with_machine` keeps the machine alive.
-    let read = |machine| describe_subtarget(unsafe { ffi::wavediff_default_subtarget(machine) }, triple);
+    let read =
+        |machine| describe_subtarget(unsafe { ffi::wavediff_default_subtarget(machine) }, triple);
     let mut subtarget = with_machine(triple, linked_cpu, &features.join(","), read)??;
     subtarget.gpu = named.unwrap_or(subtarget.gpu);
     Ok(subtarget)
@@ -151,15 +187,27 @@ mod tests {
         for (opcode, flags) in [
             ("S_ADD_I32", Encoding::SALU),
             ("V_EXP_F32_e32", Encoding::VALU | Encoding::TRANSCENDENTAL),
-            ("BUFFER_ATOMIC_ADD_OFFSET", Encoding::MUBUF | Encoding::VM_CNT | Encoding::ATOMIC_NO_RETURN),
+            (
+                "BUFFER_ATOMIC_ADD_OFFSET",
+                Encoding::MUBUF | Encoding::VM_CNT | Encoding::ATOMIC_NO_RETURN,
+            ),
             ("TBUFFER_LOAD_FORMAT_X_OFFSET", Encoding::MTBUF),
-            ("S_STORE_DWORD_IMM", Encoding::SMEM | Encoding::SCALAR_STORE | Encoding::LGKM_CNT),
+            (
+                "S_STORE_DWORD_IMM",
+                Encoding::SMEM | Encoding::SCALAR_STORE | Encoding::LGKM_CNT,
+            ),
             ("IMAGE_LOAD_V1_V1", Encoding::MIMG),
             ("IMAGE_LOAD_V1_V1_gfx12", Encoding::VIMAGE),
             ("IMAGE_SAMPLE_V1_V1_gfx12", Encoding::VSAMPLE),
             ("EXP", Encoding::EXPORT | Encoding::EXP_CNT),
-            ("GLOBAL_ATOMIC_ADD_RTN", Encoding::FLAT | Encoding::FLAT_GLOBAL | Encoding::ATOMIC_RETURN),
-            ("SCRATCH_LOAD_DWORD", Encoding::FLAT_SCRATCH | Encoding::MAYBE_ATOMIC),
+            (
+                "GLOBAL_ATOMIC_ADD_RTN",
+                Encoding::FLAT | Encoding::FLAT_GLOBAL | Encoding::ATOMIC_RETURN,
+            ),
+            (
+                "SCRATCH_LOAD_DWORD",
+                Encoding::FLAT_SCRATCH | Encoding::MAYBE_ATOMIC,
+            ),
             ("DS_GWS_INIT", Encoding::DS | Encoding::GWS),
             ("SI_SPILL_V32_SAVE", Encoding::SPILL),
             ("LDS_PARAM_LOAD", Encoding::LDS_DIRECT),
@@ -172,7 +220,10 @@ mod tests {
             ("V_SWMMAC_F32_16X16X32_F16_w32_twoaddr", Encoding::SWMMAC),
             ("SCRATCH_LOAD_SHORT_D16", Encoding::FLAT_SCRATCH),
         ] {
-            let encoding = opcodes().get(opcode).unwrap_or_else(|| panic!("no {opcode}")).encoding;
+            let encoding = opcodes()
+                .get(opcode)
+                .unwrap_or_else(|| panic!("no {opcode}"))
+                .encoding;
             assert!(encoding.contains(flags), "{opcode}: {encoding:?}");
         }
     }

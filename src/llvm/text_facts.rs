@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::retarget::{self, CPU, FEATURES};
 use super::{Error, Flags, Source, opcodes, tables};
-use crate::mir::{BackendOptions, Facts, IrText, Module, ParseError, Snapshot, parse_module};
+use crate::syntax::mir::{
+    BackendOptions, Facts, IrText, Module, ParseError, Snapshot, parse_module,
+};
 
 /// The scopes that every context starts with, and those that the back end adds, in its order.
 const FIRST_SCOPES: [&str; 2] = ["singlethread", ""];
@@ -26,32 +28,57 @@ const BACK_END_SCOPES: [(&str, u32); 10] = [
 ];
 
 /// Reads a `.mir` file as it stands: no LLVM pass runs. Also returns its IR document.
-pub fn snapshots_of_mir(source: &Source, flags: &Flags) -> Result<(Option<String>, Vec<Snapshot>), Error> {
+pub fn snapshots_of_mir(
+    source: &Source,
+    flags: &Flags,
+) -> Result<(Option<String>, Vec<Snapshot>), Error> {
     let text = source.text();
     let mut module =
         parse_module(&text).map_err(|error| Error::Rejected(format!("{}:{error}", source.name)))?;
     let ir = module.ir.take();
     let (triple, cpu) = flags.resolve(IrText::new(&text).triple, retarget::cpu_in_text(&text))?;
     tables::require_known(&cpu, &flags.features.join(","))?;
-    let reader = Reader::new(triple, cpu.clone(), flags, super::MAJOR, scopes_named_in(&text));
-    module.ir = ir
-        .as_ref()
-        .map(|ir| if flags.overrides_functions { retarget::retarget_text(ir, &cpu) } else { ir.clone() });
+    let reader = Reader::new(
+        triple,
+        cpu.clone(),
+        flags,
+        super::MAJOR,
+        scopes_named_in(&text),
+    );
+    module.ir = ir.as_ref().map(|ir| {
+        if flags.overrides_functions {
+            retarget::retarget_text(ir, &cpu)
+        } else {
+            ir.clone()
+        }
+    });
     Ok((ir, reader.snapshots(module, &flags.features)?))
 }
 
 /// LLVM numbers scopes in the order in which the text first names them.
 pub(super) fn scopes_named_in(text: &str) -> Vec<String> {
-    static SCOPE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?m)^[^;#\n]*syncscope\("([^"]*)"\)"#).expect("valid pattern"));
+    static SCOPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)^[^;#\n]*syncscope\("([^"]*)"\)"#).expect("valid pattern")
+    });
     let named = SCOPE.captures_iter(text).map(|found| found[1].to_owned());
-    FIRST_SCOPES.map(str::to_owned).into_iter().chain(named).collect()
+    FIRST_SCOPES
+        .map(str::to_owned)
+        .into_iter()
+        .chain(named)
+        .collect()
 }
 
 /// For MIR that a compiler printed and our parser cannot read.
 pub(super) fn unreadable(text: &str, error: &ParseError) -> Error {
-    let line = text.lines().nth(error.line as usize - 1).unwrap_or("").trim();
-    Error::Rejected(format!("wavediff cannot read the compiler's MIR: {}, in `{line}`", error.cause))
+    let line = text
+        .lines()
+        .nth(error.line as usize - 1)
+        .unwrap_or("")
+        .trim();
+    Error::Rejected(format!(
+        "wavediff cannot read the compiler's MIR: {}, in `{line}`",
+        error.cause
+    ))
 }
 
 pub(super) struct Reader {
@@ -94,9 +121,19 @@ impl Reader {
         for function in module.functions {
             let attributes = ir.attributes(&function.name);
             let cpu = attributes.value(CPU).unwrap_or(&self.cpu).to_owned();
-            let key = (cpu, format!("{},{}", attributes.value(FEATURES).unwrap_or(""), features.join(",")));
+            let key = (
+                cpu,
+                format!(
+                    "{},{}",
+                    attributes.value(FEATURES).unwrap_or(""),
+                    features.join(",")
+                ),
+            );
             if !subtargets.contains_key(&key) {
-                subtargets.insert(key.clone(), Rc::new(tables::subtarget(&self.triple, &key.0, &key.1)?));
+                subtargets.insert(
+                    key.clone(),
+                    Rc::new(tables::subtarget(&self.triple, &key.0, &key.1)?),
+                );
             }
             let mut facts = Facts {
                 subtarget: Rc::clone(&subtargets[&key]),

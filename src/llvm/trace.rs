@@ -7,7 +7,7 @@ use inkwell::values::FunctionValue;
 
 use super::Error;
 use crate::ir::SelectionInput;
-use crate::mir::{Function, Snapshot};
+use crate::syntax::mir::{Function, Snapshot};
 
 /// In pipeline order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,7 +68,11 @@ impl Stages {
     pub const SELECTION_INPUT: Stages = Stages(1 << Stage::ALL.len());
 
     pub fn of(stages: &[Stage]) -> Stages {
-        Stages(stages.iter().fold(0, |bits, stage| bits | 1 << *stage as u16))
+        Stages(
+            stages
+                .iter()
+                .fold(0, |bits, stage| bits | 1 << *stage as u16),
+        )
     }
 
     pub fn contains(self, stage: Stage) -> bool {
@@ -99,7 +103,10 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(name: &str) -> Trace {
-        Trace { name: name.to_owned(), ..Trace::default() }
+        Trace {
+            name: name.to_owned(),
+            ..Trace::default()
+        }
     }
 
     pub fn at(&self, stage: Stage) -> Option<&Rc<Snapshot>> {

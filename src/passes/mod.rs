@@ -11,9 +11,11 @@ use serde::{Deserialize, Serialize};
 
 pub use quirk::{Quirk, Quirks};
 
-use crate::mir::{Function, Snapshot};
+use crate::syntax::mir::{Function, Snapshot};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Pass {
     /// Wait insertion (si-insert-waitcnts)
@@ -34,8 +36,13 @@ pub enum Pass {
 pub struct Unsupported(pub String);
 
 impl Pass {
-    pub const ALL: [Pass; 5] =
-        [Pass::Waitcnt, Pass::MemoryModel, Pass::Buffer, Pass::ThreeOp, Pass::WaveReduce];
+    pub const ALL: [Pass; 5] = [
+        Pass::Waitcnt,
+        Pass::MemoryModel,
+        Pass::Buffer,
+        Pass::ThreeOp,
+        Pass::WaveReduce,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -8,18 +8,32 @@ use crate::check::Outcome;
 use crate::finding::{Finding, Rule, Severity, Side};
 
 /// Stands for a failed job, so that it can be grouped and reduced like a finding.
-pub const FAILED: Rule =
-    Rule { id: "failed", severity: Severity::Error, summary: "The job could not be finished." };
+pub const FAILED: Rule = Rule {
+    id: "failed",
+    severity: Severity::Error,
+    summary: "The job could not be finished.",
+};
 
 /// Takes out the findings of a job, and its failure as one more.
 pub fn take_symptoms(outcome: &mut Outcome) -> Vec<Finding> {
-    outcome.findings.drain(..).chain(outcome.failure.take().map(|message| FAILED.finding(message))).collect()
+    outcome
+        .findings
+        .drain(..)
+        .chain(
+            outcome
+                .failure
+                .take()
+                .map(|message| FAILED.finding(message)),
+        )
+        .collect()
 }
 
 /// A mistyped flag fails on any input, and a time-out would be paid again at every step.
 pub fn is_reducible(finding: &Finding) -> bool {
     finding.rule != FAILED.id
-        || ["LLVM ERROR", "a fault in wavediff"].iter().any(|sign| finding.message.contains(sign))
+        || ["LLVM ERROR", "a fault in wavediff"]
+            .iter()
+            .any(|sign| finding.message.contains(sign))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,7 +47,10 @@ pub struct Cause {
 impl Cause {
     pub fn of(finding: &Finding) -> Cause {
         if let Some(bug) = &finding.known_bug {
-            return Cause { name: bug.clone(), detail: String::new() };
+            return Cause {
+                name: bug.clone(),
+                detail: String::new(),
+            };
         }
         let first_difference = finding.diff.iter().find(|line| line.side != Side::Both);
         let detail = match (&finding.producer, first_difference) {
@@ -47,8 +64,15 @@ impl Cause {
             (None, Some(line)) => instruction_kind(&line.text),
             (None, None) => words(&without_names(&finding.message)),
         };
-        let parts = finding.pass.iter().map(String::as_str).chain(detail.split_whitespace());
-        Cause { name: finding.rule.clone(), detail: parts.collect::<Vec<_>>().join(" ") }
+        let parts = finding
+            .pass
+            .iter()
+            .map(String::as_str)
+            .chain(detail.split_whitespace());
+        Cause {
+            name: finding.rule.clone(),
+            detail: parts.collect::<Vec<_>>().join(" "),
+        }
     }
 }
 
@@ -58,12 +82,15 @@ fn without_names(message: &str) -> String {
         Regex::new(r"`[^`]*`|(on|in) function.*|\S+:\d+:\d+:? in |[%$@]\S+|\bt\d+\b|0x[0-9a-f]+|\b[a-z]+_\w+")
             .expect("valid pattern")
     });
-    NAME.replace_all(message.lines().next().unwrap_or_default(), " ").into_owned()
+    NAME.replace_all(message.lines().next().unwrap_or_default(), " ")
+        .into_owned()
 }
 
 /// Without numbers and punctuation.
 fn words(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_alphabetic() && c != '_').filter(|word| word.len() > 1);
+    let words = text
+        .split(|c: char| !c.is_alphabetic() && c != '_')
+        .filter(|word| word.len() > 1);
     words.take(12).collect::<Vec<_>>().join(" ")
 }
 
@@ -86,14 +113,23 @@ pub fn instruction_kind(instruction: &str) -> String {
     let text = instruction.to_lowercase();
     // What emits no code shows as a comment.
     if let Some(comment) = text.strip_prefix(';') {
-        let first_word =
-            comment.split(|c: char| !c.is_alphabetic() && c != '_').find(|word| !word.is_empty());
-        return first_word.unwrap_or("comment").replace("asmstart", "inlineasm");
+        let first_word = comment
+            .split(|c: char| !c.is_alphabetic() && c != '_')
+            .find(|word| !word.is_empty());
+        return first_word
+            .unwrap_or("comment")
+            .replace("asmstart", "inlineasm");
     }
-    let operation = text.split_once(" = ").map_or(&*text, |(_, operation)| operation);
-    let is_opcode =
-        |word: &&str| word.contains('_') || word.starts_with("exp") || word.starts_with("inlineasm");
-    let opcode = operation.split_whitespace().find(is_opcode).or(operation.split_whitespace().next());
+    let operation = text
+        .split_once(" = ")
+        .map_or(&*text, |(_, operation)| operation);
+    let is_opcode = |word: &&str| {
+        word.contains('_') || word.starts_with("exp") || word.starts_with("inlineasm")
+    };
+    let opcode = operation
+        .split_whitespace()
+        .find(is_opcode)
+        .or(operation.split_whitespace().next());
     let parts: Vec<_> = opcode.unwrap_or_default().split('_').collect();
     let is_direct = parts.iter().skip(1).any(|part| *part == "lds") || operation.ends_with(" lds");
     match parts[..] {
@@ -103,9 +139,11 @@ pub fn instruction_kind(instruction: &str) -> String {
         ["exp" | "export", ..] => "export".to_owned(),
         ["ds", "read" | "read2" | "read2st64", ..] => "ds_load".to_owned(),
         ["ds", "write" | "write2" | "write2st64", ..] => "ds_store".to_owned(),
-        ["ds", "add" | "cmpst" | "cmpstore" | "max" | "or" | "storexchg" | "wrxchg", ..] => {
-            "ds_atomic".to_owned()
-        }
+        [
+            "ds",
+            "add" | "cmpst" | "cmpstore" | "max" | "or" | "storexchg" | "wrxchg",
+            ..,
+        ] => "ds_atomic".to_owned(),
         [family, action, ..] if is_direct => format!("{family}_{action}_lds"),
         [family, action, ..] => format!("{family}_{action}"),
         _ => parts.concat(),
@@ -119,17 +157,32 @@ mod tests {
     #[test]
     fn assembly_and_mir_have_the_same_kinds() {
         for (assembly, mir, kind) in [
-            ("ds_read_b32 v2, v0", "renamable $vgpr2 = DS_READ_B32_gfx9 $vgpr0", "ds_load"),
-            ("v_mul_f32_e32 v0, v1, v2", "$vgpr0 = nofpexcept V_MUL_F32_e32 $vgpr1", "VALU"),
+            (
+                "ds_read_b32 v2, v0",
+                "renamable $vgpr2 = DS_READ_B32_gfx9 $vgpr0",
+                "ds_load",
+            ),
+            (
+                "v_mul_f32_e32 v0, v1, v2",
+                "$vgpr0 = nofpexcept V_MUL_F32_e32 $vgpr1",
+                "VALU",
+            ),
             (
                 "buffer_load_dword v0, s[0:3], 0 offen lds",
                 "BUFFER_LOAD_DWORD_LDS_OFFEN $vgpr0",
                 "buffer_load_lds",
             ),
-            ("s_add_u32 s0, s1, 4", "$sgpr0 = S_ADD_U32 $sgpr1, 4", "SALU"),
+            (
+                "s_add_u32 s0, s1, 4",
+                "$sgpr0 = S_ADD_U32 $sgpr1, 4",
+                "SALU",
+            ),
             ("exp mrt0 v0, off, off, off", "EXP_DONE 0, $vgpr0", "export"),
         ] {
-            assert_eq!([instruction_kind(assembly), instruction_kind(mir)], [kind, kind]);
+            assert_eq!(
+                [instruction_kind(assembly), instruction_kind(mir)],
+                [kind, kind]
+            );
         }
     }
 
@@ -146,7 +199,10 @@ mod tests {
             hazard("ds_read_b32 v2, v0", "lgkmcnt(0)"),
             hazard("ds_read_b64 v[4:5], v1", "lgkmcnt(3)")
         );
-        assert_ne!(hazard("flat_load_dword v2", "lgkmcnt(0)"), hazard("flat_load_dword v2", "vmcnt(0)"));
+        assert_ne!(
+            hazard("flat_load_dword v2", "lgkmcnt(0)"),
+            hazard("flat_load_dword v2", "vmcnt(0)")
+        );
         let crash = |message: &str| Cause::of(&FAILED.finding(message));
         assert_eq!(
             crash("Running pass 'A b' on function '@f'"),

@@ -11,13 +11,21 @@ use crate::llvm::Language;
 /// `name` is what the replay command calls the file.
 pub fn write(case: &Case, settings: &Settings, name: &str, origin: &str) -> String {
     let finding = &case.finding;
-    let job = Job { input: Input::File(name.into()), flags: case.flags.clone(), run_line: None };
+    let job = Job {
+        input: Input::File(name.into()),
+        flags: case.flags.clone(),
+        run_line: None,
+    };
     let bug = check::known_bugs().find(|bug| Some(bug.name) == finding.known_bug.as_deref());
     let mut comments = vec![
         format!(
             "RUN: llc {} {}",
             case.flags,
-            if case.language == Language::Mir { "-o - %s" } else { "< %s" }
+            if case.language == Language::Mir {
+                "-o - %s"
+            } else {
+                "< %s"
+            }
         ),
         format!(
             "{}[{}]: {}",
@@ -26,22 +34,55 @@ pub fn write(case: &Case, settings: &Settings, name: &str, origin: &str) -> Stri
             finding.message.lines().next().unwrap_or("")
         ),
     ];
-    let parts = [("producer", &finding.producer), ("consumer", &finding.consumer), ("needs", &finding.needs)];
-    let parts = parts.iter().filter_map(|(label, text)| Some(format!("{label} `{}`", text.as_deref()?)));
-    comments.extend(parts.reduce(|all, part| format!("{all}, {part}")).map(|all| format!("With {all}.")));
-    comments.extend(bug.map(|bug| format!("Known bug {}: {}", bug.name, bug.report.unwrap_or(bug.summary))));
-    comments.push(format!("{origin} Replay: {}", job.replay(settings, None, None)));
-    let marker = if case.language == Language::Mir { '#' } else { ';' };
+    let parts = [
+        ("producer", &finding.producer),
+        ("consumer", &finding.consumer),
+        ("needs", &finding.needs),
+    ];
+    let parts = parts
+        .iter()
+        .filter_map(|(label, text)| Some(format!("{label} `{}`", text.as_deref()?)));
+    comments.extend(
+        parts
+            .reduce(|all, part| format!("{all}, {part}"))
+            .map(|all| format!("With {all}.")),
+    );
+    comments.extend(bug.map(|bug| {
+        format!(
+            "Known bug {}: {}",
+            bug.name,
+            bug.report.unwrap_or(bug.summary)
+        )
+    }));
+    comments.push(format!(
+        "{origin} Replay: {}",
+        job.replay(settings, None, None)
+    ));
+    let marker = if case.language == Language::Mir {
+        '#'
+    } else {
+        ';'
+    };
     // A line end in a name would start a line of the test's own.
-    let header: String =
-        comments.iter().map(|line| format!("{marker} {}\n", line.replace(char::is_control, " "))).collect();
+    let header: String = comments
+        .iter()
+        .map(|line| format!("{marker} {}\n", line.replace(char::is_control, " ")))
+        .collect();
     format!("{header}{}", without_comments(&case.text, marker))
 }
 
 /// The old RUN lines go with them.
 fn without_comments(text: &str, marker: char) -> String {
-    let code = text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(marker));
-    code.map(|line| format!("{}\n", line.split("; preds = ").next().unwrap_or(line).trim_end())).collect()
+    let code = text
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(marker));
+    code.map(|line| {
+        format!(
+            "{}\n",
+            line.split("; preds = ").next().unwrap_or(line).trim_end()
+        )
+    })
+    .collect()
 }
 
 /// Less what LLVM adds again when it reads the file: the data layout, and the attributes of intrinsics.
@@ -59,11 +100,21 @@ pub fn tidy(ir: &str) -> String {
         true => DECORATION.replace_all(line, "").into_owned(),
         false => line.to_owned(),
     };
-    let lines: Vec<_> = ir.lines().filter(|line| !is_implied(line)).map(plain).collect();
+    let lines: Vec<_> = ir
+        .lines()
+        .filter(|line| !is_implied(line))
+        .map(plain)
+        .collect();
     let is_unused_group = |line: &String| {
-        let group = line.strip_prefix("attributes ").and_then(|rest| rest.split(' ').next());
+        let group = line
+            .strip_prefix("attributes ")
+            .and_then(|rest| rest.split(' ').next());
         let mentions = |other: &&String| other.split([' ', ',']).any(|word| Some(word) == group);
         group.is_some() && lines.iter().filter(mentions).count() == 1
     };
-    lines.iter().filter(|line| !is_unused_group(line)).map(|line| format!("{line}\n")).collect()
+    lines
+        .iter()
+        .filter(|line| !is_unused_group(line))
+        .map(|line| format!("{line}\n"))
+        .collect()
 }

@@ -18,11 +18,11 @@ pub use cause::{Cause, FAILED, instruction_kind, is_reducible, take_symptoms};
 pub use search::find_llvm_reduce;
 
 use crate::check::{Input, Job, Kind, Settings, Task};
-use crate::corpus::{self, Limits};
+use crate::driver::{self, Limits};
 use crate::finding::Finding;
 use crate::llvm::isolate::is_interrupted;
 use crate::llvm::{self, Flags, Language};
-use crate::mir::IrText;
+use crate::syntax::mir::IrText;
 use search::Search;
 
 /// An input with one of its findings. The flags name the whole target, so the text need not.
@@ -45,26 +45,42 @@ impl Case {
             Kind::Assembly | Kind::Binary => bail!("llvm-reduce takes only IR and MIR"),
         };
         let mut flags = job.flags.clone();
-        flags.triple =
-            flags.triple.or_else(|| Some(IrText::new(&text).triple.unwrap_or("amdgcn--").to_owned()));
+        flags.triple = flags
+            .triple
+            .or_else(|| Some(IrText::new(&text).triple.unwrap_or("amdgcn--").to_owned()));
         flags.cpu = flags.cpu.or(finding.cpu.clone());
         // A RUN line cannot overrule a function's own GPU.
-        if let Some(cpu) = flags.cpu.as_deref().filter(|_| std::mem::take(&mut flags.overrides_functions)) {
+        if let Some(cpu) = flags
+            .cpu
+            .as_deref()
+            .filter(|_| std::mem::take(&mut flags.overrides_functions))
+        {
             text = llvm::retarget_text(&text, cpu);
         }
-        Ok(Case { text, language, flags, finding })
+        Ok(Case {
+            text,
+            language,
+            flags,
+            finding,
+        })
     }
 
     fn extension(&self) -> &'static str {
-        if self.language == Language::Mir { "mir" } else { "ll" }
+        if self.language == Language::Mir {
+            "mir"
+        } else {
+            "ll"
+        }
     }
 }
 
 fn disassemble(bitcode: &[u8]) -> Result<String> {
-    let (context, buffer) =
-        (Context::create(), MemoryBuffer::create_from_memory_range_copy(bitcode, "input"));
-    let module =
-        Module::parse_bitcode_from_buffer(&buffer, &context).map_err(|problem| anyhow!("{problem}"))?;
+    let (context, buffer) = (
+        Context::create(),
+        MemoryBuffer::create_from_memory_range_copy(bitcode, "input"),
+    );
+    let module = Module::parse_bitcode_from_buffer(&buffer, &context)
+        .map_err(|problem| anyhow!("{problem}"))?;
     Ok(module.print_to_string().to_string())
 }
 
@@ -90,14 +106,26 @@ impl Reducer<'_> {
         let is_stopped = || is_interrupted() || Instant::now() > deadline;
         let options = match (case.language, &case.flags.triple, &case.flags.cpu) {
             (Language::Mir, Some(triple), Some(cpu)) => {
-                vec![format!("-mtriple={triple}"), format!("-mcpu={cpu}"), "-simplify-mir".to_owned()]
+                vec![
+                    format!("-mtriple={triple}"),
+                    format!("-mcpu={cpu}"),
+                    "-simplify-mir".to_owned(),
+                ]
             }
             _ => Vec::new(),
         };
-        let search = Search::start(&self.llvm_reduce, case.text.as_bytes(), case.extension(), &options)?;
+        let search = Search::start(
+            &self.llvm_reduce,
+            case.text.as_bytes(),
+            case.extension(),
+            &options,
+        )?;
         // The IR that goes with MIR is a stub, which ends in `unreachable`.
-        let allowed =
-            if case.language == Language::Mir { usize::MAX } else { undefined_uses(case.text.as_bytes()) };
+        let allowed = if case.language == Language::Mir {
+            usize::MAX
+        } else {
+            undefined_uses(case.text.as_bytes())
+        };
         let is_defined = |candidate: &Vec<u8>| {
             let is_defined = undefined_uses(candidate) <= allowed;
             if !is_defined {
@@ -105,7 +133,10 @@ impl Reducer<'_> {
             }
             is_defined
         };
-        let candidates = search.candidates().take_while(|_| !is_stopped()).filter(is_defined);
+        let candidates = search
+            .candidates()
+            .take_while(|_| !is_stopped())
+            .filter(is_defined);
         self.try_each(&mut case, candidates, |case, is_interesting| {
             search.answer(is_interesting);
             if is_interesting {
@@ -113,7 +144,9 @@ impl Reducer<'_> {
             }
         });
         let cut_short = match is_stopped() {
-            true if Instant::now() > deadline => Some(format!("its {} s ran out", self.budget.as_secs_f64())),
+            true if Instant::now() > deadline => {
+                Some(format!("its {} s ran out", self.budget.as_secs_f64()))
+            }
             true => Some("it was interrupted".to_owned()),
             false => search.finish().err().map(|error| error.to_string()),
         };
@@ -133,36 +166,60 @@ impl Reducer<'_> {
     ) {
         let (name, flags) = (format!("reduced.{}", case.extension()), case.flags.clone());
         let job = |bytes| Job {
-            input: Input::Memory { name: name.clone(), bytes },
+            input: Input::Memory {
+                name: name.clone(),
+                bytes,
+            },
             flags: flags.clone(),
             run_line: None,
         };
-        let (settings, cause) = (narrowed(self.settings, &case.finding), Cause::of(&case.finding));
-        let limits = Limits { workers: 1, timeout: self.timeout };
-        corpus::run_jobs(candidates.map(job), &settings, limits, |job, mut outcome| {
-            let is_same = |other: &Finding| {
-                (&other.rule, other.severity) == (&case.finding.rule, case.finding.severity)
-                    && Cause::of(other) == cause
-            };
-            let same = take_symptoms(&mut outcome).into_iter().find(is_same);
-            let is_interesting = same.is_some();
-            if let (Some(finding), Input::Memory { bytes, .. }) = (same, job.input) {
-                (case.text, case.finding) = (String::from_utf8_lossy(&bytes).into_owned(), finding);
-            }
-            judged(case, is_interesting);
-        });
+        let (settings, cause) = (
+            narrowed(self.settings, &case.finding),
+            Cause::of(&case.finding),
+        );
+        let limits = Limits {
+            workers: 1,
+            timeout: self.timeout,
+        };
+        driver::run_jobs(
+            candidates.map(job),
+            &settings,
+            limits,
+            |job, mut outcome| {
+                let is_same = |other: &Finding| {
+                    (&other.rule, other.severity) == (&case.finding.rule, case.finding.severity)
+                        && Cause::of(other) == cause
+                };
+                let same = take_symptoms(&mut outcome).into_iter().find(is_same);
+                let is_interesting = same.is_some();
+                if let (Some(finding), Input::Memory { bytes, .. }) = (same, job.input) {
+                    (case.text, case.finding) =
+                        (String::from_utf8_lossy(&bytes).into_owned(), finding);
+                }
+                judged(case, is_interesting);
+            },
+        );
     }
 }
 
 /// Runs only what can make this finding.
 fn narrowed(settings: &Settings, finding: &Finding) -> Settings {
-    let mut narrowed = Settings { task: Task::Check, ..settings.clone() };
+    let mut narrowed = Settings {
+        task: Task::Check,
+        ..settings.clone()
+    };
     if finding.rule != FAILED.id {
-        narrowed.passes.retain(|pass| finding.pass.as_deref() == Some(pass.name()));
+        narrowed
+            .passes
+            .retain(|pass| finding.pass.as_deref() == Some(pass.name()));
     }
     // An unnamed function's number changes as others go.
-    narrowed.functions =
-        finding.function.iter().filter(|name| name.parse::<u32>().is_err()).cloned().collect();
+    narrowed.functions = finding
+        .function
+        .iter()
+        .filter(|name| name.parse::<u32>().is_err())
+        .cloned()
+        .collect();
     narrowed
 }
 

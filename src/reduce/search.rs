@@ -25,13 +25,20 @@ const SKIPPED_PASSES: &str = "operands-poison,operands-nan,opcodes,ir-passes";
 /// The one that came with the compiler reads and writes that compiler's IR.
 pub fn find_llvm_reduce(compiler: &Compiler) -> Result<PathBuf> {
     let beside_llc = match compiler {
-        Compiler::External(llc) => which::which(llc).ok().and_then(|llc| llc.canonicalize().ok()),
+        Compiler::External(llc) => which::which(llc)
+            .ok()
+            .and_then(|llc| llc.canonicalize().ok()),
         Compiler::Linked => None,
     };
     let linked = Path::new(env!("WAVEDIFF_LLVM_BINDIR")).join("llvm-reduce");
-    let places = beside_llc.map(|llc| llc.with_file_name("llvm-reduce")).into_iter().chain([linked.clone()]);
+    let places = beside_llc
+        .map(|llc| llc.with_file_name("llvm-reduce"))
+        .into_iter()
+        .chain([linked.clone()]);
     let mut found = places.filter_map(|place| which::which(place).ok());
-    found.next().with_context(|| format!("cannot find {}: install LLVM's tools", linked.display()))
+    found
+        .next()
+        .with_context(|| format!("cannot find {}: install LLVM's tools", linked.display()))
 }
 
 /// One run of `llvm-reduce`. It waits for an `answer` to each of its `candidates`.
@@ -44,7 +51,12 @@ pub struct Search {
 
 impl Search {
     /// `extension` tells it the input's language.
-    pub fn start(llvm_reduce: &Path, input: &[u8], extension: &str, options: &[String]) -> Result<Search> {
+    pub fn start(
+        llvm_reduce: &Path,
+        input: &[u8],
+        extension: &str,
+        options: &[String],
+    ) -> Result<Search> {
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
         let path = folder.path().join(format!("input.{extension}"));
         std::fs::write(&path, input).context("cannot write a temporary file")?;
@@ -52,22 +64,42 @@ impl Search {
         let log = tempfile::tempfile()?;
         let test = ["-c", TEST, "sh"].map(|word| OsString::from(format!("--test-arg={word}")));
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", START, "sh"]).arg(llvm_reduce).arg("--test=/bin/sh").args(test).args(options);
+        command
+            .args(["-c", START, "sh"])
+            .arg(llvm_reduce)
+            .arg("--test=/bin/sh")
+            .args(test)
+            .args(options);
         command.args((extension != "mir").then(|| format!("--skip-delta-passes={SKIPPED_PASSES}")));
         command.args([
             "--skip-verify-interesting-after-counting-chunks",
             "--max-pass-iterations=10",
             "--in-place",
         ]);
-        command.arg(&path).env("TMPDIR", folder.path()).env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(log.try_clone()?);
-        let process = command.spawn().with_context(|| format!("cannot run {}", llvm_reduce.display()))?;
-        Ok(Search { process, socket: ours, log, _folder: folder })
+        command
+            .arg(&path)
+            .env("TMPDIR", folder.path())
+            .env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        command
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(log.try_clone()?);
+        let process = command
+            .spawn()
+            .with_context(|| format!("cannot run {}", llvm_reduce.display()))?;
+        Ok(Search {
+            process,
+            socket: ours,
+            log,
+            _folder: folder,
+        })
     }
 
     /// Ends when `llvm-reduce` does.
     pub fn candidates(&self) -> impl Iterator<Item = Vec<u8>> + Send {
-        BufReader::new(&self.socket).lines().map_while(|path| std::fs::read(path.ok()?).ok())
+        BufReader::new(&self.socket)
+            .lines()
+            .map_while(|path| std::fs::read(path.ok()?).ok())
     }
 
     pub fn answer(&self, is_interesting: bool) {
@@ -84,8 +116,13 @@ impl Search {
             self.log.rewind()?;
             self.log.read_to_end(&mut log)?;
             let log = String::from_utf8_lossy(&log);
-            let reason = log.lines().find(|line| line.to_lowercase().contains("error"));
-            bail!("llvm-reduce failed: {}", reason.map_or(status.to_string(), str::to_owned));
+            let reason = log
+                .lines()
+                .find(|line| line.to_lowercase().contains("error"));
+            bail!(
+                "llvm-reduce failed: {}",
+                reason.map_or(status.to_string(), str::to_owned)
+            );
         }
         Ok(())
     }

@@ -76,7 +76,11 @@ impl Key {
         // The encoding's suffix changes with the registers.
         let mnemonic = |text: &Option<String>| {
             let word = text.as_deref()?.split_whitespace().next()?;
-            Some(word.trim_end_matches("_e32").trim_end_matches("_e64").to_owned())
+            Some(
+                word.trim_end_matches("_e32")
+                    .trim_end_matches("_e64")
+                    .to_owned(),
+            )
         };
         Key {
             file,
@@ -95,20 +99,37 @@ impl Baseline {
     pub fn open(path: &Path, may_be_missing: bool) -> Result<Baseline> {
         let mut accepted = BTreeMap::new();
         if path.exists() || !may_be_missing {
-            let hint = || format!("cannot find the baseline {}: --update-baseline makes one", path.display());
+            let hint = || {
+                format!(
+                    "cannot find the baseline {}: --update-baseline makes one",
+                    path.display()
+                )
+            };
             path.metadata().with_context(hint)?;
             for entry in stored::read::<Stored>(path, "baseline", SCHEMA)?.accepted {
                 *accepted.entry(entry.key).or_default() += entry.count;
             }
         }
-        let folder = real_path(path).parent().map(Path::to_owned).unwrap_or_default();
-        Ok(Baseline { path: path.to_owned(), folder, accepted })
+        let folder = real_path(path)
+            .parent()
+            .map(Path::to_owned)
+            .unwrap_or_default();
+        Ok(Baseline {
+            path: path.to_owned(),
+            folder,
+            accepted,
+        })
     }
 
     fn relative(&self, file: impl AsRef<Path>) -> String {
         let file = file.as_ref();
-        let relative = pathdiff::diff_paths(real_path(file), &self.folder).filter(|_| file != Path::new("-"));
-        relative.as_deref().unwrap_or(file).to_string_lossy().into_owned()
+        let relative =
+            pathdiff::diff_paths(real_path(file), &self.folder).filter(|_| file != Path::new("-"));
+        relative
+            .as_deref()
+            .unwrap_or(file)
+            .to_string_lossy()
+            .into_owned()
     }
 
     /// The key of each finding and of each failed job, in the report's order.
@@ -122,17 +143,27 @@ impl Baseline {
             rule: FAILED_JOB.to_owned(),
             ..Key::default()
         });
-        (report.findings.iter().map(of_finding).collect(), failed.collect())
+        (
+            report.findings.iter().map(of_finding).collect(),
+            failed.collect(),
+        )
     }
 
     /// Whether this run would have shown an entry's finding if it were still there.
     fn judge(&self, report: &Report, scope: &Scope) -> impl Fn(&Key) -> bool + use<> {
         let name = |job: &JobRecord| (self.relative(&job.file), job.flags.clone());
         let ran: FxHashSet<_> = report.jobs.iter().map(name).collect();
-        let failed: FxHashSet<_> =
-            report.failed.iter().filter_map(|failed| report.job(failed.job)).map(name).collect();
-        let planned: FxHashSet<_> =
-            scope.all_jobs.iter().map(|(file, flags)| (self.relative(file), flags.clone())).collect();
+        let failed: FxHashSet<_> = report
+            .failed
+            .iter()
+            .filter_map(|failed| report.job(failed.job))
+            .map(name)
+            .collect();
+        let planned: FxHashSet<_> = scope
+            .all_jobs
+            .iter()
+            .map(|(file, flags)| (self.relative(file), flags.clone()))
+            .collect();
         let planned_files: FxHashSet<_> = planned.iter().map(|(file, _)| file.clone()).collect();
         let paths: Vec<_> = scope.paths.iter().map(|path| self.relative(path)).collect();
         let passes: Vec<_> = report.passes.keys().map(|pass| pass.name()).collect();
@@ -141,7 +172,9 @@ impl Baseline {
         move |key| {
             let job = (key.file.clone(), key.flags.clone());
             let is_deleted = || {
-                paths.iter().any(|path| Path::new(&key.file).starts_with(path))
+                paths
+                    .iter()
+                    .any(|path| Path::new(&key.file).starts_with(path))
                     && !folder.join(&key.file).exists()
             };
             let is_retired = || planned_files.contains(&key.file) && !planned.contains(&job);
@@ -149,18 +182,27 @@ impl Baseline {
                 return speaks_for_whole && functions.is_empty() && (is_deleted() || is_retired());
             }
             (key.rule == FAILED_JOB || !failed.contains(&job))
-                && key.pass.as_ref().is_none_or(|pass| passes.contains(&pass.as_str()))
+                && key
+                    .pass
+                    .as_ref()
+                    .is_none_or(|pass| passes.contains(&pass.as_str()))
                 && (functions.is_empty()
-                    || key.function.as_ref().is_some_and(|function| functions.contains(function)))
+                    || key
+                        .function
+                        .as_ref()
+                        .is_some_and(|function| functions.contains(function)))
         }
     }
 
     /// Takes out of `report` what is accepted, and lists the entries that are stale.
     pub fn apply(&self, report: &mut Report, scope: &Scope) {
-        let (is_judged, (finding_keys, failed_keys)) = (self.judge(report, scope), self.keys(report));
+        let (is_judged, (finding_keys, failed_keys)) =
+            (self.judge(report, scope), self.keys(report));
         let mut unused = self.accepted.clone();
         let mut is_new = |key: Option<&Key>| {
-            let left = key.and_then(|key| unused.get_mut(key)).filter(|left| **left > 0);
+            let left = key
+                .and_then(|key| unused.get_mut(key))
+                .filter(|left| **left > 0);
             left.map(|left| *left -= 1).is_none()
         };
         let before = report.findings.len() + report.failed.len();
@@ -168,34 +210,53 @@ impl Baseline {
         report.findings.retain(|_| is_new(finding_keys.next()));
         report.failed.retain(|_| is_new(failed_keys.next()));
         report.summary.baselined += (before - report.findings.len() - report.failed.len()) as u64;
-        let stale = unused.into_iter().filter(|(key, left)| *left > 0 && is_judged(key));
+        let stale = unused
+            .into_iter()
+            .filter(|(key, left)| *left > 0 && is_judged(key));
         report.stale = stale.map(|(key, count)| Entry { key, count }).collect();
     }
 
     /// Accepts all that `report` has at or above `least`, and replaces the file in one step.
     pub fn update(&mut self, report: &Report, scope: &Scope, least: Severity) -> Result<()> {
-        let (is_judged, (finding_keys, failed_keys)) = (self.judge(report, scope), self.keys(report));
+        let (is_judged, (finding_keys, failed_keys)) =
+            (self.judge(report, scope), self.keys(report));
         let mut found = BTreeMap::new();
-        let grave =
-            finding_keys.into_iter().zip(&report.findings).filter(|(_, finding)| finding.severity >= least);
+        let grave = finding_keys
+            .into_iter()
+            .zip(&report.findings)
+            .filter(|(_, finding)| finding.severity >= least);
         for key in grave.map(|(key, _)| key).chain(failed_keys) {
             *found.entry(key).or_default() += 1;
         }
         self.accepted.retain(|key, _| !is_judged(key));
         self.accepted.extend(found);
-        self.save().with_context(|| format!("cannot write the baseline {}", self.path.display()))
+        self.save()
+            .with_context(|| format!("cannot write the baseline {}", self.path.display()))
     }
 
     /// One entry a line, so that a diff shows each change alone.
     fn save(&self) -> Result<()> {
-        let line =
-            |(key, count): (&Key, &u64)| serde_json::to_string(&Entry { key: key.clone(), count: *count });
-        let lines: Vec<_> =
-            self.accepted.iter().map(|entry| Ok(format!("\n{}", line(entry)?))).collect::<Result<_>>()?;
+        let line = |(key, count): (&Key, &u64)| {
+            serde_json::to_string(&Entry {
+                key: key.clone(),
+                count: *count,
+            })
+        };
+        let lines: Vec<_> = self
+            .accepted
+            .iter()
+            .map(|entry| Ok(format!("\n{}", line(entry)?)))
+            .collect::<Result<_>>()?;
         let ordinary = std::fs::Permissions::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(ordinary).tempfile_in(&self.folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(ordinary)
+            .tempfile_in(&self.folder)?;
         file.write_all(
-            format!("{{\"schema\": {SCHEMA}, \"accepted\": [{}\n]}}\n", lines.join(",")).as_bytes(),
+            format!(
+                "{{\"schema\": {SCHEMA}, \"accepted\": [{}\n]}}\n",
+                lines.join(",")
+            )
+            .as_bytes(),
         )?;
         file.as_file().sync_all()?;
         file.persist(real_path(&self.path))?;
@@ -210,5 +271,7 @@ fn real_path(path: &Path) -> PathBuf {
         .parent()
         .zip(path.file_name())
         .and_then(|(folder, name)| Some(folder.canonicalize().ok()?.join(name)));
-    in_real_folder.or_else(|| path.canonicalize().ok()).unwrap_or(path)
+    in_real_folder
+        .or_else(|| path.canonicalize().ok())
+        .unwrap_or(path)
 }

@@ -11,19 +11,37 @@ use crate::finding::Severity;
 const MAX_ANNOTATIONS: usize = 50;
 
 pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
-    let shown = report.findings.iter().filter(|finding| verbose || finding.severity > Severity::Note);
-    let findings = shown.map(|finding| {
-        (finding.severity, &finding.file, finding.line, finding.rule.as_str(), details(finding))
-    });
-    let failed = report
-        .failed
+    let shown = report
+        .findings
         .iter()
-        .map(|job| (Severity::Error, &job.file, job.line, "failed job", printable(&job.message)));
+        .filter(|finding| verbose || finding.severity > Severity::Note);
+    let findings = shown.map(|finding| {
+        (
+            finding.severity,
+            &finding.file,
+            finding.line,
+            finding.rule.as_str(),
+            details(finding),
+        )
+    });
+    let failed = report.failed.iter().map(|job| {
+        (
+            Severity::Error,
+            &job.file,
+            job.line,
+            "failed job",
+            printable(&job.message),
+        )
+    });
     let mut annotations: Vec<_> = findings.chain(failed).collect();
     annotations.sort_by_key(|(severity, ..)| Reverse(*severity));
     let limit = if verbose { usize::MAX } else { MAX_ANNOTATIONS };
     for (severity, file, line, title, message) in annotations.iter().take(limit) {
-        let command = if *severity == Severity::Note { "notice" } else { severity.name() };
+        let command = if *severity == Severity::Note {
+            "notice"
+        } else {
+            severity.name()
+        };
         let file = property(file.strip_prefix("./").unwrap_or(file));
         writeln!(
             out,
@@ -34,13 +52,19 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
         )?;
     }
     if let Some(more @ 1..) = annotations.len().checked_sub(limit) {
-        writeln!(out, "... and {} (--verbose lists all)", counted(more as u64, "more annotation"))?;
+        writeln!(
+            out,
+            "... and {} (--verbose lists all)",
+            counted(more as u64, "more annotation")
+        )?;
     }
     text::write_summary(report, verbose, out)
 }
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {

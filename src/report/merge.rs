@@ -19,7 +19,10 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report> {
         require_distinct(&named)?
     }
 
-    let mut whole = Report { schema: SCHEMA, ..Report::default() };
+    let mut whole = Report {
+        schema: SCHEMA,
+        ..Report::default()
+    };
     for mut part in reports {
         if are_shards {
             whole.summary.files = part.summary.files;
@@ -30,7 +33,9 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report> {
         whole.summary.allowed += part.summary.allowed;
         whole.summary.baselined += part.summary.baselined;
         whole.summary.not_run += part.summary.not_run;
-        part.passes.into_iter().for_each(|(pass, counts)| whole.passes.entry(pass).or_default().add(counts));
+        part.passes
+            .into_iter()
+            .for_each(|(pass, counts)| whole.passes.entry(pass).or_default().add(counts));
         whole.checker.add(part.checker);
         whole.findings.extend(part.findings);
         whole.failed.extend(part.failed);
@@ -55,7 +60,11 @@ fn shift_ids(report: &mut Report, by: u64) {
 fn require_distinct(reports: &[(&Path, &Report)]) -> Result<()> {
     for (index, (path, report)) in reports.iter().enumerate() {
         if let Some((earlier, _)) = reports[..index].iter().find(|(_, other)| other == report) {
-            bail!("{} and {} are the same report", earlier.display(), path.display());
+            bail!(
+                "{} and {} are the same report",
+                earlier.display(),
+                path.display()
+            );
         }
     }
     Ok(())
@@ -65,7 +74,10 @@ fn require_all_shards(reports: &[(&Path, &Report)]) -> Result<()> {
     let mut shards = Vec::new();
     for (path, report) in reports {
         let Some(shard) = &report.shard else {
-            bail!("{} is a whole run, and the others are shards", path.display())
+            bail!(
+                "{} is a whole run, and the others are shards",
+                path.display()
+            )
         };
         shards.push((path.display(), shard));
     }
@@ -85,8 +97,12 @@ fn require_all_shards(reports: &[(&Path, &Report)]) -> Result<()> {
         );
     }
     let count = shards.first().map_or(0, |(_, shard)| shard.count);
-    let missing = (1..=count).filter(|index| !shards.iter().any(|(_, shard)| shard.index == *index));
-    let missing: Vec<_> = missing.take(20).map(|index| format!("{index}/{count}")).collect();
+    let missing =
+        (1..=count).filter(|index| !shards.iter().any(|(_, shard)| shard.index == *index));
+    let missing: Vec<_> = missing
+        .take(20)
+        .map(|index| format!("{index}/{count}"))
+        .collect();
     ensure!(missing.is_empty(), "missing shard {}", missing.join(", "));
     Ok(())
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::baseline::Entry;
 use crate::check::{CheckerCounts, Job, Outcome, PassCounts, Settings, Task};
-use crate::corpus::{Plan, Shard, Skipped};
+use crate::driver::{Plan, Shard, Skipped};
 use crate::finding::{Finding, Severity};
 use crate::passes::Pass;
 
@@ -80,18 +80,30 @@ pub struct Report {
 impl Report {
     /// An input that could not be read counts as a failed job, ahead of the others.
     pub fn new(plan: &Plan, settings: &Settings) -> Report {
-        let compared = settings.passes.iter().filter(|_| settings.task == Task::Check);
+        let compared = settings
+            .passes
+            .iter()
+            .filter(|_| settings.task == Task::Check);
         let mut report = Report {
             schema: SCHEMA,
-            summary: Summary { files: plan.files, ..Summary::default() },
-            passes: compared.map(|pass| (*pass, PassCounts::default())).collect(),
+            summary: Summary {
+                files: plan.files,
+                ..Summary::default()
+            },
+            passes: compared
+                .map(|pass| (*pass, PassCounts::default()))
+                .collect(),
             skipped: plan.skipped.clone(),
             shard: plan.shard.clone(),
             ..Report::default()
         };
         for input in &plan.unreadable {
             let (job, file) = (report.next_id(), input.file.clone());
-            report.jobs.push(JobRecord { id: job, file: file.clone(), ..JobRecord::default() });
+            report.jobs.push(JobRecord {
+                id: job,
+                file: file.clone(),
+                ..JobRecord::default()
+            });
             report.failed.push(FailedJob {
                 job,
                 file,
@@ -104,7 +116,9 @@ impl Report {
 
     fn next_id(&self) -> u64 {
         let position = self.jobs.len() as u64;
-        self.shard.as_ref().map_or(position, |shard| shard.place_in_whole(position))
+        self.shard
+            .as_ref()
+            .map_or(position, |shard| shard.place_in_whole(position))
     }
 
     /// Jobs must come in the plan's order.
@@ -120,7 +134,12 @@ impl Report {
             self.passes.entry(pass).or_default().add(counts);
         }
         self.checker.add(outcome.checker);
-        self.findings.extend(outcome.findings.into_iter().map(|finding| Finding { job: id, ..finding }));
+        self.findings.extend(
+            outcome
+                .findings
+                .into_iter()
+                .map(|finding| Finding { job: id, ..finding }),
+        );
         self.failed.extend(outcome.failure.map(|message| FailedJob {
             job: id,
             file: job.input.name(),
@@ -132,22 +151,31 @@ impl Report {
     }
 
     pub fn job(&self, id: u64) -> Option<&JobRecord> {
-        self.jobs.binary_search_by_key(&id, |job| job.id).ok().map(|index| &self.jobs[index])
+        self.jobs
+            .binary_search_by_key(&id, |job| job.id)
+            .ok()
+            .map(|index| &self.jobs[index])
     }
 
     /// Drops the findings whose rule or known bug is in `names`.
     pub fn allow(&mut self, names: &[String]) {
         let before = self.findings.len();
         self.findings.retain(|finding| {
-            !names.iter().any(|name| *name == finding.rule || Some(name) == finding.known_bug.as_ref())
+            !names
+                .iter()
+                .any(|name| *name == finding.rule || Some(name) == finding.known_bug.as_ref())
         });
         self.summary.allowed += (before - self.findings.len()) as u64;
     }
 
     /// Brings the summary in line with the lists.
     pub fn recount(&mut self) {
-        let count =
-            |severity| self.findings.iter().filter(|finding| finding.severity == severity).count() as u64;
+        let count = |severity| {
+            self.findings
+                .iter()
+                .filter(|finding| finding.severity == severity)
+                .count() as u64
+        };
         self.summary.errors = count(Severity::Error);
         self.summary.warnings = count(Severity::Warning);
         self.summary.notes = count(Severity::Note);
@@ -161,11 +189,18 @@ impl Report {
     pub fn checked_nothing(&self) -> bool {
         self.summary.functions == 0
             && self.summary.baselined == 0
-            && self.shard.as_ref().is_none_or(|shard| shard.total_jobs == 0)
+            && self
+                .shard
+                .as_ref()
+                .is_none_or(|shard| shard.total_jobs == 0)
     }
 
     pub fn exit_status(&self, fail_on: Severity) -> u8 {
-        if self.findings.iter().any(|finding| finding.severity >= fail_on) {
+        if self
+            .findings
+            .iter()
+            .any(|finding| finding.severity >= fail_on)
+        {
             1
         } else if !self.failed.is_empty() || self.summary.not_run > 0 || self.checked_nothing() {
             2

@@ -5,17 +5,28 @@ use crate::finding::{Finding, Side};
 
 /// The message with its function and GPU, on one line.
 pub(super) fn headline(finding: &Finding) -> String {
-    let function = finding.function.as_ref().map(|function| format!(" in `{function}`"));
+    let function = finding
+        .function
+        .as_ref()
+        .map(|function| format!(" in `{function}`"));
     let cpu = finding.cpu.as_ref().map(|cpu| format!(" for {cpu}"));
     let place: String = function.into_iter().chain(cpu).collect();
-    let place = if place.is_empty() { place } else { format!(" ({})", place.trim_start()) };
+    let place = if place.is_empty() {
+        place
+    } else {
+        format!(" ({})", place.trim_start())
+    };
     printable(&format!("{}{place}", finding.message))
 }
 
 /// The headline, then all that backs it.
 pub(super) fn details(finding: &Finding) -> String {
     let mut lines = Vec::new();
-    for line in finding.excerpt.iter().filter_map(|line| Some((line.text.trim(), line.label.as_ref()?))) {
+    for line in finding
+        .excerpt
+        .iter()
+        .filter_map(|line| Some((line.text.trim(), line.label.as_ref()?)))
+    {
         lines.push(format!("  {}  <- {}", line.0, line.1));
     }
     lines.extend(finding.diff.iter().map(|line| match line.side {
@@ -24,7 +35,12 @@ pub(super) fn details(finding: &Finding) -> String {
         Side::Llvm => format!("+ LLVM     {}", line.text),
     }));
     lines.extend(finding.notes.iter().cloned());
-    lines.extend(finding.known_bug.iter().map(|name| format!("known LLVM bug: {name}")));
+    lines.extend(
+        finding
+            .known_bug
+            .iter()
+            .map(|name| format!("known LLVM bug: {name}")),
+    );
     lines.push(format!("replay: {}", finding.replay));
     format!("{}\n{}", headline(finding), printable(&lines.join("\n")))
 }

@@ -11,12 +11,19 @@ use super::baseline::Key;
 use super::plain::details;
 use crate::finding::{Finding, Rule};
 
-const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 pub(super) fn document(report: &Report) -> Value {
     let mut occurrences = BTreeMap::new();
-    let results: Vec<_> =
-        report.findings.iter().map(|finding| result(finding, report, &mut occurrences)).collect();
+    let results: Vec<_> = report
+        .findings
+        .iter()
+        .map(|finding| result(finding, report, &mut occurrences))
+        .collect();
     let failures = report.failed.iter().map(|job| {
         json!({ "level": "error", "message": message(&job.message), "locations": [location(&job.file, job.line)] })
     });
@@ -54,20 +61,33 @@ fn message(text: &str) -> Value {
 
 fn location(file: &str, line: Option<u32>) -> Value {
     let path = utf8_percent_encode(file.strip_prefix("./").unwrap_or(file), ESCAPED_IN_PATHS);
-    let uri = format!("{}{path}", if file.starts_with('/') { "file://" } else { "" });
+    let uri = format!(
+        "{}{path}",
+        if file.starts_with('/') { "file://" } else { "" }
+    );
     json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": line.unwrap_or(1).max(1) } } })
 }
 
 fn result(finding: &Finding, report: &Report, occurrences: &mut BTreeMap<Key, u32>) -> Value {
-    let key = Key::of(finding, finding.file.clone(), report.job(finding.job).map_or("", |job| &job.flags));
+    let key = Key::of(
+        finding,
+        finding.file.clone(),
+        report.job(finding.job).map_or("", |job| &job.flags),
+    );
     let identity = rustc_hash::FxBuildHasher.hash_one(json!(key).to_string());
-    let occurrence = occurrences.entry(key).and_modify(|count| *count += 1).or_default();
+    let occurrence = occurrences
+        .entry(key)
+        .and_modify(|count| *count += 1)
+        .or_default();
     let mut place = location(&finding.file, finding.line);
     if let Some(function) = &finding.function {
         place["logicalLocations"] = json!([{ "name": function, "kind": "function" }]);
     }
-    let sources: Vec<_> =
-        finding.source.iter().map(|source| location(&source.file, Some(source.line))).collect();
+    let sources: Vec<_> = finding
+        .source
+        .iter()
+        .map(|source| location(&source.file, Some(source.line)))
+        .collect();
     json!({
         "ruleId": finding.rule,
         "level": finding.severity.name(),

@@ -16,7 +16,9 @@ struct Versioned {
 /// `what` is "report" or "baseline"; `newest` is the last version of its format that we know.
 pub fn read<T: DeserializeOwned>(path: &Path, what: &str, newest: u32) -> Result<T> {
     let parse = || {
-        let bytes = Input::File(path.into()).read().map_err(|reason| anyhow!(reason))?;
+        let bytes = Input::File(path.into())
+            .read()
+            .map_err(|reason| anyhow!(reason))?;
         let malformed = || format!("it is not a {what} of `wavediff check` or `verify`");
         let Versioned { schema } = serde_json::from_slice(&bytes).with_context(malformed)?;
         ensure!(

@@ -10,7 +10,7 @@ use super::isolate::FIRST_LATE_PASS;
 use super::side::Build;
 use crate::check::profile::Step;
 use crate::check::{Task, UNCHECKED};
-use crate::corpus::Runner;
+use crate::driver::Runner;
 use crate::finding::Finding;
 use crate::passes::Pass;
 
@@ -22,8 +22,17 @@ type Hazards = BTreeSet<(Option<String>, Signature)>;
 
 /// Sets `pass` on each finding for which it can be told.
 pub fn blame(findings: Vec<&mut Finding>, build: &Build, runner: &mut Runner) {
-    let build = build.only(findings.iter().filter_map(|finding| finding.function.clone()));
-    let mut search = Search { build, runner, later_passes: None, seen: BTreeMap::new() };
+    let build = build.only(
+        findings
+            .iter()
+            .filter_map(|finding| finding.function.clone()),
+    );
+    let mut search = Search {
+        build,
+        runner,
+        later_passes: None,
+        seen: BTreeMap::new(),
+    };
     for finding in findings {
         finding.pass = match finding.pass.as_deref() {
             Some(name) if name == Pass::WaveReduce.name() => Some("finalize-isel".to_owned()),
@@ -45,21 +54,37 @@ struct Search<'a> {
 impl Search<'_> {
     fn first_pass_with(&mut self, finding: &Finding) -> Option<String> {
         if self.is_there_after(WAIT_INSERTION, finding)? {
-            let is_older =
-                finding.producer.is_some() && self.is_there_after(FIRST_LATE_PASS, finding) == Some(true);
-            return Some(if is_older { FIRST_LATE_PASS } else { WAIT_INSERTION }.to_owned());
+            let is_older = finding.producer.is_some()
+                && self.is_there_after(FIRST_LATE_PASS, finding) == Some(true);
+            return Some(
+                if is_older {
+                    FIRST_LATE_PASS
+                } else {
+                    WAIT_INSERTION
+                }
+                .to_owned(),
+            );
         }
         let passes = self.later_passes();
         // Most changes to the text alone are settled by one look at the end.
-        if !passes.iter().rev().find_map(|pass| self.is_there_after(pass, finding))? {
+        if !passes
+            .iter()
+            .rev()
+            .find_map(|pass| self.is_there_after(pass, finding))?
+        {
             return Some(PRINTER.to_owned());
         }
-        passes.into_iter().find(|pass| self.is_there_after(pass, finding) == Some(true))
+        passes
+            .into_iter()
+            .find(|pass| self.is_there_after(pass, finding) == Some(true))
     }
 
     fn later_passes(&mut self) -> Vec<String> {
         let list = || {
-            let all = self.build.output(Step::Passes, self.runner).unwrap_or_default();
+            let all = self
+                .build
+                .output(Step::Passes, self.runner)
+                .unwrap_or_default();
             // A name that comes twice is an analysis, or else `-stop-after` would take the first.
             let is_unique = |pass: &&str| all.lines().filter(|other| other == pass).count() == 1;
             all.lines()
@@ -74,11 +99,24 @@ impl Search<'_> {
     fn is_there_after(&mut self, pass: &str, finding: &Finding) -> Option<bool> {
         let look = || {
             let build = self.build.with_argument(&format!("-stop-after={pass}"));
-            let findings = build.run(Task::Profile(Step::Hazards), &[], self.runner).ok()?.findings;
-            Some(findings.iter().map(|finding| (finding.function.clone(), Signature::of(finding))).collect())
+            let findings = build
+                .run(Task::Profile(Step::Hazards), &[], self.runner)
+                .ok()?
+                .findings;
+            Some(
+                findings
+                    .iter()
+                    .map(|finding| (finding.function.clone(), Signature::of(finding)))
+                    .collect(),
+            )
         };
-        let hazards = self.seen.entry(pass.to_owned()).or_insert_with(look).as_ref()?;
-        let has = |sought: &Finding| hazards.contains(&(finding.function.clone(), Signature::of(sought)));
+        let hazards = self
+            .seen
+            .entry(pass.to_owned())
+            .or_insert_with(look)
+            .as_ref()?;
+        let has =
+            |sought: &Finding| hazards.contains(&(finding.function.clone(), Signature::of(sought)));
         (!has(&UNCHECKED.finding(""))).then(|| has(finding))
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Side;
 use crate::check::{Job, Kind, Task};
-use crate::corpus::{self, Skipped, TargetChoice, Unreadable};
+use crate::driver::{self, Skipped, TargetChoice, Unreadable};
 
 /// One input for one target. A folder may lack a file that the other has.
 pub struct Case {
@@ -24,10 +24,19 @@ pub struct Cases {
 impl Cases {
     /// For two compilers.
     pub fn of_sources(paths: &[PathBuf], choice: &TargetChoice) -> Cases {
-        let plan = corpus::plan(paths, choice, Task::Compile);
-        let case = |job: Job| Case { file: job.input.name(), old: Some(job.clone()), new: Some(job) };
+        let plan = driver::plan(paths, choice, Task::Compile);
+        let case = |job: Job| Case {
+            file: job.input.name(),
+            old: Some(job.clone()),
+            new: Some(job),
+        };
         let cases = plan.jobs.into_iter().map(case).collect();
-        Cases { files: plan.files, cases, skipped: plan.skipped, unreadable: plan.unreadable }
+        Cases {
+            files: plan.files,
+            cases,
+            skipped: plan.skipped,
+            unreadable: plan.unreadable,
+        }
     }
 
     /// For two folders, whose files pair up by their paths, or for two files.
@@ -35,8 +44,12 @@ impl Cases {
         let mut paired: BTreeMap<_, [Option<Job>; 2]> = BTreeMap::new();
         let mut unreadable = Vec::new();
         for (index, side) in [old, new].into_iter().enumerate() {
-            let plan = corpus::plan(std::slice::from_ref(&side.path), choice, Task::Verify);
-            unreadable.extend(plan.unreadable.into_iter().filter(|input| !is_source(Path::new(&input.file))));
+            let plan = driver::plan(std::slice::from_ref(&side.path), choice, Task::Verify);
+            unreadable.extend(
+                plan.unreadable
+                    .into_iter()
+                    .filter(|input| !is_source(Path::new(&input.file))),
+            );
             for job in plan.jobs {
                 let path = match &job.input {
                     crate::check::Input::File(path) => PathBuf::from(path),
@@ -49,17 +62,32 @@ impl Cases {
                 }
             }
         }
-        let files =
-            paired.keys().map(|(path, _)| path).collect::<std::collections::BTreeSet<_>>().len() as u64;
+        let files = paired
+            .keys()
+            .map(|(path, _)| path)
+            .collect::<std::collections::BTreeSet<_>>()
+            .len() as u64;
         let case = |[old, new]: [Option<Job>; 2]| Case {
-            file: new.as_ref().or(old.as_ref()).map(|job| job.input.name()).unwrap_or_default(),
+            file: new
+                .as_ref()
+                .or(old.as_ref())
+                .map(|job| job.input.name())
+                .unwrap_or_default(),
             old,
             new,
         };
-        Cases { files, cases: paired.into_values().map(case).collect(), skipped: Vec::new(), unreadable }
+        Cases {
+            files,
+            cases: paired.into_values().map(case).collect(),
+            skipped: Vec::new(),
+            unreadable,
+        }
     }
 }
 
 fn is_source(path: &Path) -> bool {
-    matches!(Kind::of_extension(path), Some(Kind::Ir | Kind::Bitcode | Kind::Mir))
+    matches!(
+        Kind::of_extension(path),
+        Some(Kind::Ir | Kind::Bitcode | Kind::Mir)
+    )
 }

@@ -89,7 +89,10 @@ pub struct Change {
 
 impl Change {
     pub fn new(class: Class, title: impl Into<String>) -> Change {
-        let cause = Cause { class, title: title.into() };
+        let cause = Cause {
+            class,
+            title: title.into(),
+        };
         Change {
             cause,
             variant: None,
@@ -101,14 +104,23 @@ impl Change {
     }
 
     pub fn at(self, old: Option<usize>, new: Option<usize>) -> Change {
-        Change { focus: Focus { old, new }, ..self }
+        Change {
+            focus: Focus { old, new },
+            ..self
+        }
     }
 
     pub fn of_variant(self, variant: impl Into<String>) -> Change {
-        Change { variant: Some(variant.into()), ..self }
+        Change {
+            variant: Some(variant.into()),
+            ..self
+        }
     }
 
     pub fn because(self, detail: impl Into<String>) -> Change {
-        Change { detail: Some(detail.into()), ..self }
+        Change {
+            detail: Some(detail.into()),
+            ..self
+        }
     }
 }

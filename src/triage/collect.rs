@@ -8,7 +8,7 @@ use super::pair::{Verdict, is_unsafe};
 use super::result::{Entry, Summary, Triage};
 use super::{Judged, Options, totals};
 use crate::check::{LLVM_CRASH, shell_word};
-use crate::corpus::{Skipped, Unreadable};
+use crate::driver::{Skipped, Unreadable};
 use crate::finding::Finding;
 
 const SCHEMA: u32 = 1;
@@ -25,7 +25,11 @@ impl Collector {
             old: options.old.label(),
             new: options.new.label(),
             assembly_only: options.is_quick,
-            summary: Summary { files, skipped: skipped.len(), ..Summary::default() },
+            summary: Summary {
+                files,
+                skipped: skipped.len(),
+                ..Summary::default()
+            },
             classes: Class::ALL.map(|class| (class, 0)).into(),
             groups: Vec::new(),
             totals: totals::empty(),
@@ -33,13 +37,22 @@ impl Collector {
             functions: Vec::new(),
             skipped,
         };
-        Collector { triage, groups: Groups::default() }
+        Collector {
+            triage,
+            groups: Groups::default(),
+        }
     }
 
     pub fn add_unreadable(&mut self, input: Unreadable) {
-        let change = Change::new(Class::CouldNotCompare, "the file cannot be read").because(input.reason);
+        let change =
+            Change::new(Class::CouldNotCompare, "the file cannot be read").because(input.reason);
         let verdicts = vec![Verdict::without_code(None, change)];
-        self.add(Judged { file: input.file, has_failed: true, verdicts, ..Judged::default() });
+        self.add(Judged {
+            file: input.file,
+            has_failed: true,
+            verdicts,
+            ..Judged::default()
+        });
     }
 
     pub fn add(&mut self, mut case: Judged) {
@@ -71,16 +84,24 @@ impl Collector {
     }
 
     fn list(&mut self, case: &Judged, verdict: Verdict) {
-        let only =
-            verdict.function.as_ref().map(|name| format!(" {}", shell_word(&format!("--function={name}"))));
-        let telling = verdict.changes.iter().find(|change| change.cause.class == verdict.class);
+        let only = verdict
+            .function
+            .as_ref()
+            .map(|name| format!(" {}", shell_word(&format!("--function={name}"))));
+        let telling = verdict
+            .changes
+            .iter()
+            .find(|change| change.cause.class == verdict.class);
         let entry = Entry {
             file: case.file.clone(),
             function: verdict.function,
             cpu: verdict.cpu.or_else(|| case.cpu.clone()),
             run_line: case.run_line,
             class: verdict.class,
-            waits_changed: verdict.pair.as_ref().is_some_and(|pair| !pair.wait_changes.is_empty()),
+            waits_changed: verdict
+                .pair
+                .as_ref()
+                .is_some_and(|pair| !pair.wait_changes.is_empty()),
             message: telling.and_then(|change| change.detail.clone()),
             replay: format!("{}{}", case.replay, only.unwrap_or_default()),
         };
@@ -89,22 +110,31 @@ impl Collector {
             .iter()
             .filter(|_| entry.class == Class::NewlyCrashes)
             .map(|why| LLVM_CRASH.finding(why));
-        let hazards = verdict.changes.iter().filter_map(|change| change.hazard.as_deref().cloned());
-        self.triage.findings.extend(hazards.chain(crash).map(|finding| Finding {
-            file: entry.file.clone(),
-            function: entry.function.clone(),
-            cpu: entry.cpu.clone(),
-            replay: entry.replay.clone(),
-            ..finding
-        }));
+        let hazards = verdict
+            .changes
+            .iter()
+            .filter_map(|change| change.hazard.as_deref().cloned());
+        self.triage
+            .findings
+            .extend(hazards.chain(crash).map(|finding| Finding {
+                file: entry.file.clone(),
+                function: entry.function.clone(),
+                cpu: entry.cpu.clone(),
+                replay: entry.replay.clone(),
+                ..finding
+            }));
         let pair = verdict.pair.map(Rc::new);
         for change in verdict.changes {
-            self.groups.add(self.triage.functions.len(), change, pair.as_ref());
+            self.groups
+                .add(self.triage.functions.len(), change, pair.as_ref());
         }
         self.triage.functions.push(entry);
     }
 
     pub fn finish(self) -> Triage {
-        Triage { groups: self.groups.finish(&self.triage.functions), ..self.triage }
+        Triage {
+            groups: self.groups.finish(&self.triage.functions),
+            ..self.triage
+        }
     }
 }

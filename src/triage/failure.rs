@@ -21,9 +21,10 @@ const REFUSALS: [(&str, &str); 9] = [
 fn incomparable(side: &str, error: &Error) -> Change {
     let what = match error {
         Error::Crashed(_) => "crashes",
-        Error::Rejected(message) => {
-            REFUSALS.iter().find(|(words, _)| message.contains(words)).map_or("fails", |(_, what)| what)
-        }
+        Error::Rejected(message) => REFUSALS
+            .iter()
+            .find(|(words, _)| message.contains(words))
+            .map_or("fails", |(_, what)| what),
     };
     Change::new(Class::CouldNotCompare, format!("{side} {what}")).because(error.to_string())
 }
@@ -31,7 +32,10 @@ fn incomparable(side: &str, error: &Error) -> Change {
 /// The pass and the function that LLVM's stack dump names.
 fn crash_site(message: &str) -> (Option<&str>, Option<&str>) {
     let quoted_after = |words| Some(message.split_once(words)?.1.split_once('\'')?.0);
-    (quoted_after("Running pass '"), quoted_after("on function '@").map(|name| name.trim_matches('"')))
+    (
+        quoted_after("Running pass '"),
+        quoted_after("on function '@").map(|name| name.trim_matches('"')),
+    )
 }
 
 /// A crash ends a whole compile, so the other functions of its module are left uncompared.
@@ -42,32 +46,51 @@ fn crash_verdicts(
     verdict: impl Fn(&str, Option<&Profile>) -> Change,
 ) -> Vec<Verdict> {
     let (pass, function) = crash_site(message);
-    let site = pass.map(|pass| format!(" in the pass '{pass}'")).unwrap_or_default();
-    let culprit = survivors.iter().position(|profile| Some(&*profile.name) == function);
+    let site = pass
+        .map(|pass| format!(" in the pass '{pass}'"))
+        .unwrap_or_default();
+    let culprit = survivors
+        .iter()
+        .position(|profile| Some(&*profile.name) == function);
     let bystander = Change::new(
         Class::CouldNotCompare,
         format!("the {side} side crashes on another function of the file"),
     );
     let each = survivors.iter().enumerate().map(|(index, profile)| {
         let is_culprit = culprit.is_none_or(|culprit| culprit == index);
-        let change = if is_culprit { verdict(&site, Some(profile)) } else { bystander.clone() };
+        let change = if is_culprit {
+            verdict(&site, Some(profile))
+        } else {
+            bystander.clone()
+        };
         Verdict::without_code(Some(profile), change.because(message))
     });
-    let nameless =
-        survivors.is_empty().then(|| Verdict::without_code(None, verdict(&site, None).because(message)));
+    let nameless = survivors
+        .is_empty()
+        .then(|| Verdict::without_code(None, verdict(&site, None).because(message)));
     each.chain(nameless).collect()
 }
 
 fn for_each_function(profiles: &[Profile], change: &Change) -> Vec<Verdict> {
-    let verdicts = profiles.iter().map(|profile| Verdict::without_code(Some(profile), change.clone()));
-    verdicts.chain(profiles.is_empty().then(|| Verdict::without_code(None, change.clone()))).collect()
+    let verdicts = profiles
+        .iter()
+        .map(|profile| Verdict::without_code(Some(profile), change.clone()));
+    verdicts
+        .chain(
+            profiles
+                .is_empty()
+                .then(|| Verdict::without_code(None, change.clone())),
+        )
+        .collect()
 }
 
 pub fn new_side_failed(old: &[Profile], error: &Error) -> Vec<Verdict> {
     let Error::Crashed(message) = error else {
         return for_each_function(old, &incomparable("the new side", error));
     };
-    crash_verdicts("new", message, old, |site, _| Change::new(Class::NewlyCrashes, format!("crash{site}")))
+    crash_verdicts("new", message, old, |site, _| {
+        Change::new(Class::NewlyCrashes, format!("crash{site}"))
+    })
 }
 
 pub fn old_side_failed(error: &Error, new: &[Profile]) -> Vec<Verdict> {
@@ -76,21 +99,32 @@ pub fn old_side_failed(error: &Error, new: &[Profile]) -> Vec<Verdict> {
     };
     crash_verdicts("old", message, new, |site, profile| match profile {
         Some(profile)
-            if is_unsafe(profile) || profile.unchecked.is_some() || profile.unknown_intrinsic.is_some() =>
+            if is_unsafe(profile)
+                || profile.unchecked.is_some()
+                || profile.unknown_intrinsic.is_some() =>
         {
-            Change::new(Class::CouldNotCompare, "the old side crashes, and the new code is not proved safe")
+            Change::new(
+                Class::CouldNotCompare,
+                "the old side crashes, and the new code is not proved safe",
+            )
         }
         _ => Change::new(Class::NewlyFixed, format!("no more crash{site}")),
     })
 }
 
 pub fn both_sides_failed(new_error: &Error) -> Verdict {
-    Verdict::without_code(None, incomparable("neither side has code: the new one", new_error))
+    Verdict::without_code(
+        None,
+        incomparable("neither side has code: the new one", new_error),
+    )
 }
 
 pub fn unpaired_file(side: &str) -> Verdict {
     Verdict::without_code(
         None,
-        Change::new(Class::CouldNotCompare, format!("only the {side} side has the file")),
+        Change::new(
+            Class::CouldNotCompare,
+            format!("only the {side} side has the file"),
+        ),
     )
 }

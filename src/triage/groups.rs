@@ -31,32 +31,59 @@ struct Candidate {
 
 impl Candidate {
     fn length(&self) -> usize {
-        self.pair.as_ref().map_or(0, |pair| pair.old.lines.len() + pair.new.lines.len())
+        self.pair
+            .as_ref()
+            .map_or(0, |pair| pair.old.lines.len() + pair.new.lines.len())
     }
 
     fn into_example(self) -> Example {
-        let Change { focus, is_isolated, detail, .. } = self.change;
-        let code = self.pair.map(|pair| match pair.isolated.as_deref().filter(|_| is_isolated) {
-            Some((old, new)) => listing::rows(old, new, focus),
-            None => listing::rows(&pair.old, &pair.new, focus),
-        });
-        Example { member: self.member, message: detail, is_isolated, code: code.unwrap_or_default() }
+        let Change {
+            focus,
+            is_isolated,
+            detail,
+            ..
+        } = self.change;
+        let code = self.pair.map(
+            |pair| match pair.isolated.as_deref().filter(|_| is_isolated) {
+                Some((old, new)) => listing::rows(old, new, focus),
+                None => listing::rows(&pair.old, &pair.new, focus),
+            },
+        );
+        Example {
+            member: self.member,
+            message: detail,
+            is_isolated,
+            code: code.unwrap_or_default(),
+        }
     }
 }
 
 impl Groups {
     pub fn add(&mut self, member: usize, change: Change, pair: Option<&Rc<Pair>>) {
         let group = self.0.entry(change.cause.clone()).or_default();
-        let pass = change.hazard.as_ref().and_then(|hazard| hazard.pass.as_ref());
-        for (counts, name) in [(&mut group.variants, change.variant.as_ref()), (&mut group.passes, pass)] {
-            name.into_iter().for_each(|name| *counts.entry(name.clone()).or_default() += 1);
+        let pass = change
+            .hazard
+            .as_ref()
+            .and_then(|hazard| hazard.pass.as_ref());
+        for (counts, name) in [
+            (&mut group.variants, change.variant.as_ref()),
+            (&mut group.passes, pass),
+        ] {
+            name.into_iter()
+                .for_each(|name| *counts.entry(name.clone()).or_default() += 1);
         }
         if group.members.last() == Some(&member) {
             return;
         }
         group.members.push(member);
-        let candidate = Candidate { member, change, pair: pair.cloned() };
-        let rank = group.shortest.partition_point(|other| other.length() <= candidate.length());
+        let candidate = Candidate {
+            member,
+            change,
+            pair: pair.cloned(),
+        };
+        let rank = group
+            .shortest
+            .partition_point(|other| other.length() <= candidate.length());
         group.shortest.insert(rank, candidate);
         group.shortest.truncate(EXAMPLES);
     }
@@ -70,13 +97,20 @@ impl Groups {
                 variants: commonest_first(gathered.variants),
                 passes: commonest_first(gathered.passes),
                 functions: members().filter(|entry| entry.function.is_some()).count(),
-                files: members().map(|entry| &entry.file).collect::<BTreeSet<_>>().len(),
+                files: members()
+                    .map(|entry| &entry.file)
+                    .collect::<BTreeSet<_>>()
+                    .len(),
                 cpus: members()
                     .filter_map(|entry| entry.cpu.clone())
                     .collect::<BTreeSet<_>>()
                     .into_iter()
                     .collect(),
-                examples: gathered.shortest.into_iter().map(Candidate::into_example).collect(),
+                examples: gathered
+                    .shortest
+                    .into_iter()
+                    .map(Candidate::into_example)
+                    .collect(),
                 members: gathered.members,
             }
         };

@@ -21,13 +21,18 @@ pub struct Signature {
 
 impl Signature {
     pub fn of(finding: &Finding) -> Signature {
-        let is_particular =
-            |kind: &Kind| !kind.is_access() && !matches!(kind, Kind::Other | Kind::Branch | Kind::Export);
+        let is_particular = |kind: &Kind| {
+            !kind.is_access() && !matches!(kind, Kind::Other | Kind::Branch | Kind::Export)
+        };
         Signature {
             rule: finding.rule.clone(),
             severity: finding.severity,
             producer: finding.producer.as_deref().map(Kind::of),
-            consumer: finding.consumer.as_deref().map(Kind::of).filter(is_particular),
+            consumer: finding
+                .consumer
+                .as_deref()
+                .map(Kind::of)
+                .filter(is_particular),
             remedy: finding
                 .needs
                 .as_deref()
@@ -38,14 +43,20 @@ impl Signature {
 
     /// `verb` says what became of the remedy.
     fn title(&self, verb: &str) -> String {
-        let place = match (self.producer.map(Kind::phrase), self.consumer.map(Kind::phrase)) {
+        let place = match (
+            self.producer.map(Kind::phrase),
+            self.consumer.map(Kind::phrase),
+        ) {
             (_, Some(consumer)) if self.remedy.is_some() => format!("before {consumer}"),
             (Some(producer), Some(consumer)) => format!("between {producer} and {consumer}"),
             (Some(producer), None) => format!("after {producer}"),
             (None, Some(consumer)) => format!("before {consumer}"),
             (None, None) => String::new(),
         };
-        let remedy = self.remedy.as_ref().map_or("wait".to_owned(), |remedy| format!("`{remedy}`"));
+        let remedy = self
+            .remedy
+            .as_ref()
+            .map_or("wait".to_owned(), |remedy| format!("`{remedy}`"));
         format!("{remedy} {verb} {place}").trim_end().to_owned()
     }
 }
@@ -53,24 +64,37 @@ impl Signature {
 /// One for each signature.
 pub fn changes(old: &Profile, new: &Profile) -> Vec<Change> {
     let tally = Tally::of(old, new, |profile| {
-        profile.hazards.iter().map(|hazard| Signature::of(&hazard.finding)).zip(0..)
+        profile
+            .hazards
+            .iter()
+            .map(|hazard| Signature::of(&hazard.finding))
+            .zip(0..)
     });
     // Unrolling or splitting a load multiplies a hazard, and makes no new one.
     let is_aligned = is_aligned(old, new);
     let mut changes = Vec::new();
-    for (signature, places) in
-        tally.differences().filter(|(_, places)| is_aligned || !places.is_on_both_sides())
+    for (signature, places) in tally
+        .differences()
+        .filter(|(_, places)| is_aligned || !places.is_on_both_sides())
     {
         let is_error = signature.severity == Severity::Error;
         if places.grew() {
-            let Some(hazard) = unmatched(new, &places.new, old, &places.old) else { continue };
-            let class = if is_error { Class::NewlyUnsafe } else { Class::NewlyUnproved };
+            let Some(hazard) = unmatched(new, &places.new, old, &places.old) else {
+                continue;
+            };
+            let class = if is_error {
+                Class::NewlyUnsafe
+            } else {
+                Class::NewlyUnproved
+            };
             let change = describe(class, signature, hazard, old, ["missing", "now there"]);
             changes.push(Change {
                 hazard: Some(Box::new(hazard.finding.clone())),
                 ..change.at(None, hazard.consumer)
             });
-        } else if let Some(hazard) = unmatched(old, &places.old, new, &places.new).filter(|_| is_error) {
+        } else if let Some(hazard) =
+            unmatched(old, &places.old, new, &places.new).filter(|_| is_error)
+        {
             let change = describe(Class::NewlyFixed, signature, hazard, new, ["added", "gone"]);
             changes.push(change.at(hazard.consumer, None));
         }
@@ -85,11 +109,21 @@ fn unmatched<'a>(
     other: &Profile,
     others: &[usize],
 ) -> Option<&'a Hazard> {
-    let ends = |hazard: &Hazard| (hazard.finding.producer.clone(), hazard.finding.consumer.clone());
-    let known: std::collections::BTreeSet<_> =
-        others.iter().map(|index| ends(&other.hazards[*index])).collect();
+    let ends = |hazard: &Hazard| {
+        (
+            hazard.finding.producer.clone(),
+            hazard.finding.consumer.clone(),
+        )
+    };
+    let known: std::collections::BTreeSet<_> = others
+        .iter()
+        .map(|index| ends(&other.hazards[*index]))
+        .collect();
     let mut hazards = indices.iter().map(|index| &profile.hazards[*index]);
-    hazards.clone().find(|hazard| !known.contains(&ends(hazard))).or(hazards.next_back())
+    hazards
+        .clone()
+        .find(|hazard| !known.contains(&ends(hazard)))
+        .or(hazards.next_back())
 }
 
 /// A hazard that comes or goes with its consumer has another cause than one whose remedy does.
@@ -107,7 +141,9 @@ fn describe(
     };
     let what = match signature.consumer.filter(is_absent) {
         Some(consumer) => format!("{} is {fate}", consumer.phrase()),
-        None if signature.remedy.is_some() || finding.rule.ends_with("-wait") => signature.title(verb),
+        None if signature.remedy.is_some() || finding.rule.ends_with("-wait") => {
+            signature.title(verb)
+        }
         None => crate::check::rules()
             .find(|rule| rule.id == finding.rule)
             .map_or("", |rule| rule.summary)
@@ -115,5 +151,11 @@ fn describe(
             .to_owned(),
     };
     let change = Change::new(class, format!("{what} [{}]", finding.rule)).because(&finding.message);
-    Change { variant: finding.known_bug.as_ref().map(|bug| format!("known bug {bug}")), ..change }
+    Change {
+        variant: finding
+            .known_bug
+            .as_ref()
+            .map(|bug| format!("known bug {bug}")),
+        ..change
+    }
 }

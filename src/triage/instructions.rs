@@ -41,7 +41,10 @@ fn first_other_operation(old: &Profile, new: &Profile) -> Option<(Option<usize>,
     let shape = |half: &str| {
         // Commuting the sources of an operation is a matter of order too.
         let shape = without_registers(half);
-        let mut words: Vec<_> = shape.split(' ').filter(|word| !word.starts_with(".L")).collect();
+        let mut words: Vec<_> = shape
+            .split(' ')
+            .filter(|word| !word.starts_with(".L"))
+            .collect();
         words.sort_unstable();
         words.join(" ")
     };
@@ -49,22 +52,35 @@ fn first_other_operation(old: &Profile, new: &Profile) -> Option<(Option<usize>,
         lines_of(profile, Role::Work)
             .flat_map(move |(text, at)| text.split("::").map(move |half| (shape(half), at)))
     });
-    tally.differences().next().map(|(_, places)| places.surplus())
+    tally
+        .differences()
+        .next()
+        .map(|(_, places)| places.surplus())
 }
 
 /// The changes that get a group of their own, whatever else changed.
 pub fn notable_changes(old: &Profile, new: &Profile) -> Vec<Change> {
     let mut changes = cache_controls(old, new);
-    changes.extend(counted(old, new, ["added", "removed"], |text| match Kind::of(text) {
-        Kind::Barrier => Some(("barrier", operations(text).next())),
-        Kind::Dealloc => Some(("dealloc message", None)),
-        _ => None,
-    }));
+    changes.extend(counted(
+        old,
+        new,
+        ["added", "removed"],
+        |text| match Kind::of(text) {
+            Kind::Barrier => Some(("barrier", operations(text).next())),
+            Kind::Dealloc => Some(("dealloc message", None)),
+            _ => None,
+        },
+    ));
     changes.extend(counted(old, new, ["formed", "no longer formed"], |text| {
         is_fused(text).then(|| ("fused operation", operations(text).next()))
     }));
     changes.extend(counted(old, new, ["added", "removed"], |text| {
-        lane_step(text).map(|step| ("step of a reduction or lane exchange", Some(step.to_owned())))
+        lane_step(text).map(|step| {
+            (
+                "step of a reduction or lane exchange",
+                Some(step.to_owned()),
+            )
+        })
     }));
     changes.extend(cache_policies(old, new));
     changes.extend(buffer_forms(old, new));
@@ -74,24 +90,42 @@ pub fn notable_changes(old: &Profile, new: &Profile) -> Vec<Change> {
 /// What to say of a function that changed in no notable way.
 pub fn other_changes(old: &Profile, new: &Profile) -> Vec<Change> {
     if let Some((was, is)) = first_other_operation(old, new) {
-        return vec![Change::new(Class::InstructionsChanged, "other instructions or constants").at(was, is)];
+        return vec![
+            Change::new(
+                Class::InstructionsChanged,
+                "other instructions or constants",
+            )
+            .at(was, is),
+        ];
     }
     let work = |profile| lines_of(profile, Role::Work);
     if let Some(((_, was), (_, is))) = work(old).zip(work(new)).find(|(was, is)| was.0 != is.0) {
-        let title = if is_aligned(old, new) { "other registers" } else { "another order" };
+        let title = if is_aligned(old, new) {
+            "other registers"
+        } else {
+            "another order"
+        };
         return vec![Change::new(Class::RegistersOrOrder, title).at(Some(was), Some(is))];
     }
     let padding = Tally::of(old, new, |profile| {
         lines_of(profile, Role::Padding).map(|(text, at)| (mnemonic(text), at))
     });
-    let change =
-        |(name, places): (&&str, &Places)| surplus(&format!("`{name}`"), ["added", "removed"], places);
+    let change = |(name, places): (&&str, &Places)| {
+        surplus(&format!("`{name}`"), ["added", "removed"], places)
+    };
     let mut changes: Vec<_> = padding.differences().map(change).collect();
     if changes.is_empty() {
-        let first = old.lines.iter().zip(&new.lines).position(|(was, is)| was != is);
+        let first = old
+            .lines
+            .iter()
+            .zip(&new.lines)
+            .position(|(was, is)| was != is);
         changes.push(
-            Change::new(Class::InstructionsChanged, "padding, labels or the spelling of waits")
-                .at(first, first),
+            Change::new(
+                Class::InstructionsChanged,
+                "padding, labels or the spelling of waits",
+            )
+            .at(first, first),
         );
     }
     changes
@@ -99,8 +133,11 @@ pub fn other_changes(old: &Profile, new: &Profile) -> Vec<Change> {
 
 fn surplus(subject: &str, [more, fewer]: [&str; 2], places: &Places) -> Change {
     let (was, is) = places.surplus();
-    Change::new(Class::InstructionsChanged, format!("{subject} {}", if places.grew() { more } else { fewer }))
-        .at(was, is)
+    Change::new(
+        Class::InstructionsChanged,
+        format!("{subject} {}", if places.grew() { more } else { fewer }),
+    )
+    .at(was, is)
 }
 
 /// `key` gives the subject and the variant of the instructions to count.
@@ -130,23 +167,34 @@ fn lane_step(text: &str) -> Option<&'static str> {
         ("v_permlane", "permlane"),
         ("v_mbcnt", "lane rank"),
     ];
-    let step = steps.into_iter().find(|(prefix, _)| name.starts_with(prefix)).map(|(_, step)| step);
+    let step = steps
+        .into_iter()
+        .find(|(prefix, _)| name.starts_with(prefix))
+        .map(|(_, step)| step);
     step.or(name.ends_with("_dpp").then_some("DPP"))
 }
 
 /// The checker judges waits, not which caches need flushing, so it cannot vouch for the loss of one.
 fn cache_controls(old: &Profile, new: &Profile) -> Vec<Change> {
     let mut changes = Vec::new();
-    for (kind, subject) in [(Kind::Invalidate, "cache invalidate"), (Kind::WriteBack, "cache write-back")] {
+    for (kind, subject) in [
+        (Kind::Invalidate, "cache invalidate"),
+        (Kind::WriteBack, "cache write-back"),
+    ] {
         let tally = Tally::of(old, new, |profile| {
             lines_of(profile, Role::Work).filter(|(text, _)| Kind::of(text) == kind)
         });
-        let [lost, gained] =
-            [false, true].map(|grew| tally.differences().find(|(_, places)| places.grew() == grew));
+        let [lost, gained] = [false, true].map(|grew| {
+            tally
+                .differences()
+                .find(|(_, places)| places.grew() == grew)
+        });
         let (class, verb, variant) = match (lost, gained) {
-            (Some((was, _)), Some((is, _))) => {
-                (Class::InstructionsChanged, "replaced", format!("{was} by {is}"))
-            }
+            (Some((was, _)), Some((is, _))) => (
+                Class::InstructionsChanged,
+                "replaced",
+                format!("{was} by {is}"),
+            ),
             (Some((was, _)), None) => (Class::NewlyUnproved, "removed", (*was).to_owned()),
             (None, Some((is, _))) => (Class::InstructionsChanged, "added", (*is).to_owned()),
             (None, None) => continue,
@@ -155,20 +203,30 @@ fn cache_controls(old: &Profile, new: &Profile) -> Vec<Change> {
             lost.and_then(|(_, places)| places.surplus().0),
             gained.and_then(|(_, places)| places.surplus().1),
         );
-        changes.push(Change::new(class, format!("{subject} {verb}")).of_variant(variant).at(was, is));
+        changes.push(
+            Change::new(class, format!("{subject} {verb}"))
+                .of_variant(variant)
+                .at(was, is),
+        );
     }
     changes
 }
 
 fn cache_policies(old: &Profile, new: &Profile) -> Vec<Change> {
-    let accesses = |profile| lines_of(profile, Role::Work).map(|(text, at)| (Kind::of(text), text, at));
-    let is_policy =
-        |word: &&str| CACHE_POLICIES.contains(word) || word.starts_with("scope:") || word.starts_with("th:");
-    let kinds = Tally::of(old, new, |profile| accesses(profile).map(|(kind, _, at)| (kind, at)));
+    let accesses =
+        |profile| lines_of(profile, Role::Work).map(|(text, at)| (Kind::of(text), text, at));
+    let is_policy = |word: &&str| {
+        CACHE_POLICIES.contains(word) || word.starts_with("scope:") || word.starts_with("th:")
+    };
+    let kinds = Tally::of(old, new, |profile| {
+        accesses(profile).map(|(kind, _, at)| (kind, at))
+    });
     let policies = Tally::of(old, new, |profile| {
         let accesses = accesses(profile).filter(|(kind, ..)| kind.is_access());
         accesses.flat_map(move |(kind, text, at)| {
-            operands(text).filter(is_policy).map(move |word| ((kind, word), at))
+            operands(text)
+                .filter(is_policy)
+                .map(move |word| ((kind, word), at))
         })
     });
     // Where accesses were merged or split, the number of their bits says nothing.
@@ -177,7 +235,12 @@ fn cache_policies(old: &Profile, new: &Profile) -> Vec<Change> {
         .differences()
         .filter(|((kind, _), places)| !(recounted.contains(kind) && places.is_on_both_sides()));
     let change = |((kind, word), places): (&(Kind, &str), &Places)| {
-        surplus(&format!("cache policy of {}", kind.phrase()), ["added", "removed"], places).of_variant(*word)
+        surplus(
+            &format!("cache policy of {}", kind.phrase()),
+            ["added", "removed"],
+            places,
+        )
+        .of_variant(*word)
     };
     changed.map(change).collect()
 }
@@ -185,13 +248,30 @@ fn cache_policies(old: &Profile, new: &Profile) -> Vec<Change> {
 /// Such as `offen, soffset, offset`: the parts of which the address is made.
 fn buffer_form(text: &str) -> String {
     let words: Vec<_> = operands(text).collect();
-    let mut parts: Vec<_> =
-        ["addr64", "idxen", "offen"].into_iter().filter(|mode| words.contains(mode)).collect();
-    let after_resource =
-        words.iter().skip_while(|word| !word.starts_with("s[") && !word.starts_with("ttmp[")).nth(1);
-    parts.extend(after_resource.filter(|soffset| !matches!(**soffset, "0" | "null")).map(|_| "soffset"));
-    parts.extend(words.iter().any(|word| word.starts_with("offset:")).then_some("offset"));
-    if parts.is_empty() { "base alone".to_owned() } else { parts.join("+") }
+    let mut parts: Vec<_> = ["addr64", "idxen", "offen"]
+        .into_iter()
+        .filter(|mode| words.contains(mode))
+        .collect();
+    let after_resource = words
+        .iter()
+        .skip_while(|word| !word.starts_with("s[") && !word.starts_with("ttmp["))
+        .nth(1);
+    parts.extend(
+        after_resource
+            .filter(|soffset| !matches!(**soffset, "0" | "null"))
+            .map(|_| "soffset"),
+    );
+    parts.extend(
+        words
+            .iter()
+            .any(|word| word.starts_with("offset:"))
+            .then_some("offset"),
+    );
+    if parts.is_empty() {
+        "base alone".to_owned()
+    } else {
+        parts.join("+")
+    }
 }
 
 fn buffer_forms(old: &Profile, new: &Profile) -> Option<Change> {
@@ -203,5 +283,9 @@ fn buffer_forms(old: &Profile, new: &Profile) -> Option<Change> {
     let (gained, is) = forms.differences().find(|(_, places)| places.grew())?;
     let (lost, was) = forms.differences().find(|(_, places)| !places.grew())?;
     let change = Change::new(Class::InstructionsChanged, "buffer addressing changed");
-    Some(change.of_variant(format!("{lost} to {gained}")).at(was.surplus().0, is.surplus().1))
+    Some(
+        change
+            .of_variant(format!("{lost} to {gained}"))
+            .at(was.surplus().0, is.surplus().1),
+    )
 }

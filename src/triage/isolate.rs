@@ -7,15 +7,16 @@ use super::pair::Pair;
 use super::side::Build;
 use super::tally::skeleton;
 use crate::check::profile::{Profile, Step};
-use crate::corpus::Runner;
+use crate::driver::Runner;
 use crate::llvm::Error;
 
 pub const FIRST_LATE_PASS: &str = "si-memory-legalizer";
 
 /// Fills in `Pair::isolated` where waits changed along with other code, and both compilers read the MIR.
 pub fn isolate(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Runner) {
-    let is_noisy =
-        |pair: &&mut Pair| !pair.wait_changes.is_empty() && !skeleton(&pair.old).eq(skeleton(&pair.new));
+    let is_noisy = |pair: &&mut Pair| {
+        !pair.wait_changes.is_empty() && !skeleton(&pair.old).eq(skeleton(&pair.new))
+    };
     let pairs: Vec<_> = pairs.iter_mut().filter(is_noisy).collect();
     if pairs.is_empty() {
         return;
@@ -25,11 +26,16 @@ pub fn isolate(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Runner
     // A compiler reads older MIR more often than newer, and we are not told which side is the older.
     let sides = resume_both(&old, &new, runner)
         .or_else(|_| resume_both(&new, &old, runner).map(|[new, old]| [old, new]));
-    let Ok([mut before, mut after]) = sides else { return };
+    let Ok([mut before, mut after]) = sides else {
+        return;
+    };
     for pair in pairs {
-        let both = before.remove(&pair.new.name).zip(after.remove(&pair.new.name));
-        pair.isolated =
-            both.filter(|(old, new)| old.unchecked.is_none() && new.unchecked.is_none()).map(Box::new);
+        let both = before
+            .remove(&pair.new.name)
+            .zip(after.remove(&pair.new.name));
+        pair.isolated = both
+            .filter(|(old, new)| old.unchecked.is_none() && new.unchecked.is_none())
+            .map(Box::new);
     }
 }
 
@@ -41,12 +47,19 @@ fn resume_both(
 ) -> Result<[FxHashMap<String, Profile>; 2], Error> {
     // Without its default values, MIR has fewer fields that another version spells differently.
     let printer = author.with_argument(&format!("-stop-before={FIRST_LATE_PASS}"));
-    let mir = printer.with_argument("-simplify-mir").output(Step::Text, runner)?;
+    let mir = printer
+        .with_argument("-simplify-mir")
+        .output(Step::Text, runner)?;
     // Printed MIR loses facts, so the author too must start from it, for both to lose the same.
     let mut resume = |build: &Build| {
-        let profiles =
-            build.of_mir(&mir).with_argument(&format!("-start-before={FIRST_LATE_PASS}")).profiles(runner)?;
-        Ok(profiles.into_iter().map(|profile| (profile.name.clone(), profile)).collect())
+        let profiles = build
+            .of_mir(&mir)
+            .with_argument(&format!("-start-before={FIRST_LATE_PASS}"))
+            .profiles(runner)?;
+        Ok(profiles
+            .into_iter()
+            .map(|profile| (profile.name.clone(), profile))
+            .collect())
     };
     let read = resume(reader)?;
     Ok([resume(author)?, read])

@@ -27,21 +27,44 @@ pub enum Kind {
 
 use Kind::*;
 
-const MEMORY_FAMILIES: [&str; 8] =
-    ["global_", "buffer_", "tbuffer_", "scratch_", "flat_", "image_", "cluster_", "tensor_"];
+const MEMORY_FAMILIES: [&str; 8] = [
+    "global_", "buffer_", "tbuffer_", "scratch_", "flat_", "image_", "cluster_", "tensor_",
+];
 
 /// The first prefix that fits counts.
 const PREFIXES: &[(Kind, &[&str])] = &[
     (WriteBack, &["buffer_wbl2", "global_wb", "s_dcache_wb"]),
-    (Invalidate, &["buffer_inv", "buffer_wbinv", "buffer_gl", "global_inv", "s_dcache_inv", "s_gl1_inv"]),
-    (ScalarLoad, &["s_load", "s_buffer_load", "s_scratch_load", "s_memtime", "s_memrealtime"]),
+    (
+        Invalidate,
+        &[
+            "buffer_inv",
+            "buffer_wbinv",
+            "buffer_gl",
+            "global_inv",
+            "s_dcache_inv",
+            "s_gl1_inv",
+        ],
+    ),
+    (
+        ScalarLoad,
+        &[
+            "s_load",
+            "s_buffer_load",
+            "s_scratch_load",
+            "s_memtime",
+            "s_memrealtime",
+        ],
+    ),
     (Store, &["s_store", "s_buffer_store", "s_scratch_store"]),
     (Atomic, &["s_atomic", "s_buffer_atomic"]),
     (Lds, &["ds_", "lds_"]),
     (Export, &["exp"]),
     (Barrier, &["s_barrier"]),
     (Message, &["s_sendmsg"]),
-    (Call, &["s_swappc", "s_swap_pc", "s_call", "si_call", "si_tcreturn"]),
+    (
+        Call,
+        &["s_swappc", "s_swap_pc", "s_call", "si_call", "si_tcreturn"],
+    ),
     (Return, &["s_setpc", "s_set_pc", "si_return", "; return"]),
     (End, &["s_endpgm"]),
     (Branch, &["s_branch", "s_cbranch"]),
@@ -96,7 +119,10 @@ impl Kind {
     }
 
     pub fn is_access(self) -> bool {
-        matches!(self, ScalarLoad | VectorLoad | FlatLoad | LoadToLds | Store | Atomic | Lds)
+        matches!(
+            self,
+            ScalarLoad | VectorLoad | FlatLoad | LoadToLds | Store | Atomic | Lds
+        )
     }
 
     pub fn is_cache_control(self) -> bool {
@@ -111,12 +137,33 @@ mod tests {
     #[test]
     fn spellings_of_all_generations_share_a_kind() {
         for (kind, texts) in [
-            (VectorLoad, ["global_load_dword v0, v[0:1], off", "image_sample v0, v0, s[0:7], s[8:11]"]),
-            (LoadToLds, ["global_load_lds_dword v[0:1], off", "buffer_load_dword v0, s[0:3], 0 offen lds"]),
+            (
+                VectorLoad,
+                [
+                    "global_load_dword v0, v[0:1], off",
+                    "image_sample v0, v0, s[0:7], s[8:11]",
+                ],
+            ),
+            (
+                LoadToLds,
+                [
+                    "global_load_lds_dword v[0:1], off",
+                    "buffer_load_dword v0, s[0:3], 0 offen lds",
+                ],
+            ),
             (Lds, ["ds_read_b32 v0, v0", "DS_LOAD_B32 v0, v0"]),
-            (Invalidate, ["buffer_wbinvl1_vol", "global_inv scope:SCOPE_SYS"]),
+            (
+                Invalidate,
+                ["buffer_wbinvl1_vol", "global_inv scope:SCOPE_SYS"],
+            ),
             (Return, ["s_setpc_b64 s[30:31]", "s_set_pc_i64 s[30:31]"]),
-            (Message, ["s_sendmsg sendmsg(MSG_INTERRUPT)", "s_sendmsg_rtn_b32 s0, 0"]),
+            (
+                Message,
+                [
+                    "s_sendmsg sendmsg(MSG_INTERRUPT)",
+                    "s_sendmsg_rtn_b32 s0, 0",
+                ],
+            ),
         ] {
             assert_eq!(texts.map(Kind::of), [kind; 2]);
         }

@@ -61,11 +61,18 @@ pub fn rows(old: &Profile, new: &Profile, focus: Focus) -> Vec<Row> {
         is_focus: was.is_some() && was == focus.old || is.is_some() && is == focus.new,
     };
     let rows: Vec<_> = align(old, new, focus).into_iter().map(row).collect();
-    let centre =
-        rows.iter().position(|row| row.is_focus).or(rows.iter().position(Row::is_changed)).unwrap_or(0);
+    let centre = rows
+        .iter()
+        .position(|row| row.is_focus)
+        .or(rows.iter().position(Row::is_changed))
+        .unwrap_or(0);
     let is_near = |index: usize, row: &Row| index.abs_diff(centre) <= REACH || row.is_focus;
-    let linked =
-        linked_lines(rows.iter().enumerate().filter(|(index, row)| is_near(*index, row)).map(|(_, row)| row));
+    let linked = linked_lines(
+        rows.iter()
+            .enumerate()
+            .filter(|(index, row)| is_near(*index, row))
+            .map(|(_, row)| row),
+    );
     rows.into_iter()
         .enumerate()
         .filter(|(index, row)| is_near(*index, row) || is_linked(row, &linked))
@@ -75,23 +82,38 @@ pub fn rows(old: &Profile, new: &Profile, focus: Focus) -> Vec<Row> {
 
 /// The producers and consumers that these rows name, as a side and a line number.
 pub fn linked_lines<'a>(rows: impl Iterator<Item = &'a Row>) -> BTreeSet<(usize, usize)> {
-    let cells = rows.flat_map(|row| (0..).zip(row.cells())).filter_map(|(side, cell)| Some((side, cell?)));
+    let cells = rows
+        .flat_map(|row| (0..).zip(row.cells()))
+        .filter_map(|(side, cell)| Some((side, cell?)));
     let links = cells.flat_map(|(side, cell)| cell.links.iter().map(move |link| (side, link)));
     links
         .flat_map(|(side, link)| {
-            [link.producer, link.consumer].into_iter().flatten().map(move |number| (side, number))
+            [link.producer, link.consumer]
+                .into_iter()
+                .flatten()
+                .map(move |number| (side, number))
         })
         .collect()
 }
 
 pub fn is_linked(row: &Row, linked: &BTreeSet<(usize, usize)>) -> bool {
-    (0..).zip(row.cells()).any(|(side, cell)| cell.is_some_and(|cell| linked.contains(&(side, cell.number))))
+    (0..)
+        .zip(row.cells())
+        .any(|(side, cell)| cell.is_some_and(|cell| linked.contains(&(side, cell.number))))
 }
 
 fn cells(profile: &Profile) -> Vec<Option<Cell>> {
     let cell = |(line, number): (&crate::check::profile::Line, usize)| {
-        let colon = if line.role == Role::Label && !line.text.starts_with(';') { ":" } else { "" };
-        Cell { number, text: format!("{}{colon}", line.text), links: Vec::new() }
+        let colon = if line.role == Role::Label && !line.text.starts_with(';') {
+            ":"
+        } else {
+            ""
+        };
+        Cell {
+            number,
+            text: format!("{}{colon}", line.text),
+            links: Vec::new(),
+        }
     };
     let mut cells: Vec<_> = profile.lines.iter().zip(1..).map(cell).collect();
     let number = |line: Option<usize>| line.map(|line| line + 1);
@@ -104,13 +126,21 @@ fn cells(profile: &Profile) -> Vec<Option<Cell>> {
         };
         let links = &mut cells[wait.line].links;
         links.extend(
-            wait.reasons.iter().map(|reason| link(number(reason.producer), Some(reason.consumer + 1))),
+            wait.reasons
+                .iter()
+                .map(|reason| link(number(reason.producer), Some(reason.consumer + 1))),
         );
         links.extend(wait.reasons.is_empty().then(|| link(None, None)));
     }
     for hazard in &profile.hazards {
-        let Some(line) = hazard.consumer else { continue };
-        let wait = hazard.finding.needs.clone().unwrap_or_else(|| hazard.finding.rule.clone());
+        let Some(line) = hazard.consumer else {
+            continue;
+        };
+        let wait = hazard
+            .finding
+            .needs
+            .clone()
+            .unwrap_or_else(|| hazard.finding.rule.clone());
         cells[line].links.push(Link {
             wait,
             is_missing: true,
@@ -123,14 +153,25 @@ fn cells(profile: &Profile) -> Vec<Option<Cell>> {
 
 /// Pairs lines by mnemonic, so that a change of registers leaves them side by side.
 fn align(old: &Profile, new: &Profile, focus: Focus) -> Vec<(Option<usize>, Option<usize>)> {
-    let start = focus.old.or(focus.new).unwrap_or(0).saturating_sub(ALIGNED_LINES / 2);
-    let window =
-        |profile: &Profile| start.min(profile.lines.len())..(start + ALIGNED_LINES).min(profile.lines.len());
+    let start = focus
+        .old
+        .or(focus.new)
+        .unwrap_or(0)
+        .saturating_sub(ALIGNED_LINES / 2);
+    let window = |profile: &Profile| {
+        start.min(profile.lines.len())..(start + ALIGNED_LINES).min(profile.lines.len())
+    };
     let (before, after) = (window(old), window(new));
-    let [was, is] = [&old.lines[before.clone()], &new.lines[after.clone()]]
-        .map(|lines| lines.iter().map(|line| mnemonic(&line.text)).collect::<Vec<_>>());
+    let [was, is] = [&old.lines[before.clone()], &new.lines[after.clone()]].map(|lines| {
+        lines
+            .iter()
+            .map(|line| mnemonic(&line.text))
+            .collect::<Vec<_>>()
+    });
     let mut stretches = vec![(0..before.start, 0..after.start)];
-    for (tag, old, new) in capture_diff_slices(Algorithm::Myers, &was, &is).iter().map(|op| op.as_tag_tuple())
+    for (tag, old, new) in capture_diff_slices(Algorithm::Myers, &was, &is)
+        .iter()
+        .map(|op| op.as_tag_tuple())
     {
         let (old, new) = (
             old.start + before.start..old.end + before.start,

@@ -31,7 +31,7 @@ pub use totals::Total;
 
 use crate::check::profile::{Profile, Step};
 use crate::check::{Job, Settings, Task, shell_word};
-use crate::corpus::{self, Limits, Runner};
+use crate::driver::{self, Limits, Runner};
 use crate::llvm::{Compiler, Error};
 use cases::Case;
 use collect::Collector;
@@ -64,11 +64,19 @@ struct Judged {
 }
 
 /// `progress` hears the file of each case that is done.
-pub fn run(cases: Cases, options: &Options, limits: Limits, mut progress: impl FnMut(&str)) -> Triage {
+pub fn run(
+    cases: Cases,
+    options: &Options,
+    limits: Limits,
+    mut progress: impl FnMut(&str),
+) -> Triage {
     let mut collector = Collector::new(options, cases.files, cases.skipped);
-    cases.unreadable.into_iter().for_each(|input| collector.add_unreadable(input));
+    cases
+        .unreadable
+        .into_iter()
+        .for_each(|input| collector.add_unreadable(input));
     let work = |case, runner: &mut Runner| judge(case, options, runner);
-    corpus::run_each(cases.cases.into_iter(), limits, work, |judged| {
+    driver::run_each(cases.cases.into_iter(), limits, work, |judged| {
         progress(&judged.file);
         collector.add(judged);
     });
@@ -79,8 +87,16 @@ fn judge(case: Case, options: &Options, runner: &mut Runner) -> Judged {
     let (old, new) = match (case.old, case.new) {
         (Some(old), Some(new)) => (old, new),
         (old, _) => {
-            let verdicts = vec![failure::unpaired_file(if old.is_some() { "old" } else { "new" })];
-            return Judged { file: case.file, verdicts, ..Judged::default() };
+            let verdicts = vec![failure::unpaired_file(if old.is_some() {
+                "old"
+            } else {
+                "new"
+            })];
+            return Judged {
+                file: case.file,
+                verdicts,
+                ..Judged::default()
+            };
         }
     };
     let judged = Judged {
@@ -96,13 +112,18 @@ fn judge(case: Case, options: &Options, runner: &mut Runner) -> Judged {
     );
     let (has_failed, verdicts) = match (old.profiles(runner), new.profiles(runner)) {
         (Ok(before), Ok(after)) => (false, compare([before, after], &old, &new, options, runner)),
-        (Ok(before), Err(error)) => {
-            (matches!(error, Error::Rejected(_)), failure::new_side_failed(&before, &error))
-        }
+        (Ok(before), Err(error)) => (
+            matches!(error, Error::Rejected(_)),
+            failure::new_side_failed(&before, &error),
+        ),
         (Err(error), Ok(after)) => (false, failure::old_side_failed(&error, &after)),
         (Err(_), Err(error)) => (false, vec![failure::both_sides_failed(&error)]),
     };
-    Judged { has_failed, verdicts, ..judged }
+    Judged {
+        has_failed,
+        verdicts,
+        ..judged
+    }
 }
 
 fn compare(
@@ -117,7 +138,10 @@ fn compare(
         source::look_closer(&mut pairs, old, new, runner);
         isolate::isolate(&mut pairs, old, new, runner);
     }
-    for profile in pairs.iter_mut().flat_map(|pair| [&mut pair.old, &mut pair.new]) {
+    for profile in pairs
+        .iter_mut()
+        .flat_map(|pair| [&mut pair.old, &mut pair.new])
+    {
         profile.hazards.retain(|hazard| {
             let finding = &hazard.finding;
             !options
@@ -126,11 +150,21 @@ fn compare(
                 .any(|name| *name == finding.rule || Some(name) == finding.known_bug.as_ref())
         });
     }
-    let mut verdicts: Vec<_> = pairs.into_iter().map(Pair::into_verdict).chain(singles).collect();
+    let mut verdicts: Vec<_> = pairs
+        .into_iter()
+        .map(Pair::into_verdict)
+        .chain(singles)
+        .collect();
     if !options.is_quick {
         let changes = verdicts.iter_mut().flat_map(|verdict| &mut verdict.changes);
         let unsafe_changes = changes.filter(|change| change.cause.class == Class::NewlyUnsafe);
-        blame::blame(unsafe_changes.filter_map(|change| change.hazard.as_deref_mut()).collect(), new, runner);
+        blame::blame(
+            unsafe_changes
+                .filter_map(|change| change.hazard.as_deref_mut())
+                .collect(),
+            new,
+            runner,
+        );
     }
     verdicts
 }
@@ -139,21 +173,43 @@ fn compare(
 fn replay(old: &Job, new: &Job, options: &Options) -> String {
     let mut words = Vec::new();
     for (name, side, job) in [("old", &options.old, old), ("new", &options.new, new)] {
-        let path = if options.compiles { side.path.to_string_lossy().into_owned() } else { job.input.name() };
+        let path = if options.compiles {
+            side.path.to_string_lossy().into_owned()
+        } else {
+            job.input.name()
+        };
         words.push(format!("--{name}={path}"));
-        words.extend(side.arguments.iter().map(|argument| format!("--{name}-arg={argument}")));
+        words.extend(
+            side.arguments
+                .iter()
+                .map(|argument| format!("--{name}-arg={argument}")),
+        );
     }
     let command = match options.compiles {
         true => {
-            let settings =
-                Build::new(&options.new, new.clone(), &[]).settings(Task::Profile(Step::Profiles), &[]);
-            new.replay(&Settings { compiler: Compiler::Linked, ..settings }, None, None)
+            let settings = Build::new(&options.new, new.clone(), &[])
+                .settings(Task::Profile(Step::Profiles), &[]);
+            new.replay(
+                &Settings {
+                    compiler: Compiler::Linked,
+                    ..settings
+                },
+                None,
+                None,
+            )
         }
         false => {
             words.extend(new.flags.cpu.iter().map(|cpu| format!("--mcpu={cpu}")));
-            words.extend(new.flags.features.iter().map(|feature| format!("--mattr={feature}")));
+            words.extend(
+                new.flags
+                    .features
+                    .iter()
+                    .map(|feature| format!("--mattr={feature}")),
+            );
             "wavediff triage".to_owned()
         }
     };
-    words.iter().fold(command, |command, word| format!("{command} {}", shell_word(word)))
+    words.iter().fold(command, |command, word| {
+        format!("{command} {}", shell_word(word))
+    })
 }

@@ -42,7 +42,10 @@ impl Verdict {
 }
 
 pub fn is_unsafe(profile: &Profile) -> bool {
-    profile.hazards.iter().any(|hazard| hazard.finding.severity == Severity::Error)
+    profile
+        .hazards
+        .iter()
+        .any(|hazard| hazard.finding.severity == Severity::Error)
 }
 
 fn incomparable(title: String) -> Change {
@@ -55,19 +58,30 @@ pub fn pair_up(old: Vec<Profile>, new: Vec<Profile>) -> (Vec<Pair>, Vec<Verdict>
     let key = |profile: &Profile| (profile.name.clone(), profile.cpu.clone());
     let has_one_gpu = |side: &[Profile]| side.windows(2).all(|two| two[0].cpu == two[1].cpu);
     let by_name_alone = has_one_gpu(&old) && has_one_gpu(&new);
-    let key =
-        |profile: &Profile| if by_name_alone { (profile.name.clone(), String::new()) } else { key(profile) };
+    let key = |profile: &Profile| {
+        if by_name_alone {
+            (profile.name.clone(), String::new())
+        } else {
+            key(profile)
+        }
+    };
     let mut positions: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
     old.iter()
         .enumerate()
         .for_each(|(index, profile)| positions.entry(key(profile)).or_default().push_back(index));
     let mut old: Vec<_> = old.into_iter().map(Some).collect();
     let alone = |side, profile: &Profile| {
-        Verdict::without_code(Some(profile), incomparable(format!("only the {side} side has the function")))
+        Verdict::without_code(
+            Some(profile),
+            incomparable(format!("only the {side} side has the function")),
+        )
     };
     let (mut pairs, mut singles) = (Vec::new(), Vec::new());
     for new in new {
-        match positions.get_mut(&key(&new)).and_then(VecDeque::pop_front).and_then(|index| old[index].take())
+        match positions
+            .get_mut(&key(&new))
+            .and_then(VecDeque::pop_front)
+            .and_then(|index| old[index].take())
         {
             Some(old) => pairs.push(Pair::new(old, new)),
             None => singles.push(alone("new", &new)),
@@ -87,7 +101,13 @@ fn wait_changes(old: &Profile, new: &Profile) -> Vec<Change> {
 
 impl Pair {
     fn new(old: Profile, new: Profile) -> Pair {
-        let mut pair = Pair { old, new, wait_changes: Vec::new(), isolated: None, unfollowed: None };
+        let mut pair = Pair {
+            old,
+            new,
+            wait_changes: Vec::new(),
+            isolated: None,
+            unfollowed: None,
+        };
         if pair.is_worth_a_closer_look() {
             pair.wait_changes = wait_changes(&pair.old, &pair.new);
         }
@@ -103,19 +123,24 @@ impl Pair {
         let (old, new) = (&self.old, &self.new);
         let sides = [("old", old), ("new", new)];
         let unknown = sides.iter().find_map(|(side, profile)| {
-            let title = format!("the {side} compiler turns an intrinsic that it does not know into a call");
+            let title =
+                format!("the {side} compiler turns an intrinsic that it does not know into a call");
             Some(incomparable(title).because(profile.unknown_intrinsic.as_ref()?))
         });
         let other_gpu = (old.cpu != new.cpu).then(|| {
             incomparable("the two sides are for different GPUs".to_owned())
                 .because(format!("{} and {}", old.cpu, new.cpu))
         });
-        let unchecked = sides.iter().filter(|_| old.lines != new.lines).find_map(|(side, profile)| {
-            Some(
-                incomparable(format!("the checker cannot judge the {side} code"))
-                    .because(profile.unchecked.as_ref()?),
-            )
-        });
+        let unchecked =
+            sides
+                .iter()
+                .filter(|_| old.lines != new.lines)
+                .find_map(|(side, profile)| {
+                    Some(
+                        incomparable(format!("the checker cannot judge the {side} code"))
+                            .because(profile.unchecked.as_ref()?),
+                    )
+                });
         unknown.or(other_gpu).or(unchecked)
     }
 
@@ -128,24 +153,48 @@ impl Pair {
             true => (Class::Unchanged, Vec::new()),
             false => self.judge(),
         };
-        Verdict { function, cpu, class, changes, pair: Some(self) }
+        Verdict {
+            function,
+            cpu,
+            class,
+            changes,
+            pair: Some(self),
+        }
     }
 
     fn judge(&self) -> (Class, Vec<Change>) {
         let (old, new) = (&self.old, &self.new);
         let mut changes = hazards::changes(old, new);
         changes.extend(instructions::notable_changes(old, new));
-        let wait_class = self.wait_changes.iter().map(|change| change.cause.class).min();
-        let mut class = changes.iter().map(|change| change.cause.class).chain(wait_class).min();
+        let wait_class = self
+            .wait_changes
+            .iter()
+            .map(|change| change.cause.class)
+            .min();
+        let mut class = changes
+            .iter()
+            .map(|change| change.cause.class)
+            .chain(wait_class)
+            .min();
         // Without the source's fences, a wait that is gone cannot be called needless.
-        if let Some(reason) = self.unfollowed.as_ref().filter(|_| class == Some(Class::WaitsWeaker)) {
+        if let Some(reason) = self
+            .unfollowed
+            .as_ref()
+            .filter(|_| class == Some(Class::WaitsWeaker))
+        {
             changes.push(
-                incomparable("waits are weaker, and the source's fences could not be followed".to_owned())
-                    .because(reason),
+                incomparable(
+                    "waits are weaker, and the source's fences could not be followed".to_owned(),
+                )
+                .because(reason),
             );
             class = Some(Class::CouldNotCompare);
         }
-        changes.extend(wait_class.map(|class| self.causes_of_wait_changes(class)).unwrap_or_default());
+        changes.extend(
+            wait_class
+                .map(|class| self.causes_of_wait_changes(class))
+                .unwrap_or_default(),
+        );
         if changes.is_empty() {
             changes = instructions::other_changes(old, new);
         }
@@ -154,14 +203,29 @@ impl Pair {
     }
 
     fn causes_of_wait_changes(&self, class: Class) -> Vec<Change> {
-        let Some((old, new)) = self.isolated.as_deref() else { return self.wait_changes.clone() };
+        let Some((old, new)) = self.isolated.as_deref() else {
+            return self.wait_changes.clone();
+        };
         let isolated = wait_changes(old, new);
         if !isolated.is_empty() {
-            return isolated.into_iter().map(|change| Change { is_isolated: true, ..change }).collect();
+            return isolated
+                .into_iter()
+                .map(|change| Change {
+                    is_isolated: true,
+                    ..change
+                })
+                .collect();
         }
-        let direction = if class == Class::WaitsWeaker { "weaker" } else { "stronger" };
+        let direction = if class == Class::WaitsWeaker {
+            "weaker"
+        } else {
+            "stronger"
+        };
         let title = format!("waits {direction} only because earlier passes changed the code");
-        let example = self.wait_changes.iter().find(|change| change.cause.class == class);
+        let example = self
+            .wait_changes
+            .iter()
+            .find(|change| change.cause.class == class);
         vec![Change {
             focus: example.map(|change| change.focus).unwrap_or_default(),
             ..Change::new(class, title)

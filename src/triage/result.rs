@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::change::Class;
 use super::listing::Row;
 use super::totals::Total;
-use crate::corpus::Skipped;
+use crate::driver::Skipped;
 use crate::finding::{Finding, Severity};
 
 #[derive(Debug, Serialize)]
@@ -98,9 +98,15 @@ pub struct Example {
 impl Entry {
     /// Such as `k.ll: rotate (gfx942)`.
     pub fn place(&self) -> String {
-        let function = self.function.as_ref().map(|function| format!(": {function}"));
+        let function = self
+            .function
+            .as_ref()
+            .map(|function| format!(": {function}"));
         let cpu = self.cpu.as_ref().map(|cpu| format!(" ({cpu})"));
-        [Some(self.file.clone()), function, cpu].into_iter().flatten().collect()
+        [Some(self.file.clone()), function, cpu]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::check::profile::{Profile, Step};
 use crate::check::{Job, Outcome, Settings, Task};
-use crate::corpus::Runner;
+use crate::driver::Runner;
 use crate::llvm::{Compiler, Error};
 use crate::passes::Pass;
 
@@ -18,7 +18,12 @@ pub struct Side {
 
 impl Side {
     pub fn label(&self) -> String {
-        [&[self.path.to_string_lossy().into_owned()], &self.arguments[..]].concat().join(" ")
+        [
+            &[self.path.to_string_lossy().into_owned()],
+            &self.arguments[..],
+        ]
+        .concat()
+        .join(" ")
     }
 }
 
@@ -33,8 +38,14 @@ pub struct Build<'a> {
 
 impl<'a> Build<'a> {
     pub fn new(side: &'a Side, mut job: Job, functions: &[String]) -> Self {
-        side.arguments.iter().for_each(|argument| job.flags.add(argument));
-        Build { side, job, functions: functions.to_vec() }
+        side.arguments
+            .iter()
+            .for_each(|argument| job.flags.add(argument));
+        Build {
+            side,
+            job,
+            functions: functions.to_vec(),
+        }
     }
 
     pub fn with_argument(&self, argument: &str) -> Self {
@@ -46,23 +57,42 @@ impl<'a> Build<'a> {
     /// The same build of MIR that one of the sides printed.
     pub fn of_mir(&self, mir: &str) -> Self {
         let mut build = self.clone();
-        build.job.input = crate::check::Input::Memory { name: "late.mir".to_owned(), bytes: mir.into() };
-        build.job.flags.arguments.retain(|argument| !argument.trim_start_matches('-').starts_with("start-"));
+        build.job.input = crate::check::Input::Memory {
+            name: "late.mir".to_owned(),
+            bytes: mir.into(),
+        };
+        build
+            .job
+            .flags
+            .arguments
+            .retain(|argument| !argument.trim_start_matches('-').starts_with("start-"));
         build
     }
 
     pub fn only(&self, functions: impl IntoIterator<Item = String>) -> Self {
-        Build { functions: functions.into_iter().collect(), ..self.clone() }
+        Build {
+            functions: functions.into_iter().collect(),
+            ..self.clone()
+        }
     }
 
     pub fn settings(&self, task: Task, passes: &[Pass]) -> Settings {
         let compiler = Compiler::External(self.side.path.clone());
-        Settings { task, compiler, passes: passes.to_vec(), functions: self.functions.clone(), fix: false }
+        Settings {
+            task,
+            compiler,
+            passes: passes.to_vec(),
+            functions: self.functions.clone(),
+            fix: false,
+        }
     }
 
     pub fn run(&self, task: Task, passes: &[Pass], runner: &mut Runner) -> Result<Outcome, Error> {
         let mut outcome = runner.run(&self.job, &self.settings(task, passes));
-        let crash = outcome.findings.iter().find(|finding| finding.rule == crate::check::LLVM_CRASH.id);
+        let crash = outcome
+            .findings
+            .iter()
+            .find(|finding| finding.rule == crate::check::LLVM_CRASH.id);
         match (crash, outcome.failure.take()) {
             (Some(crash), _) => Err(Error::Crashed(crash.message.clone())),
             (None, Some(message)) => Err(Error::Rejected(message)),

@@ -13,7 +13,7 @@ use super::tally::{Tally, lines_of, without_registers};
 use super::waits::may_serve_memory_model;
 use crate::check::profile::{Hazard, Profile, Role};
 use crate::check::{self, Task};
-use crate::corpus::Runner;
+use crate::driver::Runner;
 use crate::finding::{Finding, Severity};
 use crate::llvm::Error;
 use crate::passes::Pass;
@@ -29,10 +29,13 @@ impl Contents {
     fn of(input: &check::Input) -> Contents {
         let bytes = input.read().unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes).to_ascii_lowercase();
-        let has =
-            |words: &[&str]| !input.kind(&bytes).is_text() || words.iter().any(|word| text.contains(word));
+        let has = |words: &[&str]| {
+            !input.kind(&bytes).is_text() || words.iter().any(|word| text.contains(word))
+        };
         Contents {
-            has_ordering: has(&["fence", "acquire", "release", "acq_rel", "seq_cst", "volatile", ".lds"]),
+            has_ordering: has(&[
+                "fence", "acquire", "release", "acq_rel", "seq_cst", "volatile", ".lds",
+            ]),
             has_buffers: has(&["buffer.load", "buffer.store", "buffer.atomic"]),
             has_reductions: has(&["wave.reduce"]),
         }
@@ -41,18 +44,24 @@ impl Contents {
 
 /// All that the memory model looks at: accesses, cache operations, barriers, waits and control flow.
 fn memory_outline(profile: &Profile) -> impl Iterator<Item = String> {
-    profile.lines.iter().filter_map(|line| match (line.role, Kind::of(&line.text)) {
-        (Role::Wait | Role::Label, _) => Some(line.text.clone()),
-        (Role::Padding, _) | (_, Kind::Other | Kind::Dealloc) => None,
-        (_, Kind::ScalarLoad) => Some(mnemonic(&line.text).to_owned()),
-        _ => Some(without_registers(&line.text)),
-    })
+    profile
+        .lines
+        .iter()
+        .filter_map(|line| match (line.role, Kind::of(&line.text)) {
+            (Role::Wait | Role::Label, _) => Some(line.text.clone()),
+            (Role::Padding, _) | (_, Kind::Other | Kind::Dealloc) => None,
+            (_, Kind::ScalarLoad) => Some(mnemonic(&line.text).to_owned()),
+            _ => Some(without_registers(&line.text)),
+        })
 }
 
 fn may_order_differently(pair: &Pair, contents: &Contents) -> bool {
     let (old, new) = (&pair.old, &pair.new);
     contents.has_ordering && !memory_outline(old).eq(memory_outline(new))
-        || pair.wait_changes.iter().any(|change| may_serve_memory_model(change, old, new))
+        || pair
+            .wait_changes
+            .iter()
+            .any(|change| may_serve_memory_model(change, old, new))
 }
 
 /// The passes that check values, and whose instructions changed.
@@ -66,16 +75,28 @@ fn value_passes(pair: &Pair, contents: &Contents) -> impl Iterator<Item = Pass> 
         shapes.differences().next().is_some()
     };
     let passes = [
-        (Pass::Buffer, contents.has_buffers && differ(is_buffer_access)),
+        (
+            Pass::Buffer,
+            contents.has_buffers && differ(is_buffer_access),
+        ),
         (Pass::ThreeOp, differ(is_fused)),
-        (Pass::WaveReduce, contents.has_reductions && differ(|_| true)),
+        (
+            Pass::WaveReduce,
+            contents.has_reductions && differ(|_| true),
+        ),
     ];
-    passes.into_iter().filter(|(_, is_needed)| *is_needed).map(|(pass, _)| pass)
+    passes
+        .into_iter()
+        .filter(|(_, is_needed)| *is_needed)
+        .map(|(pass, _)| pass)
 }
 
 /// Replaces the hazards found in assembly with those found by following the source.
 pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Runner) {
-    let mut pairs: Vec<_> = pairs.iter_mut().filter(|pair| pair.is_worth_a_closer_look()).collect();
+    let mut pairs: Vec<_> = pairs
+        .iter_mut()
+        .filter(|pair| pair.is_worth_a_closer_look())
+        .collect();
     if pairs.is_empty() {
         return;
     }
@@ -97,39 +118,57 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
         // A function that was never seen would pass for one without hazards.
         match outcome.functions == pairs.len() as u64 {
             true => Ok(by_function(outcome.findings)),
-            false => Err(Error::Rejected("the MIR and the assembly name different functions".to_owned())),
+            false => Err(Error::Rejected(
+                "the MIR and the assembly name different functions".to_owned(),
+            )),
         }
     };
     // What only one side was searched for would pass for a change.
     match check(old).and_then(|old| Ok([old, check(new)?])) {
         Ok(mut sides) => pairs.into_iter().for_each(|pair| {
-            let findings = sides.each_mut().map(|side| side.remove(&pair.new.name).unwrap_or_default());
+            let findings = sides
+                .each_mut()
+                .map(|side| side.remove(&pair.new.name).unwrap_or_default());
             adopt(pair, findings);
         }),
-        Err(error) => pairs.into_iter().for_each(|pair| pair.unfollowed = Some(error.to_string())),
+        Err(error) => pairs
+            .into_iter()
+            .for_each(|pair| pair.unfollowed = Some(error.to_string())),
     }
 }
 
 fn by_function(findings: Vec<Finding>) -> FxHashMap<String, Vec<Finding>> {
     let mut functions: FxHashMap<_, Vec<_>> = FxHashMap::default();
     // That a compiler differs from our passes, which follow one version of LLVM, says nothing of its safety.
-    for finding in
-        findings.into_iter().filter(|it| it.severity > Severity::Note && it.rule != check::DIFFERS.id)
+    for finding in findings
+        .into_iter()
+        .filter(|it| it.severity > Severity::Note && it.rule != check::DIFFERS.id)
     {
-        functions.entry(finding.function.clone().unwrap_or_default()).or_default().push(finding);
+        functions
+            .entry(finding.function.clone().unwrap_or_default())
+            .or_default()
+            .push(finding);
     }
     functions
 }
 
 fn adopt(pair: &mut Pair, sides: [Vec<Finding>; 2]) {
-    let gaps: Vec<_> =
-        sides.iter().flatten().filter(|finding| finding.rule == check::UNCHECKED.id).cloned().collect();
+    let gaps: Vec<_> = sides
+        .iter()
+        .flatten()
+        .filter(|finding| finding.rule == check::UNCHECKED.id)
+        .cloned()
+        .collect();
     if let Some(gap) = gaps.iter().find(|gap| gap.pass.is_none()) {
         pair.unfollowed = Some(gap.message.clone());
         return;
     }
     for (profile, findings) in [&mut pair.old, &mut pair.new].into_iter().zip(sides) {
-        let judged = findings.into_iter().filter(|finding| gaps.iter().all(|gap| gap.pass != finding.pass));
-        profile.hazards = judged.map(|finding| Hazard::locate(finding, profile)).collect();
+        let judged = findings
+            .into_iter()
+            .filter(|finding| gaps.iter().all(|gap| gap.pass != finding.pass));
+        profile.hazards = judged
+            .map(|finding| Hazard::locate(finding, profile))
+            .collect();
     }
 }

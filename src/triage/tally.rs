@@ -25,7 +25,11 @@ impl Places {
 
     /// A place to show, on the side that has more.
     pub fn surplus(&self) -> (Option<usize>, Option<usize>) {
-        if self.grew() { (None, self.new.last().copied()) } else { (self.old.last().copied(), None) }
+        if self.grew() {
+            (None, self.new.last().copied())
+        } else {
+            (self.old.last().copied(), None)
+        }
     }
 }
 
@@ -36,13 +40,19 @@ impl<Key: Ord> Tally<Key> {
         keys: impl Fn(&'a Profile) -> Keys,
     ) -> Self {
         let mut places: BTreeMap<Key, Places> = BTreeMap::new();
-        keys(old).into_iter().for_each(|(key, place)| places.entry(key).or_default().old.push(place));
-        keys(new).into_iter().for_each(|(key, place)| places.entry(key).or_default().new.push(place));
+        keys(old)
+            .into_iter()
+            .for_each(|(key, place)| places.entry(key).or_default().old.push(place));
+        keys(new)
+            .into_iter()
+            .for_each(|(key, place)| places.entry(key).or_default().new.push(place));
         Tally(places)
     }
 
     pub fn differences(&self) -> impl Iterator<Item = (&Key, &Places)> {
-        self.0.iter().filter(|(_, places)| places.old.len() != places.new.len())
+        self.0
+            .iter()
+            .filter(|(_, places)| places.old.len() != places.new.len())
     }
 }
 
@@ -61,7 +71,11 @@ pub fn is_skeleton(role: Role) -> bool {
 
 /// The code without its waits and padding.
 pub fn skeleton(profile: &Profile) -> impl Iterator<Item = &str> {
-    profile.lines.iter().filter(|line| is_skeleton(line.role)).map(|line| &*line.text)
+    profile
+        .lines
+        .iter()
+        .filter(|line| is_skeleton(line.role))
+        .map(|line| &*line.text)
 }
 
 /// The same instructions in the same order, perhaps on other registers.
@@ -73,13 +87,18 @@ pub fn is_aligned(old: &Profile, new: &Profile) -> bool {
 pub fn operations(text: &str) -> impl Iterator<Item = String> {
     text.split("::").map(|half| {
         let name = mnemonic(half);
-        name.strip_suffix("_e32").or(name.strip_suffix("_e64")).unwrap_or(name).replace("v_dual_", "v_")
+        name.strip_suffix("_e32")
+            .or(name.strip_suffix("_e64"))
+            .unwrap_or(name)
+            .replace("v_dual_", "v_")
     })
 }
 
 /// The words after the mnemonic.
 pub fn operands(text: &str) -> impl Iterator<Item = &str> {
-    text.split([' ', ',']).filter(|word| !word.is_empty()).skip(1)
+    text.split([' ', ','])
+        .filter(|word| !word.is_empty())
+        .skip(1)
 }
 
 /// A line with each register reduced to its file: `v_add_u32 v, 4, v`.
@@ -87,7 +106,9 @@ pub fn without_registers(text: &str) -> String {
     let blank = |word| {
         let operand = str::trim_start_matches(word, ['-', '|']);
         let (file, rest) = operand.split_at_checked(1).unwrap_or_default();
-        let is_numbered = rest.trim_start_matches('[').starts_with(|c: char| c.is_ascii_digit());
+        let is_numbered = rest
+            .trim_start_matches('[')
+            .starts_with(|c: char| c.is_ascii_digit());
         match file {
             "v" | "s" | "a" if is_numbered => &word[..word.len() - rest.len()],
             _ if operand.starts_with("vcc") => "s",
@@ -95,7 +116,8 @@ pub fn without_registers(text: &str) -> String {
         }
     };
     let halves = text.split("::").zip(operations(text));
-    let words = halves
-        .flat_map(|(half, name)| std::iter::once(name).chain(operands(half).map(blank).map(Into::into)));
+    let words = halves.flat_map(|(half, name)| {
+        std::iter::once(name).chain(operands(half).map(blank).map(Into::into))
+    });
     words.collect::<Vec<_>>().join(" ")
 }

@@ -11,16 +11,30 @@ type Measure = fn(&Profile) -> usize;
 /// Lower is better for each.
 const MEASURES: [(&str, Measure); 6] = [
     ("waits", |profile| waits(profile, |_| true)),
-    ("full drains", |profile| waits(profile, |wait| wait.count == 0)),
-    ("waits in loops", |profile| waits(profile, |wait| wait.is_in_loop)),
-    ("instructions", |profile| profile.lines.iter().filter(|line| line.role != Role::Label).count()),
+    ("full drains", |profile| {
+        waits(profile, |wait| wait.count == 0)
+    }),
+    ("waits in loops", |profile| {
+        waits(profile, |wait| wait.is_in_loop)
+    }),
+    ("instructions", |profile| {
+        profile
+            .lines
+            .iter()
+            .filter(|line| line.role != Role::Label)
+            .count()
+    }),
     ("VGPRs", |profile| profile.vgprs as usize),
     ("SGPRs", |profile| profile.sgprs as usize),
 ];
 
 /// An instruction that waits on two counters is one wait.
 fn waits(profile: &Profile, counts: fn(&CounterWait) -> bool) -> usize {
-    profile.waits.chunk_by(|one, next| one.line == next.line).filter(|line| line.iter().any(counts)).count()
+    profile
+        .waits
+        .chunk_by(|one, next| one.line == next.line)
+        .filter(|line| line.iter().any(counts))
+        .count()
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -56,7 +70,13 @@ impl Total {
 }
 
 pub fn empty() -> Vec<Total> {
-    MEASURES.iter().map(|(name, _)| Total { name, ..Total::default() }).collect()
+    MEASURES
+        .iter()
+        .map(|(name, _)| Total {
+            name,
+            ..Total::default()
+        })
+        .collect()
 }
 
 pub fn add(totals: &mut [Total], file: &str, before: &Profile, after: &Profile) {
@@ -67,9 +87,20 @@ pub fn add(totals: &mut [Total], file: &str, before: &Profile, after: &Profile) 
         total.helped += usize::from(new < old);
         if new > old {
             total.hurt += 1;
-            let rank = total.worst.partition_point(|case| case.new - case.old >= new - old);
+            let rank = total
+                .worst
+                .partition_point(|case| case.new - case.old >= new - old);
             let (file, function, cpu) = (file.to_owned(), after.name.clone(), after.cpu.clone());
-            total.worst.insert(rank, Case { file, function, cpu, old, new });
+            total.worst.insert(
+                rank,
+                Case {
+                    file,
+                    function,
+                    cpu,
+                    old,
+                    new,
+                },
+            );
             total.worst.truncate(WORST_CASES);
         }
     }

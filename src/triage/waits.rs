@@ -26,7 +26,9 @@ enum Purpose {
 
 impl Purpose {
     fn of(profile: &Profile, wait: &CounterWait) -> Purpose {
-        Purpose::all(profile, wait).min().unwrap_or_else(|| Purpose::by_neighbours(profile, wait.line))
+        Purpose::all(profile, wait)
+            .min()
+            .unwrap_or_else(|| Purpose::by_neighbours(profile, wait.line))
     }
 
     /// Those that assembly shows.
@@ -42,15 +44,23 @@ impl Purpose {
 
     fn by_neighbours(profile: &Profile, line: usize) -> Purpose {
         let work = |at: usize| {
-            Some(&profile.lines[at]).filter(|it| it.role == Role::Work).map(|it| Kind::of(&it.text))
+            Some(&profile.lines[at])
+                .filter(|it| it.role == Role::Work)
+                .map(|it| Kind::of(&it.text))
         };
         let previous = (0..line).rev().find_map(work);
-        let next = (line..profile.lines.len()).find_map(work).unwrap_or(Kind::Return);
+        let next = (line..profile.lines.len())
+            .find_map(work)
+            .unwrap_or(Kind::Return);
         match previous {
             None => Purpose::Entry,
-            _ if !next.is_access() && !matches!(next, Kind::Other | Kind::Branch) => Purpose::Before(next),
+            _ if !next.is_access() && !matches!(next, Kind::Other | Kind::Branch) => {
+                Purpose::Before(next)
+            }
             _ if matches!(next, Kind::Atomic) => Purpose::Before(next),
-            Some(previous) if previous.is_access() || previous.is_cache_control() => Purpose::After(previous),
+            Some(previous) if previous.is_access() || previous.is_cache_control() => {
+                Purpose::After(previous)
+            }
             _ if next.is_access() => Purpose::Before(next),
             _ => Purpose::Unexplained,
         }
@@ -62,13 +72,23 @@ impl Purpose {
 
     fn title(self, verb: &str) -> String {
         match self {
-            Purpose::Registers(producer) => format!("wait {verb} for the registers of {}", producer.phrase()),
+            Purpose::Registers(producer) => {
+                format!("wait {verb} for the registers of {}", producer.phrase())
+            }
             Purpose::Order(first, then) => {
-                format!("wait {verb} between {} and {}", first.phrase(), then.phrase())
+                format!(
+                    "wait {verb} between {} and {}",
+                    first.phrase(),
+                    then.phrase()
+                )
             }
             Purpose::Entry => format!("wait {verb} on entry"),
-            Purpose::Before(next) => format!("wait {verb} before {}, for no register", next.phrase()),
-            Purpose::After(previous) => format!("wait {verb} after {}, for no register", previous.phrase()),
+            Purpose::Before(next) => {
+                format!("wait {verb} before {}, for no register", next.phrase())
+            }
+            Purpose::After(previous) => {
+                format!("wait {verb} after {}, for no register", previous.phrase())
+            }
             Purpose::Unexplained => format!("wait {verb} among ALU instructions, for no register"),
         }
     }
@@ -76,24 +96,40 @@ impl Purpose {
 
 /// `is_reordering` says that both sides have the same operations, in some order.
 pub fn changes(old: &Profile, new: &Profile, is_reordering: bool) -> Vec<Change> {
-    if is_aligned(old, new) { by_place(old, new) } else { by_purpose(old, new, is_reordering) }
+    if is_aligned(old, new) {
+        by_place(old, new)
+    } else {
+        by_purpose(old, new, is_reordering)
+    }
 }
 
 fn change(is_stronger: bool, title: String, wait: &CounterWait) -> Change {
-    Change::new(if is_stronger { Class::WaitsStronger } else { Class::WaitsWeaker }, title)
-        .of_variant(&wait.counter)
+    Change::new(
+        if is_stronger {
+            Class::WaitsStronger
+        } else {
+            Class::WaitsWeaker
+        },
+        title,
+    )
+    .of_variant(&wait.counter)
 }
 
 /// How many instructions come before a wait, and its counter.
 type Place<'a> = (usize, &'a str);
 
 fn places(profile: &Profile) -> BTreeMap<Place<'_>, &CounterWait> {
-    let skeleton: Vec<_> =
-        (0..profile.lines.len()).filter(|at| is_skeleton(profile.lines[*at].role)).collect();
+    let skeleton: Vec<_> = (0..profile.lines.len())
+        .filter(|at| is_skeleton(profile.lines[*at].role))
+        .collect();
     let mut places = BTreeMap::new();
     for wait in &profile.waits {
-        let strictest =
-            places.entry((skeleton.partition_point(|at| *at < wait.line), &*wait.counter)).or_insert(wait);
+        let strictest = places
+            .entry((
+                skeleton.partition_point(|at| *at < wait.line),
+                &*wait.counter,
+            ))
+            .or_insert(wait);
         if wait.count < strictest.count {
             *strictest = wait;
         }
@@ -107,7 +143,9 @@ fn by_place(old: &Profile, new: &Profile) -> Vec<Change> {
     let mut unmatched: BTreeMap<_, [Vec<(usize, &CounterWait)>; 2]> = BTreeMap::new();
     for place @ (position, counter) in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
         let mut note = |side: usize, profile, wait| {
-            unmatched.entry((Purpose::of(profile, wait), *counter)).or_default()[side]
+            unmatched
+                .entry((Purpose::of(profile, wait), *counter))
+                .or_default()[side]
                 .push((*position, wait));
         };
         match (before.get(place).copied(), after.get(place).copied()) {
@@ -144,22 +182,38 @@ fn by_place(old: &Profile, new: &Profile) -> Vec<Change> {
 fn by_purpose<'a>(old: &'a Profile, new: &'a Profile, is_reordering: bool) -> Vec<Change> {
     let mut changes = Vec::new();
     let mut add = |grew: bool, title, (was, is): (Option<usize>, Option<usize>)| {
-        let (was, is) = (was.map(|index| &old.waits[index]), is.map(|index| &new.waits[index]));
+        let (was, is) = (
+            was.map(|index| &old.waits[index]),
+            is.map(|index| &new.waits[index]),
+        );
         let line = |wait: &CounterWait| wait.line;
-        changes.extend(is.or(was).map(|wait| change(grew, title, wait).at(was.map(line), is.map(line))));
+        changes.extend(
+            is.or(was)
+                .map(|wait| change(grew, title, wait).at(was.map(line), is.map(line))),
+        );
     };
     let purposes = Tally::of(old, new, |profile| {
-        profile.waits.iter().map(move |wait| (Purpose::of(profile, wait), &*wait.counter)).zip(0..)
+        profile
+            .waits
+            .iter()
+            .map(move |wait| (Purpose::of(profile, wait), &*wait.counter))
+            .zip(0..)
     });
     let served = Tally::of(old, new, |profile| {
-        let purposes =
-            move |wait: &'a CounterWait| Purpose::all(profile, wait).map(|it| ((it, &*wait.counter), 0));
+        let purposes = move |wait: &'a CounterWait| {
+            Purpose::all(profile, wait).map(|it| ((it, &*wait.counter), 0))
+        };
         profile.waits.iter().flat_map(purposes)
     });
-    let counters = Tally::of(old, new, |profile| profile.waits.iter().map(|wait| &*wait.counter).zip(0..));
+    let counters = Tally::of(old, new, |profile| {
+        profile.waits.iter().map(|wait| &*wait.counter).zip(0..)
+    });
     let mut recounted = BTreeSet::new();
     for ((purpose, counter), places) in purposes.differences() {
-        let is_new_dependency = served.0.get(&(*purpose, *counter)).is_some_and(|it| !it.is_on_both_sides());
+        let is_new_dependency = served
+            .0
+            .get(&(*purpose, *counter))
+            .is_some_and(|it| !it.is_on_both_sides());
         // One wait may serve two loads in one schedule, and one load in another.
         let is_regrouped = is_reordering && purpose.is_needed();
         // Otherwise the same waits have merely got other neighbours, or share their work anew.
@@ -176,13 +230,24 @@ fn by_purpose<'a>(old: &'a Profile, new: &'a Profile, is_reordering: bool) -> Ve
         }
     }
     let excesses = Tally::of(old, new, |profile| {
-        let too_strong = profile.waits.iter().zip(0..).filter(|(wait, _)| wait.is_too_strong);
+        let too_strong = profile
+            .waits
+            .iter()
+            .zip(0..)
+            .filter(|(wait, _)| wait.is_too_strong);
         too_strong.map(move |(wait, index)| ((Purpose::of(profile, wait), &*wait.counter), index))
     });
-    for ((purpose, _), places) in excesses.differences().filter(|(key, _)| !recounted.contains(*key)) {
+    for ((purpose, _), places) in excesses
+        .differences()
+        .filter(|(key, _)| !recounted.contains(*key))
+    {
         add(
             places.grew(),
-            purpose.title(if places.grew() { "tightened" } else { "relaxed" }),
+            purpose.title(if places.grew() {
+                "tightened"
+            } else {
+                "relaxed"
+            }),
             places.surplus(),
         );
     }
@@ -193,9 +258,12 @@ fn by_purpose<'a>(old: &'a Profile, new: &'a Profile, is_reordering: bool) -> Ve
 pub fn may_serve_memory_model(change: &Change, old: &Profile, new: &Profile) -> bool {
     let is_unexplained = |profile: &Profile, line: Option<usize>| {
         let first = profile.waits.partition_point(|wait| Some(wait.line) < line);
-        let mut waits = profile.waits[first..].iter().take_while(|wait| Some(wait.line) == line);
+        let mut waits = profile.waits[first..]
+            .iter()
+            .take_while(|wait| Some(wait.line) == line);
         waits.any(|wait| {
-            Some(&wait.counter) == change.variant.as_ref() && (wait.reasons.is_empty() || wait.is_too_strong)
+            Some(&wait.counter) == change.variant.as_ref()
+                && (wait.reasons.is_empty() || wait.is_too_strong)
         })
     };
     is_unexplained(old, change.focus.old) || is_unexplained(new, change.focus.new)

@@ -1,5 +1,3 @@
-//! The second opinion: is this code safe, and does it compute the right values? Nothing here may
-//! import `passes`.
+//! Evaluates selected MIR, to tell whether it computes the right values.
 
-pub mod hazards;
 pub mod lanes;

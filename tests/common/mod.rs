@@ -40,7 +40,10 @@ impl Run {
     }
 
     pub fn findings(&self) -> Vec<Value> {
-        self.json()["findings"].as_array().expect("a list of findings").clone()
+        self.json()["findings"]
+            .as_array()
+            .expect("a list of findings")
+            .clone()
     }
 }
 
@@ -72,20 +75,30 @@ impl Scratch {
     }
 
     pub fn path(&self, name: &str) -> String {
-        self.0.path().join(name).to_str().expect("a UTF-8 path").to_owned()
+        self.0
+            .path()
+            .join(name)
+            .to_str()
+            .expect("a UTF-8 path")
+            .to_owned()
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> String {
         let path = self.path(name);
-        fs::create_dir_all(Path::new(&path).parent().expect("a folder")).expect("the folder is made");
+        fs::create_dir_all(Path::new(&path).parent().expect("a folder"))
+            .expect("the folder is made");
         fs::write(&path, contents).expect("the file is written");
         path
     }
 
     /// A shell script in which `$LLC` is the real compiler.
     pub fn script(&self, name: &str, body: &str) -> String {
-        let path = self.write(name, format!("#!/bin/sh\nLLC='{}'\n{body}\n", llvm_tool("llc").display()));
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).expect("the script is made executable");
+        let path = self.write(
+            name,
+            format!("#!/bin/sh\nLLC='{}'\n{body}\n", llvm_tool("llc").display()),
+        );
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755))
+            .expect("the script is made executable");
         path
     }
 
@@ -96,7 +109,9 @@ impl Scratch {
         let tamper = format!(r#""$LLC" "$@" | sed -E -f '{edit}'; exit"#);
         self.script(
             "llc",
-            &format!("for word; do case $word in {when}) {tamper};; esac; done\nexec \"$LLC\" \"$@\""),
+            &format!(
+                "for word; do case $word in {when}) {tamper};; esac; done\nexec \"$LLC\" \"$@\""
+            ),
         )
     }
 }

@@ -14,15 +14,20 @@ use crate::diff::buffer::{Setting, compare, is_candidate};
 
 use crate::llvm::generic::{self, callee, instructions};
 use crate::llvm::{Compilation, Language, Stage, Stages, Trace};
-use crate::mir::{Function, Snapshot};
 use crate::passes::buffer::{self, is_buffer_intrinsic};
 use crate::passes::{Pass, Quirks};
+use crate::syntax::mir::{Function, Snapshot};
 
 const ANSWER: Stage = Stage::BeforeFinalize;
 
 pub fn comparison<'a>(compilation: Compilation<'a>) -> Box<dyn Comparison + 'a> {
     let (is_needed, translated, has_fixed_sizes) = Default::default();
-    Box::new(Buffers { compilation, is_needed, translated, has_fixed_sizes })
+    Box::new(Buffers {
+        compilation,
+        is_needed,
+        translated,
+        has_fixed_sizes,
+    })
 }
 
 struct Buffers<'a> {
@@ -49,15 +54,16 @@ fn may_come_to_buffers(function: FunctionValue) -> bool {
     let has_fat_operand = |instruction: InstructionValue| {
         match instruction.get_opcode() {
             // inkwell cannot read a call's metadata or token operands, but an intrinsic's name has its types.
-            InstructionOpcode::Call => {
-                callee(instruction).is_some_and(|callee| callee.get_name().to_string_lossy().contains(".p7"))
-            }
+            InstructionOpcode::Call => callee(instruction)
+                .is_some_and(|callee| callee.get_name().to_string_lossy().contains(".p7")),
             InstructionOpcode::Load
             | InstructionOpcode::Store
             | InstructionOpcode::AtomicRMW
-            | InstructionOpcode::AtomicCmpXchg => {
-                instruction.get_operands().flatten().filter_map(|operand| operand.value()).any(is_fat)
-            }
+            | InstructionOpcode::AtomicCmpXchg => instruction
+                .get_operands()
+                .flatten()
+                .filter_map(|operand| operand.value())
+                .any(is_fat),
             _ => false,
         }
     };
@@ -69,21 +75,35 @@ impl Buffers<'_> {
     fn may_mention(&self, words: &[&str]) -> bool {
         let source = self.compilation.source;
         source.language == Language::Bitcode
-            || words.iter().any(|word| memchr::memmem::find(source.bytes(), word.as_bytes()).is_some())
+            || words
+                .iter()
+                .any(|word| memchr::memmem::find(source.bytes(), word.as_bytes()).is_some())
     }
 
     fn generic_function<'s>(&'s self, trace: &'s Trace) -> Option<&'s Function> {
-        if let Some(own) = trace.at(Stage::BeforeLegalizer).filter(|own| !generic::gave_up(&own.function)) {
+        if let Some(own) = trace
+            .at(Stage::BeforeLegalizer)
+            .filter(|own| !generic::gave_up(&own.function))
+        {
             return Some(&own.function);
         }
-        let translate = || generic::translate(self.compilation, calls_buffer_intrinsic, may_come_to_buffers);
+        let translate = || {
+            generic::translate(
+                self.compilation,
+                calls_buffer_intrinsic,
+                may_come_to_buffers,
+            )
+        };
         self.translated.get_or_init(translate).get(&trace.name)
     }
 }
 
 impl Comparison for Buffers<'_> {
     fn stages(&self, function: Option<FunctionValue>) -> Stages {
-        if !function.map_or_else(|| self.may_mention(&["buffer.", "addrspace(7)"]), calls_buffer_intrinsic) {
+        if !function.map_or_else(
+            || self.may_mention(&["buffer.", "addrspace(7)"]),
+            calls_buffer_intrinsic,
+        ) {
             return Stages::NONE;
         }
         self.is_needed.set(true);
@@ -92,7 +112,9 @@ impl Comparison for Buffers<'_> {
 
     fn compare(&mut self, trace: &Trace) -> Option<Judgement> {
         let answer = trace.at(ANSWER).filter(|_| self.is_needed.get())?;
-        if self.compilation.source.language == Language::Mir && trace.at(Stage::BeforeLegalizer).is_none() {
+        if self.compilation.source.language == Language::Mir
+            && trace.at(Stage::BeforeLegalizer).is_none()
+        {
             return None;
         }
         let Some(function) = self.generic_function(trace) else {
@@ -107,14 +129,26 @@ impl Comparison for Buffers<'_> {
             return None;
         }
         // The pass reads only the facts of the target, which hold at any stage.
-        let input = Snapshot { function: function.clone(), facts: answer.facts.clone() };
+        let input = Snapshot {
+            function: function.clone(),
+            facts: answer.facts.clone(),
+        };
         let ours = match Pass::Buffer.run(&input, Quirks::On) {
             Ok(ours) => ours,
             Err(reason) => return Some(Judgement::unchecked(Pass::Buffer, reason)),
         };
-        let may_be_alone = *self.has_fixed_sizes.get_or_init(|| self.may_mention(&["reqd_work_group_size"]))
+        let may_be_alone = *self
+            .has_fixed_sizes
+            .get_or_init(|| self.may_mention(&["reqd_work_group_size"]))
             || answer.facts.attributes.value("amdgpu-flat-work-group-size") == Some("1,1");
-        let comparison = compare(&ours, &answer.function, Setting { facts: &answer.facts, may_be_alone });
+        let comparison = compare(
+            &ours,
+            &answer.function,
+            Setting {
+                facts: &answer.facts,
+                may_be_alone,
+            },
+        );
         Some(findings::judgement(&comparison, &answer.facts))
     }
 }

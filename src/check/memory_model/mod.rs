@@ -5,11 +5,11 @@ use inkwell::values::FunctionValue;
 use super::late_pass::LatePass;
 use super::{Comparison, Judgement};
 use crate::finding::{DiffLine, Finding, KnownBug, Rule, Severity, Side};
+use crate::gpu::Encoding;
 use crate::llvm::{Compilation, Language, Stage, Stages, Trace};
-use crate::mir::{Facts, Instr};
 use crate::passes::Pass;
 use crate::passes::memory_model::{self, WorstCase};
-use crate::target::Encoding;
+use crate::syntax::mir::{Facts, Instr};
 
 const WORST_CASE_WAITS: Rule = Rule {
     id: "worst-case-waits",
@@ -29,7 +29,10 @@ const EXACT: LatePass = LatePass {
 };
 
 pub fn comparison<'a>(compilation: Compilation<'a>) -> Box<dyn Comparison + 'a> {
-    Box::new(MemoryModel { exact: EXACT, is_from_ir: compilation.source.language != Language::Mir })
+    Box::new(MemoryModel {
+        exact: EXACT,
+        is_from_ir: compilation.source.language != Language::Mir,
+    })
 }
 
 struct MemoryModel {
@@ -46,27 +49,45 @@ impl Comparison for MemoryModel {
         let mut judgement = self.exact.compare(trace)?;
         let input = trace.at(EXACT.before)?;
         let cases = memory_model::worst_cases(input);
-        judgement.findings.extend(cases.iter().map(|case| self.describe(case, &input.facts)));
+        judgement
+            .findings
+            .extend(cases.iter().map(|case| self.describe(case, &input.facts)));
         Some(judgement)
     }
 }
 
 impl MemoryModel {
     fn describe(&self, case: &WorstCase, facts: &Facts) -> Finding {
-        let show = |instr: &Instr| instr.readable(facts.subtarget.generation()).replace(" (soft)", "");
+        let show = |instr: &Instr| {
+            instr
+                .readable(facts.subtarget.generation())
+                .replace(" (soft)", "")
+        };
         let list = |steps: &[Instr], place: &str| {
-            let shown: Vec<_> = steps.iter().map(|step| format!("`{}`", show(step))).collect();
+            let shown: Vec<_> = steps
+                .iter()
+                .map(|step| format!("`{}`", show(step)))
+                .collect();
             (!steps.is_empty()).then(|| format!("{} {place} it", shown.join(", ")))
         };
-        let added: Vec<_> =
-            list(&case.before, "before").into_iter().chain(list(&case.after, "after")).collect();
+        let added: Vec<_> = list(&case.before, "before")
+            .into_iter()
+            .chain(list(&case.after, "after"))
+            .collect();
         let message = format!(
             "{} has no memory operand, so LLVM takes it for a system-scope seq_cst atomic and puts {}",
             case.access.opcode.to_ascii_lowercase(),
             added.join(", and ")
         );
-        let line = |side, instr| DiffLine { side, text: format!("  {}", show(instr)) };
-        let mut diff: Vec<_> = case.before.iter().map(|step| line(Side::Llvm, step)).collect();
+        let line = |side, instr| DiffLine {
+            side,
+            text: format!("  {}", show(instr)),
+        };
+        let mut diff: Vec<_> = case
+            .before
+            .iter()
+            .map(|step| line(Side::Llvm, step))
+            .collect();
         diff.push(line(Side::Both, case.access));
         diff.extend(case.after.iter().map(|step| line(Side::Llvm, step)));
         // Selection gives every buffer access a memory operand; hand-written MIR often has none.
@@ -75,9 +96,17 @@ impl MemoryModel {
             .get(case.access.opcode)
             .is_some_and(|info| info.encoding.intersects(Encoding::BUFFER));
         Finding {
-            severity: if is_buffer && self.is_from_ir { Severity::Error } else { WORST_CASE_WAITS.severity },
+            severity: if is_buffer && self.is_from_ir {
+                Severity::Error
+            } else {
+                WORST_CASE_WAITS.severity
+            },
             consumer: Some(show(case.access)),
-            source: case.access.id.and_then(|id| facts.sources.get(&id)).cloned(),
+            source: case
+                .access
+                .id
+                .and_then(|id| facts.sources.get(&id))
+                .cloned(),
             diff,
             ..WORST_CASE_WAITS.finding(message)
         }

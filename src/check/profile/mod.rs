@@ -13,12 +13,12 @@ pub use model::{CounterWait, Dependency, Hazard, Line, Profile, Role};
 use super::prove::describe::{Place, Subject};
 use super::prove::{self, known_bugs::Maker};
 use super::{Job, Kind, Outcome, Settings};
-use crate::asm;
+use crate::checks::waits::{Depth, analyze};
 use crate::finding::Finding;
+use crate::gpu::Subtarget;
 use crate::llvm::{self, Compiler, Error, Flags, Invocation, Source, Stage, Trace};
-use crate::mir::IrText;
-use crate::target::Subtarget;
-use crate::verify::hazards::{Depth, analyze};
+use crate::syntax::asm;
+use crate::syntax::mir::IrText;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Step {
@@ -39,7 +39,10 @@ pub(super) fn run(
     kind: Kind,
     bytes: Vec<u8>,
 ) -> Result<Outcome, Error> {
-    let printed = |output| Outcome { output, ..Outcome::default() };
+    let printed = |output| Outcome {
+        output,
+        ..Outcome::default()
+    };
     let llc = match (kind, &settings.compiler) {
         (Kind::Assembly, _) => {
             return of_assembly(&String::from_utf8_lossy(&bytes), job, settings).map(printed);
@@ -57,18 +60,29 @@ pub(super) fn run(
         Step::Profiles => printed(of_compile(&invocation, &source, &job.flags, settings)?),
         Step::Text => printed(invocation.run([])?),
         Step::Passes => printed(invocation.passes()?.join("\n")),
-        Step::Hazards => {
-            Outcome { findings: hazards_at_stop(llc, &source, &job.flags, settings)?, ..Outcome::default() }
-        }
+        Step::Hazards => Outcome {
+            findings: hazards_at_stop(llc, &source, &job.flags, settings)?,
+            ..Outcome::default()
+        },
     })
 }
 
 fn of_assembly(text: &str, job: &Job, settings: &Settings) -> Result<String, Error> {
     let module = asm::parse(text);
-    let unnamed =
-        || Error::Rejected("the assembly names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned());
-    let cpu = job.flags.cpu.as_deref().or(module.gpu.as_deref()).ok_or_else(unnamed)?;
-    let subtarget = Rc::new(llvm::subtarget("amdgcn-amd-amdhsa", cpu, &job.flags.features.join(","))?);
+    let unnamed = || {
+        Error::Rejected("the assembly names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned())
+    };
+    let cpu = job
+        .flags
+        .cpu
+        .as_deref()
+        .or(module.gpu.as_deref())
+        .ok_or_else(unnamed)?;
+    let subtarget = Rc::new(llvm::subtarget(
+        "amdgcn-amd-amdhsa",
+        cpu,
+        &job.flags.features.join(","),
+    )?);
     assembly::profiles(&module, &job.flags, settings, |_| Ok(Rc::clone(&subtarget)))
 }
 
@@ -91,9 +105,15 @@ fn of_compile(
             true => (&*invocation.cpu, ""),
             false => (cpu, attributes.value("target-features").unwrap_or("")),
         };
-        let key = (cpu.to_owned(), format!("{own_features},{}", flags.features.join(",")));
+        let key = (
+            cpu.to_owned(),
+            format!("{own_features},{}", flags.features.join(",")),
+        );
         if !subtargets.contains_key(&key) {
-            subtargets.insert(key.clone(), Rc::new(llvm::subtarget(&invocation.triple, &key.0, &key.1)?));
+            subtargets.insert(
+                key.clone(),
+                Rc::new(llvm::subtarget(&invocation.triple, &key.0, &key.1)?),
+            );
         }
         Ok(Rc::clone(&subtargets[&key]))
     })
@@ -112,21 +132,38 @@ fn hazards_at_stop(
     let early = invocation.snapshots("-stop-before=si-memory-legalizer".to_owned())?;
     let is_due = |cause| !stop.ends_with("=si-memory-legalizer") || prove::is_memory_models(cause);
     let mut findings = Vec::new();
-    for (early, late) in
-        early.into_iter().zip(late).filter(|(_, late)| settings.includes_function(&late.function.name))
+    for (early, late) in early
+        .into_iter()
+        .zip(late)
+        .filter(|(_, late)| settings.includes_function(&late.function.name))
     {
         let (name, facts) = (&late.function.name, &late.facts);
         let mut trace = Trace::new(name);
         trace.set(Stage::BeforeMemoryModel, Rc::new(early));
         let Ok(program) = prove::late_program(&trace, &late.function, facts) else {
-            findings.push(Finding { function: Some(name.clone()), ..super::UNCHECKED.finding("") });
+            findings.push(Finding {
+                function: Some(name.clone()),
+                ..super::UNCHECKED.finding("")
+            });
             continue;
         };
-        let place = Place { name, maker: Maker::Other, is_in_file: false, files: &[], facts: None };
-        let subject = Subject { program: &program, place };
+        let place = Place {
+            name,
+            maker: Maker::Other,
+            is_in_file: false,
+            files: &[],
+            facts: None,
+        };
+        let subject = Subject {
+            program: &program,
+            place,
+        };
         let hazards = analyze(&program, Depth::Hazards).hazards;
         findings.extend(
-            hazards.iter().filter(|hazard| is_due(hazard.cause)).map(|hazard| subject.hazard(hazard)),
+            hazards
+                .iter()
+                .filter(|hazard| is_due(hazard.cause))
+                .map(|hazard| subject.hazard(hazard)),
         );
     }
     Ok(findings)

@@ -85,9 +85,12 @@ impl Hazard {
     pub fn locate(finding: Finding, profile: &Profile) -> Hazard {
         let place = |text: &Option<String>, is_primary: bool| {
             let text = text.as_deref()?;
-            let marked =
-                finding.excerpt.iter().filter(|line| line.label.is_some() && line.text.trim() == text);
-            let line = profile.line_numbered(marked.max_by_key(|line| line.primary == is_primary)?.number)?;
+            let marked = finding
+                .excerpt
+                .iter()
+                .filter(|line| line.label.is_some() && line.text.trim() == text);
+            let line = profile
+                .line_numbered(marked.max_by_key(|line| line.primary == is_primary)?.number)?;
             text.split_ascii_whitespace()
                 .take(1)
                 .eq(profile.lines[line].text.split(' ').take(1))

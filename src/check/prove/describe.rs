@@ -3,12 +3,12 @@
 use super::known_bugs::{self, Maker};
 use super::{rules, wording};
 use crate::check::UNCHECKED;
-use crate::finding::{ExcerptLine, Finding};
-use crate::mir::{Facts, SourceLocation};
-use crate::verify::hazards::{
-    Advice, Analysis, Assumption, Cause, Explanation, Gap, Hazard, Kind, Level, OpId, Origin, Overlap,
-    Program,
+use crate::checks::waits::{
+    Advice, Analysis, Assumption, Cause, Explanation, Gap, Hazard, Kind, Level, OpId, Origin,
+    Overlap, Program,
 };
+use crate::finding::{ExcerptLine, Finding};
+use crate::syntax::mir::{Facts, SourceLocation};
 
 /// An excerpt shows the lines between two of its marks if there are no more than this many.
 const MAX_LINES_BETWEEN: u32 = 3;
@@ -42,22 +42,40 @@ struct Mark {
 }
 
 fn mark(op: OpId, label: impl Into<String>) -> Mark {
-    Mark { op, label: label.into(), is_primary: false }
+    Mark {
+        op,
+        label: label.into(),
+        is_primary: false,
+    }
 }
 
 fn primary(op: OpId, label: impl Into<String>) -> Mark {
-    Mark { is_primary: true, ..mark(op, label) }
+    Mark {
+        is_primary: true,
+        ..mark(op, label)
+    }
 }
 
 pub(in crate::check) fn unchecked(name: &str, gap: &Gap, is_in_file: bool) -> Finding {
     let finding = UNCHECKED.finding(format!("the waits were not checked: {}", gap.reason));
-    Finding { function: Some(name.to_owned()), line: gap.line.filter(|_| is_in_file), ..finding }
+    Finding {
+        function: Some(name.to_owned()),
+        line: gap.line.filter(|_| is_in_file),
+        ..finding
+    }
 }
 
 impl Subject<'_> {
     pub fn notes(&self, analysis: &Analysis) -> impl Iterator<Item = Ranked> {
-        let advice = analysis.waits.iter().filter_map(|wait| Some((wait.loop_depth, self.advice(wait)?)));
-        advice.chain(analysis.assumption.map(|assumption| (0, self.assumption(assumption))))
+        let advice = analysis
+            .waits
+            .iter()
+            .filter_map(|wait| Some((wait.loop_depth, self.advice(wait)?)));
+        advice.chain(
+            analysis
+                .assumption
+                .map(|assumption| (0, self.assumption(assumption))),
+        )
     }
 
     pub fn hazard(&self, hazard: &Hazard) -> Finding {
@@ -79,26 +97,43 @@ impl Subject<'_> {
             } else {
                 wording::producer_label(hazard)
             };
-            let when = if hazard.crosses_back_edge { ", from an earlier trip" } else { "" };
+            let when = if hazard.crosses_back_edge {
+                ", from an earlier trip"
+            } else {
+                ""
+            };
             marks.push(mark(hazard.producer, label + when));
         }
         marks.extend(hazard.present.map(|wait| mark(wait, "too weak")));
         let present = match hazard.present {
-            Some(wait) => program.op(wait).wait.display(program.hardware.generation).to_string(),
+            Some(wait) => program
+                .op(wait)
+                .wait
+                .display(program.hardware.generation)
+                .to_string(),
             None => "none".to_owned(),
         };
         let mut notes = Vec::from_iter(self.path(hazard));
         notes.extend(
-            (!hazard.needs.is_none()).then(|| format!("wait needed: {needs}; wait present: {present}")),
+            (!hazard.needs.is_none())
+                .then(|| format!("wait needed: {needs}; wait present: {present}")),
         );
         notes.extend(wording::doubt(program, hazard).map(str::to_owned));
-        let producer = if is_caller { "the caller's accesses".into() } else { program.text(hazard.producer) };
+        let producer = if is_caller {
+            "the caller's accesses".into()
+        } else {
+            program.text(hazard.producer)
+        };
         Finding {
             producer: has_producer.then(|| producer.into_owned()),
             consumer: Some(program.text(hazard.consumer).into_owned()),
             needs: Some(needs),
             known_bug: known_bugs::explaining(program, hazard, self.place.maker).map(str::to_owned),
-            ..self.locate(rule.finding(wording::message(program, hazard)), marks, notes)
+            ..self.locate(
+                rule.finding(wording::message(program, hazard)),
+                marks,
+                notes,
+            )
         }
     }
 
@@ -107,11 +142,22 @@ impl Subject<'_> {
             Kind::Label => self.program.text(*first).into_owned(),
             _ => format!("line {}", self.number(*first)),
         };
-        let (last, earlier) = hazard.path.split_last().filter(|(_, earlier)| !earlier.is_empty())?;
+        let (last, earlier) = hazard
+            .path
+            .split_last()
+            .filter(|(_, earlier)| !earlier.is_empty())?;
         let mut blocks: Vec<_> = earlier.iter().take(MAX_BLOCKS_LISTED).map(block).collect();
         blocks.extend((earlier.len() > MAX_BLOCKS_LISTED).then(|| "...".to_owned()));
-        let back_edge = if hazard.crosses_back_edge { ", by a loop's back edge" } else { "" };
-        Some(format!("path: {} -> {}{back_edge}", blocks.join(" -> "), block(last)))
+        let back_edge = if hazard.crosses_back_edge {
+            ", by a loop's back edge"
+        } else {
+            ""
+        };
+        Some(format!(
+            "path: {} -> {}{back_edge}",
+            blocks.join(" -> "),
+            block(last)
+        ))
     }
 
     fn advice(&self, wait: &Explanation) -> Option<Finding> {
@@ -120,9 +166,13 @@ impl Subject<'_> {
         let count = wording::count(program, wait.counter, wait.count);
         let is_split = matches!(advice, Advice::Split(_));
         let is_next = |consumer| program.next_instruction(wait.wait) == Some(consumer);
-        let reasons = wait.reasons.iter().filter(|reason| !is_split || is_next(reason.consumer));
+        let reasons = wait
+            .reasons
+            .iter()
+            .filter(|reason| !is_split || is_next(reason.consumer));
         let reason = reasons.min_by_key(|reason| (reason.level == Level::Excuse, reason.need));
-        let mut marks = Vec::from_iter(reason.map(|reason| mark(reason.producer, "what it is for")));
+        let mut marks =
+            Vec::from_iter(reason.map(|reason| mark(reason.producer, "what it is for")));
         let mut producer = reason.map(|reason| reason.producer);
         let mut needs = None;
         let (rule, verdict, why) = match advice {
@@ -137,12 +187,19 @@ impl Subject<'_> {
                 (
                     rules::NEEDLESS_WAIT,
                     "is needless",
-                    format!("nothing here depends on {}", wording::producer_name(program, access)),
+                    format!(
+                        "nothing here depends on {}",
+                        wording::producer_name(program, access)
+                    ),
                 )
             }
             Advice::Weaken(need) => {
                 let weaker = needs.insert(wording::count(program, wait.counter, need));
-                (rules::STRONG_WAIT, "is stronger than needed", format!("{weaker} would do"))
+                (
+                    rules::STRONG_WAIT,
+                    "is stronger than needed",
+                    format!("{weaker} would do"),
+                )
             }
             Advice::Split(need) => {
                 let weaker = needs.insert(wording::count(program, wait.counter, need));
@@ -167,21 +224,37 @@ impl Subject<'_> {
             }
         };
         marks.push(primary(wait.wait, verdict.trim_start_matches("is ")));
-        let consumer = reason.map(|reason| reason.consumer).or_else(|| program.next_instruction(wait.wait));
-        let notes =
-            Vec::from_iter((wait.loop_depth > 0).then(|| format!("at loop depth {}", wait.loop_depth)));
+        let consumer = reason
+            .map(|reason| reason.consumer)
+            .or_else(|| program.next_instruction(wait.wait));
+        let notes = Vec::from_iter(
+            (wait.loop_depth > 0).then(|| format!("at loop depth {}", wait.loop_depth)),
+        );
         Some(Finding {
             producer: producer.map(|id| program.text(id).into_owned()),
             consumer: consumer.map(|id| program.text(id).into_owned()),
             needs,
-            ..self.locate(rule.finding(format!("{count} {verdict}: {why}")), marks, notes)
+            ..self.locate(
+                rule.finding(format!("{count} {verdict}: {why}")),
+                marks,
+                notes,
+            )
         })
     }
 
-    fn assumption(&self, Assumption { direct_load, access }: Assumption) -> Finding {
+    fn assumption(
+        &self,
+        Assumption {
+            direct_load,
+            access,
+        }: Assumption,
+    ) -> Finding {
         let program = self.program;
-        let metadata =
-            |id| Some(program.alias_metadata(id)).filter(|text| !text.is_empty()).unwrap_or("no scopes");
+        let metadata = |id| {
+            Some(program.alias_metadata(id))
+                .filter(|text| !text.is_empty())
+                .unwrap_or("no scopes")
+        };
         let ground = match program.overlap(direct_load, access) {
             Overlap::NeverByMetadata => {
                 format!(
@@ -209,13 +282,20 @@ impl Subject<'_> {
 
     /// Gives a finding its function, its excerpt, and the position of its primary mark.
     fn locate(&self, finding: Finding, marks: Vec<Mark>, mut notes: Vec<String>) -> Finding {
-        let op = marks.iter().find(|mark| mark.is_primary).map_or(0, |mark| mark.op);
-        let source = self.source(op).or_else(|| marks.iter().find_map(|mark| self.source(mark.op)));
+        let op = marks
+            .iter()
+            .find(|mark| mark.is_primary)
+            .map_or(0, |mark| mark.op);
+        let source = self
+            .source(op)
+            .or_else(|| marks.iter().find_map(|mark| self.source(mark.op)));
         match self.program.op(op).origin {
             _ if self.place.is_in_file => {}
-            Origin::Assembly(statement) => {
-                notes.extend(statement.address.map(|address| format!("at address {address:#x}")))
-            }
+            Origin::Assembly(statement) => notes.extend(
+                statement
+                    .address
+                    .map(|address| format!("at address {address:#x}")),
+            ),
             Origin::End(_) => {}
             _ => notes.push("seen in the MIR after wait insertion".to_owned()),
         }
@@ -232,7 +312,9 @@ impl Subject<'_> {
     /// Outside the user's file, lines count from the function's start, as `explain` prints them.
     pub fn number(&self, op: OpId) -> u32 {
         let line = || {
-            self.program.line(op).or_else(|| Some(self.program.line(self.program.next_instruction(op)?)? - 1))
+            self.program
+                .line(op)
+                .or_else(|| Some(self.program.line(self.program.next_instruction(op)?)? - 1))
         };
         self.place.is_in_file.then(line).flatten().unwrap_or(op + 1)
     }
@@ -247,14 +329,32 @@ impl Subject<'_> {
     fn excerpt(&self, mut marks: Vec<Mark>) -> Vec<ExcerptLine> {
         marks.sort_by_key(|mark| (mark.op, !mark.is_primary));
         marks.dedup_by_key(|mark| mark.op);
-        let plain =
-            |op| ExcerptLine { number: self.number(op), text: self.line(op), label: None, primary: false };
+        let plain = |op| ExcerptLine {
+            number: self.number(op),
+            text: self.line(op),
+            label: None,
+            primary: false,
+        };
         let mut lines = Vec::new();
         let mut next = None;
-        for Mark { op, label, is_primary } in marks {
+        for Mark {
+            op,
+            label,
+            is_primary,
+        } in marks
+        {
             let between = next.replace(op + 1).unwrap_or(op)..op;
-            lines.extend(between.clone().filter(|_| between.len() as u32 <= MAX_LINES_BETWEEN).map(plain));
-            lines.push(ExcerptLine { label: Some(label), primary: is_primary, ..plain(op) });
+            lines.extend(
+                between
+                    .clone()
+                    .filter(|_| between.len() as u32 <= MAX_LINES_BETWEEN)
+                    .map(plain),
+            );
+            lines.push(ExcerptLine {
+                label: Some(label),
+                primary: is_primary,
+                ..plain(op)
+            });
         }
         lines
     }
@@ -263,7 +363,11 @@ impl Subject<'_> {
         match self.program.op(op).origin {
             Origin::Assembly(statement) => {
                 let location = statement.location?;
-                let (_, file) = self.place.files.iter().find(|(number, _)| *number == location.file)?;
+                let (_, file) = self
+                    .place
+                    .files
+                    .iter()
+                    .find(|(number, _)| *number == location.file)?;
                 Some(SourceLocation {
                     file: (*file).to_owned(),
                     line: location.line,

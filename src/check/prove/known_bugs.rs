@@ -4,11 +4,11 @@
 
 use std::ops::RangeInclusive;
 
-use crate::finding::KnownBug;
-use crate::target::Generation;
-use crate::verify::hazards::{
+use crate::checks::waits::{
     Action, Cause, Duty, Hazard, Kind, Level, Overlap, Program, Stream, Traits, Unit,
 };
+use crate::finding::KnownBug;
+use crate::gpu::Generation;
 
 /// Who made the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,10 @@ const OPEN: u32 = u32::MAX;
 
 macro_rules! pull {
     ($number:literal) => {
-        Some(concat!("https://github.com/llvm/llvm-project/pull/", $number))
+        Some(concat!(
+            "https://github.com/llvm/llvm-project/pull/",
+            $number
+        ))
     };
 }
 
@@ -40,7 +43,15 @@ const fn pattern(
     summary: &'static str,
     matches: fn(&Case) -> bool,
 ) -> Pattern {
-    Pattern { bug: KnownBug { name, summary, report }, versions, matches }
+    Pattern {
+        bug: KnownBug {
+            name,
+            summary,
+            report,
+        },
+        versions,
+        matches,
+    }
 }
 
 #[rustfmt::skip]
@@ -196,9 +207,12 @@ pub const KNOWN_BUGS: &[KnownBug] = &{
 };
 
 pub fn explaining(program: &Program, hazard: &Hazard, maker: Maker) -> Option<&'static str> {
-    let (Maker::Llvm(version), false) = (maker, hazard.is_disputed) else { return None };
+    let (Maker::Llvm(version), false) = (maker, hazard.is_disputed) else {
+        return None;
+    };
     let case = Case { program, hazard };
-    let is_present = |pattern: &&Pattern| version.is_none_or(|version| pattern.versions.contains(&version));
+    let is_present =
+        |pattern: &&Pattern| version.is_none_or(|version| pattern.versions.contains(&version));
     PATTERNS
         .iter()
         .filter(is_present)
@@ -234,47 +248,70 @@ impl Case<'_> {
 
     /// The intrinsic puts an argument in m0, and LLVM's own message has none.
     fn sets_m0(&self) -> bool {
-        let mut earlier =
-            (0..self.hazard.consumer).rev().take_while(|id| self.program.op(*id).kind != Kind::Label);
+        let mut earlier = (0..self.hazard.consumer)
+            .rev()
+            .take_while(|id| self.program.op(*id).kind != Kind::Label);
         earlier.any(|id| self.program.text(id).starts_with("s_mov_b32 m0"))
     }
 
     /// In a loop with two entries, LLVM may take another edge for the back edge than we do.
     fn may_cross_back_edge(&self) -> bool {
         self.hazard.crosses_back_edge
-            || self.hazard.path.len() > 1 && self.program.may_be_in_irreducible_loop(self.hazard.producer)
+            || self.hazard.path.len() > 1
+                && self
+                    .program
+                    .may_be_in_irreducible_loop(self.hazard.producer)
     }
 
     fn follows_wait(&self) -> bool {
-        self.program.along(self.hazard).nth_back(1).is_some_and(|id| self.program.op(id).kind == Kind::Wait)
+        self.program
+            .along(self.hazard)
+            .nth_back(1)
+            .is_some_and(|id| self.program.op(id).kind == Kind::Wait)
     }
 
     fn overlap(&self) -> Overlap {
-        self.program.overlap(self.hazard.producer, self.hazard.consumer)
+        self.program
+            .overlap(self.hazard.producer, self.hazard.consumer)
     }
 
     fn passes(&self, wanted: impl Fn(Kind) -> bool) -> bool {
-        self.program.along(self.hazard).any(|id| wanted(self.program.op(id).kind))
+        self.program
+            .along(self.hazard)
+            .any(|id| wanted(self.program.op(id).kind))
     }
 
     fn passes_with(&self, traits: Traits) -> bool {
-        self.program.along(self.hazard).any(|id| self.program.op(id).is(traits))
+        self.program
+            .along(self.hazard)
+            .any(|id| self.program.op(id).is(traits))
     }
 
     fn passes_fence(&self) -> bool {
-        let mut ops = self.program.along(self.hazard).chain([self.hazard.producer]);
+        let mut ops = self
+            .program
+            .along(self.hazard)
+            .chain([self.hazard.producer]);
         ops.any(|id| self.program.op(id).is(Traits::FENCED))
     }
 
     fn is_release(&self) -> bool {
-        matches!(self.hazard.cause, Cause::Order(Duty::Release { .. } | Duty::Sequence { .. }))
+        matches!(
+            self.hazard.cause,
+            Cause::Order(Duty::Release { .. } | Duty::Sequence { .. })
+        )
     }
 
     /// A wait that the memory legalizer puts before an operation, and wait insertion may erase.
     fn is_soft_wait(&self) -> bool {
-        let is_acquire_fence =
-            matches!(self.hazard.cause, Cause::Order(Duty::Acquire { is_fence: true, .. }));
-        self.is_release() || is_acquire_fence || self.is(Cause::SystemStore) || self.is(Cause::Replay)
+        let is_acquire_fence = matches!(
+            self.hazard.cause,
+            Cause::Order(Duty::Acquire { is_fence: true, .. })
+        );
+        self.is_release()
+            || is_acquire_fence
+            || self.is(Cause::SystemStore)
+            || self.is(Cause::Replay)
     }
 
     fn is_on_result(&self) -> bool {
@@ -286,7 +323,10 @@ impl Case<'_> {
     }
 
     fn is_on_vm_vsrc(&self) -> bool {
-        matches!(self.hazard.stream, Stream::LdsSources | Stream::FlatSources | Stream::BufferSources)
+        matches!(
+            self.hazard.stream,
+            Stream::LdsSources | Stream::FlatSources | Stream::BufferSources
+        )
     }
 
     fn is_between_loads(&self) -> bool {

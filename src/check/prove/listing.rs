@@ -4,14 +4,16 @@ use std::fmt::Write;
 
 use super::describe::Subject;
 use super::wording;
-use crate::verify::hazards::{Advice, Analysis, Explanation, Kind, Level, OpId};
+use crate::checks::waits::{Advice, Analysis, Explanation, Kind, Level, OpId};
 
 const MAX_REASONS: usize = 3;
 
 impl Subject<'_> {
     pub fn listing(&self, analysis: &Analysis) -> String {
         let size = self.program.ops.len() as OpId;
-        let width = (0..size).next_back().map_or(1, |last| self.number(last).to_string().len());
+        let width = (0..size)
+            .next_back()
+            .map_or(1, |last| self.number(last).to_string().len());
         let mut text = format!("; function {}\n", self.place.name);
         let mut waits = analysis.waits.iter().peekable();
         let mut hazards = analysis.hazards.iter().peekable();
@@ -19,13 +21,23 @@ impl Subject<'_> {
             let mut remarks = Vec::new();
             while let Some(wait) = waits.next_if(|wait| wait.wait == id) {
                 let count = wording::count(self.program, wait.counter, wait.count);
-                remarks.extend(self.reasons(wait).iter().map(|reason| format!("{count} {reason}")));
+                remarks.extend(
+                    self.reasons(wait)
+                        .iter()
+                        .map(|reason| format!("{count} {reason}")),
+                );
             }
             if remarks.is_empty() && self.program.op(id).kind == Kind::Wait {
-                remarks.push("names no counter that is checked here, as for a spacing hazard".to_owned());
+                remarks.push(
+                    "names no counter that is checked here, as for a spacing hazard".to_owned(),
+                );
             }
             while let Some(hazard) = hazards.next_if(|hazard| hazard.consumer == id) {
-                let verdict = if hazard.level == Level::Error { "MISSING" } else { "UNPROVED" };
+                let verdict = if hazard.level == Level::Error {
+                    "MISSING"
+                } else {
+                    "UNPROVED"
+                };
                 remarks.push(format!(
                     "{verdict} {}: {}",
                     wording::remedy(self.program, hazard),
@@ -42,12 +54,26 @@ impl Subject<'_> {
     }
 
     fn reasons(&self, wait: &Explanation) -> Vec<String> {
-        let binding = wait.reasons.iter().filter(|reason| reason.level > Level::Excuse).count();
-        let shown = if binding == 0 { usize::from(!wait.is_own) } else { binding.min(MAX_REASONS) };
+        let binding = wait
+            .reasons
+            .iter()
+            .filter(|reason| reason.level > Level::Excuse)
+            .count();
+        let shown = if binding == 0 {
+            usize::from(!wait.is_own)
+        } else {
+            binding.min(MAX_REASONS)
+        };
         let place = |id| format!(" (line {})", self.number(id));
-        let mut lines = Vec::from_iter(wait.is_own.then(|| "own: the source asks for it".to_owned()));
+        let mut lines = Vec::from_iter(
+            wait.is_own
+                .then(|| "own: the source asks for it".to_owned()),
+        );
         lines.extend(
-            wait.reasons.iter().take(shown).map(|reason| wording::reason(self.program, reason, place)),
+            wait.reasons
+                .iter()
+                .take(shown)
+                .map(|reason| wording::reason(self.program, reason, place)),
         );
         if let Some(last) = lines.last_mut().filter(|_| binding > shown) {
             *last += &format!(", and {} more", binding - shown);
@@ -55,7 +81,10 @@ impl Subject<'_> {
         lines.extend(lines.is_empty().then(|| match wait.advice {
             Some(Advice::Idle) => "none: nothing that it would wait for is in flight".to_owned(),
             Some(Advice::Unused(access)) => {
-                format!("none: nothing here depends on {}", wording::producer_name(self.program, access))
+                format!(
+                    "none: nothing here depends on {}",
+                    wording::producer_name(self.program, access)
+                )
             }
             _ => "none: no instruction depends on this wait alone".to_owned(),
         }));

@@ -2,9 +2,9 @@
 
 use super::compiled::late_program;
 use super::wording;
+use crate::checks::waits::{Cause, Depth, Level, analyze};
 use crate::llvm::{Stage, Trace};
-use crate::mir::{Facts, Function};
-use crate::verify::hazards::{Cause, Depth, Level, analyze};
+use crate::syntax::mir::{Facts, Function};
 
 pub(in crate::check) struct Opinion {
     pub both_safe: bool,
@@ -15,11 +15,21 @@ pub(in crate::check) struct Opinion {
 /// What the checker thinks of LLVM's code at `stage`, and of `ours` in its place. The instructions
 /// of `ours` carry the ids of the stage before.
 pub(in crate::check) fn second_opinion(trace: &Trace, stage: Stage, ours: &Function) -> Opinion {
-    let before = if stage == Stage::AfterWaitcnt { Stage::BeforeWaitcnt } else { Stage::BeforeMemoryModel };
-    let Some((input, answer)) = trace.at(before).zip(trace.at(stage)) else {
-        return Opinion { both_safe: false, notes: Vec::new() };
+    let before = if stage == Stage::AfterWaitcnt {
+        Stage::BeforeWaitcnt
+    } else {
+        Stage::BeforeMemoryModel
     };
-    let sides = [("LLVM's", &answer.function, &answer.facts), ("wavediff's", ours, &input.facts)];
+    let Some((input, answer)) = trace.at(before).zip(trace.at(stage)) else {
+        return Opinion {
+            both_safe: false,
+            notes: Vec::new(),
+        };
+    };
+    let sides = [
+        ("LLVM's", &answer.function, &answer.facts),
+        ("wavediff's", ours, &input.facts),
+    ];
     let [llvm, ours] = sides.map(|(owner, function, facts)| {
         let (is_safe, verdict) = judge(trace, stage, function, facts);
         (
@@ -30,11 +40,19 @@ pub(in crate::check) fn second_opinion(trace: &Trace, stage: Stage, ours: &Funct
             ),
         )
     });
-    Opinion { both_safe: llvm.0 == Some(true) && ours.0 == Some(true), notes: vec![llvm.1, ours.1] }
+    Opinion {
+        both_safe: llvm.0 == Some(true) && ours.0 == Some(true),
+        notes: vec![llvm.1, ours.1],
+    }
 }
 
 /// Whether it is free of errors, if that can be told, and the verdict in words.
-fn judge(trace: &Trace, stage: Stage, function: &Function, facts: &Facts) -> (Option<bool>, String) {
+fn judge(
+    trace: &Trace,
+    stage: Stage,
+    function: &Function,
+    facts: &Facts,
+) -> (Option<bool>, String) {
     let program = match late_program(trace, function, facts) {
         Ok(program) => program,
         Err(gap) => return (None, format!("unchecked: {}", gap.reason)),
@@ -47,8 +65,11 @@ fn judge(trace: &Trace, stage: Stage, function: &Function, facts: &Facts) -> (Op
         .min_by_key(|hazard| hazard.level != Level::Error);
     match worst {
         Some(hazard) => {
-            let (is_safe, word) =
-                if hazard.level == Level::Error { (false, "unsafe") } else { (true, "unproved") };
+            let (is_safe, word) = if hazard.level == Level::Error {
+                (false, "unsafe")
+            } else {
+                (true, "unproved")
+            };
             (
                 Some(is_safe),
                 format!(
@@ -59,9 +80,10 @@ fn judge(trace: &Trace, stage: Stage, function: &Function, facts: &Facts) -> (Op
             )
         }
         None if stage == Stage::AfterWaitcnt => (Some(true), "safe".to_owned()),
-        None => {
-            (Some(true), "safe in its waits; cache controls and cache bits are not its to judge".to_owned())
-        }
+        None => (
+            Some(true),
+            "safe in its waits; cache controls and cache bits are not its to judge".to_owned(),
+        ),
     }
 }
 
@@ -69,6 +91,10 @@ fn judge(trace: &Trace, stage: Stage, function: &Function, facts: &Facts) -> (Op
 pub(in crate::check) fn is_memory_models(cause: Cause) -> bool {
     matches!(
         cause,
-        Cause::WriteBack | Cause::BeforeWriteBack | Cause::Invalidate | Cause::SystemStore | Cause::Replay
-    ) || matches!(cause, Cause::Order(duty) if duty != crate::verify::hazards::Duty::AlwaysGds)
+        Cause::WriteBack
+            | Cause::BeforeWriteBack
+            | Cause::Invalidate
+            | Cause::SystemStore
+            | Cause::Replay
+    ) || matches!(cause, Cause::Order(duty) if duty != crate::checks::waits::Duty::AlwaysGds)
 }

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use super::describe::{Place, Ranked, Subject, unchecked};
 use crate::check::outcome::Dependency;
 use crate::check::{Outcome, Settings, Task, UNCHECKED};
+use crate::checks::waits::{Analysis, Depth, Gap, Level, Program, analyze};
 use crate::finding::{Finding, Severity};
-use crate::target::Gpu;
-use crate::verify::hazards::{Analysis, Depth, Gap, Level, Program, analyze};
+use crate::gpu::Gpu;
 
 /// What one form of a function came to.
 #[derive(Default)]
@@ -23,7 +23,10 @@ fn dependencies(program: &Program, analysis: &Analysis) -> Vec<Dependency> {
     let reasons = analysis.waits.iter().flat_map(|wait| &wait.reasons);
     let guarded = reasons.filter(|reason| reason.level != Level::Excuse);
     let guarded = guarded.map(|reason| (reason.cause, reason.producer, reason.consumer));
-    let broken = analysis.hazards.iter().map(|hazard| (hazard.cause, hazard.producer, hazard.consumer));
+    let broken = analysis
+        .hazards
+        .iter()
+        .map(|hazard| (hazard.cause, hazard.producer, hazard.consumer));
     let dependency = |(cause, producer, consumer)| Dependency {
         rule: format!("{cause:?}")
             .replace("Order(", "")
@@ -42,9 +45,17 @@ fn dependencies(program: &Program, analysis: &Analysis) -> Vec<Dependency> {
 impl Verdict {
     pub fn new(subject: &Subject, analysis: &Analysis, settings: &Settings) -> Verdict {
         Verdict {
-            findings: analysis.hazards.iter().map(|hazard| subject.hazard(hazard)).collect(),
+            findings: analysis
+                .hazards
+                .iter()
+                .map(|hazard| subject.hazard(hazard))
+                .collect(),
             notes: subject.notes(analysis).collect(),
-            listing: if settings.task == Task::Explain { subject.listing(analysis) } else { String::new() },
+            listing: if settings.task == Task::Explain {
+                subject.listing(analysis)
+            } else {
+                String::new()
+            },
             dependencies: match settings.task {
                 Task::Hunt => dependencies(subject.program, analysis),
                 _ => Vec::new(),
@@ -54,21 +65,29 @@ impl Verdict {
 
     pub fn of(place: Place, program: &Result<Program, Gap>, settings: &Settings) -> Verdict {
         match program {
-            Ok(program) => {
-                Verdict::new(&Subject { program, place }, &analyze(program, Depth::Reasons), settings)
-            }
+            Ok(program) => Verdict::new(
+                &Subject { program, place },
+                &analyze(program, Depth::Reasons),
+                settings,
+            ),
             Err(gap) => Verdict::of_gap(place.name, gap, place.is_in_file),
         }
     }
 
     pub fn on(mut self, gpu: &Gpu) -> Verdict {
-        let all = self.findings.iter_mut().chain(self.notes.iter_mut().map(|(_, note)| note));
+        let all = self
+            .findings
+            .iter_mut()
+            .chain(self.notes.iter_mut().map(|(_, note)| note));
         all.for_each(|finding| finding.cpu = Some(gpu.name.to_owned()));
         self
     }
 
     pub fn of_gap(name: &str, gap: &Gap, is_in_file: bool) -> Verdict {
-        Verdict { findings: vec![unchecked(name, gap, is_in_file)], ..Verdict::default() }
+        Verdict {
+            findings: vec![unchecked(name, gap, is_in_file)],
+            ..Verdict::default()
+        }
     }
 }
 
@@ -79,7 +98,9 @@ pub(super) fn record(verdicts: impl IntoIterator<Item = Verdict>, outcome: &mut 
         let (findings, counts) = (verdict.findings, &mut outcome.checker);
         *match findings.iter().map(|finding| finding.severity).max() {
             Some(Severity::Error) => &mut counts.hazardous,
-            _ if findings.iter().any(|finding| finding.rule == UNCHECKED.id) => &mut counts.unchecked,
+            _ if findings.iter().any(|finding| finding.rule == UNCHECKED.id) => {
+                &mut counts.unchecked
+            }
             Some(_) => &mut counts.unproved,
             None => &mut counts.safe,
         } += 1;
@@ -89,5 +110,7 @@ pub(super) fn record(verdicts: impl IntoIterator<Item = Verdict>, outcome: &mut 
         notes.extend(verdict.notes);
     }
     notes.sort_by_cached_key(|(depth, _)| Reverse(*depth));
-    outcome.findings.extend(notes.into_iter().map(|(_, note)| note));
+    outcome
+        .findings
+        .extend(notes.into_iter().map(|(_, note)| note));
 }

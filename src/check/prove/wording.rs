@@ -1,16 +1,26 @@
 //! Causes, reasons and advice in words.
 
-use crate::target::{Counter, Wait};
-use crate::verify::hazards::{Cause, Duty, Hazard, Kind, Level, OpId, Program, Reason, Stream, Traits};
+use crate::checks::waits::{
+    Cause, Duty, Hazard, Kind, Level, OpId, Program, Reason, Stream, Traits,
+};
+use crate::gpu::{Counter, Wait};
 
-const UNSEEN_ORDERING: &str = "a fence, an atomic or a volatile access, which this code does not show";
+const UNSEEN_ORDERING: &str =
+    "a fence, an atomic or a volatile access, which this code does not show";
 
 /// The mnemonic, or who stands behind a producer that is no instruction of ours.
 pub fn name(program: &Program, id: OpId) -> String {
     match program.op(id).kind {
         Kind::InlineAssembly => "inline assembly".to_owned(),
         Kind::Epilog => "the next shader part".to_owned(),
-        _ => format!("`{}`", program.text(id).split_whitespace().next().unwrap_or_default()),
+        _ => format!(
+            "`{}`",
+            program
+                .text(id)
+                .split_whitespace()
+                .next()
+                .unwrap_or_default()
+        ),
     }
 }
 
@@ -27,7 +37,9 @@ pub fn producer_name(program: &Program, id: OpId) -> String {
 }
 
 pub fn count(program: &Program, counter: Counter, count: u8) -> String {
-    Wait::on(counter, count).display(program.hardware.generation).to_string()
+    Wait::on(counter, count)
+        .display(program.hardware.generation)
+        .to_string()
 }
 
 pub fn duty(duty: Duty) -> String {
@@ -42,20 +54,37 @@ pub fn duty(duty: Duty) -> String {
 }
 
 pub fn message(program: &Program, hazard: &Hazard) -> String {
-    let (producer, consumer) = (producer_name(program, hazard.producer), name(program, hazard.consumer));
+    let (producer, consumer) = (
+        producer_name(program, hazard.producer),
+        name(program, hazard.consumer),
+    );
     match hazard.cause {
-        Cause::Read(register) => format!("{consumer} may read {register} before {producer} has written it"),
+        Cause::Read(register) => {
+            format!("{consumer} may read {register} before {producer} has written it")
+        }
         Cause::Overwrite(register) => {
             format!("{consumer} may write {register} before {producer} has written it")
         }
         Cause::LateSource(register) => {
             format!("{consumer} may write {register} while {producer} still needs it")
         }
-        Cause::Order(own @ (Duty::Volatile | Duty::AlwaysGds | Duty::Acquire { is_fence: false, .. })) => {
-            format!("the {} {producer} may be unfinished at {consumer}", duty(own))
+        Cause::Order(
+            own @ (Duty::Volatile
+            | Duty::AlwaysGds
+            | Duty::Acquire {
+                is_fence: false, ..
+            }),
+        ) => {
+            format!(
+                "the {} {producer} may be unfinished at {consumer}",
+                duty(own)
+            )
         }
         Cause::Order(other) => {
-            format!("{producer} may be unfinished at {consumer}, despite the {}", duty(other))
+            format!(
+                "{producer} may be unfinished at {consumer}, despite the {}",
+                duty(other)
+            )
         }
         Cause::DirectLoad => {
             format!("{consumer} may access LDS before the direct load {producer} has written it")
@@ -66,12 +95,16 @@ pub fn message(program: &Program, hazard: &Hazard) -> String {
         Cause::ScalarOvertaken => {
             format!("{consumer} may overtake the scalar load {producer} of the same object")
         }
-        Cause::Entry => format!("{consumer} runs before the function has waited for its caller's accesses"),
+        Cause::Entry => {
+            format!("{consumer} runs before the function has waited for its caller's accesses")
+        }
         Cause::Return => format!("the function may return with {producer} unfinished"),
         Cause::Barrier => {
             format!("{consumer} needs idle counters on this GPU, but {producer} may be unfinished")
         }
-        Cause::WriteBack => format!("{consumer} may come before the write-back {producer} has finished"),
+        Cause::WriteBack => {
+            format!("{consumer} may come before the write-back {producer} has finished")
+        }
         Cause::BeforeWriteBack => {
             format!("the write-back {consumer} may start before {producer} has finished")
         }
@@ -81,11 +114,17 @@ pub fn message(program: &Program, hazard: &Hazard) -> String {
         Cause::SystemStore => {
             format!("the system-scope store {consumer} may be issued with {producer} unfinished")
         }
-        Cause::Replay => format!("{consumer} must happen once, but a replay of {producer} may repeat it"),
+        Cause::Replay => {
+            format!("{consumer} must happen once, but a replay of {producer} may repeat it")
+        }
         Cause::BusyGds => format!("{consumer} needs GDS idle, but {producer} may be unfinished"),
         Cause::GsDone => format!("GS_DONE may be sent with {producer} unfinished"),
-        Cause::Dealloc => format!("MSG_DEALLOC_VGPRS frees scratch, which {producer} may still be writing"),
-        Cause::StaleVccz => format!("{consumer} reads vccz, which may disagree with vcc since {producer}"),
+        Cause::Dealloc => {
+            format!("MSG_DEALLOC_VGPRS frees scratch, which {producer} may still be writing")
+        }
+        Cause::StaleVccz => {
+            format!("{consumer} reads vccz, which may disagree with vcc since {producer}")
+        }
         Cause::DirtyScalarCache => {
             format!("the program may end with the data of {producer} still in the scalar cache")
         }
@@ -114,7 +153,10 @@ pub fn remedy(program: &Program, hazard: &Hazard) -> String {
         Cause::StaleVccz => "a write of all of vcc".to_owned(),
         Cause::DirtyScalarCache => "s_dcache_wb".to_owned(),
         Cause::MissingNop => "s_nop 0".to_owned(),
-        _ => hazard.needs.display(program.hardware.generation).to_string(),
+        _ => hazard
+            .needs
+            .display(program.hardware.generation)
+            .to_string(),
     }
 }
 
@@ -134,17 +176,27 @@ pub fn doubt(program: &Program, hazard: &Hazard) -> Option<&'static str> {
         _ if hazard.is_disputed => {
             "sources disagree on whether a count above 0 holds while a scalar or flat access is pending"
         }
-        (Cause::Overwrite(_), _) => "sources disagree on whether LDS loads write a register in order",
+        (Cause::Overwrite(_), _) => {
+            "sources disagree on whether LDS loads write a register in order"
+        }
         (Cause::DirectLoad | Cause::LdsReuse, _) => {
             "this is safe if the two addresses never overlap; other such pairs in the function are not listed"
         }
-        (Cause::ScalarOvertaken, _) => "this is safe if the store never hits the bytes that are loaded",
+        (Cause::ScalarOvertaken, _) => {
+            "this is safe if the store never hits the bytes that are loaded"
+        }
         (Cause::Return, _) if !program.op(hazard.producer).is(Traits::INLINE) => {
             "this is safe if no other shader part follows"
         }
         (Cause::Dealloc, _) => "this is safe if the address is never in scratch",
-        (Cause::SystemStore, _) => "this is safe if the store is atomic, which assembly does not show",
-        _ if matches!(program.op(hazard.consumer).kind, Kind::End | Kind::Call | Kind::TailCall) => {
+        (Cause::SystemStore, _) => {
+            "this is safe if the store is atomic, which assembly does not show"
+        }
+        _ if matches!(
+            program.op(hazard.consumer).kind,
+            Kind::End | Kind::Call | Kind::TailCall
+        ) =>
+        {
             "the memory model asks for the wait, though the counter drains here anyway"
         }
         _ => "the compiler cannot see accesses in inline assembly, so their waits are the author's",
@@ -153,7 +205,13 @@ pub fn doubt(program: &Program, hazard: &Hazard) -> Option<&'static str> {
 
 /// A wait's reason for a listing: its category, a colon, and the two ends.
 pub fn reason(program: &Program, reason: &Reason, place: impl Fn(OpId) -> String) -> String {
-    let end = |id, name: String| if is_caller(program, id) { name } else { format!("{name}{}", place(id)) };
+    let end = |id, name: String| {
+        if is_caller(program, id) {
+            name
+        } else {
+            format!("{name}{}", place(id))
+        }
+    };
     let producer = end(reason.producer, producer_name(program, reason.producer));
     let consumer = end(reason.consumer, name(program, reason.consumer));
     let ends = format!("{producer} before {consumer}");
@@ -167,7 +225,9 @@ pub fn reason(program: &Program, reason: &Reason, place: impl Fn(OpId) -> String
         }
         Cause::Order(Duty::Volatile) => format!("volatile: {ends}"),
         Cause::Order(Duty::AlwaysGds) | Cause::BusyGds => format!("GDS: {ends}"),
-        Cause::Order(own @ (Duty::Release { is_fence: true, .. } | Duty::Acquire { is_fence: true, .. })) => {
+        Cause::Order(
+            own @ (Duty::Release { is_fence: true, .. } | Duty::Acquire { is_fence: true, .. }),
+        ) => {
             format!("fence: the {} orders {ends}", duty(own))
         }
         Cause::Order(own) => format!("atomic: the {} orders {ends}", duty(own)),

@@ -2,7 +2,7 @@
 
 use crate::check::wave_reduce::WRONG_VALUE;
 use crate::finding::{Finding, KnownBug, Rule, Severity};
-use crate::mir::{Facts, Instr};
+use crate::syntax::mir::{Facts, Instr};
 use crate::verify::lanes::fusion::Counterexample;
 use crate::verify::lanes::fusion::unfused::Unfused;
 
@@ -28,12 +28,24 @@ pub fn illegal(instr: &Instr, fault: &str, facts: &Facts) -> Finding {
 }
 
 pub fn wrong_value(instr: &Instr, sample: &Counterexample, facts: &Facts) -> Finding {
-    let Counterexample { sources, found, expected } = sample;
-    let sources: Vec<_> = sources.iter().map(|source| format!("{source:#x}")).collect();
-    let message =
-        format!("`{}` leads to {found:#x} where the IR asks for {expected:#x}", shown(instr, facts));
+    let Counterexample {
+        sources,
+        found,
+        expected,
+    } = sample;
+    let sources: Vec<_> = sources
+        .iter()
+        .map(|source| format!("{source:#x}"))
+        .collect();
+    let message = format!(
+        "`{}` leads to {found:#x} where the IR asks for {expected:#x}",
+        shown(instr, facts)
+    );
     Finding {
-        notes: vec![format!("its sources, in any active lane: {}", sources.join(", "))],
+        notes: vec![format!(
+            "its sources, in any active lane: {}",
+            sources.join(", ")
+        )],
         ..WRONG_VALUE.finding(message)
     }
 }
@@ -41,7 +53,16 @@ pub fn wrong_value(instr: &Instr, sample: &Counterexample, facts: &Facts) -> Fin
 /// One note stands for all `count` pairs of a function.
 pub fn missed(first: &Unfused, count: usize, facts: &Facts) -> Finding {
     let (inner, outer) = (shown(first.inner, facts), shown(first.outer, facts));
-    let message = format!("one {} could replace `{inner}` and `{outer}`", first.opcode.to_ascii_lowercase());
-    let notes = (count > 1).then(|| format!("this function has {count} such pairs")).into_iter().collect();
-    Finding { notes, ..MISSED_FUSION.finding(message) }
+    let message = format!(
+        "one {} could replace `{inner}` and `{outer}`",
+        first.opcode.to_ascii_lowercase()
+    );
+    let notes = (count > 1)
+        .then(|| format!("this function has {count} such pairs"))
+        .into_iter()
+        .collect();
+    Finding {
+        notes,
+        ..MISSED_FUSION.finding(message)
+    }
 }

@@ -12,11 +12,11 @@ use rustc_hash::FxHashMap;
 use super::wave_reduce::missing_instruction;
 use super::{Comparison, Judgement};
 use crate::finding::{Finding, Verdict};
+use crate::gpu::{Generation, Gpu};
 use crate::ir::SelectionInput;
 use crate::llvm::{Compilation, Compiler, Flags, Language, Stage, Stages, Trace};
-use crate::mir::{Classes, Function, Instr, Snapshot};
 use crate::passes::{Pass, Quirks};
-use crate::target::{Generation, Gpu};
+use crate::syntax::mir::{Classes, Function, Instr, Snapshot};
 use crate::verify::lanes::fusion::generic::Selection;
 use crate::verify::lanes::fusion::{Standing, ir, is_fused, may_fuse, unfused};
 use crate::verify::lanes::legality::operand_fault;
@@ -25,7 +25,10 @@ pub use findings::{KNOWN_BUGS, RULES};
 pub fn comparison<'a>(compilation: Compilation<'a>) -> Box<dyn Comparison + 'a> {
     let always_gets_ir =
         *compilation.compiler != Compiler::Linked && compilation.source.language != Language::Mir;
-    Box::new(ThreeOp { flags: compilation.flags, always_gets_ir })
+    Box::new(ThreeOp {
+        flags: compilation.flags,
+        always_gets_ir,
+    })
 }
 
 struct ThreeOp<'a> {
@@ -48,30 +51,50 @@ impl Comparison for ThreeOp<'_> {
         }) {
             return Stages::NONE;
         }
-        let may_fall_back =
-            self.flags.arguments.iter().any(|argument| argument.contains("global-isel-abort"));
-        let ir =
-            if self.flags.global_isel && !may_fall_back { Stages::NONE } else { Stages::SELECTION_INPUT };
+        let may_fall_back = self
+            .flags
+            .arguments
+            .iter()
+            .any(|argument| argument.contains("global-isel-abort"));
+        let ir = if self.flags.global_isel && !may_fall_back {
+            Stages::NONE
+        } else {
+            Stages::SELECTION_INPUT
+        };
         ir | Stages::of(&[Stage::BeforeSelection, Stage::BeforeFinalize])
     }
 
     fn compare(&mut self, trace: &Trace) -> Option<Judgement> {
         let selected = trace.at(Stage::BeforeFinalize)?;
         let (function, facts) = (&selected.function, &selected.facts);
-        let generic = trace.at(Stage::BeforeSelection).filter(|_| !fell_back(trace, function));
+        let generic = trace
+            .at(Stage::BeforeSelection)
+            .filter(|_| !fell_back(trace, function));
         let review = match (generic, &trace.selection_input) {
             (Some(generic), _) => match review_global_isel(generic, selected) {
                 Ok(review) => Some(review),
                 Err(judgement) => return Some(judgement),
             },
-            (None, Some(input)) => {
-                ir::judge(input, selected).map(|standings| Review { standings, we_fuse_more: false })
-            }
+            (None, Some(input)) => ir::judge(input, selected).map(|standings| Review {
+                standings,
+                we_fuse_more: false,
+            }),
             (None, None) if self.always_gets_ir => {
-                let unread =
-                    |instr| (instr, Standing::Unknown("the linked LLVM cannot read this compiler's IR"));
-                let standings = function.instrs().filter(|instr| is_fused(instr)).map(unread).collect();
-                Some(Review { standings, we_fuse_more: false })
+                let unread = |instr| {
+                    (
+                        instr,
+                        Standing::Unknown("the linked LLVM cannot read this compiler's IR"),
+                    )
+                };
+                let standings = function
+                    .instrs()
+                    .filter(|instr| is_fused(instr))
+                    .map(unread)
+                    .collect();
+                Some(Review {
+                    standings,
+                    we_fuse_more: false,
+                })
             }
             (None, None) => None,
         };
@@ -80,36 +103,58 @@ impl Comparison for ThreeOp<'_> {
         let mut report = |verdict: Verdict, instr: &Instr, finding: Option<Finding>| {
             let source = instr.id.and_then(|id| facts.sources.get(&id));
             judgement.verdict = judgement.verdict.max(verdict);
-            judgement.findings.extend(finding.map(|finding| Finding { source: source.cloned(), ..finding }));
+            judgement.findings.extend(finding.map(|finding| Finding {
+                source: source.cloned(),
+                ..finding
+            }));
         };
         for instr in function.instrs().filter(|instr| is_fused(instr)) {
             let illegal = || {
                 operand_fault(instr, &classes, &facts.subtarget)
                     .map(|fault| findings::illegal(instr, &fault, facts))
             };
-            if let Some(finding) = missing_instruction(instr, "a fusion", &facts.subtarget).or_else(illegal) {
+            if let Some(finding) =
+                missing_instruction(instr, "a fusion", &facts.subtarget).or_else(illegal)
+            {
                 report(Verdict::Differs, instr, Some(finding));
             }
         }
-        let Some(Review { standings, we_fuse_more }) = review else {
+        let Some(Review {
+            standings,
+            we_fuse_more,
+        }) = review
+        else {
             return (!judgement.findings.is_empty()).then_some(judgement);
         };
         let missed = unfused::find(function, &classes, &facts.subtarget);
         if let Some(first) = missed.first() {
-            report(Verdict::Equivalent, first.outer, Some(findings::missed(first, missed.len(), facts)));
+            report(
+                Verdict::Equivalent,
+                first.outer,
+                Some(findings::missed(first, missed.len(), facts)),
+            );
         }
         let mut unknown_count = 0;
         for (instr, standing) in &standings {
             match standing {
                 Standing::Expected | Standing::Incidental => {}
                 Standing::Regrouped => report(Verdict::Equivalent, instr, None),
-                Standing::Wrong(sample) => {
-                    report(Verdict::Differs, instr, Some(findings::wrong_value(instr, sample, facts)))
-                }
+                Standing::Wrong(sample) => report(
+                    Verdict::Differs,
+                    instr,
+                    Some(findings::wrong_value(instr, sample, facts)),
+                ),
                 Standing::Unknown(reason) => {
-                    let reason = format!("for `{}`, {reason}", instr.readable(facts.subtarget.generation()));
+                    let reason = format!(
+                        "for `{}`, {reason}",
+                        instr.readable(facts.subtarget.generation())
+                    );
                     let finding = Judgement::unchecked(Pass::ThreeOp, reason).findings.pop();
-                    report(Verdict::Unchecked, instr, finding.filter(|_| unknown_count == 0));
+                    report(
+                        Verdict::Unchecked,
+                        instr,
+                        finding.filter(|_| unknown_count == 0),
+                    );
                     unknown_count += 1;
                 }
             }
@@ -117,7 +162,9 @@ impl Comparison for ThreeOp<'_> {
         if we_fuse_more {
             judgement.verdict = judgement.verdict.max(Verdict::Equivalent);
         }
-        let has_fusion = standings.iter().any(|(_, standing)| !matches!(standing, Standing::Incidental));
+        let has_fusion = standings
+            .iter()
+            .any(|(_, standing)| !matches!(standing, Standing::Incidental));
         (has_fusion || judgement.verdict != Verdict::Match).then_some(judgement)
     }
 }
@@ -131,19 +178,37 @@ fn predates_fusion(function: FunctionValue) -> bool {
 
 /// Whether GlobalISel gave the function up to the DAG, whose entry block is `bb.0` where its own is `bb.1`.
 fn fell_back(trace: &Trace, selected: &Function) -> bool {
-    trace.selection_input.is_some() && selected.blocks.first().is_some_and(|entry| entry.number == 0)
+    trace.selection_input.is_some()
+        && selected
+            .blocks
+            .first()
+            .is_some_and(|entry| entry.number == 0)
 }
 
-fn review_global_isel<'a>(generic: &Snapshot, selected: &'a Snapshot) -> Result<Review<'a>, Judgement> {
+fn review_global_isel<'a>(
+    generic: &Snapshot,
+    selected: &'a Snapshot,
+) -> Result<Review<'a>, Judgement> {
     let ours = Pass::ThreeOp
         .run(generic, Quirks::On)
         .map_err(|reason| Judgement::unchecked(Pass::ThreeOp, reason))?;
     let result = |instr: &Instr| instr.defs().next().map(|def| def.reg);
-    let made = ours.instrs().filter(|instr| instr.id.is_none() && is_fused(instr));
+    let made = ours
+        .instrs()
+        .filter(|instr| instr.id.is_none() && is_fused(instr));
     let mut expected: FxHashMap<_, _> = made.map(|instr| (result(instr), instr)).collect();
     let mut selection = Selection::new(&generic.function, &selected.function);
     let fused = selected.function.instrs().filter(|instr| is_fused(instr));
-    let standings =
-        fused.map(|instr| (instr, selection.standing(instr, expected.remove(&result(instr))))).collect();
-    Ok(Review { standings, we_fuse_more: !expected.is_empty() })
+    let standings = fused
+        .map(|instr| {
+            (
+                instr,
+                selection.standing(instr, expected.remove(&result(instr))),
+            )
+        })
+        .collect();
+    Ok(Review {
+        standings,
+        we_fuse_more: !expected.is_empty(),
+    })
 }

@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::mir::{Block, Function, Instr, Operand, Reg};
+use crate::syntax::mir::{Block, Function, Instr, Operand, Reg};
 
 /// The positions of a block and of an instruction in it.
 type Place = (usize, usize);
@@ -19,7 +19,10 @@ pub struct Expansions<'a> {
 }
 
 pub fn virtual_registers(instr: &Instr) -> impl Iterator<Item = Reg> {
-    instr.regs().map(|operand| operand.reg).filter(|reg| matches!(reg, Reg::Virtual(_) | Reg::Named(_)))
+    instr
+        .regs()
+        .map(|operand| operand.reg)
+        .filter(|reg| matches!(reg, Reg::Virtual(_) | Reg::Named(_)))
 }
 
 impl<'a> Expansions<'a> {
@@ -28,12 +31,18 @@ impl<'a> Expansions<'a> {
         for (block_index, block) in function.blocks.iter().enumerate() {
             for (index, instr) in block.instrs.iter().enumerate() {
                 let is_defined = |reg: &Reg| instr.defs().any(|def| def.reg == *reg);
-                for reg in virtual_registers(instr).filter(|reg| !old.contains(reg) || is_defined(reg)) {
+                for reg in
+                    virtual_registers(instr).filter(|reg| !old.contains(reg) || is_defined(reg))
+                {
                     places.entry(reg).or_default().push((block_index, index));
                 }
             }
         }
-        Expansions { function, old, places }
+        Expansions {
+            function,
+            old,
+            places,
+        }
     }
 
     fn at(&self, (block, index): Place) -> Option<&'a Instr> {
@@ -48,27 +57,42 @@ impl<'a> Expansions<'a> {
         let (mut pending, mut seen) = (vec![definition], FxHashSet::default());
         while let Some(place) = pending.pop() {
             (first, last) = (first.min(place), last.max(place));
-            let ties =
-                virtual_registers(self.at(place)?).filter(|reg| !self.old.contains(reg) && seen.insert(*reg));
+            let ties = virtual_registers(self.at(place)?)
+                .filter(|reg| !self.old.contains(reg) && seen.insert(*reg));
             pending.extend(ties.flat_map(|reg| self.places.get(&reg)).flatten());
             if pending.is_empty() {
                 let earlier = first.1.checked_sub(1).map(|index| (first.0, index));
-                pending.extend(
-                    earlier.filter(|earlier| self.at(*earlier).is_some_and(|instr| self.saves_state(instr))),
-                );
+                pending.extend(earlier.filter(|earlier| {
+                    self.at(*earlier)
+                        .is_some_and(|instr| self.saves_state(instr))
+                }));
             }
         }
         let blocks = &self.function.blocks[first.0..=last.0];
-        let stays_inside =
-            |operand: &Operand| blocks[1..].iter().any(|block| *operand == Operand::Block(block.number));
+        let stays_inside = |operand: &Operand| {
+            blocks[1..]
+                .iter()
+                .any(|block| *operand == Operand::Block(block.number))
+        };
         let mut ends_in_branch = false;
-        while self.at((last.0, last.1 + 1)).and_then(|next| next.operands.first()).is_some_and(stays_inside) {
+        while self
+            .at((last.0, last.1 + 1))
+            .and_then(|next| next.operands.first())
+            .is_some_and(stays_inside)
+        {
             (last.1, ends_in_branch) = (last.1 + 1, true);
         }
         let part = |(position, block): (usize, &Block)| {
             let start = if position == first.0 { first.1 } else { 0 };
-            let end = if position == last.0 { last.1 + 1 } else { block.instrs.len() };
-            let successors = block.successors.clone().filter(|_| position < last.0 || ends_in_branch);
+            let end = if position == last.0 {
+                last.1 + 1
+            } else {
+                block.instrs.len()
+            };
+            let successors = block
+                .successors
+                .clone()
+                .filter(|_| position < last.0 || ends_in_branch);
             Block {
                 number: block.number,
                 successors,
@@ -91,8 +115,11 @@ impl<'a> Expansions<'a> {
 /// A PHI that names a block from which control cannot reach it.
 pub fn stale_phi(function: &Function) -> Option<&Instr> {
     let successors = function.successor_indices();
-    let edges =
-        function.blocks.iter().zip(&successors).flat_map(|(from, to)| to.iter().map(|to| (from.number, *to)));
+    let edges = function
+        .blocks
+        .iter()
+        .zip(&successors)
+        .flat_map(|(from, to)| to.iter().map(|to| (from.number, *to)));
     let edges: FxHashSet<_> = edges.collect();
     function.blocks.iter().enumerate().find_map(|(position, block)| {
         let is_stale = |operand: &Operand| matches!(operand, Operand::Block(from) if !edges.contains(&(*from, position)));

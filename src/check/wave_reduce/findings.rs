@@ -1,8 +1,8 @@
 //! What can be wrong with a reduction, and how it is told.
 
 use crate::finding::{Finding, KnownBug, Rule, Severity};
-use crate::mir::Instr;
-use crate::target::Subtarget;
+use crate::gpu::Subtarget;
+use crate::syntax::mir::Instr;
 use crate::verify::lanes::legality::arrives_with;
 use crate::verify::lanes::reduction::{Fault, Reference, Trial};
 
@@ -61,7 +61,11 @@ pub fn missing_instruction(instr: &Instr, subject: &str, subtarget: &Subtarget) 
 pub fn wrong_value(reference: Reference, trial: &Trial, fault: &Fault) -> Finding {
     let what = match *fault {
         Fault::Value { expected, found } => {
-            format!("gives {} instead of {}", reference.show(found), reference.show(expected))
+            format!(
+                "gives {} instead of {}",
+                reference.show(found),
+                reference.show(expected)
+            )
         }
         Fault::Endless => "never leaves its loop".to_owned(),
         Fault::ChangesExec(after) => format!("leaves EXEC as {after:#x}"),
@@ -70,13 +74,25 @@ pub fn wrong_value(reference: Reference, trial: &Trial, fault: &Fault) -> Findin
         .active_inputs()
         .map(|(lane, value)| format!("lane {lane} = {}", reference.show(value)))
         .collect();
-    let message = format!("LLVM's expansion of {reference} {what} when EXEC is {:#x}", trial.exec);
-    Finding { notes: vec![format!("inputs: {}", inputs.join(", "))], ..WRONG_VALUE.finding(message) }
+    let message = format!(
+        "LLVM's expansion of {reference} {what} when EXEC is {:#x}",
+        trial.exec
+    );
+    Finding {
+        notes: vec![format!("inputs: {}", inputs.join(", "))],
+        ..WRONG_VALUE.finding(message)
+    }
 }
 
-pub fn clobbered_scc(reference: Reference, pseudo: &Instr, reader: &Instr, subtarget: &Subtarget) -> Finding {
+pub fn clobbered_scc(
+    reference: Reference,
+    pseudo: &Instr,
+    reader: &Instr,
+    subtarget: &Subtarget,
+) -> Finding {
     let [producer, consumer] = [pseudo, reader].map(|instr| instr.readable(subtarget.generation()));
-    let message = format!("the expansion of {reference} overwrites SCC, which `{consumer}` then reads");
+    let message =
+        format!("the expansion of {reference} overwrites SCC, which `{consumer}` then reads");
     Finding {
         producer: Some(producer),
         consumer: Some(consumer),

@@ -10,8 +10,8 @@ use super::{Comparison, DIFFERS, Judgement};
 use crate::diff::virtual_registers::Listing;
 use crate::finding::{Finding, Verdict};
 use crate::llvm::{Stage, Stages, Trace};
-use crate::mir::{Classes, Facts, Instr, Operand, Reg, RegOperand};
 use crate::passes::{Pass, Quirks};
+use crate::syntax::mir::{Classes, Facts, Instr, Operand, Reg, RegOperand};
 use crate::verify::lanes::reduction::{Lowering, Outcome, Reference, try_out};
 use expansion::{Expansions, stale_phi, virtual_registers};
 pub use findings::{KNOWN_BUGS, RULES, WRONG_VALUE, missing_instruction};
@@ -41,7 +41,10 @@ struct Sides<'a> {
 impl Comparison for WaveReduce {
     fn stages(&self, function: Option<FunctionValue>) -> Stages {
         let instrs = |function: FunctionValue<'_>| {
-            function.get_basic_block_iter().flat_map(|block| block.get_instructions()).any(may_reduce)
+            function
+                .get_basic_block_iter()
+                .flat_map(|block| block.get_instructions())
+                .any(may_reduce)
         };
         match function.is_none_or(instrs) {
             true => Stages::of(&[Stage::BeforeFinalize, Stage::AfterFinalize]),
@@ -50,9 +53,16 @@ impl Comparison for WaveReduce {
     }
 
     fn compare(&mut self, trace: &Trace) -> Option<Judgement> {
-        let (input, answer) = (trace.at(Stage::BeforeFinalize)?, trace.at(Stage::AfterFinalize)?);
-        let pseudos: Vec<_> =
-            input.function.blocks.iter().flat_map(|block| pseudos_of(&block.instrs)).collect();
+        let (input, answer) = (
+            trace.at(Stage::BeforeFinalize)?,
+            trace.at(Stage::AfterFinalize)?,
+        );
+        let pseudos: Vec<_> = input
+            .function
+            .blocks
+            .iter()
+            .flat_map(|block| pseudos_of(&block.instrs))
+            .collect();
         if pseudos.is_empty() {
             return None;
         }
@@ -60,7 +70,11 @@ impl Comparison for WaveReduce {
             Ok(ours) => ours,
             Err(reason) => return Some(Judgement::unchecked(Pass::WaveReduce, reason)),
         };
-        let old: FxHashSet<_> = input.function.instrs().flat_map(virtual_registers).collect();
+        let old: FxHashSet<_> = input
+            .function
+            .instrs()
+            .flat_map(virtual_registers)
+            .collect();
         let sides = Sides {
             facts: &input.facts,
             classes: Classes::of(&input.function),
@@ -73,14 +87,22 @@ impl Comparison for WaveReduce {
             whole.verdict = whole.verdict.max(verdict);
             let source = pseudo.id.and_then(|id| input.facts.sources.get(&id));
             for finding in findings {
-                if whole.findings.iter().all(|known| known.message != finding.message) {
-                    whole.findings.push(Finding { source: source.cloned(), ..finding });
+                if whole
+                    .findings
+                    .iter()
+                    .all(|known| known.message != finding.message)
+                {
+                    whole.findings.push(Finding {
+                        source: source.cloned(),
+                        ..finding
+                    });
                 }
             }
         }
         if let Some(phi) = stale_phi(&answer.function).filter(|_| stale_phi(&ours).is_none()) {
             whole.verdict = Verdict::Differs;
-            let message = format!("after LLVM's expansion, `{phi}` names a block that does not lead to it");
+            let message =
+                format!("after LLVM's expansion, `{phi}` names a block that does not lead to it");
             whole.findings.push(DIFFERS.finding(message));
         }
         Some(whole)
@@ -92,7 +114,15 @@ impl WaveReduce {
         let unchecked = |reason: &str| Judgement::unchecked(Pass::WaveReduce, reason);
         let (
             Some(reference),
-            [Operand::Reg(result), Operand::Reg(RegOperand { reg: source, sub: None, .. }), ..],
+            [
+                Operand::Reg(result),
+                Operand::Reg(RegOperand {
+                    reg: source,
+                    sub: None,
+                    ..
+                }),
+                ..,
+            ],
         ) = (Reference::of_pseudo(pseudo.opcode), &pseudo.operands[..])
         else {
             return unchecked(&format!("the evaluator does not model `{pseudo}`"));
@@ -102,44 +132,73 @@ impl WaveReduce {
             return unchecked("the result is not a virtual register");
         };
         let Some(llvm) = sides.llvm.of(result) else {
-            let finding = DIFFERS.finding(format!("LLVM's expansion of {reference} never writes its result"));
-            return Judgement { verdict: Verdict::Differs, findings: vec![finding] };
+            let finding = DIFFERS.finding(format!(
+                "LLVM's expansion of {reference} never writes its result"
+            ));
+            return Judgement {
+                verdict: Verdict::Differs,
+                findings: vec![finding],
+            };
         };
-        let [our_listing, listing] = [&ours, &llvm].map(|blocks| Listing::of(blocks, &[source, result]));
+        let [our_listing, listing] =
+            [&ours, &llvm].map(|blocks| Listing::of(blocks, &[source, result]));
         let is_same = our_listing == listing;
         let subtarget = &sides.facts.subtarget;
         let is_divergent = sides.classes.is_vector(source) == Some(true);
-        let key = (listing.clone(), reference, is_divergent, subtarget.gpu.name, subtarget.wave_size());
-        let lowering = Lowering { blocks: &llvm, source, is_divergent, result };
-        let outcome = self.tried.entry(key).or_insert_with(|| try_out(reference, &lowering, subtarget));
+        let key = (
+            listing.clone(),
+            reference,
+            is_divergent,
+            subtarget.gpu.name,
+            subtarget.wave_size(),
+        );
+        let lowering = Lowering {
+            blocks: &llvm,
+            source,
+            is_divergent,
+            result,
+        };
+        let outcome = self
+            .tried
+            .entry(key)
+            .or_insert_with(|| try_out(reference, &lowering, subtarget));
 
         let instrs = llvm.iter().flat_map(|block| &block.instrs);
         let subject = format!("the expansion of {reference}");
-        let mut faults: Vec<_> =
-            instrs.filter_map(|instr| missing_instruction(instr, &subject, subtarget)).collect();
-        let mut judgement = match &*outcome {
-            Ok(outcome) => {
-                faults.extend(
-                    outcome
-                        .failure
-                        .as_ref()
-                        .map(|(trial, fault)| findings::wrong_value(reference, trial, fault)),
-                );
-                let reader = scc_reader.filter(|_| outcome.changes_scc);
-                faults.extend(
-                    reader.map(|reader| findings::clobbered_scc(reference, pseudo, reader, subtarget)),
-                );
-                Judgement::clean(if is_same { Verdict::Match } else { Verdict::Equivalent })
-            }
-            Err(reason) => unchecked(reason),
-        };
+        let mut faults: Vec<_> = instrs
+            .filter_map(|instr| missing_instruction(instr, &subject, subtarget))
+            .collect();
+        let mut judgement =
+            match &*outcome {
+                Ok(outcome) => {
+                    faults.extend(
+                        outcome
+                            .failure
+                            .as_ref()
+                            .map(|(trial, fault)| findings::wrong_value(reference, trial, fault)),
+                    );
+                    let reader = scc_reader.filter(|_| outcome.changes_scc);
+                    faults.extend(reader.map(|reader| {
+                        findings::clobbered_scc(reference, pseudo, reader, subtarget)
+                    }));
+                    Judgement::clean(if is_same {
+                        Verdict::Match
+                    } else {
+                        Verdict::Equivalent
+                    })
+                }
+                Err(reason) => unchecked(reason),
+            };
         if !is_same {
             let diff = our_listing.diff(&listing);
             // A bug that another version of LLVM shares with 22 is no difference between them.
             if faults.iter().any(|fault| fault.known_bug.is_none()) {
                 judgement.verdict = Verdict::Differs;
             }
-            faults.iter_mut().chain(&mut judgement.findings).for_each(|finding| finding.diff = diff.clone());
+            faults
+                .iter_mut()
+                .chain(&mut judgement.findings)
+                .for_each(|finding| finding.diff = diff.clone());
         }
         judgement.findings.extend(faults);
         judgement
@@ -151,12 +210,19 @@ fn may_reduce(instr: InstructionValue) -> bool {
     match instr.get_opcode() {
         InstructionOpcode::Alloca => {
             let count = instr.get_operand(0).and_then(|operand| operand.value());
-            count.is_some_and(|count| count.is_int_value() && !count.into_int_value().is_constant_int())
+            count.is_some_and(|count| {
+                count.is_int_value() && !count.into_int_value().is_constant_int()
+            })
         }
         InstructionOpcode::Call => CallSiteValue::try_from(instr)
             .ok()
             .and_then(CallSiteValue::get_called_fn_value)
-            .is_some_and(|callee| callee.get_name().to_bytes().starts_with(b"llvm.amdgcn.wave.reduce.")),
+            .is_some_and(|callee| {
+                callee
+                    .get_name()
+                    .to_bytes()
+                    .starts_with(b"llvm.amdgcn.wave.reduce.")
+            }),
         _ => false,
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::check::{Job, Outcome, Settings};
-use crate::corpus::Plan;
+use crate::driver::Plan;
 use crate::fuzz::{Group, Programs, Reach};
 use crate::llvm::isolate::is_interrupted;
 use crate::report::{self, Format, Presentation, Report, counted, printable};
@@ -38,11 +38,19 @@ impl Hunt {
     pub fn count(&mut self, job: &Job, outcome: &Outcome) {
         self.next += 1;
         self.reached.add(job, outcome);
-        let Report { summary, passes, checker, .. } = &mut self.report;
+        let Report {
+            summary,
+            passes,
+            checker,
+            ..
+        } = &mut self.report;
         (summary.files, summary.jobs) = (summary.files + 1, summary.jobs + 1);
         summary.functions += outcome.functions;
         summary.failed += u64::from(outcome.failure.is_some());
-        outcome.passes.iter().for_each(|(pass, counts)| passes.entry(*pass).or_default().add(*counts));
+        outcome
+            .passes
+            .iter()
+            .for_each(|(pass, counts)| passes.entry(*pass).or_default().add(*counts));
         checker.add(outcome.checker);
     }
 
@@ -53,7 +61,8 @@ impl Hunt {
         }
         self.report.recount();
         let summary = &mut self.report.summary;
-        (summary.jobs, summary.functions, summary.failed) = (totals.jobs, totals.functions, totals.failed);
+        (summary.jobs, summary.functions, summary.failed) =
+            (totals.jobs, totals.functions, totals.failed);
         (self.groups, self.interrupted) = (groups, is_interrupted());
     }
 
@@ -70,12 +79,27 @@ impl Hunt {
     }
 
     fn write_reach(&self, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
-        let Reach { targets, rules, hardware_rules, pairs } = &self.reached;
+        let Reach {
+            targets,
+            rules,
+            hardware_rules,
+            pairs,
+        } = &self.reached;
         let pair_count = pairs.values().map(|consumers| consumers.len() as u64).sum();
-        let (gpus, pair_count) = (counted(targets.len() as u64, "GPU"), counted(pair_count, "pair"));
-        writeln!(out, "\nReached {gpus}, and {pair_count} of producer and consumer kinds.")?;
+        let (gpus, pair_count) = (
+            counted(targets.len() as u64, "GPU"),
+            counted(pair_count, "pair"),
+        );
+        writeln!(
+            out,
+            "\nReached {gpus}, and {pair_count} of producer and consumer kinds."
+        )?;
         for (producer, consumers) in pairs.iter().filter(|_| verbose) {
-            writeln!(out, "  {producer} -> {}", Vec::from_iter(consumers.keys().cloned()).join(", "))?;
+            writeln!(
+                out,
+                "  {producer} -> {}",
+                Vec::from_iter(consumers.keys().cloned()).join(", ")
+            )?;
         }
         writeln!(
             out,
@@ -91,22 +115,33 @@ impl Hunt {
             writeln!(
                 out,
                 "{title}: {}.",
-                if listed.is_empty() { "none".to_owned() } else { listed.join(", ") }
+                if listed.is_empty() {
+                    "none".to_owned()
+                } else {
+                    listed.join(", ")
+                }
             )?;
         }
         Ok(())
     }
 
     fn write_groups(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "\nSeed {} gave {}.", self.seed, counted(self.groups.len() as u64, "group"))?;
+        writeln!(
+            out,
+            "\nSeed {} gave {}.",
+            self.seed,
+            counted(self.groups.len() as u64, "group")
+        )?;
         for group in &self.groups {
             let state = match (&group.cut_short, group.reduced) {
                 (Some(reason), _) => format!(" (partly reduced: {reason})"),
                 (None, false) => " (not reduced)".to_owned(),
                 (None, true) => String::new(),
             };
-            let (programs, gpus) =
-                (counted(group.programs, "program"), counted(group.gpus.len() as u64, "GPU"));
+            let (programs, gpus) = (
+                counted(group.programs, "program"),
+                counted(group.gpus.len() as u64, "GPU"),
+            );
             writeln!(
                 out,
                 "{programs:>16} on {gpus:7}  {}",
@@ -114,7 +149,11 @@ impl Hunt {
             )?;
         }
         if self.interrupted {
-            writeln!(out, "Interrupted; --seed {} --first {} goes on from here.", self.seed, self.next)?;
+            writeln!(
+                out,
+                "Interrupted; --seed {} --first {} goes on from here.",
+                self.seed, self.next
+            )?;
         }
         Ok(())
     }

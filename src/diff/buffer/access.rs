@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::instruction::{Direction, Instruction, is_candidate};
 use super::values::{self, Bits, Machine, Setting, Trial, Value};
-use crate::mir::{Function, Instr, Operand};
+use crate::gpu::Register;
 use crate::passes::buffer::OffsetRules;
-use crate::target::Register;
+use crate::syntax::mir::{Function, Instr, Operand};
 use crate::verify::lanes::{low_bits, sign_extend};
 
 /// The operands in one trial. One that the instruction lacks is zero.
@@ -46,21 +46,31 @@ impl<'a> Behaviour<'a> {
             if instr.opcode.starts_with("SI_RETURN") {
                 let registers = instr.uses().filter_map(|operand| operand.physical());
                 let returned = registers.filter(|register| matches!(register, Register::Range(_)));
-                behaviour
-                    .returned
-                    .extend(returned.map(|register| (register, machine.trial, machine.physical(register))));
+                behaviour.returned.extend(
+                    returned.map(|register| (register, machine.trial, machine.physical(register))),
+                );
             }
-            let Some(instruction) = Instruction::decode(Some(instr).filter(|instr| is_candidate(instr))?)
+            let Some(instruction) =
+                Instruction::decode(Some(instr).filter(|instr| is_candidate(instr))?)
             else {
-                behaviour.malformed.extend((machine.trial == Trial::Zero).then_some(instr));
+                behaviour
+                    .malformed
+                    .extend((machine.trial == Trial::Zero).then_some(instr));
                 return None;
             };
-            let position = *positions.entry(std::ptr::from_ref(instr)).or_insert_with(|| {
-                behaviour.accesses.push(Access { instruction, trials: Vec::new() });
-                behaviour.accesses.len() - 1
-            });
+            let position = *positions
+                .entry(std::ptr::from_ref(instr))
+                .or_insert_with(|| {
+                    behaviour.accesses.push(Access {
+                        instruction,
+                        trials: Vec::new(),
+                    });
+                    behaviour.accesses.len() - 1
+                });
             let operands = Operands::of(&instruction, machine, rules);
-            let loaded = instruction.returns().then(|| loaded(&instruction, &operands, machine.trial));
+            let loaded = instruction
+                .returns()
+                .then(|| loaded(&instruction, &operands, machine.trial));
             behaviour.accesses[position].trials.push(operands);
             loaded
         });
@@ -70,12 +80,24 @@ impl<'a> Behaviour<'a> {
 
 impl Operands {
     fn of(instruction: &Instruction, machine: &Machine, rules: OffsetRules) -> Operands {
-        let read =
-            |operand: Option<&Operand>| operand.map(|operand| machine.read(operand)).unwrap_or_default();
+        let read = |operand: Option<&Operand>| {
+            operand
+                .map(|operand| machine.read(operand))
+                .unwrap_or_default()
+        };
         let zero = || Value::of(Bits::exactly(0), 32);
         let address = read(instruction.address);
-        let part = |is_there, offset| if is_there { address.slice(offset, 32) } else { zero() };
-        let offset_register = part(instruction.has_offset, if instruction.has_index { 32 } else { 0 });
+        let part = |is_there, offset| {
+            if is_there {
+                address.slice(offset, 32)
+            } else {
+                zero()
+            }
+        };
+        let offset_register = part(
+            instruction.has_offset,
+            if instruction.has_index { 32 } else { 0 },
+        );
         let register = offset_register.get(0, 32);
         let sum = register.value.wrapping_add_signed(instruction.immediate);
         let to_lds = instruction.direction == Direction::LoadToLds;
@@ -84,10 +106,21 @@ impl Operands {
             resource: machine.read(instruction.resource).slice(0, 128),
             index: part(instruction.has_index, 0),
             offset_register,
-            offset: Bits::new(if rules.sum_wraps { sum & low_bits(32) } else { sum }, register.is_exact(32))
-                .into(),
+            offset: Bits::new(
+                if rules.sum_wraps {
+                    sum & low_bits(32)
+                } else {
+                    sum
+                },
+                register.is_exact(32),
+            )
+            .into(),
             scalar_offset: machine.read(instruction.scalar_offset).slice(0, 32),
-            lds_address: if to_lds { machine.physical(Register::Special("m0")).slice(0, 32) } else { zero() },
+            lds_address: if to_lds {
+                machine.physical(Register::Special("m0")).slice(0, 32)
+            } else {
+                zero()
+            },
         }
     }
 

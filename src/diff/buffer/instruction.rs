@@ -1,6 +1,6 @@
 //! A selected buffer instruction, decoded from its name and its operands.
 
-use crate::mir::{Instr, Operand};
+use crate::syntax::mir::{Instr, Operand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
@@ -29,20 +29,34 @@ pub struct Instruction<'a> {
     pub swizzle: Option<i64>,
 }
 
-const MODES: [(&str, bool, bool); 4] =
-    [("_OFFSET", false, false), ("_OFFEN", false, true), ("_IDXEN", true, false), ("_BOTHEN", true, true)];
+const MODES: [(&str, bool, bool); 4] = [
+    ("_OFFSET", false, false),
+    ("_OFFEN", false, true),
+    ("_IDXEN", true, false),
+    ("_BOTHEN", true, true),
+];
 
 /// Whether this could be what became of a buffer intrinsic. LLVM also uses these instructions for
 /// the stack, for global memory before gfx8, and for `s.buffer.load` at a divergent offset.
 pub fn is_candidate(instr: &Instr) -> bool {
-    let is_in_buffer = instr.memory.iter().any(|operand| (7..=9).contains(&operand.address_space));
+    let is_in_buffer = instr
+        .memory
+        .iter()
+        .any(|operand| (7..=9).contains(&operand.address_space));
     let has_lds = instr.opcode.contains("_LDS_");
     direction(instr.opcode).is_some() && (is_in_buffer || has_lds || instr.memory.is_empty())
 }
 
 fn direction(opcode: &str) -> Option<Direction> {
-    let rest = opcode.strip_prefix('T').unwrap_or(opcode).strip_prefix("BUFFER_")?;
-    match rest.split('_').next().filter(|_| !rest.contains("_ADDR64"))? {
+    let rest = opcode
+        .strip_prefix('T')
+        .unwrap_or(opcode)
+        .strip_prefix("BUFFER_")?;
+    match rest
+        .split('_')
+        .next()
+        .filter(|_| !rest.contains("_ADDR64"))?
+    {
         "LOAD" if rest.contains("_LDS_") => Some(Direction::LoadToLds),
         "LOAD" => Some(Direction::Load),
         "STORE" => Some(Direction::Store),
@@ -56,11 +70,21 @@ impl<'a> Instruction<'a> {
     pub fn decode(instr: &'a Instr) -> Option<Self> {
         let direction = direction(instr.opcode)?;
         let with_mode = |&(mode, has_index, has_offset)| {
-            Some((instr.opcode.split_once::<&str>(mode)?.0, has_index, has_offset))
+            Some((
+                instr.opcode.split_once::<&str>(mode)?.0,
+                has_index,
+                has_offset,
+            ))
         };
         let (operation, has_index, has_offset) = MODES.iter().find_map(with_mode)?;
         let mut operands = instr.operands.get(instr.result_count..)?.iter();
-        let mut next_if = |is_there: bool| if is_there { operands.next().map(Some) } else { Some(None) };
+        let mut next_if = |is_there: bool| {
+            if is_there {
+                operands.next().map(Some)
+            } else {
+                Some(None)
+            }
+        };
         let data = next_if(matches!(direction, Direction::Store | Direction::Atomic))?;
         let address = next_if(has_index || has_offset)?;
         let (resource, scalar_offset) = (next_if(true)??, next_if(true)??);
@@ -93,7 +117,12 @@ impl<'a> Instruction<'a> {
 
     /// For a load of less than a dword: its bits, and whether it extends their sign.
     pub fn extension(&self) -> Option<(u32, bool)> {
-        let kinds = [("UBYTE", 8, false), ("SBYTE", 8, true), ("USHORT", 16, false), ("SSHORT", 16, true)];
+        let kinds = [
+            ("UBYTE", 8, false),
+            ("SBYTE", 8, true),
+            ("USHORT", 16, false),
+            ("SSHORT", 16, true),
+        ];
         let width = self.operation.strip_prefix("BUFFER_LOAD_")?;
         kinds
             .iter()

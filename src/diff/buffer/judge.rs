@@ -4,9 +4,9 @@ use super::access::{Access, Operands};
 use super::instruction::{Direction, Instruction};
 use super::values::Value;
 use super::{Aspect, Fault};
-use crate::mir::{MemFlags, MemOperand};
+use crate::gpu::Generation;
 use crate::passes::buffer::OffsetRules;
-use crate::target::Generation;
+use crate::syntax::mir::{MemFlags, MemOperand};
 
 #[derive(Default)]
 pub struct Likeness {
@@ -38,27 +38,50 @@ pub fn conflict(ours: &Value, llvm: &Value) -> Option<(u32, u64, u64)> {
     })
 }
 
-fn first_conflict(ours: &Access, llvm: &Access, operand: fn(&Operands) -> &Value) -> Option<(u32, u64, u64)> {
-    ours.trials.iter().zip(&llvm.trials).find_map(|(ours, llvm)| conflict(operand(ours), operand(llvm)))
+fn first_conflict(
+    ours: &Access,
+    llvm: &Access,
+    operand: fn(&Operands) -> &Value,
+) -> Option<(u32, u64, u64)> {
+    ours.trials
+        .iter()
+        .zip(&llvm.trials)
+        .find_map(|(ours, llvm)| conflict(operand(ours), operand(llvm)))
 }
 
 fn agreement(ours: &Access, llvm: &Access, operand: fn(&Operands) -> &Value) -> Agreement {
-    let values =
-        || ours.trials.iter().zip(&llvm.trials).map(|(a, b)| (operand(a).get(0, 64), operand(b).get(0, 64)));
+    let values = || {
+        ours.trials
+            .iter()
+            .zip(&llvm.trials)
+            .map(|(a, b)| (operand(a).get(0, 64), operand(b).get(0, 64)))
+    };
     if let Some((a, b)) = values().find(|(a, b)| (a.value ^ b.value) & a.exact & b.exact != 0) {
-        return Agreement::Different { ours: a.value, llvm: b.value };
+        return Agreement::Different {
+            ours: a.value,
+            llvm: b.value,
+        };
     }
     // Guesses count only where all inputs are zero, as elsewhere the two sides guess differently.
-    if values().next().is_some_and(|(a, b)| a.value == b.value) { Agreement::Same } else { Agreement::Unsure }
+    if values().next().is_some_and(|(a, b)| a.value == b.value) {
+        Agreement::Same
+    } else {
+        Agreement::Unsure
+    }
 }
 
 pub fn judge(ours: &Access, llvm: &Access, generation: Generation) -> Likeness {
     let (mine, theirs) = (&ours.instruction, &llvm.instruction);
-    let is_identical = mine.instr.opcode == theirs.instr.opcode && mine.immediate == theirs.immediate;
-    let mut likeness = Likeness { is_identical, ..Likeness::default() };
+    let is_identical =
+        mine.instr.opcode == theirs.instr.opcode && mine.immediate == theirs.immediate;
+    let mut likeness = Likeness {
+        is_identical,
+        ..Likeness::default()
+    };
     let gains_a_component = generation == Generation::Gfx6 && gains_a_component(mine, theirs);
     if gains_a_component && mine.has_status() {
-        let message = "it loads one component too many, which is then taken for the status".to_owned();
+        let message =
+            "it loads one component too many, which is then taken for the status".to_owned();
         likeness.fault(Aspect::MisplacedStatus, message);
         return likeness;
     }
@@ -66,32 +89,54 @@ pub fn judge(ours: &Access, llvm: &Access, generation: Generation) -> Likeness {
         let is_lacking = generation == Generation::Gfx6
             && [mine.operation, theirs.operation].map(|name| name.rsplit('_').next())
                 == [Some("DWORDX4"), Some("DWORDX3")];
-        let aspect = if is_lacking { Aspect::ThreeDwords } else { Aspect::Operation };
+        let aspect = if is_lacking {
+            Aspect::ThreeDwords
+        } else {
+            Aspect::Operation
+        };
         let [mine, theirs] = [mine, theirs].map(|side| side.instr.opcode.to_ascii_lowercase());
-        likeness.fault(aspect, format!("LLVM selected {theirs} where the call needs {mine}"));
+        likeness.fault(
+            aspect,
+            format!("LLVM selected {theirs} where the call needs {mine}"),
+        );
     }
-    if let Some((mine, theirs)) = mine.format.zip(theirs.format).filter(|(mine, theirs)| mine != theirs) {
-        likeness.fault(Aspect::Operation, format!("the format is {theirs}, but the call gives {mine}"));
+    if let Some((mine, theirs)) = mine
+        .format
+        .zip(theirs.format)
+        .filter(|(mine, theirs)| mine != theirs)
+    {
+        likeness.fault(
+            Aspect::Operation,
+            format!("the format is {theirs}, but the call gives {mine}"),
+        );
     }
     likeness.doubt = drops_result(mine, theirs).then_some("need for the result");
     judge_address(ours, llvm, OffsetRules::of(generation), &mut likeness);
     judge_policy(mine, theirs, &mut likeness);
     if let Some((dword, mine, theirs)) = first_conflict(ours, llvm, |operands| &operands.data) {
-        let message = format!("dword {dword} of the data is {theirs:#x} where the call gives {mine:#x}");
+        let message =
+            format!("dword {dword} of the data is {theirs:#x} where the call gives {mine:#x}");
         likeness.fault(Aspect::Value, message);
     }
     // SelectionDAG counts a status, and the dword that gfx6 adds, as memory.
     let may_be_wider =
         mine.has_status() || generation == Generation::Gfx6 && mine.direction == Direction::Load;
-    judge_memory(&mine.instr.memory, &theirs.instr.memory, may_be_wider, &mut likeness);
+    judge_memory(
+        &mine.instr.memory,
+        &theirs.instr.memory,
+        may_be_wider,
+        &mut likeness,
+    );
 
     likeness
 }
 
 /// Other instructions may redo an extension.
 fn does_the_same(ours: &Instruction, llvm: &Instruction) -> bool {
-    let width =
-        |side: &Instruction| side.extension().map(|(bits, _)| (bits, side.direction, side.has_status()));
+    let width = |side: &Instruction| {
+        side.extension()
+            .map(|(bits, _)| (bits, side.direction, side.has_status()))
+    };
     ours.operation == llvm.operation || width(ours).is_some() && width(ours) == width(llvm)
 }
 
@@ -102,31 +147,51 @@ fn drops_result(ours: &Instruction, llvm: &Instruction) -> bool {
 
 /// gfx6 has no instruction for three plain dwords, and SelectionDAG widens formatted loads to match.
 fn gains_a_component(ours: &Instruction, llvm: &Instruction) -> bool {
-    let widened = [("_XYZ", "_XYZW"), ("_XY_TFE", "_XYZ_TFE"), ("X2_TFE", "X3_TFE")]
-        .map(|(from, to)| ours.operation.replace(from, to));
+    let widened = [
+        ("_XYZ", "_XYZW"),
+        ("_XY_TFE", "_XYZ_TFE"),
+        ("X2_TFE", "X3_TFE"),
+    ]
+    .map(|(from, to)| ours.operation.replace(from, to));
     let is_other = llvm.operation != ours.operation && !llvm.operation.ends_with("_XYZW_TFE");
-    ours.direction == Direction::Load && is_other && widened.iter().any(|name| name == llvm.operation)
+    ours.direction == Direction::Load
+        && is_other
+        && widened.iter().any(|name| name == llvm.operation)
 }
 
 fn judge_address(ours: &Access, llvm: &Access, rules: OffsetRules, likeness: &mut Likeness) {
     let (mine, theirs) = (&ours.instruction, &llvm.instruction);
     if mine.has_index != theirs.has_index {
-        let (has, call) = if theirs.has_index { ("an", "raw") } else { ("no", "struct") };
-        let message =
-            format!("it has {has} index for a {call} call, which changes the address and the bounds check");
+        let (has, call) = if theirs.has_index {
+            ("an", "raw")
+        } else {
+            ("no", "struct")
+        };
+        let message = format!(
+            "it has {has} index for a {call} call, which changes the address and the bounds check"
+        );
         return likeness.fault(Aspect::Address, message);
     }
-    if !(0..=i64::from(rules.max_immediate)).contains(&theirs.immediate) && mine.immediate != theirs.immediate
+    if !(0..=i64::from(rules.max_immediate)).contains(&theirs.immediate)
+        && mine.immediate != theirs.immediate
     {
-        let message =
-            format!("the immediate offset {} is outside 0 to {}", theirs.immediate, rules.max_immediate);
+        let message = format!(
+            "the immediate offset {} is outside 0 to {}",
+            theirs.immediate, rules.max_immediate
+        );
         return likeness.fault(Aspect::Address, message);
     }
-    let same_register =
-        matches!(agreement(ours, llvm, |operands| &operands.offset_register), Agreement::Same);
-    if mine.immediate != theirs.immediate && (same_register || mine.direction == Direction::LoadToLds) {
-        let message =
-            format!("the immediate offset is {} where it should be {}", theirs.immediate, mine.immediate);
+    let same_register = matches!(
+        agreement(ours, llvm, |operands| &operands.offset_register),
+        Agreement::Same
+    );
+    if mine.immediate != theirs.immediate
+        && (same_register || mine.direction == Direction::LoadToLds)
+    {
+        let message = format!(
+            "the immediate offset is {} where it should be {}",
+            theirs.immediate, mine.immediate
+        );
         return likeness.fault(Aspect::Address, message);
     }
     type Part = (&'static str, fn(&Operands) -> &Value);
@@ -149,12 +214,17 @@ fn judge_address(ours: &Access, llvm: &Access, rules: OffsetRules, likeness: &mu
         }
     }
     // An offset that one side takes for a constant must be seen to be one on the other.
-    let is_known = |side: &Access| side.trials.iter().all(|operands| operands.offset.get(0, 32).is_exact(32));
+    let is_known = |side: &Access| {
+        side.trials
+            .iter()
+            .all(|operands| operands.offset.get(0, 32).is_exact(32))
+    };
     if mine.has_offset != theirs.has_offset && !(is_known(ours) && is_known(llvm)) {
         likeness.doubt = Some("addressing mode");
     }
     if let Some((dword, mine, theirs)) = first_conflict(ours, llvm, |operands| &operands.resource) {
-        let message = format!("dword {dword} of the resource is {theirs:#x} where the call gives {mine:#x}");
+        let message =
+            format!("dword {dword} of the resource is {theirs:#x} where the call gives {mine:#x}");
         likeness.fault(Aspect::Address, message);
     }
 }
@@ -164,17 +234,33 @@ fn judge_policy(ours: &Instruction, llvm: &Instruction, likeness: &mut Likeness)
     let policy = ours.policy & !i64::from(drops_result(ours, llvm))
         | i64::from(ours.direction == Direction::Atomic && llvm.returns());
     if policy != llvm.policy {
-        let message = format!("the cache policy is {:#x} where the call gives {policy:#x}", llvm.policy);
+        let message = format!(
+            "the cache policy is {:#x} where the call gives {policy:#x}",
+            llvm.policy
+        );
         likeness.fault(Aspect::Policy, message);
     }
-    if let Some((mine, theirs)) = ours.swizzle.zip(llvm.swizzle).filter(|(mine, theirs)| mine != theirs) {
-        likeness.fault(Aspect::Policy, format!("the swizzle flag is {theirs} where the call gives {mine}"));
+    if let Some((mine, theirs)) = ours
+        .swizzle
+        .zip(llvm.swizzle)
+        .filter(|(mine, theirs)| mine != theirs)
+    {
+        likeness.fault(
+            Aspect::Policy,
+            format!("the swizzle flag is {theirs} where the call gives {mine}"),
+        );
     }
 }
 
-fn judge_memory(ours: &[MemOperand], llvm: &[MemOperand], may_be_wider: bool, likeness: &mut Likeness) {
+fn judge_memory(
+    ours: &[MemOperand],
+    llvm: &[MemOperand],
+    may_be_wider: bool,
+    likeness: &mut Likeness,
+) {
     if llvm.is_empty() {
-        let message = "it has no memory operand, so later passes must assume the worst of it".to_owned();
+        let message =
+            "it has no memory operand, so later passes must assume the worst of it".to_owned();
         return likeness.fault(Aspect::LostMemoryOperand, message);
     }
     const SIGNIFICANT: MemFlags = MemFlags::all().difference(MemFlags::DEREFERENCEABLE);
@@ -186,9 +272,17 @@ fn judge_memory(ours: &[MemOperand], llvm: &[MemOperand], may_be_wider: bool, li
                 || may_be_wider && llvm_size == our_size.map(|bits| bits.next_multiple_of(32) + 32))
     };
     if ours.len() != llvm.len() || !ours.iter().zip(llvm).all(is_same) {
-        let show =
-            |list: &[MemOperand]| list.iter().map(MemOperand::to_string).collect::<Vec<_>>().join(", ");
-        let message = format!("its memory operand is {} where it should be {}", show(llvm), show(ours));
+        let show = |list: &[MemOperand]| {
+            list.iter()
+                .map(MemOperand::to_string)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        let message = format!(
+            "its memory operand is {} where it should be {}",
+            show(llvm),
+            show(ours)
+        );
         likeness.fault(Aspect::MemoryOperand, message);
     }
 }

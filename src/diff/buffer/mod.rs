@@ -14,7 +14,7 @@ mod values;
 pub use instruction::is_candidate;
 pub use values::Setting;
 
-use crate::mir::{Classes, Function, Instr, Operand, Reg};
+use crate::syntax::mir::{Classes, Function, Instr, Operand, Reg};
 use access::Behaviour;
 use instruction::Instruction;
 use judge::conflict;
@@ -74,7 +74,11 @@ impl<'a> Comparison<'a> {
         ours: Option<&'a Instr>,
         llvm: Option<&'a Instr>,
     ) {
-        self.mismatches.push(Mismatch { fault: Fault { aspect, message }, ours, llvm });
+        self.mismatches.push(Mismatch {
+            fault: Fault { aspect, message },
+            ours,
+            llvm,
+        });
     }
 }
 
@@ -92,19 +96,36 @@ pub fn compare<'a>(ours: &'a Function, llvm: &'a Function, setting: Setting) -> 
         );
     }
     for instruction in llvm.accesses.iter().map(|access| &access.instruction) {
-        let scalars = [(Scalar::Resource, instruction.resource), (Scalar::Offset, instruction.scalar_offset)];
+        let scalars = [
+            (Scalar::Resource, instruction.resource),
+            (Scalar::Offset, instruction.scalar_offset),
+        ];
         let is_vector = |operand: &Operand| {
-            operand.reg().and_then(|operand| classes.is_vector(operand.reg)) == Some(true)
+            operand
+                .reg()
+                .and_then(|operand| classes.is_vector(operand.reg))
+                == Some(true)
         };
-        let divergent = scalars.into_iter().filter(|(_, operand)| is_vector(operand));
-        comparison.divergent_scalars.extend(divergent.map(|(scalar, _)| (instruction.instr, scalar)));
+        let divergent = scalars
+            .into_iter()
+            .filter(|(_, operand)| is_vector(operand));
+        comparison
+            .divergent_scalars
+            .extend(divergent.map(|(scalar, _)| (instruction.instr, scalar)));
     }
     if llvm.malformed.is_empty() {
-        pairing::pair(&ours.accesses, &llvm.accesses, setting.facts.subtarget.generation(), &mut comparison);
+        pairing::pair(
+            &ours.accesses,
+            &llvm.accesses,
+            setting.facts.subtarget.generation(),
+            &mut comparison,
+        );
     }
     if comparison.mismatches.is_empty() {
         compare_returned(&ours, &llvm, &mut comparison);
-        comparison.doubts.extend(extension::doubt(&comparison.otherwise_extended, functions));
+        comparison
+            .doubts
+            .extend(extension::doubt(&comparison.otherwise_extended, functions));
     }
     comparison
 }
@@ -112,9 +133,11 @@ pub fn compare<'a>(ours: &'a Function, llvm: &'a Function, setting: Setting) -> 
 /// Shows a result taken from the wrong register, or extended in the wrong way.
 fn compare_returned(ours: &Behaviour, llvm: &Behaviour, comparison: &mut Comparison) {
     let pairs = || ours.returned.iter().zip(&llvm.returned);
-    let correspond =
-        ours.returned.len() == llvm.returned.len() && pairs().all(|(a, b)| (a.0, a.1) == (b.0, b.1));
-    let first = pairs().filter(|_| correspond).find_map(|(a, b)| Some((a.0, conflict(&a.2, &b.2)?)));
+    let correspond = ours.returned.len() == llvm.returned.len()
+        && pairs().all(|(a, b)| (a.0, a.1) == (b.0, b.1));
+    let first = pairs()
+        .filter(|_| correspond)
+        .find_map(|(a, b)| Some((a.0, conflict(&a.2, &b.2)?)));
     if let Some((register, (_, mine, theirs))) = first {
         let message = format!(
             "the function returns {theirs:#x} in {} where it should return {mine:#x}",

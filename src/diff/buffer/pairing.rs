@@ -11,8 +11,8 @@ use super::access::Access;
 use super::instruction::Direction;
 use super::judge::{Likeness, judge};
 use super::{Aspect, Comparison};
-use crate::mir::MemFlags;
-use crate::target::Generation;
+use crate::gpu::Generation;
+use crate::syntax::mir::MemFlags;
 
 /// How many candidates a left-over access is held against, which keeps the time linear.
 const MAX_CANDIDATES: usize = 64;
@@ -21,18 +21,35 @@ type Accesses<'s, 'a> = Vec<&'s Access<'a>>;
 
 /// LLVM may merge, repeat or drop such a load.
 fn is_plain_load(access: &Access) -> bool {
-    let is_volatile =
-        access.instruction.instr.memory.iter().any(|operand| operand.flags.contains(MemFlags::VOLATILE));
+    let is_volatile = access
+        .instruction
+        .instr
+        .memory
+        .iter()
+        .any(|operand| operand.flags.contains(MemFlags::VOLATILE));
     access.instruction.direction == Direction::Load && !is_volatile
 }
 
-pub fn pair<'a>(ours: &[Access<'a>], llvm: &[Access<'a>], generation: Generation, out: &mut Comparison<'a>) {
+pub fn pair<'a>(
+    ours: &[Access<'a>],
+    llvm: &[Access<'a>],
+    generation: Generation,
+    out: &mut Comparison<'a>,
+) {
     let mut groups: BTreeMap<_, [Accesses; 2]> = BTreeMap::new();
     for (side, accesses) in [ours, llvm].into_iter().enumerate() {
         for access in accesses {
-            let place = access.trials.first().map(|operands| operands.place().map(|part| part.value));
-            groups.entry((access.instruction.direction as u8, is_plain_load(access), place)).or_default()
-                [side]
+            let place = access
+                .trials
+                .first()
+                .map(|operands| operands.place().map(|part| part.value));
+            groups
+                .entry((
+                    access.instruction.direction as u8,
+                    is_plain_load(access),
+                    place,
+                ))
+                .or_default()[side]
                 .push(access);
         }
     }
@@ -73,11 +90,16 @@ fn best_partner<'s, 'a>(
     for (tried, other) in after.iter().chain(before.iter().rev()).enumerate() {
         let likeness = judge(other);
         if likeness.faults.is_empty()
-            && best.as_ref().is_none_or(|(_, best)| quality(&likeness) > quality(best))
+            && best
+                .as_ref()
+                .is_none_or(|(_, best)| quality(&likeness) > quality(best))
         {
             best = Some((other, likeness));
         }
-        if best.as_ref().is_some_and(|(_, best)| quality(best) == (true, true) || tried >= MAX_CANDIDATES) {
+        if best
+            .as_ref()
+            .is_some_and(|(_, best)| quality(best) == (true, true) || tried >= MAX_CANDIDATES)
+        {
             break;
         }
     }
@@ -119,7 +141,12 @@ impl<'s, 'a> LeftOver<'s, 'a> {
         }
     }
 
-    fn report(mut self, all_ours: &'s [Access<'a>], generation: Generation, out: &mut Comparison<'a>) {
+    fn report(
+        mut self,
+        all_ours: &'s [Access<'a>],
+        generation: Generation,
+        out: &mut Comparison<'a>,
+    ) {
         // In the order of the code, in which like accesses are most likely to correspond.
         for side in [&mut self.ours, &mut self.llvm] {
             side.sort_by_key(|access| Reverse(std::ptr::from_ref(*access)));
@@ -131,28 +158,42 @@ impl<'s, 'a> LeftOver<'s, 'a> {
             )
         };
         while let Some(ours) = self.ours.pop() {
-            let pool =
-                if self.llvm.is_empty() && is_plain_load(ours) { &mut self.repeated } else { &mut self.llvm };
-            let nearest =
-                (0..pool.len()).rev().take(MAX_CANDIDATES).min_by_key(|index| distance(ours, pool[*index]));
+            let pool = if self.llvm.is_empty() && is_plain_load(ours) {
+                &mut self.repeated
+            } else {
+                &mut self.llvm
+            };
+            let nearest = (0..pool.len())
+                .rev()
+                .take(MAX_CANDIDATES)
+                .min_by_key(|index| distance(ours, pool[*index]));
             let name = ours.instruction.instr.opcode.to_ascii_lowercase();
             match nearest.map(|index| pool.remove(index)) {
                 Some(llvm) => record(ours, llvm, judge(ours, llvm, generation), out),
-                None if is_plain_load(ours) => {
-                    out.doubts.push(format!("LLVM has no {name}, whose result may be unused"))
-                }
+                None if is_plain_load(ours) => out
+                    .doubts
+                    .push(format!("LLVM has no {name}, whose result may be unused")),
                 None => {
                     let message = format!("LLVM has no instruction for the call that needs {name}");
                     let is_load = ours.instruction.direction == Direction::Load;
-                    let aspect = if is_load { Aspect::DroppedVolatileLoad } else { Aspect::Operation };
+                    let aspect = if is_load {
+                        Aspect::DroppedVolatileLoad
+                    } else {
+                        Aspect::Operation
+                    };
                     out.mismatch(aspect, message, Some(ours.instruction.instr), None);
                 }
             }
         }
 
         for llvm in self.llvm.into_iter().rev() {
-            let loads = all_ours.iter().filter(|ours| is_plain_load(ours) && is_plain_load(llvm));
-            match loads.take(MAX_CANDIDATES).min_by_key(|ours| distance(ours, llvm)) {
+            let loads = all_ours
+                .iter()
+                .filter(|ours| is_plain_load(ours) && is_plain_load(llvm));
+            match loads
+                .take(MAX_CANDIDATES)
+                .min_by_key(|ours| distance(ours, llvm))
+            {
                 Some(ours) => record(ours, llvm, judge(ours, llvm, generation), out),
                 None => out.mismatch(
                     Aspect::Operation,
@@ -169,11 +210,21 @@ fn record<'a>(ours: &Access<'a>, llvm: &Access<'a>, likeness: Likeness, out: &mu
     let instr = ours.instruction.instr;
     out.has_variants |= !likeness.is_identical;
     if ours.instruction.extension() != llvm.instruction.extension() {
-        out.otherwise_extended.push((ours.instruction, llvm.instruction));
+        out.otherwise_extended
+            .push((ours.instruction, llvm.instruction));
     }
     let name = || instr.opcode.to_ascii_lowercase();
-    out.doubts.extend(likeness.doubt.map(|part| format!("the {part} of a {} cannot be evaluated", name())));
+    out.doubts.extend(
+        likeness
+            .doubt
+            .map(|part| format!("the {part} of a {} cannot be evaluated", name())),
+    );
     for fault in likeness.faults {
-        out.mismatch(fault.aspect, fault.message, Some(instr), Some(llvm.instruction.instr));
+        out.mismatch(
+            fault.aspect,
+            fault.message,
+            Some(instr),
+            Some(llvm.instruction.instr),
+        );
     }
 }

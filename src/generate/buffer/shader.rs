@@ -16,10 +16,26 @@ pub struct Form {
 }
 
 pub const FORMS: [Form; 4] = [
-    Form { prefix: "raw", has_index: false, has_pointer: false },
-    Form { prefix: "raw.ptr", has_index: false, has_pointer: true },
-    Form { prefix: "struct", has_index: true, has_pointer: false },
-    Form { prefix: "struct.ptr", has_index: true, has_pointer: true },
+    Form {
+        prefix: "raw",
+        has_index: false,
+        has_pointer: false,
+    },
+    Form {
+        prefix: "raw.ptr",
+        has_index: false,
+        has_pointer: true,
+    },
+    Form {
+        prefix: "struct",
+        has_index: true,
+        has_pointer: false,
+    },
+    Form {
+        prefix: "struct.ptr",
+        has_index: true,
+        has_pointer: true,
+    },
 ];
 
 /// The arguments that all the intrinsics share.
@@ -54,7 +70,11 @@ impl<'a, 'c> Shader<'a, 'c> {
     pub fn start(out: &'a ModuleBuilder<'c>, form: Form, name: &str) -> Self {
         const UNIFORM_PARAMETERS: u32 = 3;
         let (int, wide) = (out.context.i32_type(), out.context.i128_type());
-        let resource = if form.has_pointer { out.pointer_type(8).into() } else { int.vec_type(4).into() };
+        let resource = if form.has_pointer {
+            out.pointer_type(8).into()
+        } else {
+            int.vec_type(4).into()
+        };
         let (int, wide, lds) = (int.into(), wide.into(), out.pointer_type(3).into());
         let name = format!("{}.{name}", form.prefix).replace('.', "_");
         let function = out.start_function(
@@ -62,7 +82,9 @@ impl<'a, 'c> Shader<'a, 'c> {
             Convention::ComputeShader,
             &[resource, int, lds, resource, int, int, int, wide, wide],
         );
-        let in_sgprs = out.context.create_enum_attribute(Attribute::get_named_enum_kind_id("inreg"), 0);
+        let in_sgprs = out
+            .context
+            .create_enum_attribute(Attribute::get_named_enum_kind_id("inreg"), 0);
         (0..UNIFORM_PARAMETERS)
             .for_each(|index| function.add_attribute(AttributeLoc::Param(index), in_sgprs));
         let given = function.get_params();
@@ -87,9 +109,21 @@ impl<'a, 'c> Shader<'a, 'c> {
     }
 
     /// One of two values of a type of `bits` bits.
-    pub fn data(&self, which: usize, ty: BasicTypeEnum<'c>, bits: u32) -> Result<BasicValueEnum<'c>> {
-        let width = self.out.context.custom_width_int_type(bits.try_into()?).map_err(anyhow::Error::msg)?;
-        let narrow = self.out.code.build_int_truncate_or_bit_cast(self.wide[which], width, "")?;
+    pub fn data(
+        &self,
+        which: usize,
+        ty: BasicTypeEnum<'c>,
+        bits: u32,
+    ) -> Result<BasicValueEnum<'c>> {
+        let width = self
+            .out
+            .context
+            .custom_width_int_type(bits.try_into()?)
+            .map_err(anyhow::Error::msg)?;
+        let narrow = self
+            .out
+            .code
+            .build_int_truncate_or_bit_cast(self.wide[which], width, "")?;
         Ok(match ty {
             BasicTypeEnum::PointerType(pointer) => {
                 self.out.code.build_int_to_ptr(narrow, pointer, "")?.into()
@@ -107,13 +141,29 @@ impl<'a, 'c> Shader<'a, 'c> {
         place: Place<'c>,
     ) -> Result<Option<BasicValueEnum<'c>>> {
         let mut arguments = [data, &[place.resource], middle].concat();
-        arguments.extend(self.form.has_index.then_some(place.index.as_basic_value_enum()));
+        arguments.extend(
+            self.form
+                .has_index
+                .then_some(place.index.as_basic_value_enum()),
+        );
         arguments.extend([place.offset, place.scalar_offset].map(BasicValueEnum::from));
-        arguments
-            .extend(operation.starts_with("tbuffer").then(|| self.out.i32(FORMAT).as_basic_value_enum()));
-        arguments.extend(last.iter().copied().chain([self.out.i32(place.auxiliary).into()]));
-        let arguments: Vec<BasicMetadataValueEnum> = arguments.into_iter().map(Into::into).collect();
-        self.out.intrinsic(&format!("llvm.amdgcn.{}.{operation}", self.form.prefix), overloads, &arguments)
+        arguments.extend(
+            operation
+                .starts_with("tbuffer")
+                .then(|| self.out.i32(FORMAT).as_basic_value_enum()),
+        );
+        arguments.extend(
+            last.iter()
+                .copied()
+                .chain([self.out.i32(place.auxiliary).into()]),
+        );
+        let arguments: Vec<BasicMetadataValueEnum> =
+            arguments.into_iter().map(Into::into).collect();
+        self.out.intrinsic(
+            &format!("llvm.amdgcn.{}.{operation}", self.form.prefix),
+            overloads,
+            &arguments,
+        )
     }
 
     pub fn load(
@@ -122,12 +172,18 @@ impl<'a, 'c> Shader<'a, 'c> {
         ty: impl BasicType<'c>,
         place: Place<'c>,
     ) -> Result<BasicValueEnum<'c>> {
-        self.call(operation, &[ty.as_basic_type_enum()], [&[], &[], &[]], place)?
-            .context("a load has a result")
+        self.call(
+            operation,
+            &[ty.as_basic_type_enum()],
+            [&[], &[], &[]],
+            place,
+        )?
+        .context("a load has a result")
     }
 
     pub fn store(&self, operation: &str, data: BasicValueEnum<'c>, place: Place<'c>) -> Result<()> {
-        self.call(operation, &[data.get_type()], [&[data], &[], &[]], place).map(drop)
+        self.call(operation, &[data.get_type()], [&[data], &[], &[]], place)
+            .map(drop)
     }
 
     pub fn atomic(
@@ -137,19 +193,32 @@ impl<'a, 'c> Shader<'a, 'c> {
         place: Place<'c>,
     ) -> Result<BasicValueEnum<'c>> {
         let overloads: Vec<_> = data.iter().take(1).map(BasicValueEnum::get_type).collect();
-        self.call(&format!("buffer.atomic.{operation}"), &overloads, [data, &[], &[]], place)?
-            .context("an atomic has a result")
+        self.call(
+            &format!("buffer.atomic.{operation}"),
+            &overloads,
+            [data, &[], &[]],
+            place,
+        )?
+        .context("an atomic has a result")
     }
 
     pub fn load_to_lds(&self, bytes: i64, immediate: i64, place: Place<'c>) -> Result<()> {
-        let (middle, last) = ([self.lds, self.out.i32(bytes).into()], [self.out.i32(immediate).into()]);
-        self.call("buffer.load.lds", &[], [&[], &middle, &last], place).map(drop)
+        let (middle, last) = (
+            [self.lds, self.out.i32(bytes).into()],
+            [self.out.i32(immediate).into()],
+        );
+        self.call("buffer.load.lds", &[], [&[], &middle, &last], place)
+            .map(drop)
     }
 
     /// A place that no other result goes to.
     pub fn fresh_place(&mut self) -> Place<'c> {
         self.kept += 16;
-        Place { offset: self.out.i32(self.kept), scalar_offset: self.uniform, ..self.place }
+        Place {
+            offset: self.out.i32(self.kept),
+            scalar_offset: self.uniform,
+            ..self.place
+        }
     }
 
     /// Stores a result, which keeps it alive and lets the comparison see what became of it.

@@ -59,9 +59,19 @@ impl<'c> Writer<'_, 'c> {
 
     pub fn float(&mut self) -> Result<()> {
         use InstructionOpcode::{FAdd, FMul};
-        let ty = self.rng.weighted(&[(5, Type::F32), (2, Type::F16), (1, Type::Halves(2)), (2, Type::F64)]);
-        let (left, right) = (self.value(ty.of(self.context))?, self.value(ty.of(self.context))?);
-        let result = self.code.build_binop(self.rng.pick(&[FAdd, FMul]), left, right, "")?;
+        let ty = self.rng.weighted(&[
+            (5, Type::F32),
+            (2, Type::F16),
+            (1, Type::Halves(2)),
+            (2, Type::F64),
+        ]);
+        let (left, right) = (
+            self.value(ty.of(self.context))?,
+            self.value(ty.of(self.context))?,
+        );
+        let result = self
+            .code
+            .build_binop(self.rng.pick(&[FAdd, FMul]), left, right, "")?;
         self.keep(result)
     }
 }

@@ -3,7 +3,7 @@
 use super::memory::Space::{self, Constant, Flat, Gds, Global, Lds};
 use super::target::{On, Stage, Target};
 use super::values::Type::{self, *};
-use crate::target::Generation::*;
+use crate::gpu::Generation::*;
 use Argument::*;
 
 #[derive(Clone, Copy)]
@@ -47,7 +47,14 @@ const fn entry(
     overloads: &'static [&'static [Type]],
     arguments: &'static [Argument],
 ) -> Entry {
-    Entry { names, overloads, arguments, on, stages: &[], wave32_only: false }
+    Entry {
+        names,
+        overloads,
+        arguments,
+        on,
+        stages: &[],
+        wave32_only: false,
+    }
 }
 
 impl Entry {
@@ -56,7 +63,10 @@ impl Entry {
     }
 
     const fn wave32(self) -> Entry {
-        Entry { wave32_only: true, ..self }
+        Entry {
+            wave32_only: true,
+            ..self
+        }
     }
 
     pub fn suits(&self, target: &Target) -> bool {

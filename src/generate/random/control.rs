@@ -35,7 +35,12 @@ pub struct Exits<'c> {
 impl<'c> Writer<'_, 'c> {
     pub fn body(&mut self) -> Result<()> {
         let after = self.new_join("end");
-        self.exits.push(Exits { after, latch: None, is_divergent: false, divergence: 0 });
+        self.exits.push(Exits {
+            after,
+            latch: None,
+            is_divergent: false,
+            divergence: 0,
+        });
         self.opening()?;
         self.sequence(self.style.statements, 0)?;
         let mut end = self.exits.remove(0).after;
@@ -71,11 +76,19 @@ impl<'c> Writer<'_, 'c> {
         let mut join = self.new_join("join");
         if let [first, second, other] = arms[..] {
             let selector = self.masked(is_divergent, 3)?;
-            self.code.build_switch(selector, other, &[(self.ir.i32(0), first), (self.ir.i32(1), second)])?;
+            self.code.build_switch(
+                selector,
+                other,
+                &[(self.ir.i32(0), first), (self.ir.i32(1), second)],
+            )?;
         } else {
             let condition = self.condition(is_divergent)?;
             join.edges.extend((arm_count == 1).then(|| self.edge()));
-            self.code.build_conditional_branch(condition, arms[0], *arms.get(1).unwrap_or(&join.block))?;
+            self.code.build_conditional_branch(
+                condition,
+                arms[0],
+                *arms.get(1).unwrap_or(&join.block),
+            )?;
         }
         let before = self.slots.clone();
         self.divergence += usize::from(is_divergent);
@@ -100,7 +113,13 @@ impl<'c> Writer<'_, 'c> {
         let carried: Vec<_> = (self.carried(is_divergent).into_iter())
             .map(|value| self.phi(&[(value, entry.from)]))
             .collect::<Result<_>>()?;
-        for (slot, phi) in self.slots.vector.iter_mut().chain(&mut self.slots.uniform).zip(&carried) {
+        for (slot, phi) in self
+            .slots
+            .vector
+            .iter_mut()
+            .chain(&mut self.slots.uniform)
+            .zip(&carried)
+        {
             *slot = phi.as_basic_value().into_int_value();
         }
         let left = counter.as_basic_value().into_int_value();
@@ -109,7 +128,12 @@ impl<'c> Writer<'_, 'c> {
         let (after, latch) = (self.new_join("after"), Some(self.new_join("latch")));
         // A `continue` must not skip the test, so there is none before a test in the body.
         let test_at = self.rng.percent(40).then(|| self.rng.below(statements));
-        self.exits.push(Exits { after, latch: None, is_divergent, divergence: self.divergence });
+        self.exits.push(Exits {
+            after,
+            latch: None,
+            is_divergent,
+            divergence: self.divergence,
+        });
         let own = self.exits.len() - 1;
         if let Some(test_at) = test_at {
             self.sequence(test_at, depth)?;
@@ -123,7 +147,10 @@ impl<'c> Writer<'_, 'c> {
         self.jump(&mut latch)?;
         self.enter(latch, uniform.clone())?;
 
-        let (next, from) = (self.code.build_int_add(left, self.ir.i32(-1), "")?, self.edge().from);
+        let (next, from) = (
+            self.code.build_int_add(left, self.ir.i32(-1), "")?,
+            self.edge().from,
+        );
         counter.add_incoming(&[(&next, from)]);
         carried
             .iter()
@@ -140,30 +167,59 @@ impl<'c> Writer<'_, 'c> {
 
     /// Uniform slots stay uniform only along paths that all lanes take.
     fn carried(&self, is_divergent: bool) -> Vec<IntValue<'c>> {
-        self.slots.vector.iter().chain(self.slots.uniform.iter().filter(|_| !is_divergent)).copied().collect()
+        self.slots
+            .vector
+            .iter()
+            .chain(self.slots.uniform.iter().filter(|_| !is_divergent))
+            .copied()
+            .collect()
     }
 
-    fn test_counter(&mut self, left: IntValue<'c>, more: BasicBlock<'c>, exits: usize) -> Result<()> {
-        let goes_on = self.code.build_int_compare(IntPredicate::SGT, left, self.ir.i32(0), "")?;
+    fn test_counter(
+        &mut self,
+        left: IntValue<'c>,
+        more: BasicBlock<'c>,
+        exits: usize,
+    ) -> Result<()> {
+        let goes_on = self
+            .code
+            .build_int_compare(IntPredicate::SGT, left, self.ir.i32(0), "")?;
         let edge = self.edge();
         let after = &mut self.exits[exits].after;
         after.edges.push(edge);
-        self.code.build_conditional_branch(goes_on, more, after.block)?;
+        self.code
+            .build_conditional_branch(goes_on, more, after.block)?;
         Ok(())
     }
 
     /// A conditional `break`, `continue` or `return`, through any number of loops.
     fn leave_early(&mut self) -> Result<()> {
-        let level = self.rng.below(self.exits.len()).max(self.rng.below(self.exits.len()));
-        let Exits { is_divergent, divergence, .. } = self.exits[level];
+        let level = self
+            .rng
+            .below(self.exits.len())
+            .max(self.rng.below(self.exits.len()));
+        let Exits {
+            is_divergent,
+            divergence,
+            ..
+        } = self.exits[level];
         if !is_divergent && divergence != self.divergence {
             return Ok(());
         }
-        let (condition, edge, rest) = (self.condition(is_divergent)?, self.edge(), self.new_block("stay"));
+        let (condition, edge, rest) = (
+            self.condition(is_divergent)?,
+            self.edge(),
+            self.new_block("stay"),
+        );
         let exits = &mut self.exits[level];
-        let join = exits.latch.as_mut().filter(|_| self.rng.percent(30)).unwrap_or(&mut exits.after);
+        let join = exits
+            .latch
+            .as_mut()
+            .filter(|_| self.rng.percent(30))
+            .unwrap_or(&mut exits.after);
         join.edges.push(edge);
-        self.code.build_conditional_branch(condition, join.block, rest)?;
+        self.code
+            .build_conditional_branch(condition, join.block, rest)?;
         self.continue_in(rest);
         Ok(())
     }
@@ -173,16 +229,24 @@ impl<'c> Writer<'_, 'c> {
     }
 
     fn new_join(&self, name: &str) -> Join<'c> {
-        Join { block: self.new_block(name), edges: Vec::new() }
+        Join {
+            block: self.new_block(name),
+            edges: Vec::new(),
+        }
     }
 
     fn edge(&self) -> Edge<'c> {
-        Edge { from: self.code.get_insert_block().expect("a current block"), slots: self.slots.clone() }
+        Edge {
+            from: self.code.get_insert_block().expect("a current block"),
+            slots: self.slots.clone(),
+        }
     }
 
     /// Keeps the blocks in the order in which they are filled.
     fn continue_in(&self, block: BasicBlock<'c>) {
-        block.move_after(self.edge().from).expect("both are in the function");
+        block
+            .move_after(self.edge().from)
+            .expect("both are in the function");
         self.code.position_at_end(block);
     }
 
@@ -197,8 +261,11 @@ impl<'c> Writer<'_, 'c> {
         self.continue_in(join.block);
         let merge = |slots: for<'s> fn(&'s Slots<'c>) -> &'s Vec<IntValue<'c>>| {
             let merged = (0..slots(&self.slots).len()).map(|slot| {
-                let incoming: Vec<_> =
-                    join.edges.iter().map(|edge| (slots(&edge.slots)[slot], edge.from)).collect();
+                let incoming: Vec<_> = join
+                    .edges
+                    .iter()
+                    .map(|edge| (slots(&edge.slots)[slot], edge.from))
+                    .collect();
                 match incoming.iter().all(|(value, _)| *value == incoming[0].0) {
                     true => Ok(incoming[0].0),
                     false => Ok(self.phi(&incoming)?.as_basic_value().into_int_value()),
@@ -207,13 +274,18 @@ impl<'c> Writer<'_, 'c> {
             merged.collect::<Result<Vec<_>>>()
         };
         let vector = merge(|slots| &slots.vector)?;
-        self.slots = Slots { vector, uniform: restored.map_or_else(|| merge(|slots| &slots.uniform), Ok)? };
+        self.slots = Slots {
+            vector,
+            uniform: restored.map_or_else(|| merge(|slots| &slots.uniform), Ok)?,
+        };
         Ok(())
     }
 
     fn phi(&self, incoming: &[(IntValue<'c>, BasicBlock<'c>)]) -> Result<PhiValue<'c>> {
         let phi = self.code.build_phi(self.context.i32_type(), "")?;
-        incoming.iter().for_each(|(value, from)| phi.add_incoming(&[(value as &dyn BasicValue, *from)]));
+        incoming
+            .iter()
+            .for_each(|(value, from)| phi.add_incoming(&[(value as &dyn BasicValue, *from)]));
         Ok(phi)
     }
 }

@@ -55,7 +55,9 @@ const PARAMETERS: [(&str, Type, bool); 12] = [
 
 pub fn parameter<'c>(function: FunctionValue<'c>, name: &str) -> BasicValueEnum<'c> {
     let position = PARAMETERS.iter().position(|(own, ..)| *own == name);
-    position.and_then(|position| function.get_nth_param(position as u32)).expect("a listed parameter")
+    position
+        .and_then(|position| function.get_nth_param(position as u32))
+        .expect("a listed parameter")
 }
 
 pub fn build(ir: &ModuleBuilder, target: &Target, mut rng: Rng) -> Result<()> {
@@ -63,13 +65,21 @@ pub fn build(ir: &ModuleBuilder, target: &Target, mut rng: Rng) -> Result<()> {
     let vector_slots = rng.within(2..=6);
     let returns = target.stage != Stage::Kernel && rng.percent(40);
     let float = ir.context.f32_type().into();
-    let result = returns.then(|| ir.context.struct_type(&vec![float; vector_slots], false).into());
+    let result = returns.then(|| {
+        ir.context
+            .struct_type(&vec![float; vector_slots], false)
+            .into()
+    });
     let function = declare(ir, target, result, &mut rng);
-    ir.code.position_at_end(ir.context.append_basic_block(function, "entry"));
+    ir.code
+        .position_at_end(ir.context.append_basic_block(function, "entry"));
     let integer = |name| parameter(function, name).into_int_value();
     let lane_id = match target.stage.is_shader() {
         true => integer("z"),
-        false => ir.intrinsic("llvm.amdgcn.workitem.id.x", &[], &[])?.expect("a result").into_int_value(),
+        false => ir
+            .intrinsic("llvm.amdgcn.workitem.id.x", &[], &[])?
+            .expect("a result")
+            .into_int_value(),
     };
     let lane_id = ir.code.build_and(lane_id, ir.i32(LANES - 1), "lane")?;
     // A kernel's parameters are uniform, whatever their use here.
@@ -78,7 +88,11 @@ pub fn build(ir: &ModuleBuilder, target: &Target, mut rng: Rng) -> Result<()> {
     } else {
         integer("x")
     };
-    let vector = [lane_id, x, integer("y")].into_iter().cycle().take(vector_slots).collect();
+    let vector = [lane_id, x, integer("y")]
+        .into_iter()
+        .cycle()
+        .take(vector_slots)
+        .collect();
     let mut writer = Writer {
         ir,
         context: ir.context,
@@ -89,7 +103,10 @@ pub fn build(ir: &ModuleBuilder, target: &Target, mut rng: Rng) -> Result<()> {
         rng,
         style,
         lane_id,
-        slots: Slots { vector, uniform: vec![integer("m"), integer("n")] },
+        slots: Slots {
+            vector,
+            uniform: vec![integer("m"), integer("n")],
+        },
         exits: Vec::new(),
         divergence: 0,
     };
@@ -104,19 +121,26 @@ fn declare<'c>(
     rng: &mut Rng,
 ) -> FunctionValue<'c> {
     let context = ir.context;
-    let types: Vec<BasicMetadataTypeEnum> =
-        PARAMETERS.iter().map(|(_, ty, _)| ty.of(context).into()).collect();
-    let signature =
-        result.map_or(context.void_type().fn_type(&types, false), |result| result.fn_type(&types, false));
+    let types: Vec<BasicMetadataTypeEnum> = PARAMETERS
+        .iter()
+        .map(|(_, ty, _)| ty.of(context).into())
+        .collect();
+    let signature = result.map_or(context.void_type().fn_type(&types, false), |result| {
+        result.fn_type(&types, false)
+    });
     let function = ir.module.add_function("program", signature, None);
     function.set_call_conventions(target.stage as u32);
     let keyword = |name| context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
     function.add_attribute(AttributeLoc::Function, keyword("convergent"));
     for (key, value) in &target.attributes {
-        function.add_attribute(AttributeLoc::Function, context.create_string_attribute(key, value));
+        function.add_attribute(
+            AttributeLoc::Function,
+            context.create_string_attribute(key, value),
+        );
     }
     let (are_apart, are_scalar) = (rng.percent(40), rng.percent(50));
-    for (((name, ty, is_uniform), value), index) in PARAMETERS.iter().zip(function.get_param_iter()).zip(0..)
+    for (((name, ty, is_uniform), value), index) in
+        PARAMETERS.iter().zip(function.get_param_iter()).zip(0..)
     {
         value.set_name(name);
         let is_global = *ty == Type::Pointer(Space::Global);
@@ -137,16 +161,22 @@ impl<'c> Writer<'_, 'c> {
         if let Some(result) = result {
             let mut all = result.into_struct_type().get_poison();
             for (slot, index) in slots.into_iter().zip(0..) {
-                let float = self.code.build_bit_cast(slot, self.context.f32_type(), "")?;
-                all = self.code.build_insert_value(all, float, index, "")?.into_struct_value();
+                let float = self
+                    .code
+                    .build_bit_cast(slot, self.context.f32_type(), "")?;
+                all = self
+                    .code
+                    .build_insert_value(all, float, index, "")?
+                    .into_struct_value();
             }
             self.code.build_return(Some(&all))?;
             return Ok(());
         }
         // Some programs end on their last statement, with whatever that leaves in flight.
         if self.rng.percent(80) {
-            let sum =
-                slots.into_iter().try_fold(self.lane_id, |sum, slot| self.code.build_xor(sum, slot, ""))?;
+            let sum = slots
+                .into_iter()
+                .try_fold(self.lane_id, |sum, slot| self.code.build_xor(sum, slot, ""))?;
             let place = self.address(Space::Global)?;
             self.code.build_store(place.pointer, sum)?;
         }

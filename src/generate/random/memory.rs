@@ -11,8 +11,8 @@ use super::function::{LANES, Writer, parameter};
 use super::target::{On, Stage, Target};
 use super::values::Type;
 use crate::generate::builder::ModuleBuilder;
+use crate::gpu::Generation::*;
 use crate::llvm::{offset_pointer, set_sync_scope};
-use crate::target::Generation::*;
 
 /// Each lane has a cell of this size in every object, after a few that all lanes share.
 const CELL_BYTES: i64 = 16;
@@ -59,7 +59,11 @@ impl<'c> Objects<'c> {
     ) -> Result<Self> {
         let bytes = |count: i64| ir.context.i8_type().array_type(count as u32);
         // Asynchronous transfers get a half of their own.
-        let tile_bytes = if target.is(On::only(Gfx1250)) { 2 * OBJECT_BYTES } else { OBJECT_BYTES };
+        let tile_bytes = if target.is(On::only(Gfx1250)) {
+            2 * OBJECT_BYTES
+        } else {
+            OBJECT_BYTES
+        };
         let variable = |index| {
             let tile = ir.module.add_global(
                 bytes(tile_bytes),
@@ -75,12 +79,20 @@ impl<'c> Objects<'c> {
         let has_variables = target.stage == Stage::Kernel && rng.percent(60);
         let tiles = match has_variables {
             // LLVM tracks a fixed number of scopes, so go beyond it now and then.
-            true => (0..rng.weighted(&[(2, 1), (8, 2), (4, 3), (1, 12)])).map(variable).collect(),
-            false => ["tile0", "tile1"].map(|name| parameter(function, name).into_pointer_value()).to_vec(),
+            true => (0..rng.weighted(&[(2, 1), (8, 2), (4, 3), (1, 12)]))
+                .map(variable)
+                .collect(),
+            false => ["tile0", "tile1"]
+                .map(|name| parameter(function, name).into_pointer_value())
+                .to_vec(),
         };
         let stack = ir.code.build_alloca(bytes(OBJECT_BYTES), "stack")?;
         instruction(stack).set_alignment(CELL_BYTES as u32)?;
-        Ok(Objects { tiles, has_scopes: !has_variables && rng.percent(50), stack })
+        Ok(Objects {
+            tiles,
+            has_scopes: !has_variables && rng.percent(50),
+            stack,
+        })
     }
 }
 
@@ -92,7 +104,9 @@ pub struct Place<'c> {
 }
 
 fn instruction<'c>(value: impl BasicValue<'c>) -> InstructionValue<'c> {
-    value.as_instruction_value().expect("the builder folds no access to memory")
+    value
+        .as_instruction_value()
+        .expect("the builder folds no access to memory")
 }
 
 impl<'c> Writer<'_, 'c> {
@@ -106,17 +120,29 @@ impl<'c> Writer<'_, 'c> {
             Space::Gds => self.ir.pointer_type(space as u16).const_null(),
             Space::Lds => {
                 let tile = self.rng.below(self.objects.tiles.len());
-                return Ok(Place { pointer: self.objects.tiles[tile], tile: Some(tile) });
+                return Ok(Place {
+                    pointer: self.objects.tiles[tile],
+                    tile: Some(tile),
+                });
             }
             // Shaders are not told where LDS and scratch lie among the flat addresses.
             Space::Flat if self.target.stage.is_shader() || self.rng.percent(70) => named("any"),
             Space::Flat => {
-                let lds = if self.target.has_lds() { Space::Lds } else { Space::Global };
-                let (other, condition) = (self.rng.pick(&[lds, Space::Private]), self.condition(true)?);
+                let lds = if self.target.has_lds() {
+                    Space::Lds
+                } else {
+                    Space::Global
+                };
+                let (other, condition) =
+                    (self.rng.pick(&[lds, Space::Private]), self.condition(true)?);
                 let flat = self.ir.pointer_type(space as u16);
-                let other = self.code.build_address_space_cast(self.object(other)?.pointer, flat, "")?;
+                let other =
+                    self.code
+                        .build_address_space_cast(self.object(other)?.pointer, flat, "")?;
                 let any = parameter(self.function, "any").into_pointer_value();
-                self.code.build_select(condition, other, any, "")?.into_pointer_value()
+                self.code
+                    .build_select(condition, other, any, "")?
+                    .into_pointer_value()
             }
             Space::Resource => {
                 let bits = self.code.build_bit_cast(
@@ -124,20 +150,34 @@ impl<'c> Writer<'_, 'c> {
                     self.context.i128_type(),
                     "",
                 )?;
-                self.code.build_int_to_ptr(bits.into_int_value(), self.ir.pointer_type(space as u16), "")?
+                self.code.build_int_to_ptr(
+                    bits.into_int_value(),
+                    self.ir.pointer_type(space as u16),
+                    "",
+                )?
             }
             Space::Buffer => {
                 let resource = self.object(Space::Resource)?.pointer;
-                self.code.build_address_space_cast(resource, self.ir.pointer_type(space as u16), "")?
+                self.code.build_address_space_cast(
+                    resource,
+                    self.ir.pointer_type(space as u16),
+                    "",
+                )?
             }
         };
-        Ok(Place { pointer, tile: None })
+        Ok(Place {
+            pointer,
+            tile: None,
+        })
     }
 
     /// A cell: mostly the lane's own, else one that a slot or a constant names.
     pub fn address(&mut self, space: Space) -> Result<Place<'c>> {
         let shared = if space == Space::Constant { 70 } else { 15 };
-        let cell = match self.rng.weighted(&[(70, None), (15, Some(true)), (shared, Some(false))]) {
+        let cell = match self
+            .rng
+            .weighted(&[(70, None), (15, Some(true)), (shared, Some(false))])
+        {
             None => self.lane_id,
             Some(false) if self.rng.percent(60) => self.ir.i32(0),
             Some(is_divergent) => self.masked(is_divergent, LANES - 1)?,
@@ -148,21 +188,38 @@ impl<'c> Writer<'_, 'c> {
             object.pointer,
             self.code.build_int_mul(cell, self.ir.i32(CELL_BYTES), "")?,
         );
-        let skipped = self.ir.i32(CELL_BYTES * self.rng.below(SHARED_CELLS as usize) as i64);
-        Ok(Place { pointer: offset_pointer(self.code, pointer, skipped), ..object })
+        let skipped = self
+            .ir
+            .i32(CELL_BYTES * self.rng.below(SHARED_CELLS as usize) as i64);
+        Ok(Place {
+            pointer: offset_pointer(self.code, pointer, skipped),
+            ..object
+        })
     }
 
     /// Says that an access is to its own tile and to no other.
-    pub fn add_alias_scopes(&mut self, access: InstructionValue<'c>, place: Place<'c>) -> Result<()> {
-        let Some(tile) = place.tile.filter(|_| self.objects.has_scopes && self.rng.percent(90)) else {
+    pub fn add_alias_scopes(
+        &mut self,
+        access: InstructionValue<'c>,
+        place: Place<'c>,
+    ) -> Result<()> {
+        let Some(tile) = place
+            .tile
+            .filter(|_| self.objects.has_scopes && self.rng.percent(90))
+        else {
             return Ok(());
         };
         let context = self.context;
         let domain = context.metadata_node(&[context.metadata_string("tiles").into()]);
         for (kind, tile) in [("alias.scope", tile), ("noalias", 1 - tile)] {
-            let scope = context
-                .metadata_node(&[context.metadata_string(&format!("tile{tile}")).into(), domain.into()]);
-            access.set_metadata(context.metadata_node(&[scope.into()]), context.get_kind_id(kind))?;
+            let scope = context.metadata_node(&[
+                context.metadata_string(&format!("tile{tile}")).into(),
+                domain.into(),
+            ]);
+            access.set_metadata(
+                context.metadata_node(&[scope.into()]),
+                context.get_kind_id(kind),
+            )?;
         }
         Ok(())
     }
@@ -176,13 +233,21 @@ impl<'c> Writer<'_, 'c> {
         if space == Space::Constant && self.rng.percent(40) {
             let offset = self.masked(false, (LANES - 1) * CELL_BYTES)?;
             let pointer = offset_pointer(self.code, self.object(space)?.pointer, offset);
-            self.keep_uniform(self.code.build_load(self.context.i32_type(), pointer, "")?.into_int_value());
+            self.keep_uniform(
+                self.code
+                    .build_load(self.context.i32_type(), pointer, "")?
+                    .into_int_value(),
+            );
             return Ok(());
         }
         let (place, (ty, is_atomic)) = (self.address(space)?, self.access_type(space));
-        let value = self.code.build_load(ty.of(self.context), place.pointer, "")?;
-        let ordering =
-            is_atomic.then(|| self.rng.pick(&[Monotonic, Acquire, Acquire, SequentiallyConsistent]));
+        let value = self
+            .code
+            .build_load(ty.of(self.context), place.pointer, "")?;
+        let ordering = is_atomic.then(|| {
+            self.rng
+                .pick(&[Monotonic, Acquire, Acquire, SequentiallyConsistent])
+        });
         self.qualify(instruction(value), place, ordering)?;
         match ty == Type::I8 && self.rng.percent(50) {
             true => self.keep(self.code.build_int_s_extend(
@@ -196,9 +261,13 @@ impl<'c> Writer<'_, 'c> {
 
     pub fn store(&mut self, space: Space) -> Result<()> {
         let (place, (ty, is_atomic)) = (self.address(space)?, self.access_type(space));
-        let store = self.code.build_store(place.pointer, self.value(ty.of(self.context))?)?;
-        let ordering =
-            is_atomic.then(|| self.rng.pick(&[Monotonic, Release, Release, SequentiallyConsistent]));
+        let store = self
+            .code
+            .build_store(place.pointer, self.value(ty.of(self.context))?)?;
+        let ordering = is_atomic.then(|| {
+            self.rng
+                .pick(&[Monotonic, Release, Release, SequentiallyConsistent])
+        });
         self.qualify(store, place, ordering)
     }
 
@@ -208,7 +277,14 @@ impl<'c> Writer<'_, 'c> {
         match space != Space::Constant && self.rng.percent(self.style.atomics) {
             true => (self.rng.pick(&[I32, I32, I64]), true),
             false => (
-                self.rng.weighted(&[(8, I32), (1, I8), (3, I16), (2, I64), (1, Words(3)), (3, Words(4))]),
+                self.rng.weighted(&[
+                    (8, I32),
+                    (1, I8),
+                    (3, I16),
+                    (2, I64),
+                    (1, Words(3)),
+                    (3, Words(4)),
+                ]),
                 false,
             ),
         }
@@ -237,16 +313,32 @@ impl<'c> Writer<'_, 'c> {
         use AtomicRMWBinOp::*;
         // From gfx10 on LLVM 22 crashes on a GDS atomic, and then nothing else gets checked.
         let would_crash = space == Space::Gds && self.target.is(On::since(Gfx10));
-        let space = if would_crash && self.rng.percent(99) { Space::Lds } else { space };
+        let space = if would_crash && self.rng.percent(99) {
+            Space::Lds
+        } else {
+            space
+        };
         let place = self.address(space)?;
-        let ty =
-            if space != Space::Gds && self.rng.percent(20) { Type::I64 } else { Type::I32 }.of(self.context);
+        let ty = if space != Space::Gds && self.rng.percent(20) {
+            Type::I64
+        } else {
+            Type::I32
+        }
+        .of(self.context);
         let operand = self.value(ty)?.into_int_value();
-        let ordering =
-            self.rng.pick(&[Monotonic, Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent]);
+        let ordering = self.rng.pick(&[
+            Monotonic,
+            Monotonic,
+            Acquire,
+            Release,
+            AcquireRelease,
+            SequentiallyConsistent,
+        ]);
         let (access, result) = if self.rng.percent(20) {
             let new = self.value(ty)?.into_int_value();
-            let pair = self.code.build_cmpxchg(place.pointer, operand, new, ordering, Monotonic)?;
+            let pair = self
+                .code
+                .build_cmpxchg(place.pointer, operand, new, ordering, Monotonic)?;
             (instruction(pair), pair.as_basic_value_enum())
         } else {
             let old = self.code.build_atomicrmw(
@@ -264,7 +356,11 @@ impl<'c> Writer<'_, 'c> {
             let kind = self.context.get_kind_id("amdgpu.no.fine.grained.memory");
             access.set_metadata(self.context.metadata_node(&[]), kind)?;
         }
-        if self.rng.percent(55) { self.keep(result) } else { Ok(()) }
+        if self.rng.percent(55) {
+            self.keep(result)
+        } else {
+            Ok(())
+        }
     }
 
     fn scope(&mut self) -> String {
@@ -285,8 +381,11 @@ impl<'c> Writer<'_, 'c> {
     }
 
     pub fn any_fence(&mut self) -> Result<()> {
-        let (ordering, scope) =
-            (self.rng.pick(&[Acquire, Release, AcquireRelease, SequentiallyConsistent]), self.scope());
+        let (ordering, scope) = (
+            self.rng
+                .pick(&[Acquire, Release, AcquireRelease, SequentiallyConsistent]),
+            self.scope(),
+        );
         self.fence(ordering, &scope)
     }
 
@@ -302,7 +401,9 @@ impl<'c> Writer<'_, 'c> {
     }
 
     pub fn barrier(&mut self) -> Result<()> {
-        let scope = self.rng.weighted(&[(7, Some("workgroup")), (1, Some("agent")), (2, None)]);
+        let scope = self
+            .rng
+            .weighted(&[(7, Some("workgroup")), (1, Some("agent")), (2, None)]);
         scope.map_or(Ok(()), |scope| self.fence(Release, scope))?;
         match self.target.is(On::since(Gfx12)) && self.rng.percent(60) {
             true => self.split_barrier()?,
@@ -313,10 +414,15 @@ impl<'c> Writer<'_, 'c> {
 
     /// Signals, does other work, and then waits.
     fn split_barrier(&mut self) -> Result<()> {
-        let name = self.rng.pick(&["llvm.amdgcn.s.barrier.signal", "llvm.amdgcn.s.barrier.signal.isfirst"]);
+        let name = self.rng.pick(&[
+            "llvm.amdgcn.s.barrier.signal",
+            "llvm.amdgcn.s.barrier.signal.isfirst",
+        ]);
         let is_first = self.ir.intrinsic(name, &[], &[self.ir.i32(-1).into()])?;
         let is_read_early = self.rng.percent(50);
-        is_first.filter(|_| is_read_early).map_or(Ok(()), |answer| self.keep(answer))?;
+        is_first
+            .filter(|_| is_read_early)
+            .map_or(Ok(()), |answer| self.keep(answer))?;
         // As far as the statements can tell this is divergent code, so they hold no barrier.
         self.divergence += 1;
         (0..self.rng.below(3)).try_for_each(|_| self.statement())?;
@@ -326,6 +432,8 @@ impl<'c> Writer<'_, 'c> {
             &[],
             &[self.context.i16_type().const_all_ones().into()],
         )?;
-        is_first.filter(|_| !is_read_early).map_or(Ok(()), |answer| self.keep(answer))
+        is_first
+            .filter(|_| !is_read_early)
+            .map_or(Ok(()), |answer| self.keep(answer))
     }
 }

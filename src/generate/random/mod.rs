@@ -28,15 +28,23 @@ pub use rng::Rng;
 
 use super::File;
 use super::builder::ModuleBuilder;
-use crate::target::Gpu;
+use crate::gpu::Gpu;
 use target::Target;
 
 /// Program number `index` of a seed, as a lit test. With no `gpus`, the programs go round all families.
-pub fn program(seed: u64, index: u64, gpus: &[&'static Gpu], global_isel: Option<bool>) -> Result<File> {
+pub fn program(
+    seed: u64,
+    index: u64,
+    gpus: &[&'static Gpu],
+    global_isel: Option<bool>,
+) -> Result<File> {
     let mut rng = Rng::new(Rng::new(seed).draw().wrapping_add(index));
     let target = Target::choose(index, gpus, global_isel, &mut rng);
     let context = Context::create();
     let module = ModuleBuilder::new(&context, &format!("seed-{seed}-{index}"), target.triple());
     function::build(&module, &target, rng)?;
-    module.into_file(&format!("Program {index} of `wavediff fuzz --seed {seed}`."), [target.flags.join(" ")])
+    module.into_file(
+        &format!("Program {index} of `wavediff fuzz --seed {seed}`."),
+        [target.flags.join(" ")],
+    )
 }

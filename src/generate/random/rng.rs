@@ -39,7 +39,12 @@ impl Rng {
         let mut left = self.below(choices.iter().map(|(weight, _)| weight).sum());
         let is_chosen =
             |(weight, _): &&(usize, T)| left.checked_sub(*weight).map(|rest| left = rest).is_none();
-        choices.iter().find(is_chosen).expect("a positive weight").1.clone()
+        choices
+            .iter()
+            .find(is_chosen)
+            .expect("a positive weight")
+            .1
+            .clone()
     }
 }
 
@@ -50,14 +55,18 @@ mod tests {
     #[test]
     fn gives_the_reference_stream() {
         let mut rng = Rng(1_234_567);
-        assert_eq!([rng.draw(), rng.draw()], [6_457_827_717_110_365_317, 3_203_168_211_198_807_973]);
+        assert_eq!(
+            [rng.draw(), rng.draw()],
+            [6_457_827_717_110_365_317, 3_203_168_211_198_807_973]
+        );
     }
 
     #[test]
     fn never_picks_what_has_no_weight() {
         let mut rng = Rng::new(1);
-        let picked: std::collections::BTreeSet<_> =
-            (0..100).map(|_| rng.weighted(&[(0, 'a'), (1, 'b'), (0, 'c'), (3, 'd')])).collect();
+        let picked: std::collections::BTreeSet<_> = (0..100)
+            .map(|_| rng.weighted(&[(0, 'a'), (1, 'b'), (0, 'c'), (3, 'd')]))
+            .collect();
         assert_eq!(String::from_iter(picked), "bd");
     }
 }

@@ -7,7 +7,7 @@ use super::catalogue::{self, Entry};
 use super::function::Writer;
 use super::memory::Space;
 use super::target::{On, Stage, Target};
-use crate::target::Generation::*;
+use crate::gpu::Generation::*;
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -94,16 +94,26 @@ pub struct Style {
 
 impl Style {
     pub fn choose(target: &Target, rng: &mut Rng) -> Style {
-        let suitable: Vec<_> = KINDS.iter().copied().filter(|(_, kind)| kind.suits(target)).collect();
+        let suitable: Vec<_> = KINDS
+            .iter()
+            .copied()
+            .filter(|(_, kind)| kind.suits(target))
+            .collect();
         let kinds = rng.within(3..=8);
         Style {
-            menu: (0..kinds).map(|_| (rng.within(1..=4), rng.weighted(&suitable))).collect(),
+            menu: (0..kinds)
+                .map(|_| (rng.within(1..=4), rng.weighted(&suitable)))
+                .collect(),
             statements: rng.weighted(&[(6, 6), (8, 10), (5, 16), (1, 40)]),
             branching: rng.pick(&[0, 15, 25, 40]),
             looping: rng.pick(&[20, 50, 80]),
             divergence: rng.pick(&[0, 0, 40, 80]),
             // GlobalISel often cannot select the phis of flags that LLVM makes of early exits.
-            leaving: if target.global_isel && rng.percent(92) { 0 } else { rng.pick(&[0, 10, 25]) },
+            leaving: if target.global_isel && rng.percent(92) {
+                0
+            } else {
+                rng.pick(&[0, 10, 25])
+            },
             atomics: rng.pick(&[0, 0, 15, 50]),
             pinning: rng.pick(&[0, 40, 100]),
         }
@@ -142,7 +152,8 @@ impl Writer<'_, '_> {
 
     pub fn pin(&mut self) -> Result<()> {
         if self.rng.percent(self.style.pinning) {
-            self.ir.intrinsic("llvm.amdgcn.sched.barrier", &[], &[self.ir.i32(0).into()])?;
+            self.ir
+                .intrinsic("llvm.amdgcn.sched.barrier", &[], &[self.ir.i32(0).into()])?;
         }
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! What a program is compiled for: the GPU, the selector, the modes and the kind of function.
 
 use super::Rng;
-use crate::target::Generation::{self, *};
-use crate::target::Gpu;
+use crate::gpu::Generation::{self, *};
+use crate::gpu::Gpu;
 
 /// A set of generations.
 #[derive(Clone, Copy)]
@@ -11,7 +11,9 @@ pub struct On(u16);
 impl On {
     pub const ALL: On = On::since(Gfx6);
     /// Those with a graphics pipeline.
-    pub const GRAPHICS: On = On::ALL.but(On::between(Gfx90a, Gfx942)).but(On::only(Gfx1250));
+    pub const GRAPHICS: On = On::ALL
+        .but(On::between(Gfx90a, Gfx942))
+        .but(On::only(Gfx1250));
     pub const GDS: On = On::GRAPHICS.but(On::since(Gfx12));
 
     pub const fn between(first: Generation, last: Generation) -> On {
@@ -57,8 +59,9 @@ impl Stage {
 
 /// The newer families have more rules and fewer years of testing, so they come round more often.
 const ROTATION: [&str; 19] = [
-    "gfx942", "gfx1100", "gfx1200", "gfx1250", "gfx900", "gfx1030", "gfx600", "gfx950", "gfx1150", "gfx1201",
-    "gfx1250", "gfx90a", "gfx1010", "gfx803", "gfx942", "gfx1102", "gfx1200", "gfx908", "gfx700",
+    "gfx942", "gfx1100", "gfx1200", "gfx1250", "gfx900", "gfx1030", "gfx600", "gfx950", "gfx1150",
+    "gfx1201", "gfx1250", "gfx90a", "gfx1010", "gfx803", "gfx942", "gfx1102", "gfx1200", "gfx908",
+    "gfx700",
 ];
 
 /// Each with its chance in percent.
@@ -85,7 +88,12 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn choose(index: u64, gpus: &[&'static Gpu], global_isel: Option<bool>, rng: &mut Rng) -> Target {
+    pub fn choose(
+        index: u64,
+        gpus: &[&'static Gpu],
+        global_isel: Option<bool>,
+        rng: &mut Rng,
+    ) -> Target {
         let turn = |count: usize| (index % count as u64) as usize;
         let gpu = match gpus {
             [] => Gpu::named(ROTATION[turn(ROTATION.len())]).expect("a known GPU"),
@@ -108,7 +116,10 @@ impl Target {
             (graphics, Stage::Vertex),
         ]);
         for (feature, on, chance) in FEATURES {
-            let is_settled = target.features.iter().any(|chosen| chosen[1..] == feature[1..]);
+            let is_settled = target
+                .features
+                .iter()
+                .any(|chosen| chosen[1..] == feature[1..]);
             // GlobalISel cannot select much of true16 code yet.
             let is_selectable = !(target.global_isel && feature == "+real-true16");
             if rng.percent(chance) && target.is(on) && !is_settled && is_selectable {
@@ -122,28 +133,52 @@ impl Target {
 
     fn choose_flags(&mut self, rng: &mut Rng) {
         let flags = [
-            (!self.features.is_empty(), format!("-mattr={}", self.features.join(","))),
+            (
+                !self.features.is_empty(),
+                format!("-mattr={}", self.features.join(",")),
+            ),
             (self.global_isel, "-global-isel".to_owned()),
             (rng.percent(12), format!("-O{}", rng.pick(&[0, 1, 3]))),
             // As graphics drivers do. It leaves uniform loops with exits in their middle.
-            (rng.percent(35), "-structurizecfg-skip-uniform-regions".to_owned()),
+            (
+                rng.percent(35),
+                "-structurizecfg-skip-uniform-regions".to_owned(),
+            ),
         ];
-        self.flags.extend(flags.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag));
+        self.flags.extend(
+            flags
+                .into_iter()
+                .filter(|(is_on, _)| *is_on)
+                .map(|(_, flag)| flag),
+        );
     }
 
     fn choose_attributes(&mut self, rng: &mut Rng) {
-        let may_allocate = self.is(On::only(Gfx12)) && self.stage == Stage::Compute && !self.is_wave64();
+        let may_allocate =
+            self.is(On::only(Gfx12)) && self.stage == Stage::Compute && !self.is_wave64();
         let attributes = [
             (
                 self.stage.has_work_groups(),
                 "amdgpu-flat-work-group-size",
                 rng.pick(&["1,128", "1,128", "32,32"]),
             ),
-            (rng.percent(40) && self.is(On::since(Gfx12)), "amdgpu-expert-scheduling-mode", "true"),
-            (rng.percent(20) && may_allocate, "amdgpu-dynamic-vgpr-block-size", "32"),
+            (
+                rng.percent(40) && self.is(On::since(Gfx12)),
+                "amdgpu-expert-scheduling-mode",
+                "true",
+            ),
+            (
+                rng.percent(20) && may_allocate,
+                "amdgpu-dynamic-vgpr-block-size",
+                "32",
+            ),
         ];
-        self.attributes
-            .extend(attributes.iter().filter(|(is_on, ..)| *is_on).map(|(_, key, value)| (*key, *value)));
+        self.attributes.extend(
+            attributes
+                .iter()
+                .filter(|(is_on, ..)| *is_on)
+                .map(|(_, key, value)| (*key, *value)),
+        );
     }
 
     pub fn is(&self, set: On) -> bool {

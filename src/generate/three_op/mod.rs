@@ -29,8 +29,8 @@ const OPS: [Op; 5] = [Op::Add, Op::Shl, Op::And, Op::Or, Op::Xor];
 /// A letter for each source: `v` in a VGPR, `s` in an SGPR, `i` an inline constant, `l` a literal,
 /// `u` uniform but in a VGPR.
 const SOURCES: &[&str] = &[
-    "vvv", "svv", "vsv", "vvs", "ssv", "svs", "vss", "sss", "viv", "vvi", "vii", "vis", "vlv", "vvl", "vll",
-    "vls", "uuu",
+    "vvv", "svv", "vsv", "vvs", "ssv", "svs", "vss", "sss", "viv", "vvi", "vii", "vis", "vlv",
+    "vvl", "vll", "vls", "uuu",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,13 +46,20 @@ enum Shape {
 pub fn files() -> Result<Vec<File>> {
     let context = Context::create();
     let runs = |gpus: &'static [&str]| {
-        gpus.iter().flat_map(|gpu| ["", " -global-isel"].map(|selector| format!("-mcpu={gpu}{selector}")))
+        gpus.iter()
+            .flat_map(|gpu| ["", " -global-isel"].map(|selector| format!("-mcpu={gpu}{selector}")))
     };
     let mut files = Vec::new();
     for outer in OPS {
-        let builder = ModuleBuilder::new(&context, &format!("three-op-{outer:?}").to_lowercase(), TRIPLE);
+        let builder = ModuleBuilder::new(
+            &context,
+            &format!("three-op-{outer:?}").to_lowercase(),
+            TRIPLE,
+        );
         for inner in OPS {
-            let others = [Shape::InnerSecond, Shape::Shared].into_iter().chain(OPS.map(Shape::Rivals));
+            let others = [Shape::InnerSecond, Shape::Shared]
+                .into_iter()
+                .chain(OPS.map(Shape::Rivals));
             for (shape, sources) in SOURCES
                 .iter()
                 .map(|sources| (Shape::InnerFirst, *sources))
@@ -61,9 +68,10 @@ pub fn files() -> Result<Vec<File>> {
                 pair(&builder, [outer, inner], shape, sources)?;
             }
         }
-        files.push(
-            builder.into_file(&format!("{outer:?} of each operation, fusable or not."), runs(PAIR_GPUS))?,
-        );
+        files.push(builder.into_file(
+            &format!("{outer:?} of each operation, fusable or not."),
+            runs(PAIR_GPUS),
+        )?);
     }
     let builder = ModuleBuilder::new(&context, "three-op-trees", TRIPLE);
     for outer in BITWISE {
@@ -96,17 +104,24 @@ impl<'a, 'c> Body<'a, 'c> {
         let function = builder.start_function(&name.to_lowercase(), Convention::Function, &types);
         let mut sources = Vec::new();
         for (position, kind) in (1..).zip(kinds.chars()) {
-            let parameter = function.get_nth_param(position).context("no such parameter")?.into_int_value();
+            let parameter = function
+                .get_nth_param(position)
+                .context("no such parameter")?
+                .into_int_value();
             if matches!(kind, 's' | 'u') {
-                let in_sgprs = context.create_enum_attribute(Attribute::get_named_enum_kind_id("inreg"), 0);
+                let in_sgprs =
+                    context.create_enum_attribute(Attribute::get_named_enum_kind_id("inreg"), 0);
                 function.add_attribute(AttributeLoc::Param(position), in_sgprs);
             }
             sources.push(match kind {
                 'i' => builder.i32(3 + i64::from(position)),
                 'l' => builder.i32(0x1234_5600 + 37 * i64::from(position)),
                 'u' => {
-                    let square = code.build_bit_cast(parameter, float, "")?.into_float_value();
-                    code.build_bit_cast(code.build_float_mul(square, square, "")?, word, "")?.into_int_value()
+                    let square = code
+                        .build_bit_cast(parameter, float, "")?
+                        .into_float_value();
+                    code.build_bit_cast(code.build_float_mul(square, square, "")?, word, "")?
+                        .into_int_value()
                 }
                 _ => parameter,
             });
@@ -117,8 +132,9 @@ impl<'a, 'c> Body<'a, 'c> {
     fn apply(&self, op: Op, a: IntValue<'c>, b: IntValue<'c>) -> Result<IntValue<'c>> {
         let code = &self.builder.code;
         // A shift by a literal would be poison.
-        let amount =
-            b.get_zero_extended_constant().map_or(b, |amount| self.builder.i32((amount % 32).cast_signed()));
+        let amount = b
+            .get_zero_extended_constant()
+            .map_or(b, |amount| self.builder.i32((amount % 32).cast_signed()));
         Ok(match op {
             Op::Add => code.build_int_add(a, b, ""),
             Op::Shl => code.build_left_shift(a, amount, ""),
@@ -135,7 +151,8 @@ impl<'a, 'c> Body<'a, 'c> {
             .and_then(|block| block.get_parent()?.get_first_param())
             .context("no output")?;
         for result in results {
-            code.build_store(out.into_pointer_value(), *result)?.set_volatile(true)?;
+            code.build_store(out.into_pointer_value(), *result)?
+                .set_volatile(true)?;
         }
         code.build_return(None)?;
         Ok(())
@@ -158,14 +175,28 @@ fn pair(builder: &ModuleBuilder, [outer, inner]: [Op; 2], shape: Shape, kinds: &
 
 /// `outer(left(a, b), right(x, y))`, for several choices of `x` and `y`.
 fn trees(builder: &ModuleBuilder, [outer, left, right]: [Op; 3]) -> Result<()> {
-    for (x, y) in [("a", "c"), ("c", "b"), ("not_a", "c"), ("not_c", "b"), ("not_a", "not_b")] {
-        let body = Body::start(builder, &format!("{outer:?}_{left:?}_a_b_{right:?}_{x}_{y}"), "vvv")?;
+    for (x, y) in [
+        ("a", "c"),
+        ("c", "b"),
+        ("not_a", "c"),
+        ("not_c", "b"),
+        ("not_a", "not_b"),
+    ] {
+        let body = Body::start(
+            builder,
+            &format!("{outer:?}_{left:?}_a_b_{right:?}_{x}_{y}"),
+            "vvv",
+        )?;
         let source = |name: &str| -> Result<_> {
             let value = body.sources[["a", "b", "c"]
                 .iter()
                 .position(|letter| name.ends_with(letter))
                 .context("no such source")?];
-            if name.starts_with("not") { body.apply(Op::Xor, value, builder.i32(-1)) } else { Ok(value) }
+            if name.starts_with("not") {
+                body.apply(Op::Xor, value, builder.i32(-1))
+            } else {
+                Ok(value)
+            }
         };
         let first = body.apply(left, source("a")?, source("b")?)?;
         let result = body.apply(outer, first, body.apply(right, source(x)?, source(y)?)?)?;

@@ -11,7 +11,9 @@ use super::File;
 use super::builder::{Convention, ModuleBuilder};
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
-const INTEGER_OPERATIONS: &[&str] = &["umin", "umax", "min", "max", "add", "sub", "and", "or", "xor"];
+const INTEGER_OPERATIONS: &[&str] = &[
+    "umin", "umax", "min", "max", "add", "sub", "and", "or", "xor",
+];
 const FLOAT_OPERATIONS: &[&str] = &["fmin", "fmax", "fadd", "fsub"];
 const STRATEGIES: [i64; 3] = [0, 1, 2];
 
@@ -39,8 +41,14 @@ enum Input {
     Loop,
 }
 
-const INPUTS: [Input; 6] =
-    [Input::Uniform, Input::Divergent, Input::Constant, Input::Poison, Input::Branches, Input::Loop];
+const INPUTS: [Input; 6] = [
+    Input::Uniform,
+    Input::Divergent,
+    Input::Constant,
+    Input::Poison,
+    Input::Branches,
+    Input::Loop,
+];
 
 pub fn files() -> Result<Vec<File>> {
     let context = Context::create();
@@ -55,11 +63,18 @@ pub fn files() -> Result<Vec<File>> {
         for operation in operations {
             for input in INPUTS {
                 for strategy in STRATEGIES {
-                    Case { builder: &builder, operation, ty, strategy }.build(input)?;
+                    Case {
+                        builder: &builder,
+                        operation,
+                        ty,
+                        strategy,
+                    }
+                    .build(input)?;
                 }
             }
         }
-        let purpose = format!("Each {type_name} wave reduction, with each kind of input and each strategy.");
+        let purpose =
+            format!("Each {type_name} wave reduction, with each kind of input and each strategy.");
         files.push(builder.into_file(&purpose, runs(type_name != "i64"))?);
     }
     files.push(dynamic_alloca(&context)?);
@@ -67,7 +82,10 @@ pub fn files() -> Result<Vec<File>> {
 }
 
 fn runs(fits_a_word: bool) -> impl Iterator<Item = String> {
-    let targets = fits_a_word.then_some(&WORD_TARGET).into_iter().chain(TARGETS);
+    let targets = fits_a_word
+        .then_some(&WORD_TARGET)
+        .into_iter()
+        .chain(TARGETS);
     targets.flat_map(|target| ["", " -global-isel"].map(|selector| format!("{target}{selector}")))
 }
 
@@ -79,13 +97,27 @@ struct Parameters<'c> {
     lane_key: IntValue<'c>,
 }
 
-fn start<'c>(builder: &ModuleBuilder<'c>, name: &str, ty: BasicTypeEnum<'c>) -> Result<Parameters<'c>> {
-    let types = [builder.pointer_type(1).into(), ty.into(), ty.into(), builder.context.i32_type().into()];
+fn start<'c>(
+    builder: &ModuleBuilder<'c>,
+    name: &str,
+    ty: BasicTypeEnum<'c>,
+) -> Result<Parameters<'c>> {
+    let types = [
+        builder.pointer_type(1).into(),
+        ty.into(),
+        ty.into(),
+        builder.context.i32_type().into(),
+    ];
     let function = builder.start_function(name, Convention::Function, &types);
-    let in_sgprs = builder.context.create_enum_attribute(Attribute::get_named_enum_kind_id("inreg"), 0);
+    let in_sgprs = builder
+        .context
+        .create_enum_attribute(Attribute::get_named_enum_kind_id("inreg"), 0);
     function.add_attribute(AttributeLoc::Param(1), in_sgprs);
     let parameter = |index, name| {
-        function.get_nth_param(index).inspect(|value| value.set_name(name)).context("no such parameter")
+        function
+            .get_nth_param(index)
+            .inspect(|value| value.set_name(name))
+            .context("no such parameter")
     };
     Ok(Parameters {
         function,
@@ -109,7 +141,10 @@ impl<'c> Case<'_, 'c> {
         let parameters = start(self.builder, &name, self.ty)?;
         let (constant, poison): (BasicValueEnum, BasicValueEnum) = match self.ty {
             BasicTypeEnum::FloatType(ty) => (ty.const_float(1.5).into(), ty.get_poison().into()),
-            ty => (ty.into_int_type().const_int(123, false).into(), ty.into_int_type().get_poison().into()),
+            ty => (
+                ty.into_int_type().const_int(123, false).into(),
+                ty.into_int_type().get_poison().into(),
+            ),
         };
         let result = match input {
             Input::Uniform => self.reduce(parameters.uniform)?,
@@ -127,15 +162,21 @@ impl<'c> Case<'_, 'c> {
     fn reduce(&self, value: BasicValueEnum<'c>) -> Result<BasicValueEnum<'c>> {
         let name = format!("llvm.amdgcn.wave.reduce.{}", self.operation);
         let arguments = [value.into(), self.builder.i32(self.strategy).into()];
-        self.builder.intrinsic(&name, &[self.ty], &arguments)?.context("a reduction has a result")
+        self.builder
+            .intrinsic(&name, &[self.ty], &arguments)?
+            .context("a reduction has a result")
     }
 
     fn in_branches(&self, parameters: &Parameters<'c>) -> Result<BasicValueEnum<'c>> {
         let ModuleBuilder { context, code, .. } = self.builder;
-        let [low, high, join] =
-            ["low", "high", "join"].map(|name| context.append_basic_block(parameters.function, name));
-        let is_low =
-            code.build_int_compare(IntPredicate::ULT, parameters.lane_key, self.builder.i32(16), "")?;
+        let [low, high, join] = ["low", "high", "join"]
+            .map(|name| context.append_basic_block(parameters.function, name));
+        let is_low = code.build_int_compare(
+            IntPredicate::ULT,
+            parameters.lane_key,
+            self.builder.i32(16),
+            "",
+        )?;
         code.build_conditional_branch(is_low, low, high)?;
         code.position_at_end(join);
         let merged = code.build_phi(self.ty, "")?;
@@ -150,13 +191,20 @@ impl<'c> Case<'_, 'c> {
 
     fn in_loop(&self, parameters: &Parameters<'c>) -> Result<BasicValueEnum<'c>> {
         let ModuleBuilder { context, code, .. } = self.builder;
-        let entry = code.get_insert_block().context("the function has an entry")?;
-        let [body, exit] = ["body", "exit"].map(|name| context.append_basic_block(parameters.function, name));
+        let entry = code
+            .get_insert_block()
+            .context("the function has an entry")?;
+        let [body, exit] =
+            ["body", "exit"].map(|name| context.append_basic_block(parameters.function, name));
         code.build_unconditional_branch(body)?;
         code.position_at_end(body);
         let turn = code.build_phi(context.i32_type(), "turn")?;
         let result = self.reduce(parameters.divergent)?;
-        let next = code.build_int_add(turn.as_basic_value().into_int_value(), self.builder.i32(1), "")?;
+        let next = code.build_int_add(
+            turn.as_basic_value().into_int_value(),
+            self.builder.i32(1),
+            "",
+        )?;
         turn.add_incoming(&[(&self.builder.i32(0), entry), (&next, body)]);
         let goes_on = code.build_int_compare(IntPredicate::ULT, next, parameters.lane_key, "")?;
         code.build_conditional_branch(goes_on, body, exit)?;
@@ -170,10 +218,22 @@ fn dynamic_alloca(context: &Context) -> Result<File> {
     let word = context.i32_type();
     for (name, is_divergent) in [("uniform_size", false), ("divergent_size", true)] {
         let parameters = start(&builder, name, word.into())?;
-        let count = if is_divergent { parameters.divergent } else { parameters.uniform };
-        let array = builder.code.build_array_alloca(word, count.into_int_value(), "array")?;
-        builder.code.build_store(array, parameters.lane_key)?.set_volatile(true)?;
+        let count = if is_divergent {
+            parameters.divergent
+        } else {
+            parameters.uniform
+        };
+        let array = builder
+            .code
+            .build_array_alloca(word, count.into_int_value(), "array")?;
+        builder
+            .code
+            .build_store(array, parameters.lane_key)?
+            .set_volatile(true)?;
         builder.code.build_return(None)?;
     }
-    builder.into_file("A dynamic alloca, whose size is the largest that any lane asks for.", runs(true))
+    builder.into_file(
+        "A dynamic alloca, whose size is the largest that any lane asks for.",
+        runs(true),
+    )
 }

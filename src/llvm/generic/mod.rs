@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use super::isolate::{memory_file, run_in_fork};
 use super::session::Session;
 use super::{Compilation, Compiler, Flags, Language, Observer, Source, Stage, Stages, Trace};
-use crate::mir::{Function, IrText, parse_function};
+use crate::syntax::mir::{Function, IrText, parse_function};
 
 /// Picks functions by their IR.
 pub type Filter = fn(FunctionValue) -> bool;
@@ -33,9 +33,20 @@ pub fn translate(
     let text = ir_text(compilation);
     let reworded = reword::for_global_isel(&text)
         .map(|text| Source::new(&compilation.source.name, Language::Ir, text.into_bytes()));
-    let flags = Flags { global_isel: true, ..compilation.flags.clone() };
+    let flags = Flags {
+        global_isel: true,
+        ..compilation.flags.clone()
+    };
     let source = reworded.as_ref().unwrap_or(compilation.source);
-    let printed = print_in_fork(Compilation { source, flags: &flags, ..compilation }, is_wanted, may_come_to);
+    let printed = print_in_fork(
+        Compilation {
+            source,
+            flags: &flags,
+            ..compilation
+        },
+        is_wanted,
+        may_come_to,
+    );
     let printed = printed.unwrap_or_default();
     let original = text.contains("bfloat").then(|| IrText::new(&text));
     let read = |record: &str| {
@@ -46,17 +57,28 @@ pub fn translate(
         }
         Some((name.to_owned(), function))
     };
-    printed.split_terminator(RECORD_END).filter_map(read).collect()
+    printed
+        .split_terminator(RECORD_END)
+        .filter_map(read)
+        .collect()
 }
 
 /// Empty for bitcode that another compiler is to read, as ours would print its own dialect.
-fn ir_text(Compilation { compiler, source, .. }: Compilation<'_>) -> Cow<'_, str> {
+fn ir_text(
+    Compilation {
+        compiler, source, ..
+    }: Compilation<'_>,
+) -> Cow<'_, str> {
     if source.language != Language::Bitcode || *compiler != Compiler::Linked {
         return source.text();
     }
     let context = Context::create();
     let session = Session::new(&context);
-    session.load(source).map(|module| module.print_to_string().to_string()).unwrap_or_default().into()
+    session
+        .load(source)
+        .map(|module| module.print_to_string().to_string())
+        .unwrap_or_default()
+        .into()
 }
 
 const NAME_END: char = '\u{1}';
@@ -68,7 +90,17 @@ fn print_in_fork(
     may_come_to: Filter,
 ) -> std::io::Result<String> {
     let mut file = memory_file()?;
-    run_in_fork(|| i32::from(compilation.run(&mut Printer { out: &file, is_wanted, may_come_to }).is_err()))?;
+    run_in_fork(|| {
+        i32::from(
+            compilation
+                .run(&mut Printer {
+                    out: &file,
+                    is_wanted,
+                    may_come_to,
+                })
+                .is_err(),
+        )
+    })?;
     let mut printed = String::new();
     file.rewind()?;
     file.read_to_string(&mut printed)?;
@@ -84,29 +116,40 @@ struct Printer<'a> {
 
 impl Observer for Printer<'_> {
     fn stages(&self, function: Option<FunctionValue>) -> Stages {
-        if function.is_none_or(self.is_wanted) { Stages::of(&[Stage::BeforeLegalizer]) } else { Stages::NONE }
+        if function.is_none_or(self.is_wanted) {
+            Stages::of(&[Stage::BeforeLegalizer])
+        } else {
+            Stages::NONE
+        }
     }
 
     fn observe(&mut self, trace: Trace) {
-        let translated = trace.at(Stage::BeforeLegalizer).filter(|snapshot| !gave_up(&snapshot.function));
+        let translated = trace
+            .at(Stage::BeforeLegalizer)
+            .filter(|snapshot| !gave_up(&snapshot.function));
         if let Some(snapshot) = translated {
             // A function that is not written is missing, which the reader reports.
-            let _ = self
-                .out
-                .write_all(format!("{}{NAME_END}{}{RECORD_END}", trace.name, snapshot.function).as_bytes());
+            let _ = self.out.write_all(
+                format!("{}{NAME_END}{}{RECORD_END}", trace.name, snapshot.function).as_bytes(),
+            );
         }
     }
 
     /// Leaves out the functions that are of no use and that nothing refers to.
     fn prepare(&mut self, module: &Module) {
         let calls_a_definition = |function| {
-            instructions(function).filter_map(callee).any(|callee| callee.count_basic_blocks() > 0)
+            instructions(function)
+                .filter_map(callee)
+                .any(|callee| callee.count_basic_blocks() > 0)
         };
-        let functions: Vec<_> =
-            module.get_functions().filter(|function| function.count_basic_blocks() > 0).collect();
+        let functions: Vec<_> = module
+            .get_functions()
+            .filter(|function| function.count_basic_blocks() > 0)
+            .collect();
         for function in functions {
             let is_needed = function.get_name().is_empty()
-                || inkwell::values::BasicValue::get_first_use(&function.as_global_value()).is_some()
+                || inkwell::values::BasicValue::get_first_use(&function.as_global_value())
+                    .is_some()
                 || (self.may_come_to)(function)
                 || calls_a_definition(function);
             if !is_needed {
@@ -127,9 +170,13 @@ pub fn gave_up(function: &Function) -> bool {
 }
 
 pub fn instructions(function: FunctionValue<'_>) -> impl Iterator<Item = InstructionValue<'_>> {
-    function.get_basic_block_iter().flat_map(|block| block.get_instructions())
+    function
+        .get_basic_block_iter()
+        .flat_map(|block| block.get_instructions())
 }
 
 pub fn callee(instruction: InstructionValue<'_>) -> Option<FunctionValue<'_>> {
-    CallSiteValue::try_from(instruction).ok()?.get_called_fn_value()
+    CallSiteValue::try_from(instruction)
+        .ok()?
+        .get_called_fn_value()
 }

@@ -11,7 +11,8 @@ use inkwell::values::{AsValueRef, FunctionValue};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMTypeRef, LLVMValueRef};
 use llvm_sys::target::{
-    LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement, LLVMSizeOfTypeInBits, LLVMTargetDataRef,
+    LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement, LLVMSizeOfTypeInBits,
+    LLVMTargetDataRef,
 };
 use llvm_sys::{LLVMIntPredicate, LLVMOpcode, LLVMTypeKind, LLVMValueKind};
 use rustc_hash::FxHashMap;
@@ -22,9 +23,16 @@ use crate::llvm::retarget::attribute;
 const MAX_ELEMENTS: usize = 64;
 const MAX_GROUP_SIZE: u64 = 1024;
 const CONSTANT_ADDRESS_SPACES: [u32; 2] = [4, 6];
-const WORK_ITEM_IDS: [(&str, &str); 3] = [("x", "workItemIDX"), ("y", "workItemIDY"), ("z", "workItemIDZ")];
-const WORK_GROUP_IDS: [(&str, &str); 3] =
-    [("x", "workGroupIDX"), ("y", "workGroupIDY"), ("z", "workGroupIDZ")];
+const WORK_ITEM_IDS: [(&str, &str); 3] = [
+    ("x", "workItemIDX"),
+    ("y", "workItemIDY"),
+    ("z", "workItemIDZ"),
+];
+const WORK_GROUP_IDS: [(&str, &str); 3] = [
+    ("x", "workGroupIDX"),
+    ("y", "workGroupIDY"),
+    ("z", "workGroupIDZ"),
+];
 
 struct Reader<'a> {
     function: FunctionValue<'a>,
@@ -39,7 +47,10 @@ struct Reader<'a> {
 
 pub(super) fn function(function: FunctionValue) -> SelectionInput {
     let raw = function.as_value_ref();
-    let blocks: Vec<_> = function.get_basic_block_iter().map(|block| block.as_mut_ptr()).collect();
+    let blocks: Vec<_> = function
+        .get_basic_block_iter()
+        .map(|block| block.as_mut_ptr())
+        .collect();
     let mut reader = Reader {
         function,
         layout: unsafe { LLVMGetModuleDataLayout(LLVMGetGlobalParent(raw)) },
@@ -54,9 +65,16 @@ pub(super) fn function(function: FunctionValue) -> SelectionInput {
     }
     blocks.into_iter().for_each(|block| reader.block(block));
     for pointer in std::mem::take(&mut reader.loaded_from) {
-        let sigil = if unsafe { LLVMIsAGlobalValue(pointer) }.is_null() { "%ir." } else { "@" };
+        let sigil = if unsafe { LLVMIsAGlobalValue(pointer) }.is_null() {
+            "%ir."
+        } else {
+            "@"
+        };
         let id = reader.id(pointer);
-        reader.input.pointers.insert(format!("{sigil}{}", reader.name(pointer)), id);
+        reader
+            .input
+            .pointers
+            .insert(format!("{sigil}{}", reader.name(pointer)), id);
     }
     reader.input
 }
@@ -64,7 +82,11 @@ pub(super) fn function(function: FunctionValue) -> SelectionInput {
 fn own_name<'a>(value: LLVMValueRef) -> &'a [u8] {
     let mut len = 0;
     let name = unsafe { LLVMGetValueName2(value, &mut len) };
-    if len == 0 { &[] } else { unsafe { std::slice::from_raw_parts(name.cast(), len) } }
+    if len == 0 {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(name.cast(), len) }
+    }
 }
 
 fn operands(user: LLVMValueRef) -> impl Iterator<Item = LLVMValueRef> {
@@ -97,9 +119,10 @@ fn metadata_kind(holder: LLVMValueRef, kind: &str) -> u32 {
 
 impl Reader<'_> {
     fn name(&self, value: LLVMValueRef) -> String {
-        self.numbers
-            .get(&value)
-            .map_or_else(|| String::from_utf8_lossy(own_name(value)).into_owned(), usize::to_string)
+        self.numbers.get(&value).map_or_else(
+            || String::from_utf8_lossy(own_name(value)).into_owned(),
+            usize::to_string,
+        )
     }
 
     fn number_if_unnamed(&mut self, value: LLVMValueRef) {
@@ -114,15 +137,23 @@ impl Reader<'_> {
         use LLVMTypeKind::*;
         let plain = match unsafe { LLVMGetTypeKind(ty) } {
             LLVMVectorTypeKind => unsafe {
-                Type { len: LLVMGetVectorSize(ty) as usize, ..self.ty(LLVMGetElementType(ty)) }
+                Type {
+                    len: LLVMGetVectorSize(ty) as usize,
+                    ..self.ty(LLVMGetElementType(ty))
+                }
             },
             LLVMIntegerTypeKind | LLVMPointerTypeKind | LLVMHalfTypeKind | LLVMBFloatTypeKind
-            | LLVMFloatTypeKind | LLVMDoubleTypeKind => {
-                Type { bits: unsafe { LLVMSizeOfTypeInBits(self.layout, ty) } as u32, len: 1 }
-            }
+            | LLVMFloatTypeKind | LLVMDoubleTypeKind => Type {
+                bits: unsafe { LLVMSizeOfTypeInBits(self.layout, ty) } as u32,
+                len: 1,
+            },
             _ => Type::default(),
         };
-        if (1..=64).contains(&plain.bits) && plain.len <= MAX_ELEMENTS { plain } else { Type::default() }
+        if (1..=64).contains(&plain.bits) && plain.len <= MAX_ELEMENTS {
+            plain
+        } else {
+            Type::default()
+        }
     }
 
     fn add(&mut self, value: Value) -> ValueId {
@@ -146,7 +177,12 @@ impl Reader<'_> {
             _ => constant(value, ty).map_or(Operation::Opaque, Operation::Constant),
         };
         let is_address = unsafe { LLVMGetTypeKind(raw_type) } == LLVMTypeKind::LLVMPointerTypeKind;
-        let id = self.add(Value { operation, ty, is_address, ..Value::default() });
+        let id = self.add(Value {
+            operation,
+            ty,
+            is_address,
+            ..Value::default()
+        });
         self.ids.insert(value, id);
         id
     }
@@ -156,7 +192,10 @@ impl Reader<'_> {
         let function = self.function;
         let has = |name| {
             function
-                .get_enum_attribute(AttributeLoc::Param(index), Attribute::get_named_enum_kind_id(name))
+                .get_enum_attribute(
+                    AttributeLoc::Param(index),
+                    Attribute::get_named_enum_kind_id(name),
+                )
                 .is_some()
         };
         let id = self.id(argument);
@@ -169,14 +208,26 @@ impl Reader<'_> {
     }
 
     fn block(&mut self, block: LLVMBasicBlockRef) {
-        let (label, terminator) =
-            unsafe { (LLVMBasicBlockAsValue(block), LLVMGetBasicBlockTerminator(block)) };
+        let (label, terminator) = unsafe {
+            (
+                LLVMBasicBlockAsValue(block),
+                LLVMGetBasicBlockTerminator(block),
+            )
+        };
         self.number_if_unnamed(label);
-        let count = if terminator.is_null() { 0 } else { unsafe { LLVMGetNumSuccessors(terminator) } };
+        let count = if terminator.is_null() {
+            0
+        } else {
+            unsafe { LLVMGetNumSuccessors(terminator) }
+        };
         let successors = (0..count)
             .map(|index| self.block_positions[&unsafe { LLVMGetSuccessor(terminator, index) }])
             .collect();
-        self.input.blocks.push(IrBlock { name: self.name(label), successors, values: Vec::new() });
+        self.input.blocks.push(IrBlock {
+            name: self.name(label),
+            successors,
+            values: Vec::new(),
+        });
         let mut instruction = unsafe { LLVMGetFirstInstruction(block) };
         while !instruction.is_null() {
             self.number_if_unnamed(instruction);
@@ -189,33 +240,51 @@ impl Reader<'_> {
 
     /// Defines a value at the end of the current block.
     fn place(&mut self, id: ValueId, operation: Operation, operands: &[ValueId]) {
-        operands.iter().for_each(|operand| self.input.values[*operand].use_count += 1);
+        operands
+            .iter()
+            .for_each(|operand| self.input.values[*operand].use_count += 1);
         let value = &mut self.input.values[id];
         (value.operation, value.operands) = (operation, operands.into());
-        self.input.blocks.last_mut().into_iter().for_each(|block| block.values.push(id));
+        self.input
+            .blocks
+            .last_mut()
+            .into_iter()
+            .for_each(|block| block.values.push(id));
     }
 
     fn step(&mut self, ty: Type, (operation, operands): (Operation, Vec<ValueId>)) -> ValueId {
-        let id = self.add(Value { ty, is_address: true, ..Value::default() });
+        let id = self.add(Value {
+            ty,
+            is_address: true,
+            ..Value::default()
+        });
         self.place(id, operation, &operands);
         id
     }
 
     fn splat(&mut self, ty: Type, element: u64) -> ValueId {
-        self.add(Value { operation: Operation::Constant(vec![element; ty.len]), ty, ..Value::default() })
+        self.add(Value {
+            operation: Operation::Constant(vec![element; ty.len]),
+            ty,
+            ..Value::default()
+        })
     }
 
     fn instruction(&mut self, instruction: LLVMValueRef, id: ValueId) -> (Operation, Vec<ValueId>) {
         use LLVMOpcode::*;
         let opcode = unsafe { LLVMGetInstructionOpcode(instruction) };
-        let mut sources: Vec<_> = operands(instruction).map(|operand| self.id(operand)).collect();
+        let mut sources: Vec<_> = operands(instruction)
+            .map(|operand| self.id(operand))
+            .collect();
         let binary = |reader: &mut Self, binary| reader.binary(binary, sources[0], sources[1]);
         let operation = match opcode {
             LLVMAdd => return binary(self, Binary::Add),
             LLVMSub => return binary(self, Binary::Sub),
             LLVMMul => return binary(self, Binary::Mul),
             LLVMAnd => Operation::Binary(Binary::And),
-            LLVMOr if unsafe { LLVMGetIsDisjoint(instruction) } != 0 => Operation::Binary(Binary::DisjointOr),
+            LLVMOr if unsafe { LLVMGetIsDisjoint(instruction) } != 0 => {
+                Operation::Binary(Binary::DisjointOr)
+            }
             LLVMOr => Operation::Binary(Binary::Or),
             LLVMXor => Operation::Binary(Binary::Xor),
             LLVMShl => Operation::Binary(Binary::Shl),
@@ -223,7 +292,9 @@ impl Reader<'_> {
             LLVMAShr => Operation::Binary(Binary::AShr),
             LLVMICmp => comparison(unsafe { LLVMGetICmpPredicate(instruction) }),
             LLVMSelect => Operation::Select,
-            LLVMTrunc | LLVMZExt | LLVMPtrToInt | LLVMIntToPtr => Operation::Resize { is_signed: false },
+            LLVMTrunc | LLVMZExt | LLVMPtrToInt | LLVMIntToPtr => {
+                Operation::Resize { is_signed: false }
+            }
             LLVMSExt => Operation::Resize { is_signed: true },
             LLVMBitCast | LLVMFreeze => Operation::Reinterpret,
             LLVMExtractElement => Operation::Extract,
@@ -232,7 +303,11 @@ impl Reader<'_> {
                 let places = 0..unsafe { LLVMGetNumMaskElements(instruction) };
                 Operation::Shuffle(
                     places
-                        .map(|place| unsafe { LLVMGetMaskValue(instruction, place) }.try_into().ok())
+                        .map(|place| {
+                            unsafe { LLVMGetMaskValue(instruction, place) }
+                                .try_into()
+                                .ok()
+                        })
                         .collect(),
                 )
             }
@@ -241,7 +316,12 @@ impl Reader<'_> {
                     .map(|index| unsafe { LLVMGetIncomingBlock(instruction, index) });
                 Operation::Phi(blocks.map(|block| self.block_positions[&block]).collect())
             }
-            LLVMAlloca if matches!(self.input.values[sources[0]].operation, Operation::Constant(_)) => {
+            LLVMAlloca
+                if matches!(
+                    self.input.values[sources[0]].operation,
+                    Operation::Constant(_)
+                ) =>
+            {
                 Operation::Symbol
             }
             LLVMGetElementPtr => {
@@ -251,23 +331,36 @@ impl Reader<'_> {
             }
             LLVMLoad => self.load(instruction),
             LLVMStore | LLVMRet => {
-                sources.first().into_iter().for_each(|output| self.input.values[*output].is_output = true);
+                sources
+                    .first()
+                    .into_iter()
+                    .for_each(|output| self.input.values[*output].is_output = true);
                 Operation::Opaque
             }
             LLVMCall => {
                 sources.pop();
-                self.call(own_name(unsafe { LLVMGetCalledValue(instruction) }), &sources)
+                self.call(
+                    own_name(unsafe { LLVMGetCalledValue(instruction) }),
+                    &sources,
+                )
             }
             _ => Operation::Opaque,
         };
         (operation, sources)
     }
 
-    fn binary(&mut self, binary: Binary, left: ValueId, right: ValueId) -> (Operation, Vec<ValueId>) {
+    fn binary(
+        &mut self,
+        binary: Binary,
+        left: ValueId,
+        right: ValueId,
+    ) -> (Operation, Vec<ValueId>) {
         let Value { operation, ty, .. } = &self.input.values[right];
         let ty = *ty;
         let constant = match operation {
-            Operation::Constant(elements) if elements.iter().all(|element| *element == elements[0]) => {
+            Operation::Constant(elements)
+                if elements.iter().all(|element| *element == elements[0]) =>
+            {
                 elements.first().copied()
             }
             _ => None,
@@ -283,7 +376,11 @@ impl Reader<'_> {
     }
 
     /// A `getelementptr`, as its base plus each scaled index in turn.
-    fn address(&mut self, instruction: LLVMValueRef, ty: Type) -> Option<(Operation, Vec<ValueId>)> {
+    fn address(
+        &mut self,
+        instruction: LLVMValueRef,
+        ty: Type,
+    ) -> Option<(Operation, Vec<ValueId>)> {
         if ty.len != 1 {
             return None;
         }
@@ -292,13 +389,19 @@ impl Reader<'_> {
         let (mut indexed, mut offset) = (unsafe { LLVMGetGEPSourceElementType(instruction) }, 0u64);
         let mut last_term = None;
         for (depth, index) in operands.enumerate() {
-            if depth > 0 && unsafe { LLVMGetTypeKind(indexed) } == LLVMTypeKind::LLVMStructTypeKind {
+            if depth > 0 && unsafe { LLVMGetTypeKind(indexed) } == LLVMTypeKind::LLVMStructTypeKind
+            {
                 let field = integer(index)? as u32;
-                offset = offset.wrapping_add(unsafe { LLVMOffsetOfElement(self.layout, indexed, field) });
+                offset = offset
+                    .wrapping_add(unsafe { LLVMOffsetOfElement(self.layout, indexed, field) });
                 indexed = unsafe { LLVMStructGetTypeAtIndex(indexed, field) };
                 continue;
             }
-            indexed = if depth > 0 { unsafe { LLVMGetElementType(indexed) } } else { indexed };
+            indexed = if depth > 0 {
+                unsafe { LLVMGetElementType(indexed) }
+            } else {
+                indexed
+            };
             let size = unsafe { LLVMABISizeOfType(self.layout, indexed) };
             if let Some(index) = integer(index) {
                 offset = offset.wrapping_add(index.wrapping_mul(size));
@@ -319,16 +422,20 @@ impl Reader<'_> {
             let offset = self.splat(ty, offset);
             self.add_term(&mut total, &mut last_term, offset);
         }
-        Some(last_term.map_or((Operation::Reinterpret, vec![total]), |term| {
-            (Operation::Binary(Binary::Add), vec![total, term])
-        }))
+        Some(
+            last_term.map_or((Operation::Reinterpret, vec![total]), |term| {
+                (Operation::Binary(Binary::Add), vec![total, term])
+            }),
+        )
     }
 
     /// The last term is held back, so that adding it is the instruction itself.
     fn add_term(&mut self, total: &mut ValueId, last_term: &mut Option<ValueId>, term: ValueId) {
         if let Some(earlier) = last_term.replace(term) {
-            *total = self
-                .step(self.input.values[*total].ty, (Operation::Binary(Binary::Add), vec![*total, earlier]));
+            *total = self.step(
+                self.input.values[*total].ty,
+                (Operation::Binary(Binary::Add), vec![*total, earlier]),
+            );
         }
     }
 
@@ -346,40 +453,61 @@ impl Reader<'_> {
     }
 
     fn call(&mut self, callee: &[u8], arguments: &[ValueId]) -> Operation {
-        let Some(name) = str::from_utf8(callee).ok().and_then(|name| name.strip_prefix("llvm.")) else {
+        let Some(name) = str::from_utf8(callee)
+            .ok()
+            .and_then(|name| name.strip_prefix("llvm."))
+        else {
             return Operation::Opaque;
         };
         let axis = |prefix, keys: [(&str, &'static str); 3]| {
-            let axis = keys.iter().position(|(axis, _)| name.strip_prefix(prefix) == Some(axis))?;
+            let axis = keys
+                .iter()
+                .position(|(axis, _)| name.strip_prefix(prefix) == Some(axis))?;
             Some((axis, keys[axis].1))
         };
         if let Some((axis, key)) = axis("amdgcn.workitem.id.", WORK_ITEM_IDS) {
-            return Operation::Id { key, bits: self.group_size(axis).max(1).ilog2() };
+            return Operation::Id {
+                key,
+                bits: self.group_size(axis).max(1).ilog2(),
+            };
         }
         if let Some((_, key)) = axis("amdgcn.workgroup.id.", WORK_GROUP_IDS) {
             return Operation::Id { key, bits: 16 };
         }
         if name.contains("buffer.") {
-            arguments.iter().for_each(|argument| self.input.values[*argument].is_address = true);
+            arguments
+                .iter()
+                .for_each(|argument| self.input.values[*argument].is_address = true);
         }
-        match name.trim_start_matches("amdgcn.").split('.').next().unwrap_or(name) {
+        match name
+            .trim_start_matches("amdgcn.")
+            .split('.')
+            .next()
+            .unwrap_or(name)
+        {
             "fshl" => Operation::Funnel { to_left: true },
             "fshr" => Operation::Funnel { to_left: false },
             "bswap" => Operation::SwapBytes,
-            "mbcnt" => Operation::CountLanes { in_lower_half: name.ends_with(".lo") },
-            "wave" if name.ends_with(".id") => {
-                Operation::Id { key: "waveID", bits: (self.group_size(0) / 32).max(1).ilog2() }
-            }
-            "cluster" if name.ends_with(".workgroup.id.x") => {
-                Operation::Id { key: "workGroupIDInClusterX", bits: 4 }
-            }
+            "mbcnt" => Operation::CountLanes {
+                in_lower_half: name.ends_with(".lo"),
+            },
+            "wave" if name.ends_with(".id") => Operation::Id {
+                key: "waveID",
+                bits: (self.group_size(0) / 32).max(1).ilog2(),
+            },
+            "cluster" if name.ends_with(".workgroup.id.x") => Operation::Id {
+                key: "workGroupIDInClusterX",
+                bits: 4,
+            },
             "umin" => Operation::Binary(Binary::UMin),
             "umax" => Operation::Binary(Binary::UMax),
             "smin" => Operation::Binary(Binary::SMin),
             "smax" => Operation::Binary(Binary::SMax),
             // Each lane is evaluated as if it were the whole wave.
             "readfirstlane" => Operation::Reinterpret,
-            "kernarg" | "implicitarg" | "dispatch" if name.ends_with(".ptr") => Operation::DispatchData,
+            "kernarg" | "implicitarg" | "dispatch" if name.ends_with(".ptr") => {
+                Operation::DispatchData
+            }
             _ => Operation::Opaque,
         }
     }
@@ -393,23 +521,30 @@ impl Reader<'_> {
             let mut count = 0;
             let entries = LLVMGlobalCopyAllMetadata(function, &mut count);
             let kind = metadata_kind(function, "reqd_work_group_size");
-            let entry =
-                (0..count as u32).find(|index| LLVMValueMetadataEntriesGetKind(entries, *index) == kind);
+            let entry = (0..count as u32)
+                .find(|index| LLVMValueMetadataEntriesGetKind(entries, *index) == kind);
             let node = entry.map(|index| LLVMValueMetadataEntriesGetMetadata(entries, index));
             LLVMDisposeValueMetadataEntries(entries);
-            let node = node.map(|node| LLVMMetadataAsValue(LLVMGetTypeContext(LLVMTypeOf(function)), node));
-            node.and_then(|node| operands(node).nth(axis)).filter(|size| !size.is_null()).and_then(integer)
+            let node = node
+                .map(|node| LLVMMetadataAsValue(LLVMGetTypeContext(LLVMTypeOf(function)), node));
+            node.and_then(|node| operands(node).nth(axis))
+                .filter(|size| !size.is_null())
+                .and_then(integer)
         };
-        required.or(flat).unwrap_or(MAX_GROUP_SIZE).min(MAX_GROUP_SIZE)
+        required
+            .or(flat)
+            .unwrap_or(MAX_GROUP_SIZE)
+            .min(MAX_GROUP_SIZE)
     }
 }
 
 fn constant(value: LLVMValueRef, ty: Type) -> Option<Vec<u64>> {
-    let element =
-        |element: LLVMValueRef| match unsafe { LLVMIsNull(element) != 0 || LLVMIsUndef(element) != 0 } {
-            true => Some(0),
-            false => integer(element),
-        };
+    let element = |element: LLVMValueRef| match unsafe {
+        LLVMIsNull(element) != 0 || LLVMIsUndef(element) != 0
+    } {
+        true => Some(0),
+        false => integer(element),
+    };
     if ty.len == 0 || unsafe { LLVMIsAConstant(value) }.is_null() {
         return None;
     }
@@ -417,15 +552,26 @@ fn constant(value: LLVMValueRef, ty: Type) -> Option<Vec<u64>> {
         return Some(vec![element(value)?]);
     }
     let parts = (0..ty.len as u32).map(|index| unsafe { LLVMGetAggregateElement(value, index) });
-    parts.map(|part| if part.is_null() { None } else { element(part) }).collect()
+    parts
+        .map(|part| if part.is_null() { None } else { element(part) })
+        .collect()
 }
 
 fn comparison(predicate: LLVMIntPredicate) -> Operation {
     use LLVMIntPredicate::*;
     let holds_if = [
-        matches!(predicate, LLVMIntNE | LLVMIntULT | LLVMIntULE | LLVMIntSLT | LLVMIntSLE),
-        matches!(predicate, LLVMIntEQ | LLVMIntULE | LLVMIntUGE | LLVMIntSLE | LLVMIntSGE),
-        matches!(predicate, LLVMIntNE | LLVMIntUGT | LLVMIntUGE | LLVMIntSGT | LLVMIntSGE),
+        matches!(
+            predicate,
+            LLVMIntNE | LLVMIntULT | LLVMIntULE | LLVMIntSLT | LLVMIntSLE
+        ),
+        matches!(
+            predicate,
+            LLVMIntEQ | LLVMIntULE | LLVMIntUGE | LLVMIntSLE | LLVMIntSGE
+        ),
+        matches!(
+            predicate,
+            LLVMIntNE | LLVMIntUGT | LLVMIntUGE | LLVMIntSGT | LLVMIntSGE
+        ),
     ];
     Operation::Compare {
         holds_if,

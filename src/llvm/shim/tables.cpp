@@ -23,7 +23,7 @@ size_t wavediff_opcode_count(const TargetMachine *Machine) { return Machine->get
 OpcodeRow wavediff_opcode(const TargetMachine *Machine, size_t Opcode) {
   const MCInstrInfo &Table = *Machine->getMCInstrInfo();
   const MCInstrDesc &D = Table.get(Opcode);
-  // In the order of `Traits` in target/opcode.rs.
+  // In the order of `Traits` in gpu/opcode.rs.
   const bool Flags[] = {D.mayLoad(),  D.mayStore(),     D.isCall(),            D.isReturn(),
                         D.isBranch(), D.isTerminator(), D.isMetaInstruction(), D.isBarrier()};
   uint32_t Traits = 0;

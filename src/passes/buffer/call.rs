@@ -1,8 +1,8 @@
 //! A call of a buffer intrinsic, with its arguments by name.
 
 use super::registers::{Registers, Shape, Typed};
-use crate::mir::{Instr, MemOperand, Operand};
 use crate::passes::Unsupported;
+use crate::syntax::mir::{Instr, MemOperand, Operand};
 
 /// How the data in memory becomes the data in registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,17 +84,34 @@ impl Arguments<'_> {
     }
 
     /// The outer `None` is an argument that should be there and is not.
-    fn only_if<T>(&mut self, is_there: bool, take: fn(&mut Self) -> Option<T>) -> Option<Option<T>> {
-        if is_there { take(self).map(Some) } else { Some(None) }
+    fn only_if<T>(
+        &mut self,
+        is_there: bool,
+        take: fn(&mut Self) -> Option<T>,
+    ) -> Option<Option<T>> {
+        if is_there {
+            take(self).map(Some)
+        } else {
+            Some(None)
+        }
     }
 }
 
 impl Call {
-    pub fn parse(name: &'static str, instr: &Instr, registers: &Registers) -> Result<Call, Unsupported> {
-        let known = split_name(name).and_then(|(is_indexed, rest)| Some((is_indexed, kind_of(rest)?)));
-        let (is_indexed, kind) = known.ok_or_else(|| Unsupported(format!("unknown intrinsic {name}")))?;
-        Call::read(name, kind, is_indexed, instr, registers)
-            .ok_or_else(|| Unsupported(format!("the operands of `{instr}` do not fit the intrinsic")))
+    pub fn parse(
+        name: &'static str,
+        instr: &Instr,
+        registers: &Registers,
+    ) -> Result<Call, Unsupported> {
+        let known =
+            split_name(name).and_then(|(is_indexed, rest)| Some((is_indexed, kind_of(rest)?)));
+        let (is_indexed, kind) =
+            known.ok_or_else(|| Unsupported(format!("unknown intrinsic {name}")))?;
+        Call::read(name, kind, is_indexed, instr, registers).ok_or_else(|| {
+            Unsupported(format!(
+                "the operands of `{instr}` do not fit the intrinsic"
+            ))
+        })
     }
 
     fn read(
@@ -104,7 +121,11 @@ impl Call {
         instr: &Instr,
         registers: &Registers,
     ) -> Option<Call> {
-        let results = instr.operands.get(..instr.result_count)?.iter().map(|result| registers.typed(result));
+        let results = instr
+            .operands
+            .get(..instr.result_count)?
+            .iter()
+            .map(|result| registers.typed(result));
         let results: Vec<_> = results.collect::<Option<_>>()?;
         let (data_count, result_counts) = match kind {
             Kind::Load(_) => (0, 1..=2),
@@ -113,14 +134,24 @@ impl Call {
             Kind::Atomic(operation) => (1 + usize::from(operation == "cmpswap"), 1..=1),
         };
         let to_lds = kind == Kind::LoadToLds;
-        let is_typed = matches!(kind, Kind::Load(Conversion::Typed) | Kind::Store(Conversion::Typed));
-        let mut arguments =
-            Arguments { rest: instr.operands.get(instr.result_count + 1..)?.iter(), registers };
-        let data: Vec<_> = (0..data_count).map(|_| arguments.register()).collect::<Option<_>>()?;
+        let is_typed = matches!(
+            kind,
+            Kind::Load(Conversion::Typed) | Kind::Store(Conversion::Typed)
+        );
+        let mut arguments = Arguments {
+            rest: instr.operands.get(instr.result_count + 1..)?.iter(),
+            registers,
+        };
+        let data: Vec<_> = (0..data_count)
+            .map(|_| arguments.register())
+            .collect::<Option<_>>()?;
         let resource = arguments.register()?;
         let lds_address = arguments.only_if(to_lds, Arguments::register)?;
         let shape = match arguments.only_if(to_lds, Arguments::immediate)? {
-            Some(bytes) => Shape { lanes: 1, element_bits: u32::from(u8::try_from(bytes).ok()?) * 8 },
+            Some(bytes) => Shape {
+                lanes: 1,
+                element_bits: u32::from(u8::try_from(bytes).ok()?) * 8,
+            },
             None => Shape::of(data.first().or(results.first())?.ty)?,
         };
         let call = Call {

@@ -1,8 +1,8 @@
 //! Writes the instructions that replace one call.
 
 use super::registers::Typed;
-use crate::mir::{Instr, Operand, Reg, RegFlags, RegOperand, TextKind, intern};
-use crate::target::Subtarget;
+use crate::gpu::Subtarget;
+use crate::syntax::mir::{Instr, Operand, Reg, RegFlags, RegOperand, TextKind, intern};
 
 pub struct Emitter<'a> {
     out: &'a mut Vec<Instr>,
@@ -14,7 +14,10 @@ pub struct Emitter<'a> {
 
 impl Typed {
     pub fn read(self) -> Operand {
-        Operand::Reg(RegOperand { ty: Some(self.ty), ..RegOperand::new(self.reg, RegFlags::empty()) })
+        Operand::Reg(RegOperand {
+            ty: Some(self.ty),
+            ..RegOperand::new(self.reg, RegFlags::empty())
+        })
     }
 
     fn written(self) -> Operand {
@@ -35,7 +38,10 @@ pub fn scalar_type(bits: u32) -> &'static str {
 }
 
 fn subregister(first: u32, dwords: u32) -> String {
-    (first..first + dwords).map(|index| format!("sub{index}")).collect::<Vec<_>>().join("_")
+    (first..first + dwords)
+        .map(|index| format!("sub{index}"))
+        .collect::<Vec<_>>()
+        .join("_")
 }
 
 impl<'a> Emitter<'a> {
@@ -45,7 +51,10 @@ impl<'a> Emitter<'a> {
         call: &Instr,
         subtarget: &Subtarget,
     ) -> Self {
-        let location = call.annotations.iter().filter(|(keyword, _)| *keyword == "debug-location");
+        let location = call
+            .annotations
+            .iter()
+            .filter(|(keyword, _)| *keyword == "debug-location");
         Emitter {
             out,
             next_register,
@@ -56,11 +65,18 @@ impl<'a> Emitter<'a> {
 
     pub fn vector_class(&self, dwords: u32) -> &'static str {
         let alignment = if self.aligns_tuples { "_align2" } else { "" };
-        if dwords == 1 { "vgpr_32" } else { intern(&format!("vreg_{}{alignment}", dwords * 32)) }
+        if dwords == 1 {
+            "vgpr_32"
+        } else {
+            intern(&format!("vreg_{}{alignment}", dwords * 32))
+        }
     }
 
     pub fn push(&mut self, instr: Instr) {
-        self.out.push(Instr { annotations: self.annotations.clone(), ..instr });
+        self.out.push(Instr {
+            annotations: self.annotations.clone(),
+            ..instr
+        });
     }
 
     fn fresh(&mut self) -> Reg {
@@ -70,13 +86,22 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn fresh_typed(&mut self, ty: &'static str) -> Typed {
-        Typed { reg: self.fresh(), ty }
+        Typed {
+            reg: self.fresh(),
+            ty,
+        }
     }
 
     /// A new register, and the operand that defines it.
     pub fn fresh_in(&mut self, class: &'static str) -> (Reg, Operand) {
         let reg = self.fresh();
-        (reg, Operand::Reg(RegOperand { class: Some(class), ..RegOperand::new(reg, RegFlags::DEF) }))
+        (
+            reg,
+            Operand::Reg(RegOperand {
+                class: Some(class),
+                ..RegOperand::new(reg, RegFlags::DEF)
+            }),
+        )
     }
 
     /// A generic instruction that defines `results`.
@@ -86,7 +111,11 @@ impl<'a> Emitter<'a> {
         opcode: &'static str,
         sources: impl IntoIterator<Item = Operand>,
     ) {
-        let operands: Vec<_> = results.iter().map(|result| result.written()).chain(sources).collect();
+        let operands: Vec<_> = results
+            .iter()
+            .map(|result| result.written())
+            .chain(sources)
+            .collect();
         self.push(Instr::new(opcode, operands));
     }
 
@@ -102,7 +131,14 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn constant(&mut self, value: u32) -> Typed {
-        self.generic("s32", "G_CONSTANT", [Operand::TypedInt { bits: 32, value: value.cast_signed().into() }])
+        self.generic(
+            "s32",
+            "G_CONSTANT",
+            [Operand::TypedInt {
+                bits: 32,
+                value: value.cast_signed().into(),
+            }],
+        )
     }
 
     pub fn copy(&mut self, class: &'static str, source: Operand) -> Reg {
@@ -120,7 +156,10 @@ impl<'a> Emitter<'a> {
         let mut operands = vec![result];
         for (index, part) in (0..).zip(parts) {
             let place = format!("%subreg.{}", subregister(index * dwords, dwords));
-            operands.extend([read(*part), Operand::Text(TextKind::SubRegIndex, place.into())]);
+            operands.extend([
+                read(*part),
+                Operand::Text(TextKind::SubRegIndex, place.into()),
+            ]);
         }
         self.push(Instr::new("REG_SEQUENCE", operands));
         Some(reg)
@@ -130,7 +169,10 @@ impl<'a> Emitter<'a> {
         let sub = Some(intern(&subregister(first, dwords)));
         self.copy(
             self.vector_class(dwords),
-            Operand::Reg(RegOperand { sub, ..RegOperand::new(whole, RegFlags::empty()) }),
+            Operand::Reg(RegOperand {
+                sub,
+                ..RegOperand::new(whole, RegFlags::empty())
+            }),
         )
     }
 }

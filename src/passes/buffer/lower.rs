@@ -6,9 +6,11 @@ use super::emit::{Emitter, read, scalar_type};
 use super::offset::{self, OffsetRules, Split};
 use super::opcode::{self, Choice};
 use super::registers::{Registers, Shape, Typed};
-use crate::mir::{Facts, Instr, MemFlags, MemOperand, Operand, Pointer, Reg, RegFlags, RegOperand};
+use crate::gpu::Generation;
 use crate::passes::{Quirks, Unsupported};
-use crate::target::Generation;
+use crate::syntax::mir::{
+    Facts, Instr, MemFlags, MemOperand, Operand, Pointer, Reg, RegFlags, RegOperand,
+};
 
 const BUFFER_SPACE: u32 = 8;
 const LDS_SPACE: u32 = 3;
@@ -19,8 +21,14 @@ struct AuxiliaryBits {
     swizzle: i64,
 }
 
-const BEFORE_GFX12: AuxiliaryBits = AuxiliaryBits { policy: 0b1_0111, swizzle: 1 << 3 };
-const SINCE_GFX12: AuxiliaryBits = AuxiliaryBits { policy: 0b11_1111, swizzle: 1 << 6 };
+const BEFORE_GFX12: AuxiliaryBits = AuxiliaryBits {
+    policy: 0b1_0111,
+    swizzle: 1 << 3,
+};
+const SINCE_GFX12: AuxiliaryBits = AuxiliaryBits {
+    policy: 0b11_1111,
+    swizzle: 1 << 6,
+};
 const VOLATILE: i64 = 1 << 31;
 /// In an atomic's policy, on every generation.
 const RETURN_OLD_VALUE: i64 = 1;
@@ -37,21 +45,36 @@ pub fn lower(
         // The immediate also moves the address in LDS, so it stays as the call gives it.
         Some((_, immediate)) => {
             let variable = (registers.constant(call.offset) != Some(0)).then_some(call.offset);
-            Split { variable, constant: 0, immediate: immediate as u32 }
+            Split {
+                variable,
+                constant: 0,
+                immediate: immediate as u32,
+            }
         }
         None => offset::split(call.offset, registers, OffsetRules::of(generation)),
     };
     let offset = offset_register(&split, out);
     let choice = opcode::choose(call, offset.is_some(), registers, facts)?;
 
-    let data: Vec<_> = call.data.iter().map(|value| pack(*value, call.shape, &choice, out)).collect();
-    let address: Vec<_> =
-        call.index.iter().chain(&offset).map(|part| out.copy("vgpr_32", part.read())).collect();
-    let vectors = [out.sequence(&data, choice.dwords), out.sequence(&address, 1)];
+    let data: Vec<_> = call
+        .data
+        .iter()
+        .map(|value| pack(*value, call.shape, &choice, out))
+        .collect();
+    let address: Vec<_> = call
+        .index
+        .iter()
+        .chain(&offset)
+        .map(|part| out.copy("vgpr_32", part.read()))
+        .collect();
+    let vectors = [
+        out.sequence(&data, choice.dwords),
+        out.sequence(&address, 1),
+    ];
     let mut operands: Vec<_> = vectors.into_iter().flatten().map(read).collect();
     operands.push(read(out.copy("sgpr_128", call.resource.read())));
-    let is_null =
-        facts.subtarget.has("restricted-soffset") && registers.constant(call.scalar_offset) == Some(0);
+    let is_null = facts.subtarget.has("restricted-soffset")
+        && registers.constant(call.scalar_offset) == Some(0);
     operands.push(read(if is_null {
         Reg::special("sgpr_null")
     } else {
@@ -66,14 +89,24 @@ pub fn lower(
     if let Some((address, _)) = call.lds {
         out.push(Instr::new(
             "COPY",
-            [Operand::Reg(RegOperand::new(Reg::special("m0"), RegFlags::DEF)), address.read()],
+            [
+                Operand::Reg(RegOperand::new(Reg::special("m0"), RegFlags::DEF)),
+                address.read(),
+            ],
         ));
         operands.push(implicit("m0"));
     }
-    let returned_dwords = choice.dwords * data.len().max(1) as u32 + u32::from(call.status.is_some());
-    let (returned, result) = choice.returns.then(|| out.fresh_in(out.vector_class(returned_dwords))).unzip();
+    let returned_dwords =
+        choice.dwords * data.len().max(1) as u32 + u32::from(call.status.is_some());
+    let (returned, result) = choice
+        .returns
+        .then(|| out.fresh_in(out.vector_class(returned_dwords)))
+        .unzip();
     let operands: Vec<_> = result.into_iter().chain(operands).collect();
-    out.push(Instr { memory: memory_operands(call, quirks).into(), ..Instr::new(choice.opcode, operands) });
+    out.push(Instr {
+        memory: memory_operands(call, quirks).into(),
+        ..Instr::new(choice.opcode, operands)
+    });
     if let Some(returned) = returned {
         deliver(call, &choice, returned, returned_dwords, out);
     }
@@ -91,22 +124,42 @@ fn offset_register(split: &Split, out: &mut Emitter) -> Option<Typed> {
 }
 
 /// The cache policy, then the swizzle flag, which atomics lack.
-fn policy_operands(call: &Call, choice: &Choice, generation: Generation) -> impl Iterator<Item = i64> {
-    let bits = if generation >= Generation::Gfx12 { SINCE_GFX12 } else { BEFORE_GFX12 };
+fn policy_operands(
+    call: &Call,
+    choice: &Choice,
+    generation: Generation,
+) -> impl Iterator<Item = i64> {
+    let bits = if generation >= Generation::Gfx12 {
+        SINCE_GFX12
+    } else {
+        BEFORE_GFX12
+    };
     let is_atomic = matches!(call.kind, Kind::Atomic(_));
-    let policy =
-        call.auxiliary & bits.policy | if is_atomic && choice.returns { RETURN_OLD_VALUE } else { 0 };
-    std::iter::once(policy).chain((!is_atomic).then_some(i64::from(call.auxiliary & bits.swizzle != 0)))
+    let policy = call.auxiliary & bits.policy
+        | if is_atomic && choice.returns {
+            RETURN_OLD_VALUE
+        } else {
+            0
+        };
+    std::iter::once(policy)
+        .chain((!is_atomic).then_some(i64::from(call.auxiliary & bits.swizzle != 0)))
 }
 
 /// The pointer and the metadata can come only from the call's own memory operand. The size and
 /// the flags follow from the intrinsic, so that a wrong flag there shows too.
 fn memory_operands(call: &Call, quirks: Quirks) -> Vec<MemOperand> {
     let given = call.memory.clone().unwrap_or_default();
-    let mut flags = given.flags & (MemFlags::NON_TEMPORAL | MemFlags::INVARIANT) | MemFlags::DEREFERENCEABLE;
-    flags.set(MemFlags::VOLATILE, call.auxiliary & VOLATILE != 0 || matches!(call.kind, Kind::Atomic(_)));
-    let ty =
-        call.data.first().or(call.result.as_ref()).map_or(scalar_type(call.shape.bits()), |value| value.ty);
+    let mut flags =
+        given.flags & (MemFlags::NON_TEMPORAL | MemFlags::INVARIANT) | MemFlags::DEREFERENCEABLE;
+    flags.set(
+        MemFlags::VOLATILE,
+        call.auxiliary & VOLATILE != 0 || matches!(call.kind, Kind::Atomic(_)),
+    );
+    let ty = call
+        .data
+        .first()
+        .or(call.result.as_ref())
+        .map_or(scalar_type(call.shape.bits()), |value| value.ty);
     let access = |direction, address_space| MemOperand {
         flags: flags | direction,
         ty: Some(ty),
@@ -120,9 +173,15 @@ fn memory_operands(call: &Call, quirks: Quirks) -> Vec<MemOperand> {
         Kind::Store(_) => vec![access(MemFlags::STORE, BUFFER_SPACE)],
         Kind::Atomic(_) => vec![access(MemFlags::LOAD | MemFlags::STORE, BUFFER_SPACE)],
         Kind::LoadToLds => {
-            let pointer = Some(Pointer { base: "`ptr addrspace(8) poison`".into(), offset: 0 });
+            let pointer = Some(Pointer {
+                base: "`ptr addrspace(8) poison`".into(),
+                offset: 0,
+            });
             vec![
-                MemOperand { pointer, ..access(MemFlags::LOAD, BUFFER_SPACE) },
+                MemOperand {
+                    pointer,
+                    ..access(MemFlags::LOAD, BUFFER_SPACE)
+                },
                 MemOperand {
                     ty: quirks.has(NARROW_LDS_OPERAND).then_some("s32"),
                     ..access(MemFlags::STORE, LDS_SPACE)
@@ -138,8 +197,10 @@ fn pack(mut value: Typed, shape: Shape, choice: &Choice, out: &mut Emitter) -> R
     if choice.is_unpacked && shape.lanes > 1 {
         let halves: Vec<_> = (0..shape.lanes).map(|_| out.fresh_typed("s16")).collect();
         out.define(&halves, "G_UNMERGE_VALUES", [value.read()]);
-        let dwords: Vec<_> =
-            halves.iter().map(|half| out.generic("s32", "G_ANYEXT", [half.read()]).read()).collect();
+        let dwords: Vec<_> = halves
+            .iter()
+            .map(|half| out.generic("s32", "G_ANYEXT", [half.read()]).read())
+            .collect();
         value = out.generic(whole, "G_MERGE_VALUES", dwords);
     } else if shape.bits() != choice.dwords * 32 {
         if shape.lanes > 1 {
@@ -157,8 +218,11 @@ fn deliver(call: &Call, choice: &Choice, returned: Reg, returned_dwords: u32, ou
         out.define(&[status], "COPY", [read(last)]);
     }
     let Some(result) = call.result else { return };
-    let value =
-        if returned_dwords == choice.dwords { returned } else { out.part(returned, 0, choice.dwords) };
+    let value = if returned_dwords == choice.dwords {
+        returned
+    } else {
+        out.part(returned, 0, choice.dwords)
+    };
     let shape = call.shape;
     if shape.bits() == choice.dwords * 32 {
         return out.define(&[result], "COPY", [read(value)]);
@@ -169,8 +233,10 @@ fn deliver(call: &Call, choice: &Choice, returned: Reg, returned_dwords: u32, ou
     } else if choice.is_unpacked {
         let dwords: Vec<_> = (0..shape.lanes).map(|_| out.fresh_typed("s32")).collect();
         out.define(&dwords, "G_UNMERGE_VALUES", [whole.read()]);
-        let halves: Vec<_> =
-            dwords.iter().map(|dword| out.generic("s16", "G_TRUNC", [dword.read()]).read()).collect();
+        let halves: Vec<_> = dwords
+            .iter()
+            .map(|dword| out.generic("s16", "G_TRUNC", [dword.read()]).read())
+            .collect();
         out.define(&[result], "G_BUILD_VECTOR", halves);
     } else {
         let exact = out.generic(scalar_type(shape.bits()), "G_TRUNC", [whole.read()]);

@@ -16,7 +16,7 @@ pub use offset::OffsetRules;
 pub use registers::Shape;
 
 use super::{Quirk, Quirks, Unsupported};
-use crate::mir::{Classes, Function, Instr, Operand, Snapshot};
+use crate::syntax::mir::{Classes, Function, Instr, Operand, Snapshot};
 use call::Call;
 use emit::Emitter;
 use registers::Registers;
@@ -41,8 +41,12 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
             match intrinsic_of(&instr) {
                 Some(name) => {
                     let call = Call::parse(name, &instr, &registers)?;
-                    let mut out =
-                        Emitter::new(&mut block.instrs, &mut next_register, &instr, &input.facts.subtarget);
+                    let mut out = Emitter::new(
+                        &mut block.instrs,
+                        &mut next_register,
+                        &instr,
+                        &input.facts.subtarget,
+                    );
                     lower::lower(&call, &registers, &input.facts, quirks, &mut out)?;
                 }
                 None => block.instrs.push(instr),

@@ -3,7 +3,7 @@
 //! No part ever moves to `soffset`, which the bounds check and the swizzle treat differently.
 
 use super::registers::{Registers, Typed};
-use crate::target::Generation;
+use crate::gpu::Generation;
 
 #[derive(Clone, Copy, Debug)]
 pub struct OffsetRules {
@@ -16,8 +16,15 @@ pub struct OffsetRules {
 impl OffsetRules {
     pub fn of(generation: Generation) -> OffsetRules {
         // gfx12's field has 24 bits, but must not be negative.
-        let bits = if generation >= Generation::Gfx12 { 23 } else { 12 };
-        OffsetRules { max_immediate: (1 << bits) - 1, sum_wraps: generation < Generation::Gfx1250 }
+        let bits = if generation >= Generation::Gfx12 {
+            23
+        } else {
+            12
+        };
+        OffsetRules {
+            max_immediate: (1 << bits) - 1,
+            sum_wraps: generation < Generation::Gfx1250,
+        }
     }
 }
 
@@ -29,15 +36,26 @@ pub struct Split {
 }
 
 pub fn split(offset: Typed, registers: &Registers, rules: OffsetRules) -> Split {
-    let (variable, total) = match (registers.constant(offset), displaced(offset, registers, rules)) {
+    let (variable, total) = match (
+        registers.constant(offset),
+        displaced(offset, registers, rules),
+    ) {
         (Some(total), _) => (None, total),
         (None, Some((base, total))) => (Some(base), total),
         (None, None) => (Some(offset), 0),
     };
     // A round remainder lets neighbouring accesses share a register. A negative one would be out
     // of bounds before the immediate is added.
-    let immediate = if total.cast_signed() < 0 { 0 } else { total & rules.max_immediate };
-    Split { variable, constant: total - immediate, immediate }
+    let immediate = if total.cast_signed() < 0 {
+        0
+    } else {
+        total & rules.max_immediate
+    };
+    Split {
+        variable,
+        constant: total - immediate,
+        immediate,
+    }
 }
 
 /// Reads `offset` as a register plus a constant, if the hardware's sum would be the same.
@@ -48,7 +66,11 @@ fn displaced(offset: Typed, registers: &Registers, rules: OffsetRules) -> Option
         "G_OR" => sum.flags.contains(&"disjoint"),
         _ => false,
     };
-    let [_, left, right] = &sum.operands[..] else { return None };
-    let constant = registers.constant(registers.typed(right)?).filter(|_| is_sum)?;
+    let [_, left, right] = &sum.operands[..] else {
+        return None;
+    };
+    let constant = registers
+        .constant(registers.typed(right)?)
+        .filter(|_| is_sum)?;
     Some((registers.typed(left)?, constant))
 }

@@ -2,13 +2,15 @@
 
 use super::call::{Call, Conversion, Kind};
 use super::registers::{Registers, Shape};
-use crate::mir::{Facts, intern};
+use crate::gpu::Generation;
 use crate::passes::Unsupported;
-use crate::target::Generation;
+use crate::syntax::mir::{Facts, intern};
 
 /// The integer atomics, each also in a 64-bit form that ends in `_X2`.
-const INTEGER_ATOMICS: [&str; 13] =
-    ["swap", "cmpswap", "add", "sub", "smin", "umin", "smax", "umax", "and", "or", "xor", "inc", "dec"];
+const INTEGER_ATOMICS: [&str; 13] = [
+    "swap", "cmpswap", "add", "sub", "smin", "umin", "smax", "umax", "and", "or", "xor", "inc",
+    "dec",
+];
 
 /// The others, by the intrinsic's name and the bits of an element.
 const OTHER_ATOMICS: [(&str, u32, &str); 9] = [
@@ -39,14 +41,17 @@ pub fn choose(
     facts: &Facts,
 ) -> Result<Choice, Unsupported> {
     let (shape, subtarget) = (call.shape, &facts.subtarget);
-    let has_format = matches!(call.kind, Kind::Load(how) | Kind::Store(how) if how != Conversion::None);
+    let has_format =
+        matches!(call.kind, Kind::Load(how) | Kind::Store(how) if how != Conversion::None);
     let is_unpacked = has_format && shape.element_bits == 16 && subtarget.has("unpacked-d16-vmem");
     // gfx6 cannot move three dwords, but a load may as well take four.
     let widens = call.kind == Kind::Load(Conversion::None)
         && shape.bits() == 96
         && subtarget.generation() == Generation::Gfx6;
     let bits = if widens { 128 } else { shape.bits() };
-    let is_signed = call.result.is_some_and(|result| registers.is_only_sign_extended(result));
+    let is_signed = call
+        .result
+        .is_some_and(|result| registers.is_only_sign_extended(result));
     let mut returns = call.result.is_some();
     let stem = match call.kind {
         Kind::Load(Conversion::None) => plain_load(bits, is_signed && call.status.is_none()),
@@ -55,7 +60,8 @@ pub fn choose(
         Kind::Load(conversion) => formatted("LOAD", conversion, shape, is_unpacked),
         Kind::Store(conversion) => formatted("STORE", conversion, shape, is_unpacked),
         Kind::Atomic(operation) => {
-            let must_return = operation.contains("sub.") && !subtarget.has("atomic-csub-no-rtn-insts");
+            let must_return =
+                operation.contains("sub.") && !subtarget.has("atomic-csub-no-rtn-insts");
             returns = must_return || call.result.is_some_and(|result| registers.is_used(result));
             atomic(operation, call).map(|name| format!("BUFFER_ATOMIC_{name}"))
         }
@@ -73,19 +79,45 @@ pub fn choose(
         _ => "",
     };
     let status = if call.status.is_some() { "_TFE" } else { "" };
-    let encoding = if subtarget.generation() >= Generation::Gfx12 { "_VBUFFER" } else { "" };
+    let encoding = if subtarget.generation() >= Generation::Gfx12 {
+        "_VBUFFER"
+    } else {
+        ""
+    };
     let name = stem.map(|stem| [&stem, status, encoding, mode, ending].concat());
     let Some(name) = name.filter(|name| facts.opcodes.get(name).is_some()) else {
-        return Err(Unsupported(format!("no instruction does {} on {} bits", call.name, shape.bits())));
+        return Err(Unsupported(format!(
+            "no instruction does {} on {} bits",
+            call.name,
+            shape.bits()
+        )));
     };
-    let dwords = if is_unpacked { shape.lanes } else { bits.div_ceil(32) };
-    Ok(Choice { opcode: intern(&name), dwords, is_unpacked, returns })
+    let dwords = if is_unpacked {
+        shape.lanes
+    } else {
+        bits.div_ceil(32)
+    };
+    Ok(Choice {
+        opcode: intern(&name),
+        dwords,
+        is_unpacked,
+        returns,
+    })
 }
 
 fn width(bits: u32) -> Option<&'static str> {
-    let widths =
-        [(8, "BYTE"), (16, "SHORT"), (32, "DWORD"), (64, "DWORDX2"), (96, "DWORDX3"), (128, "DWORDX4")];
-    widths.iter().find(|(known, _)| *known == bits).map(|(_, name)| *name)
+    let widths = [
+        (8, "BYTE"),
+        (16, "SHORT"),
+        (32, "DWORD"),
+        (64, "DWORDX2"),
+        (96, "DWORDX3"),
+        (128, "DWORDX4"),
+    ];
+    widths
+        .iter()
+        .find(|(known, _)| *known == bits)
+        .map(|(_, name)| *name)
 }
 
 fn plain_load(bits: u32, is_signed: bool) -> Option<String> {
@@ -97,10 +129,22 @@ fn plain_load(bits: u32, is_signed: bool) -> Option<String> {
     Some(format!("BUFFER_LOAD_{extension}{}", width(bits)?))
 }
 
-fn formatted(direction: &str, conversion: Conversion, shape: Shape, is_unpacked: bool) -> Option<String> {
-    let (precision, components) =
-        if shape.element_bits == 16 { ("D16_", shape.lanes) } else { ("", shape.bits().div_ceil(32)) };
-    let typed = if conversion == Conversion::Typed { "T" } else { "" };
+fn formatted(
+    direction: &str,
+    conversion: Conversion,
+    shape: Shape,
+    is_unpacked: bool,
+) -> Option<String> {
+    let (precision, components) = if shape.element_bits == 16 {
+        ("D16_", shape.lanes)
+    } else {
+        ("", shape.bits().div_ceil(32))
+    };
+    let typed = if conversion == Conversion::Typed {
+        "T"
+    } else {
+        ""
+    };
     let layout = if is_unpacked { "_gfx80" } else { "" };
     Some(format!(
         "{typed}BUFFER_{direction}_FORMAT_{precision}{}{layout}",
@@ -113,9 +157,13 @@ fn atomic(operation: &str, call: &Call) -> Option<String> {
     if INTEGER_ATOMICS.contains(&operation) {
         return Some(operation.to_ascii_uppercase() + if bits == 64 { "_X2" } else { "" });
     }
-    if operation == "fadd" && call.memory.as_ref().and_then(|memory| memory.ty) == Some("<2 x bf16>") {
+    if operation == "fadd"
+        && call.memory.as_ref().and_then(|memory| memory.ty) == Some("<2 x bf16>")
+    {
         return Some("PK_ADD_BF16".to_owned());
     }
-    let row = OTHER_ATOMICS.iter().find(|row| (row.0, row.1) == (operation, call.shape.element_bits))?;
+    let row = OTHER_ATOMICS
+        .iter()
+        .find(|row| (row.0, row.1) == (operation, call.shape.element_bits))?;
     Some(row.2.to_owned())
 }

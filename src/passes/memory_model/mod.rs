@@ -13,8 +13,8 @@ use request::Request;
 use sequence::Sequencer;
 
 use super::{Quirk, Quirks, Unsupported};
-use crate::mir::{Block, Bundling, Facts, Function, Instr, Operand, RegFlags, Snapshot};
-use crate::target::Traits;
+use crate::gpu::Traits;
+use crate::syntax::mir::{Block, Bundling, Facts, Function, Instr, Operand, RegFlags, Snapshot};
 
 const UNWAITED_INVALIDATE: Quirk = Quirk {
     name: "unwaited-invalidate",
@@ -59,29 +59,65 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
     let sequencer = Sequencer::new(input, quirks);
     let rewrite = |block: &Block| {
         let mut instrs = Vec::with_capacity(block.instrs.len());
-        for bundle in block.instrs.chunk_by(|_, next| next.bundling == Bundling::Member) {
+        for bundle in block
+            .instrs
+            .chunk_by(|_, next| next.bundling == Bundling::Member)
+        {
             match bundle {
-                [head, members @ ..] if head.opcode == "BUNDLE" && touches_memory(members, &input.facts) => {
+                [head, members @ ..]
+                    if head.opcode == "BUNDLE" && touches_memory(members, &input.facts) =>
+                {
                     for member in members {
-                        expand(unbundled(member), &[], &input.facts, &sequencer, &mut instrs)?;
+                        expand(
+                            unbundled(member),
+                            &[],
+                            &input.facts,
+                            &sequencer,
+                            &mut instrs,
+                        )?;
                     }
                 }
-                [head, members @ ..] => expand(head.clone(), members, &input.facts, &sequencer, &mut instrs)?,
+                [head, members @ ..] => {
+                    expand(head.clone(), members, &input.facts, &sequencer, &mut instrs)?
+                }
                 [] => {}
             }
         }
-        let Block { number, label, successors, live_ins, instrs: _ } = block;
+        let Block {
+            number,
+            label,
+            successors,
+            live_ins,
+            instrs: _,
+        } = block;
         let (label, successors, live_ins) = (label.clone(), successors.clone(), live_ins.clone());
-        Ok(Block { number: *number, label, successors, live_ins, instrs })
+        Ok(Block {
+            number: *number,
+            label,
+            successors,
+            live_ins,
+            instrs,
+        })
     };
-    let Function { name, header, blocks, trailer } = &input.function;
+    let Function {
+        name,
+        header,
+        blocks,
+        trailer,
+    } = &input.function;
     let blocks = blocks.iter().map(rewrite).collect::<Result<_, _>>()?;
-    Ok(Function { name: name.clone(), header: header.clone(), blocks, trailer: trailer.clone() })
+    Ok(Function {
+        name: name.clone(),
+        header: header.clone(),
+        blocks,
+        trailer: trailer.clone(),
+    })
 }
 
 /// Whether the function has a fence, or an access that is anything but plain.
 pub fn applies(input: &Snapshot) -> bool {
-    let is_special = |instr| Request::of(instr, &input.facts).is_ok_and(|request| request.is_some());
+    let is_special =
+        |instr| Request::of(instr, &input.facts).is_ok_and(|request| request.is_some());
     input.function.instrs().any(is_special)
 }
 
@@ -94,11 +130,20 @@ pub struct WorstCase<'a> {
 
 pub fn worst_cases(input: &Snapshot) -> Vec<WorstCase<'_>> {
     let sequencer = Sequencer::new(input, Quirks::On);
-    let bare = input.function.instrs().filter(|instr| instr.memory.is_empty());
+    let bare = input
+        .function
+        .instrs()
+        .filter(|instr| instr.memory.is_empty());
     let cases = bare.filter_map(|access| {
-        let request = Request::of(access, &input.facts).ok()?.filter(|request| !request.is_fence())?;
+        let request = Request::of(access, &input.facts)
+            .ok()?
+            .filter(|request| !request.is_fence())?;
         let sequence = sequencer.sequence(&request, &mut access.clone());
-        Some(WorstCase { before: sequence.before, access, after: sequence.after })
+        Some(WorstCase {
+            before: sequence.before,
+            access,
+            after: sequence.after,
+        })
     });
     cases.collect()
 }
@@ -111,15 +156,23 @@ fn expand(
     sequencer: &Sequencer,
     out: &mut Vec<Instr>,
 ) -> Result<(), Unsupported> {
-    let Some(request) = Request::of(&instr, facts)?.or_else(|| sequencer.plain_store(&instr)) else {
+    let Some(request) = Request::of(&instr, facts)?.or_else(|| sequencer.plain_store(&instr))
+    else {
         out.push(instr);
         out.extend_from_slice(members);
         return Ok(());
     };
     let sequence = sequencer.sequence(&request, &mut instr);
-    let location: Vec<_> =
-        instr.annotations.iter().filter(|(keyword, _)| *keyword == "debug-location").cloned().collect();
-    let located = |step| Instr { annotations: location.clone(), ..step };
+    let location: Vec<_> = instr
+        .annotations
+        .iter()
+        .filter(|(keyword, _)| *keyword == "debug-location")
+        .cloned()
+        .collect();
+    let located = |step| Instr {
+        annotations: location.clone(),
+        ..step
+    };
     out.extend(sequence.before.into_iter().map(located));
     if !request.is_fence() {
         out.push(instr);
@@ -131,14 +184,19 @@ fn expand(
 
 /// The scheduler bundles runs of accesses only to keep them together, and this pass undoes that.
 fn touches_memory(members: &[Instr], facts: &Facts) -> bool {
-    members.iter().any(|member| match facts.opcodes.get(member.opcode) {
-        Some(info) => info.traits.intersects(Traits::MAY_LOAD | Traits::MAY_STORE),
-        None => !member.memory.is_empty(),
-    })
+    members
+        .iter()
+        .any(|member| match facts.opcodes.get(member.opcode) {
+            Some(info) => info.traits.intersects(Traits::MAY_LOAD | Traits::MAY_STORE),
+            None => !member.memory.is_empty(),
+        })
 }
 
 fn unbundled(member: &Instr) -> Instr {
-    let mut instr = Instr { bundling: Bundling::Alone, ..member.clone() };
+    let mut instr = Instr {
+        bundling: Bundling::Alone,
+        ..member.clone()
+    };
     for operand in instr.operands_mut() {
         if let Operand::Reg(reg) = operand {
             reg.flags -= RegFlags::INTERNAL;

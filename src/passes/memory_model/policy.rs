@@ -1,7 +1,7 @@
 //! The cache policy operand of a vector memory instruction.
 
-use crate::mir::{Instr, Operand};
-use crate::target::{Encoding, Generation};
+use crate::gpu::{Encoding, Generation};
+use crate::syntax::mir::{Instr, Operand};
 
 /// A change to the operand: the bits of `field` become `value`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,15 +11,24 @@ pub struct Policy {
 }
 
 const fn bit(value: i64) -> Policy {
-    Policy { field: value, value }
+    Policy {
+        field: value,
+        value,
+    }
 }
 
 const fn temporal_hint(value: i64) -> Policy {
-    Policy { field: 0b111, value }
+    Policy {
+        field: 0b111,
+        value,
+    }
 }
 
 const fn scope(value: i64) -> Policy {
-    Policy { field: 0b11 << 3, value: value << 3 }
+    Policy {
+        field: 0b11 << 3,
+        value: value << 3,
+    }
 }
 
 pub const AS_IS: Policy = bit(0);
@@ -37,7 +46,10 @@ pub const SCOPE_SYS: Policy = scope(3);
 
 impl Policy {
     pub const fn and(self, other: Policy) -> Policy {
-        Policy { field: self.field | other.field, value: self.value | other.value }
+        Policy {
+            field: self.field | other.field,
+            value: self.value | other.value,
+        }
     }
 
     pub fn apply(self, operand: &mut i64) {
@@ -60,8 +72,12 @@ pub fn position(instr: &Instr, encoding: Encoding, generation: Generation) -> Op
         immediates.nth(1 + usize::from(has_dim) + usize::from(has_unorm))
     } else if encoding.intersects(Encoding::BUFFER) {
         // Loads and stores end in a swizzle flag; atomics and cache controls do not.
-        immediates.nth_back(usize::from(instr.opcode.contains("_LOAD_") || instr.opcode.contains("_STORE_")))
+        immediates.nth_back(usize::from(
+            instr.opcode.contains("_LOAD_") || instr.opcode.contains("_STORE_"),
+        ))
     } else {
-        immediates.next_back().filter(|_| encoding.contains(Encoding::FLAT))
+        immediates
+            .next_back()
+            .filter(|_| encoding.contains(Encoding::FLAT))
     }
 }

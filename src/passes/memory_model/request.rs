@@ -2,9 +2,9 @@
 
 use bitflags::bitflags;
 
-use crate::mir::{Facts, Instr, MemFlags, MemOperand, Ordering};
+use crate::gpu::{Encoding, Generation, OpcodeInfo, Traits};
 use crate::passes::Unsupported;
-use crate::target::{Encoding, Generation, OpcodeInfo, Traits};
+use crate::syntax::mir::{Facts, Instr, MemFlags, MemOperand, Ordering};
 
 /// Narrowest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,7 +59,10 @@ impl Spaces {
             (Spaces::GDS, Scope::Agent),
             (Spaces::LDS, Scope::Workgroup),
         ];
-        widest_first.iter().find(|(spaces, _)| self.intersects(*spaces)).map_or(Scope::Wavefront, |row| row.1)
+        widest_first
+            .iter()
+            .find(|(spaces, _)| self.intersects(*spaces))
+            .map_or(Scope::Wavefront, |row| row.1)
     }
 }
 
@@ -108,20 +111,26 @@ const WORST_CASE: Atomicity = Atomicity {
 };
 
 /// For opcodes of another LLVM version, which our tables lack.
-const MEMORY_PREFIXES: [&str; 7] = ["BUFFER_", "TBUFFER_", "FLAT_", "GLOBAL_", "SCRATCH_", "DS_", "IMAGE_"];
+const MEMORY_PREFIXES: [&str; 7] = [
+    "BUFFER_", "TBUFFER_", "FLAT_", "GLOBAL_", "SCRATCH_", "DS_", "IMAGE_",
+];
 
 impl Request {
     /// `None` for a plain access, and for what is no access at all.
     pub fn of(instr: &Instr, facts: &Facts) -> Result<Option<Request>, Unsupported> {
         let Some(info) = facts.opcodes.get(instr.opcode) else {
-            let is_memory = MEMORY_PREFIXES.iter().any(|prefix| instr.opcode.starts_with(prefix));
+            let is_memory = MEMORY_PREFIXES
+                .iter()
+                .any(|prefix| instr.opcode.starts_with(prefix));
             let is_plain = !instr.memory.is_empty() && instr.memory.iter().all(is_plain);
             return match is_memory && !is_plain {
                 true => Err(Unsupported(format!("unknown opcode {}", instr.opcode))),
                 false => Ok(None),
             };
         };
-        let Some(operation) = operation(instr, info) else { return Ok(None) };
+        let Some(operation) = operation(instr, info) else {
+            return Ok(None);
+        };
         let (accessed, atomicity) = match operation {
             Operation::Fence => (Spaces::ORDERABLE, Some(fence_atomicity(instr, facts)?)),
             Operation::Direct { .. } => (spaces(instr), None),
@@ -129,7 +138,13 @@ impl Request {
             _ => (spaces(instr), access_atomicity(instr, info, facts)?),
         };
         let hints = hints(&instr.memory);
-        let request = Request { operation, encoding: info.encoding, accessed, atomicity, hints };
+        let request = Request {
+            operation,
+            encoding: info.encoding,
+            accessed,
+            atomicity,
+            hints,
+        };
         Ok((atomicity.is_some() || !hints.is_empty()).then_some(request))
     }
 
@@ -143,21 +158,27 @@ pub fn operation(instr: &Instr, info: OpcodeInfo) -> Option<Operation> {
     if !info.encoding.contains(Encoding::MAYBE_ATOMIC) {
         return None;
     }
-    match (info.traits.contains(Traits::MAY_LOAD), info.traits.contains(Traits::MAY_STORE)) {
+    match (
+        info.traits.contains(Traits::MAY_LOAD),
+        info.traits.contains(Traits::MAY_STORE),
+    ) {
         (true, false) => Some(Operation::Load),
         (false, true) => Some(Operation::Store),
-        _ if is_direct(info) => Some(Operation::Direct { to_lds: instr.opcode.contains("_LOAD_") }),
+        _ if is_direct(info) => Some(Operation::Direct {
+            to_lds: instr.opcode.contains("_LOAD_"),
+        }),
         _ if instr.opcode == "ATOMIC_FENCE" => Some(Operation::Fence),
-        (true, true) => {
-            Some(Operation::ReadModifyWrite { returns: info.encoding.contains(Encoding::ATOMIC_RETURN) })
-        }
+        (true, true) => Some(Operation::ReadModifyWrite {
+            returns: info.encoding.contains(Encoding::ATOMIC_RETURN),
+        }),
         (false, false) => None,
     }
 }
 
 /// LLVM marks a direct load or store by classing it as both VALU and memory.
 fn is_direct(info: OpcodeInfo) -> bool {
-    info.encoding.contains(Encoding::VALU) && info.encoding.intersects(Encoding::MUBUF | Encoding::FLAT)
+    info.encoding.contains(Encoding::VALU)
+        && info.encoding.intersects(Encoding::MUBUF | Encoding::FLAT)
 }
 
 fn is_plain(operand: &MemOperand) -> bool {
@@ -165,15 +186,31 @@ fn is_plain(operand: &MemOperand) -> bool {
 }
 
 fn spaces(instr: &Instr) -> Spaces {
-    instr.memory.iter().map(|operand| Spaces::of_number(operand.address_space)).collect()
+    instr
+        .memory
+        .iter()
+        .map(|operand| Spaces::of_number(operand.address_space))
+        .collect()
 }
 
 fn hints(memory: &[MemOperand]) -> Hints {
-    let any_has = |name| memory.iter().any(|operand| operand.target_flags.contains(&name));
-    let count = |flag| memory.iter().filter(|operand| operand.flags.contains(flag)).count();
+    let any_has = |name| {
+        memory
+            .iter()
+            .any(|operand| operand.target_flags.contains(&name))
+    };
+    let count = |flag| {
+        memory
+            .iter()
+            .filter(|operand| operand.flags.contains(flag))
+            .count()
+    };
     let mut hints = Hints::empty();
     hints.set(Hints::VOLATILE, count(MemFlags::VOLATILE) > 0);
-    hints.set(Hints::NONTEMPORAL, count(MemFlags::NON_TEMPORAL) == memory.len().max(1));
+    hints.set(
+        Hints::NONTEMPORAL,
+        count(MemFlags::NON_TEMPORAL) == memory.len().max(1),
+    );
     hints.set(Hints::LAST_USE, any_has("amdgpu-last-use"));
     hints.set(Hints::COOPERATIVE, any_has("amdgpu-cooperative"));
     hints
@@ -181,14 +218,20 @@ fn hints(memory: &[MemOperand]) -> Hints {
 
 /// The scope, and whether it orders all address spaces rather than one.
 fn scope_named(name: &str, facts: &Facts) -> Result<(Scope, bool), Unsupported> {
-    let one_space = name.strip_suffix("one-as").map(|scope| scope.trim_end_matches('-'));
+    let one_space = name
+        .strip_suffix("one-as")
+        .map(|scope| scope.trim_end_matches('-'));
     let scope = match one_space.unwrap_or(name) {
         "singlethread" | "wavefront" => Scope::Wavefront,
         "workgroup" => Scope::Workgroup,
         "cluster" if facts.subtarget.has("clusters") => Scope::Cluster,
         "cluster" | "agent" => Scope::Agent,
         "" => Scope::System,
-        _ => return Err(Unsupported(format!("unknown synchronisation scope `{name}`"))),
+        _ => {
+            return Err(Unsupported(format!(
+                "unknown synchronisation scope `{name}`"
+            )));
+        }
     };
     Ok((scope, one_space.is_none()))
 }
@@ -196,9 +239,13 @@ fn scope_named(name: &str, facts: &Facts) -> Result<(Scope, bool), Unsupported> 
 fn fence_atomicity(fence: &Instr, facts: &Facts) -> Result<Atomicity, Unsupported> {
     let mut operands = fence.immediates();
     let ordering = operands.next().and_then(Ordering::from_fence_operand);
-    let name = operands.next().and_then(|number| facts.scope_names.get(usize::try_from(number).ok()?));
+    let name = operands
+        .next()
+        .and_then(|number| facts.scope_names.get(usize::try_from(number).ok()?));
     let (Some(ordering), Some(name)) = (ordering, name) else {
-        return Err(Unsupported(format!("`{fence}` names no known ordering and scope")));
+        return Err(Unsupported(format!(
+            "`{fence}` names no known ordering and scope"
+        )));
     };
     let (scope, across_spaces) = scope_named(name, facts)?;
     let named = |(prefix, space): &(String, String)| match (prefix.as_str(), space.as_str()) {
@@ -206,7 +253,11 @@ fn fence_atomicity(fence: &Instr, facts: &Facts) -> Result<Atomicity, Unsupporte
         ("amdgpu-synchronize-as", "local") => Some(Spaces::LDS),
         _ => None,
     };
-    let ordered = facts.tags_of(fence).iter().filter_map(named).reduce(Spaces::union);
+    let ordered = facts
+        .tags_of(fence)
+        .iter()
+        .filter_map(named)
+        .reduce(Spaces::union);
     Ok(Atomicity {
         ordering,
         failure: None,
@@ -226,10 +277,20 @@ fn access_atomicity(
     let is_implied = facts.subtarget.generation() >= Generation::Gfx12
         && info.encoding.intersects(Encoding::BUFFER)
         && info.encoding.intersects(Encoding::ATOMIC);
-    let stated = instr.memory.iter().filter_map(|operand| operand.ordering).reduce(strongest);
-    let Some(ordering) = stated.or(is_implied.then_some(Ordering::Monotonic)) else { return Ok(None) };
+    let stated = instr
+        .memory
+        .iter()
+        .filter_map(|operand| operand.ordering)
+        .reduce(strongest);
+    let Some(ordering) = stated.or(is_implied.then_some(Ordering::Monotonic)) else {
+        return Ok(None);
+    };
     let mut widest = None;
-    for operand in instr.memory.iter().filter(|operand| operand.ordering.is_some()) {
+    for operand in instr
+        .memory
+        .iter()
+        .filter(|operand| operand.ordering.is_some())
+    {
         widest = widest.max(Some(scope_named(operand.scope.unwrap_or(""), facts)?));
     }
     let (scope, across_spaces) = widest.unwrap_or((Scope::Wavefront, true));
@@ -242,16 +303,26 @@ fn access_atomicity(
     }
     Ok(Some(Atomicity {
         ordering,
-        failure: instr.memory.iter().filter_map(|operand| operand.failure_ordering).reduce(strongest),
+        failure: instr
+            .memory
+            .iter()
+            .filter_map(|operand| operand.failure_ordering)
+            .reduce(strongest),
         scope: scope.min(accessed.visibility()),
-        ordered: if across_spaces { Spaces::ORDERABLE } else { accessed & Spaces::ORDERABLE },
+        ordered: if across_spaces {
+            Spaces::ORDERABLE
+        } else {
+            accessed & Spaces::ORDERABLE
+        },
         across_spaces,
     }))
 }
 
 fn strongest(a: Ordering, b: Ordering) -> Ordering {
     match (a, b) {
-        (Ordering::Acquire, Ordering::Release) | (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
+        (Ordering::Acquire, Ordering::Release) | (Ordering::Release, Ordering::Acquire) => {
+            Ordering::AcqRel
+        }
         _ => std::cmp::max_by_key(a, b, |ordering| *ordering as u8),
     }
 }

@@ -15,9 +15,11 @@ use super::{
     DIRECT_LOAD_OVERTAKES_LDS, EARLY_WRITE_BACK, UNORDERED_DROPS_HINTS, UNWAITED_INVALIDATE,
     UNWAITED_VOLATILE_CONSTANT, WIDE_RELEASE_SKIPS_DIRECT_LOADS,
 };
-use crate::mir::{Facts, Instr, Operand, Ordering, Reg, RegFlags, RegOperand, Snapshot, intern};
+use crate::gpu::{Counter, Encoding, Generation, Wait, WaitOpcode};
 use crate::passes::Quirks;
-use crate::target::{Counter, Encoding, Generation, Wait, WaitOpcode};
+use crate::syntax::mir::{
+    Facts, Instr, Operand, Ordering, Reg, RegFlags, RegOperand, Snapshot, intern,
+};
 
 #[derive(Default)]
 pub struct Sequence {
@@ -53,7 +55,10 @@ impl<'a> Sequencer<'a> {
     pub fn new(Snapshot { function, facts }: &'a Snapshot, quirks: Quirks) -> Self {
         let mode = Mode::of(&facts.subtarget);
         let loads_directly = |instr: &Instr| {
-            let operation = facts.opcodes.get(instr.opcode).and_then(|info| request::operation(instr, info));
+            let operation = facts
+                .opcodes
+                .get(instr.opcode)
+                .and_then(|info| request::operation(instr, info));
             operation == Some(Operation::Direct { to_lds: true })
         };
         Sequencer {
@@ -75,9 +80,16 @@ impl<'a> Sequencer<'a> {
             return None;
         }
         let info = self.facts.opcodes.get(instr.opcode)?;
-        let operation = request::operation(instr, info).filter(|operation| *operation == Operation::Store)?;
+        let operation =
+            request::operation(instr, info).filter(|operation| *operation == Operation::Store)?;
         let (accessed, hints) = (Spaces::empty(), Hints::empty());
-        Some(Request { operation, encoding: info.encoding, accessed, atomicity: None, hints })
+        Some(Request {
+            operation,
+            encoding: info.encoding,
+            accessed,
+            atomicity: None,
+            hints,
+        })
     }
 
     /// Also sets the cache policy of `instr`.
@@ -89,7 +101,9 @@ impl<'a> Sequencer<'a> {
             _ => &mut absent,
         };
         let mut sequence = Sequence::default();
-        let is_unordered = request.atomicity.is_some_and(|atomic| atomic.ordering == Ordering::Unordered);
+        let is_unordered = request
+            .atomicity
+            .is_some_and(|atomic| atomic.ordering == Ordering::Unordered);
         if request.atomicity.is_none() || is_unordered && !self.quirks.has(UNORDERED_DROPS_HINTS) {
             self.honour_hints(request, bits, &mut sequence);
         }
@@ -97,7 +111,11 @@ impl<'a> Sequencer<'a> {
             self.set_scope(request, atomic, bits);
             self.order(request, atomic, &mut sequence);
         }
-        self.guard(request, position.is_some() && SCOPE_SYS.holds_for(*bits), &mut sequence.before);
+        self.guard(
+            request,
+            position.is_some() && SCOPE_SYS.holds_for(*bits),
+            &mut sequence.before,
+        );
         sequence
     }
 
@@ -114,7 +132,11 @@ impl<'a> Sequencer<'a> {
 
     /// Only global memory is cached.
     fn cached_row(&self, scope: Scope, spaces: Spaces) -> &'static Row {
-        if spaces.contains(Spaces::GLOBAL) { self.row(scope) } else { &tables::NOTHING }
+        if spaces.contains(Spaces::GLOBAL) {
+            self.row(scope)
+        } else {
+            &tables::NOTHING
+        }
     }
 
     fn honour_hints(&self, request: &Request, bits: &mut i64, sequence: &mut Sequence) {
@@ -123,10 +145,20 @@ impl<'a> Sequencer<'a> {
             Operation::Store | Operation::Direct { to_lds: false } => false,
             Operation::ReadModifyWrite { .. } | Operation::Fence => return,
         };
-        let choose = |policies: &ByDirection| if is_load { policies.load } else { policies.store };
+        let choose = |policies: &ByDirection| {
+            if is_load {
+                policies.load
+            } else {
+                policies.store
+            }
+        };
         let is_volatile = request.hints.contains(Hints::VOLATILE);
-        let is_last_use = request.hints.contains(Hints::LAST_USE) && request.operation != Operation::Store;
-        let nontemporal = request.hints.contains(Hints::NONTEMPORAL).then(|| choose(&self.model.nontemporal));
+        let is_last_use =
+            request.hints.contains(Hints::LAST_USE) && request.operation != Operation::Store;
+        let nontemporal = request
+            .hints
+            .contains(Hints::NONTEMPORAL)
+            .then(|| choose(&self.model.nontemporal));
         if let Some(temporal) = self.model.last_use.filter(|_| is_last_use).or(nontemporal)
             && (self.model.hints_combine || !is_volatile)
         {
@@ -136,8 +168,16 @@ impl<'a> Sequencer<'a> {
             choose(&self.model.volatile).apply(bits);
             let is_constant = request.accessed.contains(Spaces::CONSTANT);
             let is_global = is_constant && !self.quirks.has(UNWAITED_VOLATILE_CONSTANT);
-            if is_global || request.accessed.intersects(Spaces::GLOBAL | Spaces::SCRATCH) {
-                let awaited = if is_load { Awaited::Loads } else { Awaited::Stores };
+            if is_global
+                || request
+                    .accessed
+                    .intersects(Spaces::GLOBAL | Spaces::SCRATCH)
+            {
+                let awaited = if is_load {
+                    Awaited::Loads
+                } else {
+                    Awaited::Stores
+                };
                 self.emit_wait(self.vector_wait(awaited), &mut sequence.after);
             }
         }
@@ -148,7 +188,10 @@ impl<'a> Sequencer<'a> {
             _ if atomic.ordering == Ordering::Unordered => policy::AS_IS,
             Operation::Load => self.cached_row(atomic.scope, atomic.ordered).load,
             Operation::Store => self.cached_row(atomic.scope, atomic.ordered).store,
-            _ => self.cached_row(atomic.scope, request.accessed).read_modify_write,
+            _ => {
+                self.cached_row(atomic.scope, request.accessed)
+                    .read_modify_write
+            }
         };
         policy.apply(bits);
         // A cooperative atomic works only at the device's scope or wider.
@@ -157,8 +200,14 @@ impl<'a> Sequencer<'a> {
         }
     }
 
-    fn order(&self, request: &Request, atomic: &Atomicity, Sequence { before, after }: &mut Sequence) {
-        let either = |test: fn(Ordering) -> bool| test(atomic.ordering) || atomic.failure.is_some_and(test);
+    fn order(
+        &self,
+        request: &Request,
+        atomic: &Atomicity,
+        Sequence { before, after }: &mut Sequence,
+    ) {
+        let either =
+            |test: fn(Ordering) -> bool| test(atomic.ordering) || atomic.failure.is_some_and(test);
         let (releases, acquires) = (either(Ordering::releases), either(Ordering::acquires));
         if request.operation == Operation::Load {
             if atomic.ordering == Ordering::SeqCst {
@@ -186,11 +235,21 @@ impl<'a> Sequencer<'a> {
 
     fn release(&self, atomic: &Atomicity, out: &mut Vec<Instr>) {
         let write_back = self.cached_row(atomic.scope, atomic.ordered).write_back;
-        if !write_back.is_empty() && self.mode.cache_controls_overtake && !self.quirks.has(EARLY_WRITE_BACK) {
+        if !write_back.is_empty()
+            && self.mode.cache_controls_overtake
+            && !self.quirks.has(EARLY_WRITE_BACK)
+        {
             self.emit_wait(self.vector_wait(Awaited::Everything), out);
         }
-        out.extend(write_back.iter().map(|control| self.cache_control(*control)));
-        let release = Atomicity { ordering: Ordering::Release, ..*atomic };
+        out.extend(
+            write_back
+                .iter()
+                .map(|control| self.cache_control(*control)),
+        );
+        let release = Atomicity {
+            ordering: Ordering::Release,
+            ..*atomic
+        };
         self.wait(&release, atomic.ordered, Awaited::Everything, out);
     }
 
@@ -199,7 +258,11 @@ impl<'a> Sequencer<'a> {
         if !self.invalidates || invalidate.is_empty() {
             return;
         }
-        out.extend(invalidate.iter().map(|control| self.cache_control(*control)));
+        out.extend(
+            invalidate
+                .iter()
+                .map(|control| self.cache_control(*control)),
+        );
         let can_be_overtaken = self.mode.cache_controls_overtake && atomic.scope >= Scope::Agent;
         if can_be_overtaken && !self.quirks.has(UNWAITED_INVALIDATE) {
             self.emit_wait(Wait::on(Counter::Load, 0), out);
@@ -215,16 +278,25 @@ impl<'a> Sequencer<'a> {
             Completion::Always => true,
         };
         let has_vector = completes && spaces.intersects(Spaces::GLOBAL | Spaces::SCRATCH);
-        let mut wait = if has_vector { self.vector_wait(awaited) } else { Wait::NONE };
+        let mut wait = if has_vector {
+            self.vector_wait(awaited)
+        } else {
+            Wait::NONE
+        };
 
         // All waves see LDS, and GDS, in one order: only other spaces can get ahead of them.
         let has_lds = self.mode.has_lds && spaces.contains(Spaces::LDS);
         let shares_lds = has_lds && atomic.scope >= Scope::Workgroup;
-        let narrowest_gds_scope = if self.mode.has_lds { Scope::Cluster } else { Scope::Workgroup };
+        let narrowest_gds_scope = if self.mode.has_lds {
+            Scope::Cluster
+        } else {
+            Scope::Workgroup
+        };
         let shares_gds = spaces.contains(Spaces::GDS)
             && atomic.scope >= narrowest_gds_scope
             && self.generation < Generation::Gfx12;
-        let releases_direct = self.loads_directly && has_lds && releases && awaited == Awaited::Everything;
+        let releases_direct =
+            self.loads_directly && has_lds && releases && awaited == Awaited::Everything;
         if atomic.across_spaces && (shares_lds || shares_gds)
             || releases_direct && !self.quirks.has(DIRECT_LOAD_OVERTAKES_LDS)
         {
@@ -233,13 +305,18 @@ impl<'a> Sequencer<'a> {
         let awaits_direct = match atomic.scope {
             Scope::Wavefront => false,
             Scope::Workgroup => self.mode.has_direct_loads && has_lds && releases,
-            _ => releases_direct && !has_vector && !self.quirks.has(WIDE_RELEASE_SKIPS_DIRECT_LOADS),
+            _ => {
+                releases_direct && !has_vector && !self.quirks.has(WIDE_RELEASE_SKIPS_DIRECT_LOADS)
+            }
         };
         let start = out.len();
         self.emit_wait(wait, out);
         if awaits_direct {
             let has_combined = wait[Counter::Load].or(wait[Counter::Ds]).is_some();
-            out.insert(start + usize::from(has_combined), Instr::new("S_WAITCNT_lds_direct", []));
+            out.insert(
+                start + usize::from(has_combined),
+                Instr::new("S_WAITCNT_lds_direct", []),
+            );
         }
     }
 
@@ -253,7 +330,11 @@ impl<'a> Sequencer<'a> {
             (Counter::Bvh, has_images),
             (self.model.store_counter, has_stores),
         ];
-        Wait::drain(counters.into_iter().filter_map(|(counter, is_awaited)| is_awaited.then_some(counter)))
+        Wait::drain(
+            counters
+                .into_iter()
+                .filter_map(|(counter, is_awaited)| is_awaited.then_some(counter)),
+        )
     }
 
     /// The waits that the hardware needs just before an access, whatever its ordering.
@@ -263,24 +344,44 @@ impl<'a> Sequencer<'a> {
             (Operation::ReadModifyWrite { .. }, None) | (_, Some(_)) => false,
             (_, None) => request.hints.contains(Hints::VOLATILE),
         };
-        if must_run_once && self.mode.replays_accesses && request.encoding.intersects(Encoding::VMEM) {
+        if must_run_once
+            && self.mode.replays_accesses
+            && request.encoding.intersects(Encoding::VMEM)
+        {
             out.push(soft_wait(WaitOpcode::Single(Counter::X), 0));
         }
         let is_plain_store = request.operation == Operation::Store && request.atomicity.is_none();
         if is_plain_store && has_system_scope && self.mode.drains_before_system_stores {
-            let wait = self.vector_wait(Awaited::Everything).and(Wait::on(Counter::Km, 0));
-            let order = [Counter::Load, Counter::Sample, Counter::Bvh, Counter::Km, Counter::Store];
+            let wait = self
+                .vector_wait(Awaited::Everything)
+                .and(Wait::on(Counter::Km, 0));
+            let order = [
+                Counter::Load,
+                Counter::Sample,
+                Counter::Bvh,
+                Counter::Km,
+                Counter::Store,
+            ];
             out.extend(single_waits(wait, &order));
         }
     }
 
     fn emit_wait(&self, wait: Wait, out: &mut Vec<Instr>) {
         if self.generation >= Generation::Gfx12 {
-            let order = [Counter::Bvh, Counter::Sample, Counter::Load, Counter::Store, Counter::Ds];
+            let order = [
+                Counter::Bvh,
+                Counter::Sample,
+                Counter::Load,
+                Counter::Store,
+                Counter::Ds,
+            ];
             return out.extend(single_waits(wait, &order));
         }
         if wait[Counter::Load].or(wait[Counter::Ds]).is_some() {
-            out.push(soft_wait(WaitOpcode::Combined, WaitOpcode::Combined.encode(self.generation, wait)));
+            out.push(soft_wait(
+                WaitOpcode::Combined,
+                WaitOpcode::Combined.encode(self.generation, wait),
+            ));
         }
         if wait[Counter::Store].is_some() {
             out.push(soft_wait(WaitOpcode::Vscnt, 0));
@@ -296,13 +397,21 @@ impl<'a> Sequencer<'a> {
 }
 
 fn single_waits(wait: Wait, order: &[Counter]) -> impl Iterator<Item = Instr> {
-    let awaited = order.iter().filter(move |counter| wait[**counter].is_some());
+    let awaited = order
+        .iter()
+        .filter(move |counter| wait[**counter].is_some());
     awaited.map(|counter| soft_wait(WaitOpcode::Single(*counter), 0))
 }
 
 /// A wait that wait insertion may drop if nothing is pending.
 fn soft_wait(opcode: WaitOpcode, immediate: i64) -> Instr {
     let null = Operand::Reg(RegOperand::new(Reg::special("sgpr_null"), RegFlags::UNDEF));
-    let operands = (opcode == WaitOpcode::Vscnt).then_some(null).into_iter().chain([Operand::Imm(immediate)]);
-    Instr::new(intern(&format!("{}_soft", opcode.mir_name())), operands.collect::<Vec<_>>())
+    let operands = (opcode == WaitOpcode::Vscnt)
+        .then_some(null)
+        .into_iter()
+        .chain([Operand::Imm(immediate)]);
+    Instr::new(
+        intern(&format!("{}_soft", opcode.mir_name())),
+        operands.collect::<Vec<_>>(),
+    )
 }

@@ -1,7 +1,7 @@
 //! What each generation needs, to be read beside the "Memory Model" sections of AMDGPUUsage.
 
 use super::policy::*;
-use crate::target::{Counter, Generation, Subtarget};
+use crate::gpu::{Counter, Generation, Subtarget};
 
 /// A write-back or an invalidate, with the policy that is its only operand.
 pub type CacheControl = (&'static str, Option<Policy>);
@@ -61,8 +61,14 @@ pub const NOTHING: Row = Row {
     write_back: &[],
     invalidate: &[],
 };
-const WAIT: Row = Row { completion: Completion::Always, ..NOTHING };
-const WAIT_ON_RELEASE: Row = Row { completion: Completion::OnRelease, ..NOTHING };
+const WAIT: Row = Row {
+    completion: Completion::Always,
+    ..NOTHING
+};
+const WAIT_ON_RELEASE: Row = Row {
+    completion: Completion::OnRelease,
+    ..NOTHING
+};
 
 const WBINVL1: CacheControl = ("BUFFER_WBINVL1", None);
 const WBINVL1_VOL: CacheControl = ("BUFFER_WBINVL1_VOL", None);
@@ -72,20 +78,34 @@ const SC0_SC1: Policy = SC0.and(SC1);
 
 /// Graphics drivers do not mark memory as volatile, and gfx6 cannot: all of L1 must go.
 pub fn for_driver(control: CacheControl, subtarget: &Subtarget) -> CacheControl {
-    let has_volatile_lines =
-        subtarget.generation() > Generation::Gfx6 && !matches!(subtarget.os.as_str(), "amdpal" | "mesa3d");
-    if control == WBINVL1_VOL && !has_volatile_lines { WBINVL1 } else { control }
+    let has_volatile_lines = subtarget.generation() > Generation::Gfx6
+        && !matches!(subtarget.os.as_str(), "amdpal" | "mesa3d");
+    if control == WBINVL1_VOL && !has_volatile_lines {
+        WBINVL1
+    } else {
+        control
+    }
 }
 
-const GFX6_AGENT: Row = Row { load: GLC, invalidate: &[WBINVL1_VOL], ..WAIT };
+const GFX6_AGENT: Row = Row {
+    load: GLC,
+    invalidate: &[WBINVL1_VOL],
+    ..WAIT
+};
 const GFX6: Model = Model {
     workgroup: NOTHING,
     spread_workgroup: NOTHING,
     cluster: GFX6_AGENT,
     agent: GFX6_AGENT,
     system: GFX6_AGENT,
-    volatile: ByDirection { load: GLC, store: AS_IS },
-    nontemporal: ByDirection { load: GLC.and(SLC), store: GLC.and(SLC) },
+    volatile: ByDirection {
+        load: GLC,
+        store: AS_IS,
+    },
+    nontemporal: ByDirection {
+        load: GLC.and(SLC),
+        store: GLC.and(SLC),
+    },
     last_use: None,
     hints_combine: false,
     store_counter: Counter::Load,
@@ -109,8 +129,17 @@ const GFX942_AGENT: Row = Row {
     ..WAIT
 };
 const GFX942: Model = Model {
-    workgroup: Row { load: SC0, store: SC0, ..NOTHING },
-    spread_workgroup: Row { load: SC0, store: SC0, invalidate: &[("BUFFER_INV", Some(SC0))], ..WAIT },
+    workgroup: Row {
+        load: SC0,
+        store: SC0,
+        ..NOTHING
+    },
+    spread_workgroup: Row {
+        load: SC0,
+        store: SC0,
+        invalidate: &[("BUFFER_INV", Some(SC0))],
+        ..WAIT
+    },
     cluster: GFX942_AGENT,
     agent: GFX942_AGENT,
     system: Row {
@@ -122,39 +151,74 @@ const GFX942: Model = Model {
         invalidate: &[("BUFFER_INV", Some(SC0_SC1))],
         ..WAIT
     },
-    volatile: ByDirection { load: SC0_SC1, store: SC0_SC1 },
-    nontemporal: ByDirection { load: NT, store: NT },
+    volatile: ByDirection {
+        load: SC0_SC1,
+        store: SC0_SC1,
+    },
+    nontemporal: ByDirection {
+        load: NT,
+        store: NT,
+    },
     ..GFX6
 };
 
 // The outer cache goes first, or the inner one could refill from it.
-const GFX10_AGENT: Row = Row { load: GLC.and(DLC), invalidate: &[GL1_INV, GL0_INV], ..WAIT };
+const GFX10_AGENT: Row = Row {
+    load: GLC.and(DLC),
+    invalidate: &[GL1_INV, GL0_INV],
+    ..WAIT
+};
 const GFX10: Model = Model {
     workgroup: WAIT_ON_RELEASE,
-    spread_workgroup: Row { load: GLC, invalidate: &[GL0_INV], ..WAIT },
+    spread_workgroup: Row {
+        load: GLC,
+        invalidate: &[GL0_INV],
+        ..WAIT
+    },
     cluster: GFX10_AGENT,
     agent: GFX10_AGENT,
     system: GFX10_AGENT,
-    volatile: ByDirection { load: GLC.and(DLC), store: AS_IS },
-    nontemporal: ByDirection { load: SLC, store: GLC.and(SLC) },
+    volatile: ByDirection {
+        load: GLC.and(DLC),
+        store: AS_IS,
+    },
+    nontemporal: ByDirection {
+        load: SLC,
+        store: GLC.and(SLC),
+    },
     last_use: None,
     hints_combine: false,
     store_counter: Counter::Store,
 };
 
-const GFX11_AGENT: Row = Row { load: GLC, ..GFX10_AGENT };
+const GFX11_AGENT: Row = Row {
+    load: GLC,
+    ..GFX10_AGENT
+};
 const GFX11: Model = Model {
     cluster: GFX11_AGENT,
     agent: GFX11_AGENT,
     system: GFX11_AGENT,
-    volatile: ByDirection { load: GLC.and(DLC), store: DLC },
-    nontemporal: ByDirection { load: SLC.and(DLC), store: GLC.and(SLC).and(DLC) },
+    volatile: ByDirection {
+        load: GLC.and(DLC),
+        store: DLC,
+    },
+    nontemporal: ByDirection {
+        load: SLC.and(DLC),
+        store: GLC.and(SLC).and(DLC),
+    },
     ..GFX10
 };
 
 /// From gfx12 on, every kind of access names its scope in the same way.
 const fn scoped(scope: Policy, invalidate: &'static [CacheControl]) -> Row {
-    Row { load: scope, store: scope, read_modify_write: scope, invalidate, ..WAIT }
+    Row {
+        load: scope,
+        store: scope,
+        read_modify_write: scope,
+        invalidate,
+        ..WAIT
+    }
 }
 
 const GFX12_ENGINE: Row = scoped(SCOPE_SE, &[("GLOBAL_INV", Some(SCOPE_SE))]);
@@ -167,8 +231,14 @@ const GFX12: Model = Model {
         write_back: &[("GLOBAL_WB", Some(SCOPE_SYS))],
         ..scoped(SCOPE_SYS, &[("GLOBAL_INV", Some(SCOPE_SYS))])
     },
-    volatile: ByDirection { load: SCOPE_SYS, store: SCOPE_SYS },
-    nontemporal: ByDirection { load: TH_NT, store: TH_NT },
+    volatile: ByDirection {
+        load: SCOPE_SYS,
+        store: SCOPE_SYS,
+    },
+    nontemporal: ByDirection {
+        load: TH_NT,
+        store: TH_NT,
+    },
     last_use: Some(TH_LU),
     hints_combine: true,
     store_counter: Counter::Store,
@@ -178,7 +248,10 @@ const GFX1250: Model = Model {
     // The workgroup's cache has two queues, which are not in order with each other.
     workgroup: WAIT,
     // An agent may have several L2 caches.
-    agent: Row { write_back: &[("GLOBAL_WB", Some(SCOPE_DEV))], ..GFX12.agent },
+    agent: Row {
+        write_back: &[("GLOBAL_WB", Some(SCOPE_DEV))],
+        ..GFX12.agent
+    },
     ..GFX12
 };
 
@@ -214,7 +287,8 @@ impl Mode {
         let generation = subtarget.generation();
         let is_split = subtarget.has("gfx90a-insts") && subtarget.has("tgsplit");
         Mode {
-            spreads_workgroups: is_split || generation >= Generation::Gfx10 && !subtarget.has("cumode"),
+            spreads_workgroups: is_split
+                || generation >= Generation::Gfx10 && !subtarget.has("cumode"),
             has_lds: !is_split,
             has_direct_loads: subtarget.has("vmem-to-lds-load-insts"),
             has_image_counters: generation >= Generation::Gfx12 && subtarget.has("image-insts"),

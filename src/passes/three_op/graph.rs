@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::mir::{Classes, Function, Instr, Operand, Reg, RegFlags, RegOperand};
+use crate::syntax::mir::{Classes, Function, Instr, Operand, Reg, RegFlags, RegOperand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
@@ -42,11 +42,20 @@ fn node(instr: &Instr) -> Option<Node> {
         "G_XOR" => Op::Xor,
         _ => return None,
     };
-    let [Operand::Reg(result), Operand::Reg(left), Operand::Reg(right)] = &instr.operands[..] else {
+    let [
+        Operand::Reg(result),
+        Operand::Reg(left),
+        Operand::Reg(right),
+    ] = &instr.operands[..]
+    else {
         return None;
     };
     let is_word = result.is_def() && result.ty.is_some_and(|ty| WORD_TYPES.contains(&ty));
-    is_word.then_some(Node { op, result: *result, inputs: [left.reg, right.reg] })
+    is_word.then_some(Node {
+        op,
+        result: *result,
+        inputs: [left.reg, right.reg],
+    })
 }
 
 impl<'a> Graph<'a> {
@@ -59,9 +68,12 @@ impl<'a> Graph<'a> {
             absorbed: FxHashSet::default(),
         };
         for instr in function.instrs().filter(|instr| !instr.is_debug()) {
-            graph
-                .definitions
-                .extend(instr.defs().filter(|def| def.physical().is_none()).map(|def| (def.reg, instr)));
+            graph.definitions.extend(
+                instr
+                    .defs()
+                    .filter(|def| def.physical().is_none())
+                    .map(|def| (def.reg, instr)),
+            );
             let address_position = usize::from(instr.opcode == "G_STORE");
             for (position, used) in instr.uses().enumerate() {
                 *graph.use_counts.entry(used.reg).or_default() += 1;
@@ -103,25 +115,46 @@ impl<'a> Graph<'a> {
     pub fn original(&self, reg: Reg) -> Reg {
         const MAX_COPIES: usize = 8;
         let copied = |reg: &Reg| {
-            let source = self.definitions.get(reg).filter(|instr| instr.opcode == "COPY")?.uses().next()?;
-            self.type_of(source.reg).filter(|_| source.sub.is_none()).map(|_| source.reg)
+            let source = self
+                .definitions
+                .get(reg)
+                .filter(|instr| instr.opcode == "COPY")?
+                .uses()
+                .next()?;
+            self.type_of(source.reg)
+                .filter(|_| source.sub.is_none())
+                .map(|_| source.reg)
         };
-        std::iter::successors(Some(reg), copied).take(MAX_COPIES).last().unwrap_or(reg)
+        std::iter::successors(Some(reg), copied)
+            .take(MAX_COPIES)
+            .last()
+            .unwrap_or(reg)
     }
 
     pub fn constant(&self, reg: Reg) -> Option<i32> {
-        match self.definitions.get(&self.original(reg)).map(|instr| (instr.opcode, &instr.operands[..]))? {
+        match self
+            .definitions
+            .get(&self.original(reg))
+            .map(|instr| (instr.opcode, &instr.operands[..]))?
+        {
             ("G_CONSTANT", [_, Operand::TypedInt { value, .. }]) => Some(*value as i32),
             _ => None,
         }
     }
 
     fn type_of(&self, reg: Reg) -> Option<&'static str> {
-        self.definitions.get(&reg)?.defs().find(|def| def.reg == reg)?.ty
+        self.definitions
+            .get(&reg)?
+            .defs()
+            .find(|def| def.reg == reg)?
+            .ty
     }
 
     pub fn read(&self, reg: Reg) -> Operand {
-        Operand::Reg(RegOperand { ty: self.type_of(reg), ..RegOperand::new(reg, RegFlags::empty()) })
+        Operand::Reg(RegOperand {
+            ty: self.type_of(reg),
+            ..RegOperand::new(reg, RegFlags::empty())
+        })
     }
 
     pub fn new_register(&mut self) -> Reg {
@@ -142,8 +175,9 @@ impl<'a> Graph<'a> {
         while let Some(reg) = released.pop() {
             let count = self.use_counts.entry(reg).or_default();
             *count = count.saturating_sub(1);
-            let is_pure =
-                |instr: &&&Instr| node(instr).is_some() || matches!(instr.opcode, "COPY" | "G_CONSTANT");
+            let is_pure = |instr: &&&Instr| {
+                node(instr).is_some() || matches!(instr.opcode, "COPY" | "G_CONSTANT")
+            };
             if *count == 0
                 && let Some(definition) = self.definitions.get(&reg).filter(is_pure)
                 && self.absorbed.insert(reg)

@@ -1,8 +1,8 @@
 //! Fits three sources to the constant bus, which carries each distinct SGPR and literal.
 
 use super::graph::Graph;
-use crate::mir::{Instr, Operand, Reg, RegFlags, RegOperand};
-use crate::target::Subtarget;
+use crate::gpu::Subtarget;
+use crate::syntax::mir::{Instr, Operand, Reg, RegFlags, RegOperand};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
@@ -17,9 +17,17 @@ enum Source {
 pub struct Sources([Source; 3]);
 
 impl Sources {
-    pub fn within_bus(graph: &Graph, registers: [Reg; 3], subtarget: &Subtarget) -> Option<Sources> {
+    pub fn within_bus(
+        graph: &Graph,
+        registers: [Reg; 3],
+        subtarget: &Subtarget,
+    ) -> Option<Sources> {
         let sources = Sources::with_copies(graph, registers, subtarget);
-        (!sources.0.iter().any(|source| matches!(source, Source::Copied(_)))).then_some(sources)
+        (!sources
+            .0
+            .iter()
+            .any(|source| matches!(source, Source::Copied(_))))
+        .then_some(sources)
     }
 
     pub fn with_copies(graph: &Graph, registers: [Reg; 3], subtarget: &Subtarget) -> Sources {
@@ -40,7 +48,11 @@ impl Sources {
             if !bus.contains(&source) && bus.len() < width {
                 bus.push(source);
             }
-            if bus.contains(&source) { source } else { Source::Copied(reg) }
+            if bus.contains(&source) {
+                source
+            } else {
+                Source::Copied(reg)
+            }
         }))
     }
 
@@ -59,7 +71,10 @@ impl Sources {
             Source::Inline(value) | Source::Literal(value) => Operand::Imm(value.into()),
             Source::Copied(reg) => {
                 let copy = graph.new_register();
-                let result = RegOperand { class: Some("vgpr_32"), ..RegOperand::new(copy, RegFlags::DEF) };
+                let result = RegOperand {
+                    class: Some("vgpr_32"),
+                    ..RegOperand::new(copy, RegFlags::DEF)
+                };
                 copies.push(Instr::new("COPY", [Operand::Reg(result), graph.read(reg)]));
                 graph.read(copy)
             }
@@ -71,5 +86,8 @@ impl Sources {
 /// Small integers; 0.5, 1, 2 and 4 of either sign as floats; and 1/(2 pi).
 fn is_inline(value: i32) -> bool {
     matches!(value, -16..=64 | 0x3e22_f983)
-        || matches!(value & i32::MAX, 0x3f00_0000 | 0x3f80_0000 | 0x4000_0000 | 0x4080_0000)
+        || matches!(
+            value & i32::MAX,
+            0x3f00_0000 | 0x3f80_0000 | 0x4000_0000 | 0x4080_0000
+        )
 }

@@ -16,7 +16,11 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(successors: Vec<Vec<usize>>) -> Cfg {
-        let order = if successors.is_empty() { Vec::new() } else { reverse_post_order(&successors, 0) };
+        let order = if successors.is_empty() {
+            Vec::new()
+        } else {
+            reverse_post_order(&successors, 0)
+        };
         let (predecessors, rank) = (reversed(&successors), ranks(&order, successors.len()));
         Cfg {
             successors,
@@ -31,12 +35,20 @@ impl Cfg {
 
     /// Whether every path from `block` to an exit goes through `by`.
     pub fn post_dominates(&self, by: usize, block: usize) -> bool {
-        by == block || self.post_dominators.get_or_init(|| self.find_post_dominators()).dominates(by, block)
+        by == block
+            || self
+                .post_dominators
+                .get_or_init(|| self.find_post_dominators())
+                .dominates(by, block)
     }
 
     fn find_post_dominators(&self) -> Dominators {
         let (mut backward, root) = (self.predecessors.clone(), self.successors.len());
-        backward.push((0..root).filter(|block| self.successors[*block].is_empty()).collect());
+        backward.push(
+            (0..root)
+                .filter(|block| self.successors[*block].is_empty())
+                .collect(),
+        );
         // An endless loop has no exit, so its last block stands in for one.
         let mut reaches_exit = ranks(&reverse_post_order(&backward, root), root + 1);
         for &block in self.order.iter().rev() {
@@ -50,16 +62,26 @@ impl Cfg {
 
     /// The header of the loop that is entered only from `block`.
     pub fn loop_after(&self, block: usize) -> Option<usize> {
-        let [header] = self.successors[block][..] else { return None };
-        let mut others = self.predecessors[header].iter().filter(|other| **other != block).peekable();
+        let [header] = self.successors[block][..] else {
+            return None;
+        };
+        let mut others = self.predecessors[header]
+            .iter()
+            .filter(|other| **other != block)
+            .peekable();
         let has_latch = others.peek().is_some();
-        (has_latch && others.all(|other| self.is_latch(*other, header)) && !self.is_latch(block, header))
-            .then_some(header)
+        (has_latch
+            && others.all(|other| self.is_latch(*other, header))
+            && !self.is_latch(block, header))
+        .then_some(header)
     }
 
     fn is_latch(&self, block: usize, header: usize) -> bool {
         self.rank[block] >= self.rank[header]
-            && self.dominators.get_or_init(|| Dominators::new(&self.successors, 0)).dominates(header, block)
+            && self
+                .dominators
+                .get_or_init(|| Dominators::new(&self.successors, 0))
+                .dominates(header, block)
     }
 
     /// The blocks directly in this header's loop, and the headers of the loops directly in it.
@@ -73,7 +95,9 @@ impl Cfg {
         let mut members = vec![Vec::new(); self.successors.len()];
         let mut outermost: Vec<usize> = (0..self.successors.len()).collect();
         for &header in self.order.iter().rev() {
-            let latches = self.predecessors[header].iter().filter(|block| self.is_latch(**block, header));
+            let latches = self.predecessors[header]
+                .iter()
+                .filter(|block| self.is_latch(**block, header));
             let mut stack: Vec<usize> = latches.copied().collect();
             while let Some(mut block) = stack.pop() {
                 while outermost[block] != block {
@@ -101,7 +125,10 @@ fn reversed(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
 
 fn ranks(order: &[usize], count: usize) -> Vec<Option<usize>> {
     let mut ranks = vec![None; count];
-    order.iter().enumerate().for_each(|(rank, block)| ranks[*block] = Some(rank));
+    order
+        .iter()
+        .enumerate()
+        .for_each(|(rank, block)| ranks[*block] = Some(rank));
     ranks
 }
 
@@ -152,7 +179,9 @@ impl Dominators {
             }
         }
         let mut size = vec![1; order.len()];
-        (1..order.len()).rev().for_each(|own| size[parent[own].unwrap_or(0)] += size[own]);
+        (1..order.len())
+            .rev()
+            .for_each(|own| size[parent[own].unwrap_or(0)] += size[own]);
         let (mut subtrees, mut next_free) = (vec![None; edges.len()], vec![0; order.len()]);
         for (own, block) in order.iter().enumerate() {
             let start = next_free[parent[own].unwrap_or(0)];
@@ -186,7 +215,10 @@ mod tests {
             vec![6, 8],
             vec![],
         ]);
-        assert_eq!((cfg.loop_after(0), cfg.loop_members(1)), (Some(1), &[4, 3, 2][..]));
+        assert_eq!(
+            (cfg.loop_after(0), cfg.loop_members(1)),
+            (Some(1), &[4, 3, 2][..])
+        );
         assert_eq!((1..9).filter_map(|block| cfg.loop_after(block)).count(), 0);
         assert!(cfg.post_dominates(4, 1) && cfg.post_dominates(7, 0));
         assert!(!cfg.post_dominates(2, 1) && !cfg.post_dominates(6, 5));

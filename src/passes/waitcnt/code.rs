@@ -5,9 +5,11 @@ use rustc_hash::FxHashMap;
 use super::model::Model;
 use super::operation::{Operation, Role};
 use super::span::Span;
-use crate::mir::{Block, Bundling, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand};
+use crate::gpu::{Encoding, OpcodeInfo, Traits, Wait, WaitOpcode};
 use crate::passes::Unsupported;
-use crate::target::{Encoding, OpcodeInfo, Traits, Wait, WaitOpcode};
+use crate::syntax::mir::{
+    Block, Bundling, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand,
+};
 
 #[derive(Clone, Copy)]
 pub struct WaitNode<'a> {
@@ -98,8 +100,14 @@ pub fn special(name: &'static str, flags: RegFlags) -> Operand {
 
 /// `instr`, at the source position of `location`.
 pub fn located(mut instr: Instr, location: Option<&Instr>) -> Instr {
-    let annotations = location.into_iter().flat_map(|location| &location.annotations);
-    instr.annotations.extend(annotations.filter(|(keyword, _)| *keyword == "debug-location").cloned());
+    let annotations = location
+        .into_iter()
+        .flat_map(|location| &location.annotations);
+    instr.annotations.extend(
+        annotations
+            .filter(|(keyword, _)| *keyword == "debug-location")
+            .cloned(),
+    );
     instr
 }
 
@@ -110,8 +118,13 @@ pub struct Code<'a> {
 impl<'a> Code<'a> {
     pub fn read(function: &'a Function, model: &Model) -> Result<Code<'a>, Unsupported> {
         let mut opcodes = Opcodes::default();
-        let blocks = function.blocks.iter().map(|block| read_block(block, &mut opcodes, model));
-        Ok(Code { blocks: blocks.collect::<Result<_, _>>()? })
+        let blocks = function
+            .blocks
+            .iter()
+            .map(|block| read_block(block, &mut opcodes, model));
+        Ok(Code {
+            blocks: blocks.collect::<Result<_, _>>()?,
+        })
     }
 
     /// The program ends that give up their VGPRs.
@@ -129,12 +142,19 @@ impl<'a> Code<'a> {
             instrs.extend(nodes.iter().filter_map(|node| write_node(node, model)));
             // What stands before a member of a bundle is a member too.
             for index in (1..instrs.len()).rev() {
-                if instrs[index].bundling == Bundling::Member && instrs[index - 1].bundling == Bundling::Alone
+                if instrs[index].bundling == Bundling::Member
+                    && instrs[index - 1].bundling == Bundling::Alone
                 {
                     instrs[index - 1].bundling = Bundling::Member;
                 }
             }
-            let Block { number, label, successors, live_ins, .. } = block;
+            let Block {
+                number,
+                label,
+                successors,
+                live_ins,
+                ..
+            } = block;
             Block {
                 number: *number,
                 label: label.clone(),
@@ -143,7 +163,12 @@ impl<'a> Code<'a> {
                 instrs,
             }
         };
-        let blocks = self.blocks.into_iter().zip(&input.blocks).map(block).collect();
+        let blocks = self
+            .blocks
+            .into_iter()
+            .zip(&input.blocks)
+            .map(block)
+            .collect();
         Function {
             name: input.name.clone(),
             header: input.header.clone(),
@@ -181,11 +206,20 @@ fn operation<'a>(
     model: &Model,
 ) -> Result<Operation<'a>, Unsupported> {
     const ASM_MEMORY_BITS: [(i64, Traits); 2] = [(8, Traits::MAY_LOAD), (16, Traits::MAY_STORE)];
-    let look_up = || Some((model.facts.opcodes.get(instr.opcode)?, Role::of(instr.opcode)));
-    let Some((mut info, role)) =
-        *opcodes.entry((instr.opcode.as_ptr(), instr.opcode.len())).or_insert_with(look_up)
+    let look_up = || {
+        Some((
+            model.facts.opcodes.get(instr.opcode)?,
+            Role::of(instr.opcode),
+        ))
+    };
+    let Some((mut info, role)) = *opcodes
+        .entry((instr.opcode.as_ptr(), instr.opcode.len()))
+        .or_insert_with(look_up)
     else {
-        return Err(Unsupported(format!("LLVM 22 has no opcode {}", instr.opcode)));
+        return Err(Unsupported(format!(
+            "LLVM 22 has no opcode {}",
+            instr.opcode
+        )));
     };
     let mut footprint = 0;
     for operand in instr.regs() {
@@ -197,14 +231,26 @@ fn operation<'a>(
     if instr.is_inline_asm()
         && let Some(bits) = instr.immediates().next()
     {
-        info.traits
-            .extend(ASM_MEMORY_BITS.iter().filter(|(bit, _)| bits & bit != 0).map(|(_, traits)| *traits));
+        info.traits.extend(
+            ASM_MEMORY_BITS
+                .iter()
+                .filter(|(bit, _)| bits & bit != 0)
+                .map(|(_, traits)| *traits),
+        );
     }
     let role = match role {
-        Role::VcczBranch if instr.uses().any(|vcc| vcc.flags.contains(RegFlags::UNDEF)) => Role::Plain,
+        Role::VcczBranch if instr.uses().any(|vcc| vcc.flags.contains(RegFlags::UNDEF)) => {
+            Role::Plain
+        }
         role => role,
     };
-    Ok(Operation { instr, encoding: info.encoding, traits: info.traits, role, footprint })
+    Ok(Operation {
+        instr,
+        encoding: info.encoding,
+        traits: info.traits,
+        role,
+        footprint,
+    })
 }
 
 fn node<'a>(operation: Operation<'a>, model: &Model) -> Node<'a> {
@@ -212,19 +258,28 @@ fn node<'a>(operation: Operation<'a>, model: &Model) -> Node<'a> {
     let is_ours = |(opcode, _): &(WaitOpcode, i64)| match opcode {
         WaitOpcode::Dependency => model.is_expert,
         // With another register, the count is not known until the code runs.
-        WaitOpcode::Vscnt => {
-            instr.regs().next().is_some_and(|operand| operand.reg == Reg::special("sgpr_null"))
-        }
+        WaitOpcode::Vscnt => instr
+            .regs()
+            .next()
+            .is_some_and(|operand| operand.reg == Reg::special("sgpr_null")),
         _ => true,
     };
     if let Some((opcode, immediate)) = instr.as_wait().filter(is_ours) {
-        Node::Wait(WaitNode { opcode, immediate, is_soft: instr.opcode.ends_with("_soft"), origin })
+        Node::Wait(WaitNode {
+            opcode,
+            immediate,
+            is_soft: instr.opcode.ends_with("_soft"),
+            origin,
+        })
     } else if instr.opcode == "S_WAITCNT_lds_direct" {
         Node::DirectLoadsDone
     } else if operation.traits.contains(Traits::META) {
         Node::Meta(operation)
     } else {
-        let own_wait = operation.is(Encoding::VINTERP).then(|| instr.immediates().next_back()).flatten();
+        let own_wait = operation
+            .is(Encoding::VINTERP)
+            .then(|| instr.immediates().next_back())
+            .flatten();
         Node::Work(Work {
             operation,
             origin,
@@ -237,7 +292,12 @@ fn node<'a>(operation: Operation<'a>, model: &Model) -> Node<'a> {
 fn write_node(node: &Node, model: &Model) -> Option<Instr> {
     let with_last_immediate = |instr: &Instr, value: Option<i64>| {
         let mut instr = instr.clone();
-        let last = value.and_then(|_| instr.operands.iter().rposition(|operand| operand.imm().is_some()));
+        let last = value.and_then(|_| {
+            instr
+                .operands
+                .iter()
+                .rposition(|operand| operand.imm().is_some())
+        });
         if let Some((value, last)) = value.zip(last) {
             instr.operands_mut()[last] = Operand::Imm(value);
         }
@@ -246,18 +306,40 @@ fn write_node(node: &Node, model: &Model) -> Option<Instr> {
     Some(match *node {
         Node::DirectLoadsDone | Node::Obligation(_) => return None,
         Node::Meta(meta) => meta.instr.clone(),
-        Node::Work(Work { operation, origin: Origin::New(location), .. }) => {
-            located(operation.instr.clone(), location)
-        }
+        Node::Work(Work {
+            operation,
+            origin: Origin::New(location),
+            ..
+        }) => located(operation.instr.clone(), location),
         Node::Work(work) => with_last_immediate(work.operation.instr, work.own_wait.map(i64::from)),
-        Node::Wait(WaitNode { opcode, immediate, is_soft, origin: Origin::Input(instr) }) => {
-            let name = if is_soft { instr.opcode } else { opcode.mir_name() };
-            Instr { opcode: name, ..with_last_immediate(instr, Some(immediate)) }
+        Node::Wait(WaitNode {
+            opcode,
+            immediate,
+            is_soft,
+            origin: Origin::Input(instr),
+        }) => {
+            let name = if is_soft {
+                instr.opcode
+            } else {
+                opcode.mir_name()
+            };
+            Instr {
+                opcode: name,
+                ..with_last_immediate(instr, Some(immediate))
+            }
         }
-        Node::Wait(WaitNode { opcode, immediate, origin: Origin::New(location), .. }) => {
+        Node::Wait(WaitNode {
+            opcode,
+            immediate,
+            origin: Origin::New(location),
+            ..
+        }) => {
             let register = (opcode == WaitOpcode::Vscnt && model.has_store_counter)
                 .then(|| special("sgpr_null", RegFlags::UNDEF));
-            let operands: Vec<_> = register.into_iter().chain([Operand::Imm(immediate)]).collect();
+            let operands: Vec<_> = register
+                .into_iter()
+                .chain([Operand::Imm(immediate)])
+                .collect();
             located(Instr::new(opcode.mir_name(), operands), location)
         }
     })

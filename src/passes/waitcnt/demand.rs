@@ -5,13 +5,14 @@ use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, span_of, spans};
 use super::pending::{LoadClasses, Pending};
 use super::quirks::{
-    ASM_CLOBBER_IGNORED, BARRIER_ANSWER_COUNTED, CHAIN_CALL_EXEC, EARLY_EXIT_EXEC, EXPERT_PRECISE_MEMORY,
-    EXPERT_VALU_READ, GDS_COUNT_OUT_OF_ORDER, SCC_ON_XCNT, XCNT_ASSUMED_DRAINED,
+    ASM_CLOBBER_IGNORED, BARRIER_ANSWER_COUNTED, CHAIN_CALL_EXEC, EARLY_EXIT_EXEC,
+    EXPERT_PRECISE_MEMORY, EXPERT_VALU_READ, GDS_COUNT_OUT_OF_ORDER, SCC_ON_XCNT,
+    XCNT_ASSUMED_DRAINED,
 };
 use super::span::Span;
-use crate::mir::RegOperand;
-use crate::target::Counter::*;
-use crate::target::{Encoding, Traits, Wait};
+use crate::gpu::Counter::*;
+use crate::gpu::{Encoding, Traits, Wait};
+use crate::syntax::mir::RegOperand;
 
 const MESSAGE_ID_MASK: i64 = 0xf;
 const GS_DONE_MESSAGE: i64 = 3;
@@ -49,7 +50,8 @@ pub fn before<'a>(
     if operation.is_alu(model) {
         wait[VaVdst] = None;
     }
-    if let Some(count) = wait[X].take_if(|_| operation.is(Encoding::VMEM) && !operation.is_cache_control())
+    if let Some(count) =
+        wait[X].take_if(|_| operation.is(Encoding::VMEM) && !operation.is_cache_control())
         && model.quirks.has(XCNT_ASSUMED_DRAINED)
     {
         pending.complete_one(X, count);
@@ -69,7 +71,11 @@ pub fn after(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
     let mut wait = Wait::NONE;
     if model.is_precise && (operation.loads() || operation.stores()) {
         let counts_as_store = operation.stores() && !operation.is(Encoding::ATOMIC_RETURN);
-        wait = if counts_as_store { model.drain_with_stores() } else { model.drain };
+        wait = if counts_as_store {
+            model.drain_with_stores()
+        } else {
+            model.drain
+        };
         // The next gap would find these waits needless, and erase them.
         if !model.quirks.has(EXPERT_PRECISE_MEMORY) {
             (wait[VaVdst], wait[VmVsrc]) = (None, None);
@@ -93,8 +99,12 @@ fn at_return(pending: &Pending, model: &Model) -> Wait {
 /// The callee drains the counters, so only its address and the return address matter.
 fn at_call(call: &Operation, pending: &Pending, model: &Model) -> Wait {
     let mut wait = Wait::NONE;
-    let addresses =
-        call.instr.operands.iter().take(call.instr.result_count + 1).filter_map(|operand| operand.reg());
+    let addresses = call
+        .instr
+        .operands
+        .iter()
+        .take(call.instr.result_count + 1)
+        .filter_map(|operand| operand.reg());
     for span in spans(addresses, model) {
         pending.await_claims(model.scalar_counter(), span, model, &mut wait);
     }
@@ -106,13 +116,21 @@ fn at_call(call: &Operation, pending: &Pending, model: &Model) -> Wait {
 
 fn ends_geometry(message: &Operation, model: &Model) -> bool {
     model.traits.has_gs_done_message
-        && message.instr.immediates().next().is_some_and(|id| id & MESSAGE_ID_MASK == GS_DONE_MESSAGE)
+        && message
+            .instr
+            .immediates()
+            .next()
+            .is_some_and(|id| id & MESSAGE_ID_MASK == GS_DONE_MESSAGE)
 }
 
 /// Once a barrier has been passed, the answer to the signal on it has arrived.
 fn settle_barrier_result(wait: &Operation, pending: &mut Pending, model: &Model) {
     let barrier = wait.instr.immediates().next();
-    if pending.signal.take_if(|signal| barrier.is_some() && signal.immediates().next() == barrier).is_some() {
+    if pending
+        .signal
+        .take_if(|signal| barrier.is_some() && signal.immediates().next() == barrier)
+        .is_some()
+    {
         let queue = &mut pending[Km];
         if queue.kinds == Kinds::BARRIER_RESULT {
             queue.keep(0);
@@ -129,7 +147,8 @@ fn by_role(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
         Role::OrderedInvalidate => Wait::on(Load, 0),
         Role::Barrier if model.barrier_needs_idle_counters => model.drain_with_stores(),
         Role::VcczBranch
-            if model.traits.scalar_load_corrupts_vccz && pending[Ds].kinds.contains(Kinds::SCALAR) =>
+            if model.traits.scalar_load_corrupts_vccz
+                && pending[Ds].kinds.contains(Kinds::SCALAR) =>
         {
             Wait::on(Ds, 0)
         }
@@ -140,10 +159,17 @@ fn by_role(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
             Wait::on(Exp, 0)
         }
         Role::AlwaysGds => {
-            let may_be_overtaken = !pending[Ds].is_ordered() && !model.quirks.has(GDS_COUNT_OUT_OF_ORDER);
-            let largest = if may_be_overtaken { 0 } else { model.limit(Ds) - 1 };
+            let may_be_overtaken =
+                !pending[Ds].is_ordered() && !model.quirks.has(GDS_COUNT_OUT_OF_ORDER);
+            let largest = if may_be_overtaken {
+                0
+            } else {
+                model.limit(Ds) - 1
+            };
             let count = |age: u32| age.min(largest.into()) as u8;
-            pending[Ds].age(Span::GDS).map_or(Wait::NONE, |age| Wait::on(Ds, count(age)))
+            pending[Ds]
+                .age(Span::GDS)
+                .map_or(Wait::NONE, |age| Wait::on(Ds, count(age)))
         }
         _ => Wait::NONE,
     }
@@ -156,12 +182,15 @@ fn await_operand(
     model: &Model,
     wait: &mut Wait,
 ) {
-    let Some(span) = span_of(operand, model).filter(|_| is_really_accessed(operation, operand, model)) else {
+    let Some(span) =
+        span_of(operand, model).filter(|_| is_really_accessed(operation, operand, model))
+    else {
         return;
     };
     let writes = operand.is_def();
-    if let Some(age) =
-        pending.scc_namesake().filter(|_| writes && span == Span::SCC && model.quirks.has(SCC_ON_XCNT))
+    if let Some(age) = pending
+        .scc_namesake()
+        .filter(|_| writes && span == Span::SCC && model.quirks.has(SCC_ON_XCNT))
     {
         pending.await_age(X, age, model, wait);
     }
@@ -171,7 +200,10 @@ fn await_operand(
     }
     if !span.is_vector() {
         await_on(model.scalar_counter(), span);
-        if writes && span.overlaps(Span::EXEC) && pending[Exp].kinds.intersects(Kinds::READS_EXEC_LATE) {
+        if writes
+            && span.overlaps(Span::EXEC)
+            && pending[Exp].kinds.intersects(Kinds::READS_EXEC_LATE)
+        {
             wait.tighten(Exp, 0);
         }
         return;
@@ -190,7 +222,9 @@ fn await_operand(
         }
     }
     if !(writes && follows_in_order(operation, pending.load_classes(span), model)) {
-        [Load, Sample, Bvh].into_iter().for_each(|counter| await_on(counter, span));
+        [Load, Sample, Bvh]
+            .into_iter()
+            .for_each(|counter| await_on(counter, span));
         pending.forget_load_classes(span);
     }
 }
@@ -209,13 +243,17 @@ fn is_really_accessed(operation: &Operation, operand: &RegOperand, model: &Model
 /// MIR does not print a tie that the opcode implies. That of a d16 load is its last explicit operand.
 fn is_tied_source(operation: &Operation, operand: &RegOperand) -> bool {
     let mut operands = operation.instr.operands.iter().map(|operand| operand.reg());
-    let last = operands.rfind(|operand| !operand.is_some_and(RegOperand::is_implicit)).flatten();
+    let last = operands
+        .rfind(|operand| !operand.is_some_and(RegOperand::is_implicit))
+        .flatten();
     operand.tied_def.is_some()
-        || operation.instr.opcode.contains("D16") && last.is_some_and(|last| std::ptr::eq(last, operand))
+        || operation.instr.opcode.contains("D16")
+            && last.is_some_and(|last| std::ptr::eq(last, operand))
 }
 
 /// Whether a load's write is sure to land after those of the earlier loads to the same register.
 fn follows_in_order(load: &Operation, earlier: LoadClasses, model: &Model) -> bool {
-    let is_sure = |own: LoadClasses| earlier.is_empty() || earlier == own && own.bits().count_ones() == 1;
+    let is_sure =
+        |own: LoadClasses| earlier.is_empty() || earlier == own && own.bits().count_ones() == 1;
     model.loads_write_in_order && load.possible_load_classes(model).is_some_and(is_sure)
 }

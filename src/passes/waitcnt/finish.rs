@@ -5,9 +5,9 @@ use super::gap;
 use super::model::Model;
 use super::operation::Role;
 use super::quirks::SENDMSG_DEALLOC_NOP;
-use crate::mir::{Bundling, Function, Instr, InstrId, Operand, RegFlags};
-use crate::target::Counter::{Bvh, Exp, Sample};
-use crate::target::{Encoding, OpcodeInfo, RegFile, Register, Traits};
+use crate::gpu::Counter::{Bvh, Exp, Sample};
+use crate::gpu::{Encoding, OpcodeInfo, RegFile, Register, Traits};
+use crate::syntax::mir::{Bundling, Function, Instr, InstrId, Operand, RegFlags};
 
 const DEALLOC_VGPRS_MESSAGE: i64 = 3;
 /// `hwreg(HW_REG_SCHED_MODE, 0, 2)`
@@ -17,14 +17,21 @@ const IMPLICIT_DEF: RegFlags = RegFlags::IMPLICIT.union(RegFlags::DEF);
 
 /// A callee cannot know what its caller left in flight.
 pub fn drain_on_entry(code: &mut Code, model: &Model) {
-    let Some(entry) = code.blocks.first_mut() else { return };
+    let Some(entry) = code.blocks.first_mut() else {
+        return;
+    };
     let mut wait = model.drain;
     if model.traits.split_counters && !model.facts.subtarget.has("image-insts") {
-        [Exp, Sample, Bvh].into_iter().for_each(|counter| wait[counter] = None);
+        [Exp, Sample, Bvh]
+            .into_iter()
+            .for_each(|counter| wait[counter] = None);
     }
     let mut waits = Vec::new();
     gap::spell(wait, None, model, &mut waits);
-    let start = entry.iter().take_while(|node| matches!(node, Node::Meta(_))).count();
+    let start = entry
+        .iter()
+        .take_while(|node| matches!(node, Node::Meta(_)))
+        .count();
     entry.splice(start..start, waits);
 }
 
@@ -33,12 +40,20 @@ fn info(instr: &Instr, model: &Model) -> OpcodeInfo {
 }
 
 /// Rebuilds each block with what `around` puts before and after each instruction or bundle.
-fn surround(function: &mut Function, mut around: impl FnMut(usize, &Instr) -> (Vec<Instr>, Vec<Instr>)) {
+fn surround(
+    function: &mut Function,
+    mut around: impl FnMut(usize, &Instr) -> (Vec<Instr>, Vec<Instr>),
+) {
     for (index, block) in function.blocks.iter_mut().enumerate() {
         for instr in std::mem::take(&mut block.instrs) {
-            let (before, after) =
-                if instr.bundling == Bundling::Member { Default::default() } else { around(index, &instr) };
-            block.instrs.extend(before.into_iter().chain([instr]).chain(after));
+            let (before, after) = if instr.bundling == Bundling::Member {
+                Default::default()
+            } else {
+                around(index, &instr)
+            };
+            block
+                .instrs
+                .extend(before.into_iter().chain([instr]).chain(after));
         }
     }
 }
@@ -58,8 +73,12 @@ pub fn write_back_scalar_cache(function: &mut Function, model: &Model) {
         if instr.opcode == "S_DCACHE_WB" || is_store(instr) {
             clean_in = (instr.opcode == "S_DCACHE_WB").then_some(block);
         }
-        let is_needed = matches!(instr.opcode, "S_ENDPGM" | "SI_RETURN_TO_EPILOG") && clean_in != Some(block);
-        (Vec::from_iter(is_needed.then(|| located(Instr::new("S_DCACHE_WB", []), Some(instr)))), Vec::new())
+        let is_needed =
+            matches!(instr.opcode, "S_ENDPGM" | "SI_RETURN_TO_EPILOG") && clean_in != Some(block);
+        (
+            Vec::from_iter(is_needed.then(|| located(Instr::new("S_DCACHE_WB", []), Some(instr)))),
+            Vec::new(),
+        )
     });
 }
 
@@ -80,11 +99,17 @@ pub fn switch_expert_mode(function: &mut Function, model: &Model) {
     surround(function, |_, instr| {
         let is_call = info(instr, model).traits.contains(Traits::CALL);
         let leaves = is_call || Role::of(instr.opcode) == Role::Return;
-        (Vec::from_iter(leaves.then(|| switch(0))), Vec::from_iter(is_call.then(|| switch(EXPERT_MODE))))
+        (
+            Vec::from_iter(leaves.then(|| switch(0))),
+            Vec::from_iter(is_call.then(|| switch(EXPERT_MODE))),
+        )
     });
     if let Some(entry) = function.blocks.first_mut() {
-        let start =
-            entry.instrs.iter().take_while(|instr| info(instr, model).traits.contains(Traits::META)).count();
+        let start = entry
+            .instrs
+            .iter()
+            .take_while(|instr| info(instr, model).traits.contains(Traits::META))
+            .count();
         entry.instrs.insert(start, switch(EXPERT_MODE));
     }
 }
@@ -103,7 +128,9 @@ pub fn pad_own_releases(function: &mut Function, model: &Model) {
             instr.opcode == "S_SENDMSG" && instr.immediates().next() == Some(DEALLOC_VGPRS_MESSAGE);
         let is_bare = !std::mem::replace(&mut follows_nop, instr.opcode == "S_NOP") && is_release;
         (
-            Vec::from_iter(is_bare.then(|| located(Instr::new("S_NOP", [Operand::Imm(0)]), Some(instr)))),
+            Vec::from_iter(
+                is_bare.then(|| located(Instr::new("S_NOP", [Operand::Imm(0)]), Some(instr))),
+            ),
             Vec::new(),
         )
     });
@@ -115,19 +142,34 @@ pub fn release_vgprs(function: &mut Function, model: &Model, ends: &[Option<Inst
         return;
     }
     let release = if model.has_dynamic_vgprs {
-        vec![Instr::new("S_ALLOC_VGPR", [Operand::Imm(0), special("scc", IMPLICIT_DEF)])]
+        vec![Instr::new(
+            "S_ALLOC_VGPR",
+            [Operand::Imm(0), special("scc", IMPLICIT_DEF)],
+        )]
     } else {
         let operands = [
             Operand::Imm(DEALLOC_VGPRS_MESSAGE),
             special("exec", RegFlags::IMPLICIT),
             special("m0", RegFlags::IMPLICIT),
         ];
-        let nop = model.traits.release_needs_nop.then(|| Instr::new("S_NOP", [Operand::Imm(0)]));
-        nop.into_iter().chain([Instr::new("S_SENDMSG", operands)]).collect()
+        let nop = model
+            .traits
+            .release_needs_nop
+            .then(|| Instr::new("S_NOP", [Operand::Imm(0)]));
+        nop.into_iter()
+            .chain([Instr::new("S_SENDMSG", operands)])
+            .collect()
     };
     surround(function, |_, instr| {
-        let release = release.iter().filter(|_| instr.id.is_some() && ends.contains(&instr.id));
-        (release.map(|added| located(added.clone(), Some(instr))).collect(), Vec::new())
+        let release = release
+            .iter()
+            .filter(|_| instr.id.is_some() && ends.contains(&instr.id));
+        (
+            release
+                .map(|added| located(added.clone(), Some(instr)))
+                .collect(),
+            Vec::new(),
+        )
     });
 }
 
@@ -135,10 +177,17 @@ pub fn release_vgprs(function: &mut Function, model: &Model, ends: &[Option<Inst
 fn vgprs_limit_occupancy(function: &Function, model: &Model) -> bool {
     const WAVE_SLOTS: u32 = 16;
     let subtarget = &model.facts.subtarget;
-    let wave32_file = if subtarget.has("allocate1_5xvgprs") { 1536 } else { 1024 };
+    let wave32_file = if subtarget.has("allocate1_5xvgprs") {
+        1536
+    } else {
+        1024
+    };
     let per_wave = wave32_file * 32 / subtarget.wave_size() / WAVE_SLOTS;
     let is_beyond = |register| matches!(register, Register::Range(range) if range.file == RegFile::Vgpr && u32::from(range.indices().end) > per_wave);
-    let mut operands = function.instrs().filter(|instr| !instr.is_debug()).flat_map(Instr::regs);
+    let mut operands = function
+        .instrs()
+        .filter(|instr| !instr.is_debug())
+        .flat_map(Instr::regs);
     let has_callee = |instr: &Instr| info(instr, model).traits.contains(Traits::CALL);
     function.property("hasCalls") == Some("true")
         || operands.any(|operand| operand.physical().is_some_and(is_beyond))

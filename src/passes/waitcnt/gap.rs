@@ -7,14 +7,17 @@ use super::model::Model;
 use super::pending::Pending;
 use super::quirks::LOOP_FENCE_WAIT;
 use super::span::Span;
-use crate::mir::Instr;
-use crate::target::Counter::{self, *};
-use crate::target::{Wait, WaitOpcode};
+use crate::gpu::Counter::{self, *};
+use crate::gpu::{Wait, WaitOpcode};
+use crate::syntax::mir::Instr;
 
 /// Each wait instruction with its counters, in the order in which they get to take their part.
 type Spelling = [(WaitOpcode, &'static [Counter])];
 
-const PACKED: &Spelling = &[(WaitOpcode::Combined, &[Load, Exp, Ds]), (WaitOpcode::Vscnt, &[Store])];
+const PACKED: &Spelling = &[
+    (WaitOpcode::Combined, &[Load, Exp, Ds]),
+    (WaitOpcode::Vscnt, &[Store]),
+];
 const SPLIT: &Spelling = &[
     (WaitOpcode::LoadAndDs, &[Load, Ds]),
     (WaitOpcode::StoreAndDs, &[Store, Ds]),
@@ -30,7 +33,11 @@ const SPLIT: &Spelling = &[
 ];
 
 fn spelling(model: &Model) -> &'static Spelling {
-    if model.traits.split_counters { SPLIT } else { PACKED }
+    if model.traits.split_counters {
+        SPLIT
+    } else {
+        PACKED
+    }
 }
 
 /// Moves out of `wait` the part that this instruction would carry. A paired wait is used only
@@ -39,13 +46,20 @@ fn take_part(wait: &mut Wait, opcode: WaitOpcode, counters: &[Counter]) -> Wait 
     let is_paired = matches!(opcode, WaitOpcode::LoadAndDs | WaitOpcode::StoreAndDs);
     let mut part = Wait::NONE;
     if !is_paired || counters.iter().all(|counter| wait[*counter].is_some()) {
-        counters.iter().for_each(|counter| part[*counter] = wait[*counter].take());
+        counters
+            .iter()
+            .for_each(|counter| part[*counter] = wait[*counter].take());
     }
     part
 }
 
 /// Appends the instructions for `wait`.
-pub fn spell<'a>(mut wait: Wait, location: Option<&'a Instr>, model: &Model, nodes: &mut Vec<Node<'a>>) {
+pub fn spell<'a>(
+    mut wait: Wait,
+    location: Option<&'a Instr>,
+    model: &Model,
+    nodes: &mut Vec<Node<'a>>,
+) {
     for &(opcode, counters) in spelling(model) {
         if wait.is_none() {
             break;
@@ -72,7 +86,10 @@ pub fn fold<'a>(
     pending: &mut Pending,
     model: &Model,
 ) -> Wait {
-    if nodes[start..].iter().all(|node| matches!(node, Node::Meta(_))) {
+    if nodes[start..]
+        .iter()
+        .all(|node| matches!(node, Node::Meta(_)))
+    {
         return demand;
     }
     let mut gap: SmallVec<[Option<Node<'a>>; 8]> = nodes.drain(start..).map(Some).collect();
@@ -81,13 +98,16 @@ pub fn fold<'a>(
     let mut paired = Wait::NONE;
     for &(opcode, counters) in spelling(model) {
         if opcode == WaitOpcode::Single(Load) {
-            paired = SPLIT[..2]
-                .iter()
-                .fold(paired, |all, (pair, counters)| all.and(take_part(&mut wait, *pair, counters)));
+            paired = SPLIT[..2].iter().fold(paired, |all, (pair, counters)| {
+                all.and(take_part(&mut wait, *pair, counters))
+            });
         }
-        let mut standing =
-            gap.iter_mut().filter(|slot| matches!(slot, Some(Node::Wait(node)) if node.opcode == opcode));
-        let Some(first) = standing.next() else { continue };
+        let mut standing = gap
+            .iter_mut()
+            .filter(|slot| matches!(slot, Some(Node::Wait(node)) if node.opcode == opcode));
+        let Some(first) = standing.next() else {
+            continue;
+        };
         let part = take_part(&mut wait, opcode, counters);
         pending.complete(part);
         rewrite(first, part, model);
@@ -120,15 +140,20 @@ fn gather<'a>(
             }
             Some(Node::Wait(node)) => {
                 // On gfx12 the old instruction is left alone.
-                let Some((_, counters)) = spelling(model).iter().find(|(opcode, _)| *opcode == node.opcode)
+                let Some((_, counters)) = spelling(model)
+                    .iter()
+                    .find(|(opcode, _)| *opcode == node.opcode)
                 else {
                     continue;
                 };
                 let asked = node.opcode.counts(model.generation, node.immediate);
                 if !node.is_soft || !model.optimises {
                     // A dependency wait is never final, even where the user wrote it.
-                    let total =
-                        if node.opcode == WaitOpcode::Dependency { &mut relaxable } else { &mut firm };
+                    let total = if node.opcode == WaitOpcode::Dependency {
+                        &mut relaxable
+                    } else {
+                        &mut firm
+                    };
                     *total = total.and(asked);
                     continue;
                 }
@@ -137,10 +162,14 @@ fn gather<'a>(
                 } else {
                     relaxable = relaxable.and(pending.needed_part(asked, Wait::NONE, model));
                     slot.take_if(|_| {
-                        counters.iter().all(|counter| relaxable[*counter].or(firm[*counter]).is_none())
+                        counters
+                            .iter()
+                            .all(|counter| relaxable[*counter].or(firm[*counter]).is_none())
                     });
                 }
-                Some(Node::Obligation(node.opcode.decode(model.generation, node.immediate)))
+                Some(Node::Obligation(
+                    node.opcode.decode(model.generation, node.immediate),
+                ))
             }
             _ => None,
         };

@@ -9,8 +9,8 @@ use super::quirks::{
     FLAT_PARTIAL_WAIT, FLAT_SAMPLER_WAW, UNCOUNTED_WRITE_BACK,
 };
 use super::span::Span;
-use crate::target::Counter::{self, *};
-use crate::target::{Encoding, Traits};
+use crate::gpu::Counter::{self, *};
+use crate::gpu::{Encoding, Traits};
 
 pub struct Issue<'s, 'a> {
     pub operation: Operation<'a>,
@@ -39,7 +39,9 @@ impl Issue<'_, '_> {
                 self.pending.signal = Some(operation.instr);
             }
             _ if operation.is_cache_control() => {}
-            _ if operation.is(Encoding::DS) && operation.is(Encoding::LGKM_CNT) => self.data_share(),
+            _ if operation.is(Encoding::DS) && operation.is(Encoding::LGKM_CNT) => {
+                self.data_share()
+            }
             _ if operation.is(Encoding::VMEM) => self.vector_memory(),
             _ if operation.is(Encoding::SMEM) => {
                 self.returning(model.scalar_counter(), Kinds::SCALAR);
@@ -71,12 +73,17 @@ impl Issue<'_, '_> {
         let operation = self.operation;
         self.start(counter, kinds, spans(operation.results(), self.model));
         if operation.stores() && (operation.is(Encoding::DS) || operation.loads_to_lds()) {
-            self.memory.claim_lds_write(&operation, counter, self.pending);
+            self.memory
+                .claim_lds_write(&operation, counter, self.pending);
         }
     }
 
     fn on_expcnt(&mut self, kind: Kinds, spans: &[Span]) {
-        self.start(Exp, kind, spans.iter().copied().filter(|span| span.is_vector()));
+        self.start(
+            Exp,
+            kind,
+            spans.iter().copied().filter(|span| span.is_vector()),
+        );
         // Issue stalls while this counter is full.
         self.pending[Exp].keep(self.model.limit(Exp).into());
     }
@@ -92,16 +99,27 @@ impl Issue<'_, '_> {
     fn data_share(&mut self) {
         let instr = self.operation.instr;
         // The gds bit follows the offsets, where there is one.
-        let has_gds_bit = instr.immediates().nth(1).is_some() && instr.immediates().next_back() != Some(0);
+        let has_gds_bit =
+            instr.immediates().nth(1).is_some() && instr.immediates().next_back() != Some(0);
         if self.operation.role != Role::AlwaysGds && !has_gds_bit {
             return self.returning(Ds, Kinds::LDS);
         }
         self.returning(Ds, Kinds::GDS);
         self.pending[Ds].claim(Span::GDS);
-        let count = if self.operation.stores() { usize::MAX } else { 1 };
+        let count = if self.operation.stores() {
+            usize::MAX
+        } else {
+            1
+        };
         self.on_expcnt(
             Kinds::GDS_SOURCES,
-            &spans(instr.uses().filter(|source| !source.is_implicit()).take(count), self.model),
+            &spans(
+                instr
+                    .uses()
+                    .filter(|source| !source.is_implicit())
+                    .take(count),
+                self.model,
+            ),
         );
     }
 
@@ -121,12 +139,16 @@ impl Issue<'_, '_> {
         }
         if !operation.is(Encoding::FLAT) {
             if model.traits.reads_store_data_late && operation.stores() {
-                self.on_expcnt(Kinds::STORE_DATA, &spans(operation.instr.regs().take(1), model));
+                self.on_expcnt(
+                    Kinds::STORE_DATA,
+                    &spans(operation.instr.regs().take(1), model),
+                );
             }
         } else if self.may_reach_lds() {
             self.returning(Ds, Kinds::LDS);
             if reaches_memory && !is_direct(operation.encoding) {
-                let is_unordered = model.traits.flat_is_unordered && !model.quirks.has(FLAT_PARTIAL_WAIT);
+                let is_unordered =
+                    model.traits.flat_is_unordered && !model.quirks.has(FLAT_PARTIAL_WAIT);
                 for counter in [Load, Ds] {
                     self.pending[counter].claim(Span::GENERIC_FLAT);
                     if is_unordered {
@@ -142,7 +164,8 @@ impl Issue<'_, '_> {
         operation.is(Encoding::LGKM_CNT)
             && !self.model.splits_work_groups
             && (!is_direct(operation.encoding) || self.model.quirks.has(DIRECT_LOAD_ON_LGKMCNT))
-            && operation.may_access(|space| space == address_space::LDS || space == address_space::FLAT)
+            && operation
+                .may_access(|space| space == address_space::LDS || space == address_space::FLAT)
     }
 
     fn vector_counter(&self) -> (Counter, Kinds) {
@@ -150,9 +173,19 @@ impl Issue<'_, '_> {
         let returns_nothing =
             operation.stores() && (!operation.loads() || operation.is(Encoding::ATOMIC_NO_RETURN));
         if returns_nothing && model.has_store_counter && !operation.loads_to_lds() {
-            return (Store, if self.may_reach_scratch() { Kinds::SCRATCH_STORE } else { Kinds::STORE });
+            return (
+                Store,
+                if self.may_reach_scratch() {
+                    Kinds::SCRATCH_STORE
+                } else {
+                    Kinds::STORE
+                },
+            );
         }
-        match operation.load_class().filter(|_| model.traits.split_counters) {
+        match operation
+            .load_class()
+            .filter(|_| model.traits.split_counters)
+        {
             Some(LoadClasses::SAMPLER) => (Sample, Kinds::SAMPLE),
             Some(LoadClasses::BVH) => (Bvh, Kinds::BVH),
             _ => (Load, Kinds::VECTOR),
@@ -167,10 +200,14 @@ impl Issue<'_, '_> {
             return operation.is(Encoding::FLAT_SCRATCH);
         }
         let may_be_private =
-            |(position, operand): (usize, &crate::mir::MemOperand)| match operand.address_space {
-                address_space::FLAT => {
-                    !self.model.facts.access(instr, position).is_some_and(|access| access.is_never_private)
-                }
+            |(position, operand): (usize, &crate::syntax::mir::MemOperand)| match operand
+                .address_space
+            {
+                address_space::FLAT => !self
+                    .model
+                    .facts
+                    .access(instr, position)
+                    .is_some_and(|access| access.is_never_private),
                 space => space == address_space::PRIVATE,
             };
         instr.memory.is_empty() || instr.memory.iter().enumerate().any(may_be_private)
@@ -192,13 +229,16 @@ impl Issue<'_, '_> {
 
     fn expert_dependencies(&mut self) {
         let (operation, model) = (self.operation, self.model);
-        let vectors =
-            |spans: smallvec::SmallVec<[Span; 8]>| spans.into_iter().filter(|span| span.is_vector());
+        let vectors = |spans: smallvec::SmallVec<[Span; 8]>| {
+            spans.into_iter().filter(|span| span.is_vector())
+        };
         let sources = vectors(spans(operation.instr.uses(), model));
         if operation.is_alu(model)
             || operation.instr.is_inline_asm() && !model.quirks.has(EXPERT_ASM_UNTRACKED)
         {
-            let reads = sources.map(Span::as_alu_read).filter(|_| !model.quirks.has(EXPERT_VALU_READ));
+            let reads = sources
+                .map(Span::as_alu_read)
+                .filter(|_| !model.quirks.has(EXPERT_VALU_READ));
             return self.start(
                 VaVdst,
                 self.alu_kind(),
@@ -210,16 +250,28 @@ impl Issue<'_, '_> {
             (Encoding::DS, Kinds::LDS_SOURCES),
             (Encoding::VMEM, Kinds::BUFFER_SOURCES),
         ];
-        if let Some((_, kind)) = paths.into_iter().find(|(encoding, _)| operation.is(*encoding)) {
+        if let Some((_, kind)) = paths
+            .into_iter()
+            .find(|(encoding, _)| operation.is(*encoding))
+        {
             let is_async = operation.is(Encoding::ASYNC_CNT);
-            self.start(VmVsrc, if is_async { kind | Kinds::ASYNC_SOURCES } else { kind }, sources);
+            self.start(
+                VmVsrc,
+                if is_async {
+                    kind | Kinds::ASYNC_SOURCES
+                } else {
+                    kind
+                },
+                sources,
+            );
         }
     }
 
     /// Each of the VALU's pipelines finishes in its own order.
     fn alu_kind(&self) -> Kinds {
         let (operation, opcode) = (&self.operation, self.operation.instr.opcode);
-        let is_matrix = operation.is(Encoding::WMMA | Encoding::SWMMAC) && !opcode.contains("16X16X4_");
+        let is_matrix =
+            operation.is(Encoding::WMMA | Encoding::SWMMAC) && !opcode.contains("16X16X4_");
         // LLVM's tables mark the rest of the double-precision opcodes, but not these.
         const UNMARKED: [&str; 8] = [
             "V_ADD_F64",

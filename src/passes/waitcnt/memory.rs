@@ -11,8 +11,8 @@ use super::operation::{Operation, address_space};
 use super::pending::Pending;
 use super::quirks::{DIRECT_LOAD_FORGOTTEN, DIRECT_LOAD_OTHER_LANE, SCALAR_LOAD_OVERTAKEN};
 use super::span::Span;
-use crate::mir::{Access, AliasScope, Function, Instr, MemFlags, MemOperand};
-use crate::target::{Counter, Encoding, Wait};
+use crate::gpu::{Counter, Encoding, Wait};
+use crate::syntax::mir::{Access, AliasScope, Function, Instr, MemFlags, MemOperand};
 
 pub struct MemoryOrder<'a> {
     model: &'a Model<'a>,
@@ -25,11 +25,18 @@ pub struct MemoryOrder<'a> {
 }
 
 fn ir_pointer(operand: &MemOperand) -> Option<&str> {
-    operand.pointer.as_ref().filter(|pointer| pointer.is_ir_value()).map(|pointer| &*pointer.base)
+    operand
+        .pointer
+        .as_ref()
+        .filter(|pointer| pointer.is_ir_value())
+        .map(|pointer| &*pointer.base)
 }
 
 fn alias_metadata(operand: &MemOperand) -> impl Iterator<Item = &(&'static str, Box<str>)> {
-    operand.metadata.iter().filter(|(keyword, _)| !matches!(*keyword, "!range" | "!mem.cache_hint"))
+    operand
+        .metadata
+        .iter()
+        .filter(|(keyword, _)| !matches!(*keyword, "!range" | "!mem.cache_hint"))
 }
 
 fn is_mutable(operand: &MemOperand) -> bool {
@@ -38,14 +45,25 @@ fn is_mutable(operand: &MemOperand) -> bool {
 
 impl<'a> MemoryOrder<'a> {
     pub fn new(model: &'a Model<'a>, cfg: &'a Cfg, function: &'a Function) -> Self {
-        MemoryOrder { model, cfg, function, instrs: OnceCell::new(), scalar_reads: FxHashMap::default() }
+        MemoryOrder {
+            model,
+            cfg,
+            function,
+            instrs: OnceCell::new(),
+            scalar_reads: FxHashMap::default(),
+        }
     }
 
     pub fn note_scalar_read(&mut self, load: &Operation<'a>, block: usize) {
-        for operand in
-            load.instr.memory.iter().filter(|operand| load.is(Encoding::SMEM) && is_mutable(operand))
+        for operand in load
+            .instr
+            .memory
+            .iter()
+            .filter(|operand| load.is(Encoding::SMEM) && is_mutable(operand))
         {
-            self.scalar_reads.entry(ir_pointer(operand)).or_insert(block);
+            self.scalar_reads
+                .entry(ir_pointer(operand))
+                .or_insert(block);
         }
     }
 
@@ -58,7 +76,12 @@ impl<'a> MemoryOrder<'a> {
         }
     }
 
-    pub fn claim_lds_write(&self, write: &Operation<'a>, counter: Counter, pending: &mut Pending<'a>) {
+    pub fn claim_lds_write(
+        &self,
+        write: &Operation<'a>,
+        counter: Counter,
+        pending: &mut Pending<'a>,
+    ) {
         pending[counter].claim(Span::LDS);
         if let Some(id) = write
             .instr
@@ -72,18 +95,21 @@ impl<'a> MemoryOrder<'a> {
             .memory
             .iter()
             .find(|operand| operand.stores() && operand.address_space == address_space::LDS);
-        let Some(written) = written.filter(|operand| operand.metadata("!alias.scope").is_some()) else {
+        let Some(written) = written.filter(|operand| operand.metadata("!alias.scope").is_some())
+        else {
             return;
         };
-        let is_alike =
-            |other: &MemOperand| other.stores() && alias_metadata(other).eq(alias_metadata(written));
-        let group =
-            pending.lds_groups.iter().position(|first| first.memory.iter().any(is_alike)).unwrap_or_else(
-                || {
-                    pending.lds_groups.push(write.instr);
-                    pending.lds_groups.len() - 1
-                },
-            );
+        let is_alike = |other: &MemOperand| {
+            other.stores() && alias_metadata(other).eq(alias_metadata(written))
+        };
+        let group = pending
+            .lds_groups
+            .iter()
+            .position(|first| first.memory.iter().any(is_alike))
+            .unwrap_or_else(|| {
+                pending.lds_groups.push(write.instr);
+                pending.lds_groups.len() - 1
+            });
         pending[counter].claim(Span::lds_group(group));
     }
 
@@ -98,8 +124,10 @@ impl<'a> MemoryOrder<'a> {
             if operand.stores() {
                 self.await_scalar_reads(operation.instr, position, block, pending, wait);
             }
-            if matches!(operand.address_space, address_space::LDS | address_space::FLAT)
-                && !operation.loads_to_lds()
+            if matches!(
+                operand.address_space,
+                address_space::LDS | address_space::FLAT
+            ) && !operation.loads_to_lds()
             {
                 self.await_direct_loads(operation.instr, operand, pending, wait);
             }
@@ -123,14 +151,24 @@ impl<'a> MemoryOrder<'a> {
                 self.scalar_reads.remove(&pointer);
             }
         }
-        let reads_same_bytes =
-            |load: &Instr| (0..load.memory.len()).any(|read| self.shares_object(store, position, load, read));
-        if pending[counter].youngest(|span| self.claimant(span).is_some_and(reads_same_bytes)).is_some() {
+        let reads_same_bytes = |load: &Instr| {
+            (0..load.memory.len()).any(|read| self.shares_object(store, position, load, read))
+        };
+        if pending[counter]
+            .youngest(|span| self.claimant(span).is_some_and(reads_same_bytes))
+            .is_some()
+        {
             wait.tighten(counter, 0);
         }
     }
 
-    fn await_direct_loads(&self, access: &Instr, operand: &MemOperand, pending: &Pending, wait: &mut Wait) {
+    fn await_direct_loads(
+        &self,
+        access: &Instr,
+        operand: &MemOperand,
+        pending: &Pending,
+        wait: &mut Wait,
+    ) {
         let (model, loads) = (self.model, &pending[Counter::Load]);
         if ir_pointer(operand).is_none() || alias_metadata(operand).next().is_none() {
             return pending.await_claims(Counter::Load, Span::LDS, model, wait);
@@ -138,14 +176,18 @@ impl<'a> MemoryOrder<'a> {
         if loads.age(Span::LDS).is_none() {
             return;
         }
-        for (group, _) in
-            pending.lds_groups.iter().enumerate().filter(|(_, first)| self.may_overlap(access, first))
+        for (group, _) in pending
+            .lds_groups
+            .iter()
+            .enumerate()
+            .filter(|(_, first)| self.may_overlap(access, first))
         {
             pending.await_claims(Counter::Load, Span::lds_group(group), model, wait);
         }
-        if let Some(age) =
-            loads.youngest(|span| self.claimant(span).is_some_and(|load| self.may_overlap(access, load)))
-        {
+        if let Some(age) = loads.youngest(|span| {
+            self.claimant(span)
+                .is_some_and(|load| self.may_overlap(access, load))
+        }) {
             pending.await_age(Counter::Load, age, model, wait);
         }
     }
@@ -153,26 +195,39 @@ impl<'a> MemoryOrder<'a> {
     fn claimant(&self, span: Span) -> Option<&'a Instr> {
         let id = Some(span.instr()?);
         let instrs = self.instrs.get_or_init(|| {
-            let mut instrs: Vec<_> =
-                self.function.instrs().filter(|instr| !instr.memory.is_empty()).collect();
+            let mut instrs: Vec<_> = self
+                .function
+                .instrs()
+                .filter(|instr| !instr.memory.is_empty())
+                .collect();
             instrs.sort_by_key(|instr| instr.id);
             instrs
         });
-        instrs.binary_search_by_key(&id, |instr| instr.id).ok().map(|index| instrs[index])
+        instrs
+            .binary_search_by_key(&id, |instr| instr.id)
+            .ok()
+            .map(|index| instrs[index])
     }
 
     /// Whether two memory operands are known to be of one object, and not known to be apart in it.
     fn shares_object(&self, a: &Instr, a_position: usize, b: &Instr, b_position: usize) -> bool {
         let place = |instr: &Instr, position: usize| {
             let access = self.model.facts.access(instr, position)?;
-            let size = instr.memory[position].size_in_bits().map(|bits| i64::from(bits.div_ceil(8)));
+            let size = instr.memory[position]
+                .size_in_bits()
+                .map(|bits| i64::from(bits.div_ceil(8)));
             Some((
                 access.object?,
-                access.offset.zip(size).map(|(start, size)| start..start.saturating_add(size)),
+                access
+                    .offset
+                    .zip(size)
+                    .map(|(start, size)| start..start.saturating_add(size)),
             ))
         };
         match (place(a, a_position), place(b, b_position)) {
-            (Some((a, Some(x))), Some((b, Some(y)))) => a == b && x.start < y.end && y.start < x.end,
+            (Some((a, Some(x))), Some((b, Some(y)))) => {
+                a == b && x.start < y.end && y.start < x.end
+            }
             (Some((a, _)), Some((b, _))) => a == b,
             _ => false,
         }
@@ -181,22 +236,29 @@ impl<'a> MemoryOrder<'a> {
     fn may_overlap(&self, access: &Instr, write: &Instr) -> bool {
         let facts = self.model.facts;
         let objects = |instr: &Instr| -> Vec<_> {
-            (0..instr.memory.len()).filter_map(|position| facts.access(instr, position)?.object).collect()
+            (0..instr.memory.len())
+                .filter_map(|position| facts.access(instr, position)?.object)
+                .collect()
         };
         let hangs_on_offsets = !self.model.quirks.has(DIRECT_LOAD_OTHER_LANE)
-            && objects(access).iter().any(|own| objects(write).contains(own));
+            && objects(access)
+                .iter()
+                .any(|own| objects(write).contains(own));
         if let (Some(answers), Some(access), Some(write)) = (&facts.aliasing, access.id, write.id)
             && !hangs_on_offsets
         {
             return answers.may_overlap(access, write);
         }
         // Without alias analysis, the scopes are all there is to go by.
-        let are_apart =
-            |own: usize, written: usize| match (facts.access(access, own), facts.access(write, written)) {
-                (Some(own), Some(written)) => excludes(own, written) || excludes(written, own),
-                _ => false,
-            };
-        let mut written = (0..write.memory.len()).filter(|position| write.memory[*position].stores());
+        let are_apart = |own: usize, written: usize| match (
+            facts.access(access, own),
+            facts.access(write, written),
+        ) {
+            (Some(own), Some(written)) => excludes(own, written) || excludes(written, own),
+            _ => false,
+        };
+        let mut written =
+            (0..write.memory.len()).filter(|position| write.memory[*position].stores());
         written.any(|written| (0..access.memory.len()).any(|own| !are_apart(own, written)))
     }
 }
@@ -204,10 +266,21 @@ impl<'a> MemoryOrder<'a> {
 /// LangRef's rule: in some domain, all of the other's scopes are among the excluded ones.
 fn excludes(access: &Access, other: &Access) -> bool {
     let in_domain = |excluded: &AliasScope| {
-        other.scopes.iter().filter(|scope| scope.domain == excluded.domain).collect::<Vec<_>>()
+        other
+            .scopes
+            .iter()
+            .filter(|scope| scope.domain == excluded.domain)
+            .collect::<Vec<_>>()
     };
     let are_all_excluded = |scopes: Vec<&AliasScope>| {
-        !scopes.is_empty() && scopes.iter().all(|scope| access.excluded_scopes.contains(scope))
+        !scopes.is_empty()
+            && scopes
+                .iter()
+                .all(|scope| access.excluded_scopes.contains(scope))
     };
-    access.excluded_scopes.iter().map(in_domain).any(are_all_excluded)
+    access
+        .excluded_scopes
+        .iter()
+        .map(in_domain)
+        .any(are_all_excluded)
 }

@@ -26,8 +26,8 @@ mod sweep;
 pub use quirks::QUIRKS;
 
 use super::{Quirks, Unsupported};
-use crate::mir::{Function, Snapshot};
-use crate::target::Encoding;
+use crate::gpu::Encoding;
+use crate::syntax::mir::{Function, Snapshot};
 use code::Code;
 use model::Model;
 
@@ -51,10 +51,17 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
 
 /// What `input` lacks that could change the result.
 pub fn blind_spot(input: &Snapshot) -> Option<&'static str> {
-    let is_scoped_direct_load = |instr: &crate::mir::Instr| {
-        let encoding = input.facts.opcodes.get(instr.opcode).map_or(Encoding::empty(), |info| info.encoding);
+    let is_scoped_direct_load = |instr: &crate::syntax::mir::Instr| {
+        let encoding = input
+            .facts
+            .opcodes
+            .get(instr.opcode)
+            .map_or(Encoding::empty(), |info| info.encoding);
         operation::is_direct(encoding)
-            && instr.memory.iter().any(|operand| operand.metadata("!alias.scope").is_some())
+            && instr
+                .memory
+                .iter()
+                .any(|operand| operand.metadata("!alias.scope").is_some())
     };
     (input.facts.aliasing.is_none() && input.function.instrs().any(is_scoped_direct_load)).then_some(
         "its waits after direct loads to LDS hang on alias analysis, which only the linked LLVM can be asked",

@@ -2,10 +2,10 @@
 
 use bitflags::bitflags;
 
-use crate::mir::{Facts, Snapshot};
+use crate::gpu::Counter::{self, *};
+use crate::gpu::{Generation, Wait};
 use crate::passes::{Quirks, Unsupported};
-use crate::target::Counter::{self, *};
-use crate::target::{Generation, Wait};
+use crate::syntax::mir::{Facts, Snapshot};
 
 bitflags! {
     /// Kinds of operation in flight. Two kinds on one counter finish in no fixed order.
@@ -119,23 +119,32 @@ pub struct Model<'a> {
 impl<'a> Model<'a> {
     pub fn new(input: &'a Snapshot, quirks: Quirks) -> Result<Model<'a>, Unsupported> {
         let Snapshot { function, facts } = input;
-        let (attributes, options, has) =
-            (&facts.attributes, &facts.options, |feature| facts.subtarget.has(feature));
-        if attributes.value("amdgpu-expand-waitcnt-profiling").is_some() {
-            return Err(Unsupported("waits expanded for profiling are not modelled".to_owned()));
+        let (attributes, options, has) = (&facts.attributes, &facts.options, |feature| {
+            facts.subtarget.has(feature)
+        });
+        if attributes
+            .value("amdgpu-expand-waitcnt-profiling")
+            .is_some()
+        {
+            return Err(Unsupported(
+                "waits expanded for profiling are not modelled".to_owned(),
+            ));
         }
         let generation = facts.subtarget.generation();
         let traits = Traits::of(generation);
         const EXPERT: &str = "amdgpu-expert-scheduling-mode";
         let is_expert = traits.split_counters
-            && options.switch(EXPERT).unwrap_or(attributes.value(EXPERT) == Some("true"));
+            && options
+                .switch(EXPERT)
+                .unwrap_or(attributes.value(EXPERT) == Some("true"));
         let drained: &[Counter] = match (traits.split_counters, is_expert) {
             (false, _) => &[Load, Ds, Exp],
             (true, false) => &[Load, Ds, Exp, Sample, Bvh, Km],
             (true, true) => &[Load, Ds, Exp, Sample, Bvh, Km, VaVdst, VmVsrc],
         };
-        let block_size =
-            function.property("dynamicVGPRBlockSize").or(attributes.value("amdgpu-dynamic-vgpr-block-size"));
+        let block_size = function
+            .property("dynamicVGPRBlockSize")
+            .or(attributes.value("amdgpu-dynamic-vgpr-block-size"));
         Ok(Model {
             facts,
             quirks,
@@ -146,7 +155,8 @@ impl<'a> Model<'a> {
             loads_write_in_order: has("vmem-write-vgpr-in-order"),
             accelerates_point_samples: has("point-sample-accel"),
             halves_interfere: has("d16-write-vgpr32"),
-            barrier_needs_idle_counters: !has("auto-waitcnt-before-barrier") && !has("back-off-barrier"),
+            barrier_needs_idle_counters: !has("auto-waitcnt-before-barrier")
+                && !has("back-off-barrier"),
             splits_work_groups: has("tgsplit"),
             has_flat_scratch: attributes.value("amdgpu-no-flat-scratch-init").is_none(),
             is_precise: has("precise-memory"),
@@ -174,6 +184,10 @@ impl<'a> Model<'a> {
     }
 
     pub fn drain_with_stores(&self) -> Wait {
-        if self.has_store_counter { self.drain.and(Wait::on(Store, 0)) } else { self.drain }
+        if self.has_store_counter {
+            self.drain.and(Wait::on(Store, 0))
+        } else {
+            self.drain
+        }
     }
 }

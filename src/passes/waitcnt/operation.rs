@@ -6,8 +6,8 @@ use super::model::Model;
 use super::pending::LoadClasses;
 use super::quirks::EXPERT_DIRECT_LOAD_AS_VALU;
 use super::span::Span;
-use crate::mir::{Instr, RegOperand};
-use crate::target::{Encoding, Traits};
+use crate::gpu::{Encoding, Traits};
+use crate::syntax::mir::{Instr, RegOperand};
 
 pub mod address_space {
     pub const FLAT: u32 = 0;
@@ -43,11 +43,14 @@ pub enum Role {
 impl Role {
     pub fn of(opcode: &str) -> Role {
         match opcode {
-            "SI_RETURN" | "SI_RETURN_TO_EPILOG" | "SI_WHOLE_WAVE_FUNC_RETURN" | "S_SETPC_B64_return" => {
-                Role::Return
-            }
+            "SI_RETURN"
+            | "SI_RETURN_TO_EPILOG"
+            | "SI_WHOLE_WAVE_FUNC_RETURN"
+            | "S_SETPC_B64_return" => Role::Return,
             "S_ENDPGM" | "S_ENDPGM_SAVED" => Role::ProgramEnd,
-            "S_SENDMSG" | "S_SENDMSGHALT" | "S_SENDMSG_RTN_B32" | "S_SENDMSG_RTN_B64" => Role::Message,
+            "S_SENDMSG" | "S_SENDMSGHALT" | "S_SENDMSG_RTN_B32" | "S_SENDMSG_RTN_B64" => {
+                Role::Message
+            }
             "SI_EARLY_TERMINATE_SCC0" => Role::EarlyExit,
             "S_BARRIER" => Role::Barrier,
             "S_BARRIER_WAIT" => Role::BarrierWait,
@@ -99,7 +102,8 @@ impl<'a> Operation<'a> {
     }
 
     pub fn is_alu(&self, model: &Model) -> bool {
-        self.is(Encoding::VALU) && (!is_direct(self.encoding) || model.quirks.has(EXPERT_DIRECT_LOAD_AS_VALU))
+        self.is(Encoding::VALU)
+            && (!is_direct(self.encoding) || model.quirks.has(EXPERT_DIRECT_LOAD_AS_VALU))
     }
 
     /// Puts nothing in flight outside expert mode, and waits only for its own registers.
@@ -121,7 +125,10 @@ impl<'a> Operation<'a> {
     }
 
     pub fn is_cache_control(&self) -> bool {
-        matches!(self.role, Role::OrderedInvalidate | Role::BufferInvalidate | Role::BufferWriteBack)
+        matches!(
+            self.role,
+            Role::OrderedInvalidate | Role::BufferInvalidate | Role::BufferWriteBack
+        )
     }
 
     /// Whether it goes through the vector memory path: all but a FLAT access that is surely to LDS.
@@ -133,20 +140,31 @@ impl<'a> Operation<'a> {
     }
 
     pub fn may_access(&self, space: impl Fn(u32) -> bool) -> bool {
-        self.instr.memory.is_empty() || self.instr.memory.iter().any(|operand| space(operand.address_space))
+        self.instr.memory.is_empty()
+            || self
+                .instr
+                .memory
+                .iter()
+                .any(|operand| space(operand.address_space))
     }
 
     /// The class in whose order it writes its result; `None` for what may return through LDS.
     pub fn load_class(&self) -> Option<LoadClasses> {
-        const SAMPLER_NAMES: [&str; 4] =
-            ["IMAGE_SAMPLE", "IMAGE_GATHER4", "IMAGE_GET_LOD", "IMAGE_MSAA_LOAD"];
+        const SAMPLER_NAMES: [&str; 4] = [
+            "IMAGE_SAMPLE",
+            "IMAGE_GATHER4",
+            "IMAGE_GET_LOD",
+            "IMAGE_MSAA_LOAD",
+        ];
         let opcode = self.instr.opcode;
         if !self.is(Encoding::IMAGE) {
             self.is(Encoding::BUFFER | Encoding::FLAT_GLOBAL | Encoding::FLAT_SCRATCH)
                 .then_some(LoadClasses::PLAIN)
         } else if opcode.starts_with("IMAGE_BVH") {
             Some(LoadClasses::BVH)
-        } else if self.is(Encoding::VSAMPLE) || SAMPLER_NAMES.iter().any(|name| opcode.starts_with(name)) {
+        } else if self.is(Encoding::VSAMPLE)
+            || SAMPLER_NAMES.iter().any(|name| opcode.starts_with(name))
+        {
             Some(LoadClasses::SAMPLER)
         } else {
             Some(LoadClasses::PLAIN)
@@ -155,10 +173,19 @@ impl<'a> Operation<'a> {
 
     /// As `load_class`, with the class that a sample takes if the hardware turns it into a load.
     pub fn possible_load_classes(&self, model: &Model) -> Option<LoadClasses> {
-        const POINT_SAMPLES: [&str; 3] = ["IMAGE_SAMPLE_V", "IMAGE_SAMPLE_L_V", "IMAGE_SAMPLE_LZ_V"];
+        const POINT_SAMPLES: [&str; 3] =
+            ["IMAGE_SAMPLE_V", "IMAGE_SAMPLE_L_V", "IMAGE_SAMPLE_LZ_V"];
         let may_be_plain = model.accelerates_point_samples
-            && POINT_SAMPLES.iter().any(|name| self.instr.opcode.starts_with(name));
-        self.load_class().map(|class| if may_be_plain { class | LoadClasses::PLAIN } else { class })
+            && POINT_SAMPLES
+                .iter()
+                .any(|name| self.instr.opcode.starts_with(name));
+        self.load_class().map(|class| {
+            if may_be_plain {
+                class | LoadClasses::PLAIN
+            } else {
+                class
+            }
+        })
     }
 
     pub fn results(&self) -> impl Iterator<Item = &'a RegOperand> + use<'a> {
@@ -168,9 +195,20 @@ impl<'a> Operation<'a> {
 
 /// The units that an operand occupies while an operation is in flight.
 pub fn span_of(operand: &RegOperand, model: &Model) -> Option<Span> {
-    Span::of(operand).map(|span| if model.halves_interfere { span.whole_registers() } else { span })
+    Span::of(operand).map(|span| {
+        if model.halves_interfere {
+            span.whole_registers()
+        } else {
+            span
+        }
+    })
 }
 
-pub fn spans<'a>(operands: impl Iterator<Item = &'a RegOperand>, model: &Model) -> SmallVec<[Span; 8]> {
-    operands.filter_map(|operand| span_of(operand, model)).collect()
+pub fn spans<'a>(
+    operands: impl Iterator<Item = &'a RegOperand>,
+    model: &Model,
+) -> SmallVec<[Span; 8]> {
+    operands
+        .filter_map(|operand| span_of(operand, model))
+        .collect()
 }

@@ -7,9 +7,9 @@ use bitflags::bitflags;
 use super::model::{Kinds, Model};
 use super::quirks::{EXPERT_IMPLIED_SOURCE_WAIT, XCNT_MIXED_JOIN};
 use super::span::Span;
-use crate::mir::Instr;
-use crate::target::Counter::{self, *};
-use crate::target::Wait;
+use crate::gpu::Counter::{self, *};
+use crate::gpu::Wait;
+use crate::syntax::mir::Instr;
 
 /// The operations of one counter, numbered from 1 as they were issued.
 #[derive(Clone, Debug, Default)]
@@ -47,16 +47,23 @@ impl Queue {
     /// How many operations were issued after the youngest with a claim on `span`.
     pub fn age(&self, span: Span) -> Option<u32> {
         let may_be_claimed = self.buckets != 0 && self.buckets & span.buckets() != 0;
-        may_be_claimed.then(|| self.youngest(|claimed| claimed.overlaps(span))).flatten()
+        may_be_claimed
+            .then(|| self.youngest(|claimed| claimed.overlaps(span)))
+            .flatten()
     }
 
     pub fn youngest(&self, matches: impl Fn(Span) -> bool) -> Option<u32> {
-        self.claims.iter().rfind(|(claimed, _)| matches(*claimed)).map(|(_, number)| self.issued - number)
+        self.claims
+            .iter()
+            .rfind(|(claimed, _)| matches(*claimed))
+            .map(|(_, number)| self.issued - number)
     }
 
     /// `None` unless the operation with this number is in flight.
     fn age_of(&self, number: u32) -> Option<u32> {
-        self.issued.checked_sub(number).filter(|_| number > self.finished)
+        self.issued
+            .checked_sub(number)
+            .filter(|_| number > self.finished)
     }
 
     pub fn has_claims(&self) -> bool {
@@ -66,32 +73,45 @@ impl Queue {
     /// Takes all but the youngest `depth` operations as finished.
     pub fn keep(&mut self, depth: u32) {
         self.finished = self.finished.max(self.issued.saturating_sub(depth));
-        let gone = self.claims.partition_point(|(_, number)| *number <= self.finished);
+        let gone = self
+            .claims
+            .partition_point(|(_, number)| *number <= self.finished);
         if gone > 0 {
             self.claims.drain(..gone);
-            self.buckets = self.claims.iter().fold(0, |all, (span, _)| all | span.buckets());
+            self.buckets = self
+                .claims
+                .iter()
+                .fold(0, |all, (span, _)| all | span.buckets());
         }
     }
 
     pub fn is_ordered(&self) -> bool {
-        !self.kinds.intersects(Kinds::UNORDERED) && (self.kinds - Kinds::TRANSPARENT).bits().count_ones() <= 1
+        !self.kinds.intersects(Kinds::UNORDERED)
+            && (self.kinds - Kinds::TRANSPARENT).bits().count_ones() <= 1
     }
 
     /// Lines the two up by their youngest operations. Says whether a wait could now be tighter.
     fn join(&mut self, other: &Queue) -> bool {
         let growth = other.depth().saturating_sub(self.depth());
         self.issued += growth;
-        self.claims.iter_mut().for_each(|(_, number)| *number += growth);
+        self.claims
+            .iter_mut()
+            .for_each(|(_, number)| *number += growth);
         let mut is_tighter = !self.kinds.contains(other.kinds);
         self.kinds |= other.kinds;
         self.buckets |= other.buckets;
         for &(span, number) in other.claims.iter().rev() {
             let number = self.issued - (other.issued - number);
             let first_as_young = self.claims.partition_point(|(_, own)| *own < number);
-            let is_held = |part: Span| self.claims[first_as_young..].iter().any(|(own, _)| own.covers(part));
+            let is_held = |part: Span| {
+                self.claims[first_as_young..]
+                    .iter()
+                    .any(|(own, _)| own.covers(part))
+            };
             if !is_held(span) && !span.units().all(is_held) {
                 self.claims.insert(first_as_young, (span, number));
-                self.claims.retain(|(own, own_number)| *own_number >= number || !span.covers(*own));
+                self.claims
+                    .retain(|(own, own_number)| *own_number >= number || !span.covers(*own));
                 is_tighter = true;
             }
         }
@@ -147,9 +167,19 @@ impl<'a> Pending<'a> {
         if model.is_expert {
             return u128::MAX;
         }
-        let exec = if self[Exp].kinds.is_empty() { 0 } else { Span::EXEC.buckets() };
-        let scc = if self[X].depth() == 0 { 0 } else { Span::SCC.buckets() };
-        self.queues.iter().fold(exec | scc | self.loaded, |all, queue| all | queue.buckets)
+        let exec = if self[Exp].kinds.is_empty() {
+            0
+        } else {
+            Span::EXEC.buckets()
+        };
+        let scc = if self[X].depth() == 0 {
+            0
+        } else {
+            Span::SCC.buckets()
+        };
+        self.queues
+            .iter()
+            .fold(exec | scc | self.loaded, |all, queue| all | queue.buckets)
     }
 
     /// A callee does not drain the store counter, so any stores may be in flight across a call.
@@ -168,13 +198,22 @@ impl<'a> Pending<'a> {
     }
 
     pub fn load_classes(&self, span: Span) -> LoadClasses {
-        let known = self.load_classes.iter().take(span.end as usize).skip(span.start as usize);
+        let known = self
+            .load_classes
+            .iter()
+            .take(span.end as usize)
+            .skip(span.start as usize);
         known.fold(LoadClasses::empty(), |all, classes| all | *classes)
     }
 
     pub fn add_load_classes(&mut self, span: Span, classes: LoadClasses) {
-        self.load_classes.resize(self.load_classes.len().max(span.end as usize), LoadClasses::empty());
-        self.load_classes[span.indices()].iter_mut().for_each(|known| *known |= classes);
+        self.load_classes.resize(
+            self.load_classes.len().max(span.end as usize),
+            LoadClasses::empty(),
+        );
+        self.load_classes[span.indices()]
+            .iter_mut()
+            .for_each(|known| *known |= classes);
         self.loaded |= span.buckets();
     }
 
@@ -183,13 +222,20 @@ impl<'a> Pending<'a> {
         if touched == 0 {
             return;
         }
-        let known = self.load_classes.iter_mut().take(span.end as usize).skip(span.start as usize);
+        let known = self
+            .load_classes
+            .iter_mut()
+            .take(span.end as usize)
+            .skip(span.start as usize);
         known.for_each(|classes| *classes = LoadClasses::empty());
         while touched != 0 {
             let bucket = touched.trailing_zeros();
             touched ^= 1 << bucket;
             let chunks = self.load_classes.chunks(Span::BUCKET_UNITS as usize);
-            let mut units = chunks.skip(bucket as usize).step_by(u128::BITS as usize).flatten();
+            let mut units = chunks
+                .skip(bucket as usize)
+                .step_by(u128::BITS as usize)
+                .flatten();
             if units.all(LoadClasses::is_empty) {
                 self.loaded ^= 1 << bucket;
             }
@@ -204,20 +250,27 @@ impl<'a> Pending<'a> {
     }
 
     pub fn await_age(&self, counter: Counter, age: u32, model: &Model, wait: &mut Wait) {
-        let is_flat_in_flight =
-            || [Load, Ds].iter().any(|counter| self[*counter].age(Span::GENERIC_FLAT).is_some());
+        let is_flat_in_flight = || {
+            [Load, Ds]
+                .iter()
+                .any(|counter| self[*counter].age(Span::GENERIC_FLAT).is_some())
+        };
         let may_be_overtaken =
             model.traits.flat_is_unordered && matches!(counter, Load | Ds) && is_flat_in_flight();
         // The all-ones count would be no wait at all.
         let largest = model.limit(counter).saturating_sub(1);
-        let count =
-            if may_be_overtaken || !self[counter].is_ordered() { 0 } else { age.min(largest.into()) as u8 };
+        let count = if may_be_overtaken || !self[counter].is_ordered() {
+            0
+        } else {
+            age.min(largest.into()) as u8
+        };
         wait.tighten(counter, count);
     }
 
     pub fn complete(&mut self, wait: Wait) {
         if !wait.is_none() {
-            wait.iter().for_each(|(counter, count)| self.complete_one(counter, count));
+            wait.iter()
+                .for_each(|(counter, count)| self.complete_one(counter, count));
         }
     }
 
@@ -258,7 +311,9 @@ impl<'a> Pending<'a> {
         let whole = wait.and(alongside);
         let implies_translation = |(counter, count)| {
             let is_all = |kind| self[X].kinds == kind || model.quirks.has(XCNT_MIXED_JOIN);
-            self.translation_implied_by(counter, count).is_some_and(is_all) && Some(count) <= whole[X]
+            self.translation_implied_by(counter, count)
+                .is_some_and(is_all)
+                && Some(count) <= whole[X]
         };
         if whole[X].is_some() && whole.iter().any(implies_translation) {
             wait[X] = None;
@@ -276,7 +331,9 @@ impl<'a> Pending<'a> {
         if model.quirks.has(EXPERT_IMPLIED_SOURCE_WAIT) {
             return MEMORY.into_iter().any(is_as_tight);
         }
-        let mut busy = MEMORY.into_iter().filter(|counter| self[*counter].depth() > 0);
+        let mut busy = MEMORY
+            .into_iter()
+            .filter(|counter| self[*counter].depth() > 0);
         let is_settled = match busy.clone().count() {
             0 => MEMORY.into_iter().any(is_as_tight),
             1 => busy.all(|counter| {
@@ -291,7 +348,8 @@ impl<'a> Pending<'a> {
     pub fn join(&mut self, other: &Pending<'a>, telling_depth: u32) -> bool {
         if other[Km].kinds.contains(Kinds::BARRIER_RESULT) {
             let is_first = !self[Km].kinds.contains(Kinds::BARRIER_RESULT);
-            let is_same = self.signal.map(|signal| signal.id) == other.signal.map(|signal| signal.id);
+            let is_same =
+                self.signal.map(|signal| signal.id) == other.signal.map(|signal| signal.id);
             self.signal = other.signal.filter(|_| is_first || is_same);
         }
         let mut is_tighter = false;
@@ -299,8 +357,13 @@ impl<'a> Pending<'a> {
             is_tighter |= own.depth() < other.depth().min(telling_depth);
             is_tighter |= own.join(other);
         }
-        self.scc_write = self[Km].age(Span::SCC).map_or(0, |age| self[Km].issued - age);
-        self.load_classes.resize(self.load_classes.len().max(other.load_classes.len()), LoadClasses::empty());
+        self.scc_write = self[Km]
+            .age(Span::SCC)
+            .map_or(0, |age| self[Km].issued - age);
+        self.load_classes.resize(
+            self.load_classes.len().max(other.load_classes.len()),
+            LoadClasses::empty(),
+        );
         for (own, other) in self.load_classes.iter_mut().zip(&other.load_classes) {
             is_tighter |= !own.contains(*other);
             *own |= *other;
@@ -323,7 +386,10 @@ mod tests {
             let mut queue = Queue::default();
             for (start, len, keep) in steps {
                 queue.push(Kinds::VECTOR, 1);
-                queue.claim(Span { start, end: start + len });
+                queue.claim(Span {
+                    start,
+                    end: start + len,
+                });
                 queue.keep(keep);
             }
             queue
@@ -331,7 +397,13 @@ mod tests {
     }
 
     fn ages(queue: &Queue) -> Vec<Option<u32>> {
-        Span { start: 0, end: UNITS + 4 }.units().map(|unit| queue.age(unit)).collect()
+        Span {
+            start: 0,
+            end: UNITS + 4,
+        }
+        .units()
+        .map(|unit| queue.age(unit))
+        .collect()
     }
 
     proptest! {

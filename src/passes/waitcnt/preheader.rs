@@ -8,15 +8,17 @@ use super::model::Model;
 use super::operation::{Operation, Role};
 use super::pending::Pending;
 use super::span::Span;
-use crate::mir::Bundling;
-use crate::target::Counter::{self, *};
-use crate::target::Encoding;
+use crate::gpu::Counter::{self, *};
+use crate::gpu::Encoding;
+use crate::syntax::mir::Bundling;
 
 const VECTOR_LOADS: [Counter; 3] = [Load, Sample, Bvh];
 
 /// Whether anything in flight could be worth a flush.
 pub fn has_candidates(pending: &Pending, model: &Model) -> bool {
-    VECTOR_LOADS.iter().any(|counter| pending[*counter].has_claims())
+    VECTOR_LOADS
+        .iter()
+        .any(|counter| pending[*counter].has_claims())
         || model.traits.split_counters && pending[Ds].has_claims()
 }
 
@@ -35,13 +37,30 @@ impl Surveys {
         model: &Model,
     ) -> Vec<Counter> {
         let survey = self.of_loop(header, cfg, blocks);
-        let used = || (0..).zip(&survey.units).filter(|(_, unit)| unit.last_use.is_some());
-        let is_pending =
-            |counter: Counter, start| pending[counter].age(Span { start, end: start + 1 }).is_some();
-        let is_loading = |unit| VECTOR_LOADS.into_iter().any(|counter| is_pending(counter, unit));
+        let used = || {
+            (0..)
+                .zip(&survey.units)
+                .filter(|(_, unit)| unit.last_use.is_some())
+        };
+        let is_pending = |counter: Counter, start| {
+            pending[counter]
+                .age(Span {
+                    start,
+                    end: start + 1,
+                })
+                .is_some()
+        };
+        let is_loading = |unit| {
+            VECTOR_LOADS
+                .into_iter()
+                .any(|counter| is_pending(counter, unit))
+        };
         // Either the loop's own accesses would be waited for along with the old load, or nothing is gained.
-        let would_stall =
-            if survey.loads { model.loads_write_in_order } else { survey.stores && !model.has_store_counter };
+        let would_stall = if survey.loads {
+            model.loads_write_in_order
+        } else {
+            survey.stores && !model.has_store_counter
+        };
         let flushes_vector = would_stall
             && !used().any(|(_, unit)| unit.is_loaded)
             && used().any(|(index, _)| is_loading(index));
@@ -52,7 +71,11 @@ impl Surveys {
             && !survey.stores_to_lds
             && !survey.units.iter().any(uses_own_read)
             && used().any(|(index, _)| !is_loading(index) && is_pending(Ds, index));
-        VECTOR_LOADS.into_iter().filter(|_| flushes_vector).chain(flushes_lds.then_some(Ds)).collect()
+        VECTOR_LOADS
+            .into_iter()
+            .filter(|_| flushes_vector)
+            .chain(flushes_lds.then_some(Ds))
+            .collect()
     }
 
     fn of_loop(&mut self, header: usize, cfg: &Cfg, blocks: &[Vec<Node>]) -> &Survey {
@@ -61,7 +84,9 @@ impl Surveys {
             if !self.0.contains_key(&header) {
                 outer_first.push(header);
                 stack.extend(
-                    cfg.loop_members(header).iter().filter(|member| !cfg.loop_members(**member).is_empty()),
+                    cfg.loop_members(header)
+                        .iter()
+                        .filter(|member| !cfg.loop_members(**member).is_empty()),
                 );
             }
         }
@@ -86,7 +111,8 @@ fn outermost<'a>(node: &Node<'a>) -> Option<Operation<'a>> {
         Node::Work(work) => work.operation,
         _ => return None,
     };
-    (operation.instr.bundling != Bundling::Member && !operation.instr.is_debug()).then_some(operation)
+    (operation.instr.bundling != Bundling::Member && !operation.instr.is_debug())
+        .then_some(operation)
 }
 
 #[derive(Default)]
@@ -112,7 +138,11 @@ impl Unit {
     fn merge(&mut self, other: Unit) {
         self.is_loaded |= other.is_loaded;
         self.last_use = self.last_use.max(other.last_use);
-        self.first_lds_read = self.first_lds_read.into_iter().chain(other.first_lds_read).min();
+        self.first_lds_read = self
+            .first_lds_read
+            .into_iter()
+            .chain(other.first_lds_read)
+            .min();
     }
 }
 
@@ -141,19 +171,34 @@ impl Survey {
         let is_vector_access = operation.reaches_vector_memory();
         self.loads |= is_vector_access && operation.loads();
         self.stores |= is_vector_access && operation.stores();
-        let used = Unit { last_use: Some(now), ..Unit::default() };
+        let used = Unit {
+            last_use: Some(now),
+            ..Unit::default()
+        };
         let reads_lds = operation.is(Encoding::DS) && !operation.stores();
-        let loaded =
-            Unit { is_loaded: is_vector_access, last_use: None, first_lds_read: reads_lds.then_some(now) };
-        for operand in operation.instr.regs().filter(|operand| !operand.is_def() || operation.loads()) {
-            let Some(span) = Span::of(operand).filter(|span| span.is_vector()) else { continue };
+        let loaded = Unit {
+            is_loaded: is_vector_access,
+            last_use: None,
+            first_lds_read: reads_lds.then_some(now),
+        };
+        for operand in operation
+            .instr
+            .regs()
+            .filter(|operand| !operand.is_def() || operation.loads())
+        {
+            let Some(span) = Span::of(operand).filter(|span| span.is_vector()) else {
+                continue;
+            };
             let units = &mut self.units_to(span.end as usize)[span.indices()];
-            units.iter_mut().for_each(|unit| unit.merge(if operand.is_def() { loaded } else { used }));
+            units
+                .iter_mut()
+                .for_each(|unit| unit.merge(if operand.is_def() { loaded } else { used }));
         }
     }
 
     fn units_to(&mut self, end: usize) -> &mut [Unit] {
-        self.units.resize(self.units.len().max(end), Unit::default());
+        self.units
+            .resize(self.units.len().max(end), Unit::default());
         &mut self.units
     }
 }

@@ -94,8 +94,10 @@ pub const BARRIER_ANSWER_COUNTED: Quirk = Quirk {
     name: "barrier-answer-counted",
     reason: "The answer of s_barrier_signal_isfirst still counts on kmcnt after s_barrier_wait has settled it, so the count for an older message is too high.",
 };
-pub const SENDMSG_DEALLOC_NOP: Quirk =
-    Quirk { name: "sendmsg-dealloc-nop", reason: "A MSG_DEALLOC_VGPRS that the source sends gets no s_nop." };
+pub const SENDMSG_DEALLOC_NOP: Quirk = Quirk {
+    name: "sendmsg-dealloc-nop",
+    reason: "A MSG_DEALLOC_VGPRS that the source sends gets no s_nop.",
+};
 
 pub const QUIRKS: &[Quirk] = &[
     LOOP_FENCE_WAIT,

@@ -1,7 +1,7 @@
 //! One numbering for all that an operation in flight can have a claim on.
 
-use crate::mir::{InstrId, RegOperand};
-use crate::target::{Half, RegFile, Register};
+use crate::gpu::{Half, RegFile, Register};
+use crate::syntax::mir::{InstrId, RegOperand};
 
 /// A run of units. A VGPR is two units, one for each half.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +23,14 @@ const INSTRS: u32 = 1 << 30;
 const SPECIAL_PAIRS: [&str; 6] = ["vcc", "exec", "flat_scr", "xnack_mask", "tba", "tma"];
 
 impl Span {
-    pub const VCC: Span = Span { start: SPECIALS, end: SPECIALS + 2 };
-    pub const EXEC: Span = Span { start: SPECIALS + 2, end: SPECIALS + 4 };
+    pub const VCC: Span = Span {
+        start: SPECIALS,
+        end: SPECIALS + 2,
+    };
+    pub const EXEC: Span = Span {
+        start: SPECIALS + 2,
+        end: SPECIALS + 4,
+    };
     const M0: Span = Span::unit(SPECIALS + 30);
     const NULL: Span = Span::unit(SPECIALS + 31);
     pub const SCC: Span = Span::unit(MARKS);
@@ -37,7 +43,10 @@ impl Span {
     pub const BUCKET_UNITS: u32 = 4;
 
     const fn unit(unit: u32) -> Span {
-        Span { start: unit, end: unit + 1 }
+        Span {
+            start: unit,
+            end: unit + 1,
+        }
     }
 
     /// The LDS that writes with one set of alias metadata touch.
@@ -69,8 +78,13 @@ impl Span {
         };
         let start = base + width * u32::from(range.first);
         Some(match range.half {
-            Some(half) if range.file.is_vector() => Span::unit(start + u32::from(half == Half::High)),
-            _ => Span { start, end: start + width * u32::from(range.len) },
+            Some(half) if range.file.is_vector() => {
+                Span::unit(start + u32::from(half == Half::High))
+            }
+            _ => Span {
+                start,
+                end: start + width * u32::from(range.len),
+            },
         })
     }
 
@@ -81,14 +95,18 @@ impl Span {
             "scc" => Some(Span::SCC),
             "m0" => Some(Span::M0),
             "sgpr_null" | "sgpr_null64" => Some(Span::NULL),
-            _ => SPECIAL_PAIRS.iter().zip((SPECIALS..).step_by(2)).find_map(|(pair, start)| {
-                match name.strip_prefix(pair)? {
-                    "" => Some(Span { start, end: start + 2 }),
+            _ => SPECIAL_PAIRS
+                .iter()
+                .zip((SPECIALS..).step_by(2))
+                .find_map(|(pair, start)| match name.strip_prefix(pair)? {
+                    "" => Some(Span {
+                        start,
+                        end: start + 2,
+                    }),
                     "_lo" => Some(Span::unit(start)),
                     "_hi" => Some(Span::unit(start + 1)),
                     _ => None,
-                }
-            }),
+                }),
         }
     }
 
@@ -98,7 +116,10 @@ impl Span {
 
     pub fn whole_registers(self) -> Span {
         if self.is_vector() {
-            Span { start: self.start & !1, end: self.end.next_multiple_of(2) }
+            Span {
+                start: self.start & !1,
+                end: self.end.next_multiple_of(2),
+            }
         } else {
             self
         }
@@ -106,7 +127,10 @@ impl Span {
 
     /// Stands for a VALU instruction's pending read of these VGPRs, which only a write must await.
     pub fn as_alu_read(self) -> Span {
-        Span { start: self.start + ALU_READS, end: self.end + ALU_READS }
+        Span {
+            start: self.start + ALU_READS,
+            end: self.end + ALU_READS,
+        }
     }
 
     /// A bit for each `BUCKET_UNITS` units, wrapping round. Spans that overlap share a bit.

@@ -12,14 +12,21 @@ use super::pending::Pending;
 use super::quirks::{EARLY_DEALLOC, LOOP_FENCE_WAIT};
 use super::span::Span;
 use super::{demand, gap, preheader};
-use crate::mir::Bundling;
-use crate::target::Counter::{self, *};
-use crate::target::{Encoding, Traits, Wait};
+use crate::gpu::Counter::{self, *};
+use crate::gpu::{Encoding, Traits, Wait};
+use crate::syntax::mir::Bundling;
 
-pub fn place_waits<'a>(code: &mut Code<'a>, cfg: &'a Cfg, memory: MemoryOrder<'a>, model: &'a Model<'a>) {
+pub fn place_waits<'a>(
+    code: &mut Code<'a>,
+    cfg: &'a Cfg,
+    memory: MemoryOrder<'a>,
+    model: &'a Model<'a>,
+) {
     let mut incoming: Vec<Option<Pending>> = vec![None; code.blocks.len()];
     if let Some(entry) = incoming.first_mut().filter(|_| !model.is_entry_point) {
-        entry.insert(Pending::default()).assume_unknown_stores(model);
+        entry
+            .insert(Pending::default())
+            .assume_unknown_stores(model);
     }
     let telling_depth = telling_depth(code, model);
     let mut sweep = Sweep {
@@ -99,7 +106,11 @@ impl<'a> Sweep<'_, 'a> {
                 continue;
             }
             let location = node.location().flatten();
-            let flush = if first_terminator == Some(index) { self.flush(block, pending) } else { Wait::NONE };
+            let flush = if first_terminator == Some(index) {
+                self.flush(block, pending)
+            } else {
+                Wait::NONE
+            };
             self.decide_release(&mut work, pending);
             let demand = demand::before(&operation, block, flush, pending, &mut self.memory, model);
             let mut wait = gap::fold(&mut nodes, gap_start, demand, pending, model);
@@ -113,16 +124,29 @@ impl<'a> Sweep<'_, 'a> {
             if operation.role == Role::VcczBranch && std::mem::take(&mut vccz_is_stale) {
                 nodes.push(Node::rewrite_of_vcc(operation.instr));
             }
-            vccz_is_stale = self.vccz_staleness(&operation, pending).unwrap_or(vccz_is_stale);
+            vccz_is_stale = self
+                .vccz_staleness(&operation, pending)
+                .unwrap_or(vccz_is_stale);
             nodes.push(Node::Work(work));
             gap_start = nodes.len();
             self.memory.note_scalar_read(&operation, block);
-            Issue { operation, pending, memory: &self.memory, model }.record();
+            Issue {
+                operation,
+                pending,
+                memory: &self.memory,
+                model,
+            }
+            .record();
 
             let forced = demand::after(&operation, pending, model);
             if !forced.is_none() {
                 let rest = &input[index + 1..];
-                gap::spell(forced, rest.iter().find_map(Node::location).flatten(), model, &mut nodes);
+                gap::spell(
+                    forced,
+                    rest.iter().find_map(Node::location).flatten(),
+                    model,
+                    &mut nodes,
+                );
                 pending.complete(forced);
                 // The program must not end right after an always-GDS instruction.
                 if operation.role == Role::AlwaysGds && self.ends_next(block, rest) {
@@ -132,7 +156,11 @@ impl<'a> Sweep<'_, 'a> {
             }
             watched = self.watched(pending);
         }
-        let flush = if first_terminator.is_none() { self.flush(block, pending) } else { Wait::NONE };
+        let flush = if first_terminator.is_none() {
+            self.flush(block, pending)
+        } else {
+            Wait::NONE
+        };
         let wait = gap::fold(&mut nodes, gap_start, flush, pending, model);
         gap::spell(wait, None, model, &mut nodes);
         pending.complete(wait);
@@ -142,20 +170,31 @@ impl<'a> Sweep<'_, 'a> {
     /// The buckets that arithmetic must keep out of to be passed over; `None` if none may be.
     fn watched(&self, pending: &Pending) -> Option<u128> {
         let model = self.model;
-        let vcc = if model.traits.half_write_stales_vccz { Span::VCC.buckets() } else { 0 };
+        let vcc = if model.traits.half_write_stales_vccz {
+            Span::VCC.buckets()
+        } else {
+            0
+        };
         (!model.is_expert && !model.forces_all_to_zero).then(|| pending.watched(model) | vcc)
     }
 
     fn flush(&mut self, block: usize, pending: &Pending) -> Wait {
         let (model, blocks) = (self.model, &*self.blocks);
         let counters = self.flushes[block].get_or_insert_with(|| {
-            let header =
-                preheader::has_candidates(pending, model).then(|| self.cfg.loop_after(block)).flatten();
+            let header = preheader::has_candidates(pending, model)
+                .then(|| self.cfg.loop_after(block))
+                .flatten();
             header.map_or_else(Vec::new, |header| {
-                self.surveys.counters_to_flush(header, (self.cfg, blocks), pending, model)
+                self.surveys
+                    .counters_to_flush(header, (self.cfg, blocks), pending, model)
             })
         });
-        Wait::drain(counters.iter().copied().filter(|counter| !pending[*counter].kinds.is_empty()))
+        Wait::drain(
+            counters
+                .iter()
+                .copied()
+                .filter(|counter| !pending[*counter].kinds.is_empty()),
+        )
     }
 
     /// Giving up the VGPRs pays while stores are in flight, but it frees scratch too.
@@ -166,8 +205,9 @@ impl<'a> Sweep<'_, 'a> {
             let pays = model.traits.can_release_vgprs
                 && stores.depth() > 0
                 && !stores.kinds.contains(Kinds::SCRATCH_STORE);
-            work.releases_vgprs =
-                model.has_dynamic_vgprs || pays || work.releases_vgprs && model.quirks.has(EARLY_DEALLOC);
+            work.releases_vgprs = model.has_dynamic_vgprs
+                || pays
+                || work.releases_vgprs && model.quirks.has(EARLY_DEALLOC);
         }
     }
 
@@ -180,9 +220,16 @@ impl<'a> Sweep<'_, 'a> {
         if traits.scalar_load_corrupts_vccz && operation.is(Encoding::SMEM) {
             return Some(true);
         }
-        let writes = operation.instr.defs().filter_map(Span::of).filter(|span| span.overlaps(Span::VCC));
+        let writes = operation
+            .instr
+            .defs()
+            .filter_map(Span::of)
+            .filter(|span| span.overlaps(Span::VCC));
         let writes_half = writes.map(|span| span != Span::VCC).reduce(|a, b| a || b)?;
-        Some(writes_half || traits.scalar_load_corrupts_vccz && pending[Ds].kinds.contains(Kinds::SCALAR))
+        Some(
+            writes_half
+                || traits.scalar_load_corrupts_vccz && pending[Ds].kinds.contains(Kinds::SCALAR),
+        )
     }
 
     fn ends_next(&self, block: usize, rest: &[Node]) -> bool {

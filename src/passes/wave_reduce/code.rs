@@ -1,8 +1,8 @@
 //! Writes instructions as LLVM would print them, implicit operands included.
 
-use crate::mir::{Instr, Operand, Reg, RegFlags, RegOperand, TextKind};
+use crate::gpu::Subtarget;
 use crate::passes::Quirks;
-use crate::target::Subtarget;
+use crate::syntax::mir::{Instr, Operand, Reg, RegFlags, RegOperand, TextKind};
 
 pub const SCC: Reg = Reg::special("scc");
 const EXEC: Reg = Reg::special("exec");
@@ -53,13 +53,27 @@ pub struct Code<'a> {
 
 /// A use of a register. LLVM prints the class only at its definition.
 pub fn read(register: RegOperand) -> Operand {
-    Operand::Reg(RegOperand { class: None, ..register })
+    Operand::Reg(RegOperand {
+        class: None,
+        ..register
+    })
 }
 
 impl<'a> Code<'a> {
     pub fn new(subtarget: &'a Subtarget, quirks: Quirks, next_register: u32) -> Self {
-        let mask = if subtarget.wave_size() == 32 { &WAVE32 } else { &WAVE64 };
-        Code { subtarget, quirks, mask, instrs: Vec::new(), next_register, location: None }
+        let mask = if subtarget.wave_size() == 32 {
+            &WAVE32
+        } else {
+            &WAVE64
+        };
+        Code {
+            subtarget,
+            quirks,
+            mask,
+            instrs: Vec::new(),
+            next_register,
+            location: None,
+        }
     }
 
     pub fn take_location_of(&mut self, instr: &Instr) {
@@ -69,7 +83,10 @@ impl<'a> Code<'a> {
     pub fn register(&mut self, class: &'static str) -> RegOperand {
         self.next_register += 1;
         let reg = Reg::Virtual(self.next_register - 1);
-        RegOperand { class: Some(class), ..RegOperand::new(reg, RegFlags::empty()) }
+        RegOperand {
+            class: Some(class),
+            ..RegOperand::new(reg, RegFlags::empty())
+        }
     }
 
     pub fn registers<const N: usize>(&mut self, class: &'static str) -> [RegOperand; N] {
@@ -77,11 +94,21 @@ impl<'a> Code<'a> {
     }
 
     pub fn effect(&mut self, opcode: &'static str, operands: impl IntoIterator<Item = Operand>) {
-        let implicit =
-            implicit_operands(opcode).map(|(reg, flags)| RegOperand::new(reg, flags | RegFlags::IMPLICIT));
-        let operands: Vec<_> = operands.into_iter().chain(implicit.map(Operand::Reg)).collect();
-        let annotations = self.location.iter().map(|node| ("debug-location", node.clone())).collect();
-        self.instrs.push(Instr { annotations, ..Instr::new(opcode, operands) });
+        let implicit = implicit_operands(opcode)
+            .map(|(reg, flags)| RegOperand::new(reg, flags | RegFlags::IMPLICIT));
+        let operands: Vec<_> = operands
+            .into_iter()
+            .chain(implicit.map(Operand::Reg))
+            .collect();
+        let annotations = self
+            .location
+            .iter()
+            .map(|node| ("debug-location", node.clone()))
+            .collect();
+        self.instrs.push(Instr {
+            annotations,
+            ..Instr::new(opcode, operands)
+        });
     }
 
     pub fn assign(
@@ -90,7 +117,10 @@ impl<'a> Code<'a> {
         opcode: &'static str,
         sources: impl IntoIterator<Item = Operand>,
     ) {
-        let result = Operand::Reg(RegOperand { flags: result.flags | RegFlags::DEF, ..result });
+        let result = Operand::Reg(RegOperand {
+            flags: result.flags | RegFlags::DEF,
+            ..result
+        });
         self.effect(opcode, std::iter::once(result).chain(sources));
     }
 
@@ -108,7 +138,12 @@ impl<'a> Code<'a> {
 
     /// Marks the SCC that the last instruction wrote as unread.
     pub fn drop_scc(&mut self) {
-        for operand in self.instrs.last_mut().into_iter().flat_map(|instr| instr.operands_mut()) {
+        for operand in self
+            .instrs
+            .last_mut()
+            .into_iter()
+            .flat_map(|instr| instr.operands_mut())
+        {
             if let Operand::Reg(operand) = operand
                 && operand.reg == SCC
             {
@@ -125,8 +160,16 @@ impl<'a> Code<'a> {
     /// Copies out the low and the high word of a 64-bit register.
     pub fn split(&mut self, whole: RegOperand, class: &'static str) -> [RegOperand; 2] {
         let words: Vec<_> = whole.sub.unwrap_or("sub0_sub1").split('_').collect();
-        [words.first(), words.last()]
-            .map(|sub| self.define(class, "COPY", [read(RegOperand { sub: sub.copied(), ..whole })]))
+        [words.first(), words.last()].map(|sub| {
+            self.define(
+                class,
+                "COPY",
+                [read(RegOperand {
+                    sub: sub.copied(),
+                    ..whole
+                })],
+            )
+        })
     }
 
     pub fn join(&mut self, whole: RegOperand, [low, high]: [RegOperand; 2]) {
@@ -134,17 +177,34 @@ impl<'a> Code<'a> {
         self.assign(
             whole,
             "REG_SEQUENCE",
-            [read(low), index("%subreg.sub0"), read(high), index("%subreg.sub1")],
+            [
+                read(low),
+                index("%subreg.sub0"),
+                read(high),
+                index("%subreg.sub1"),
+            ],
         );
     }
 
     /// A VOP3 operation on two floats, with no clamp and no output modifier.
-    pub fn float(&mut self, opcode: &'static str, negate_first: bool, [a, b]: [RegOperand; 2]) -> RegOperand {
+    pub fn float(
+        &mut self,
+        opcode: &'static str,
+        negate_first: bool,
+        [a, b]: [RegOperand; 2],
+    ) -> RegOperand {
         let none = || Operand::Imm(0);
         self.define(
             "vgpr_32",
             opcode,
-            [Operand::Imm(negate_first.into()), read(a), none(), read(b), none(), none()],
+            [
+                Operand::Imm(negate_first.into()),
+                read(a),
+                none(),
+                read(b),
+                none(),
+                none(),
+            ],
         )
     }
 }
@@ -163,9 +223,9 @@ pub fn word_class(class: Option<&str>, is_vector: bool) -> &'static str {
 /// Covers the opcodes that this pass writes.
 fn implicit_operands(opcode: &str) -> impl Iterator<Item = (Reg, RegFlags)> {
     let is_any = |prefixes: &[&str]| prefixes.iter().any(|prefix| opcode.starts_with(prefix));
-    let writes_scc =
-        is_any(&["S_ADD", "S_SUB", "S_MIN", "S_MAX", "S_AND", "S_OR", "S_XOR", "S_ASHR", "S_BCNT", "S_CMP"])
-            && !is_any(&["S_ADD_U64", "S_SUB_U64"]);
+    let writes_scc = is_any(&[
+        "S_ADD", "S_SUB", "S_MIN", "S_MAX", "S_AND", "S_OR", "S_XOR", "S_ASHR", "S_BCNT", "S_CMP",
+    ]) && !is_any(&["S_ADD_U64", "S_SUB_U64"]);
     let reads_scc = is_any(&["S_ADDC", "S_SUBB", "S_CSELECT", "S_CBRANCH_SCC"]);
     let reads_exec = is_any(&["V_", "STRICT_WWM"]) && opcode != "V_READLANE_B32";
     let used = RegFlags::empty();

@@ -7,8 +7,8 @@
 use super::Reduction;
 use super::code::{Code, read};
 use super::operation::{Kind, Operation, Type};
-use crate::mir::{Operand, RegFlags, RegOperand};
-use crate::target::Subtarget;
+use crate::gpu::Subtarget;
+use crate::syntax::mir::{Operand, RegFlags, RegOperand};
 
 const ROW_SHIFT_RIGHT: i64 = 0x110;
 const BROADCAST_LANE_15: i64 = 0x142;
@@ -34,34 +34,64 @@ pub fn step_opcode(operation: &Operation, subtarget: &Subtarget) -> Option<&'sta
 }
 
 pub fn expand(code: &mut Code, reduction: &Reduction, step: &'static str) {
-    let &Reduction { operation, result, source, .. } = reduction;
+    let &Reduction {
+        operation,
+        result,
+        source,
+        ..
+    } = reduction;
     let zero = || Operand::Imm(0);
     let identity = Operand::Imm((operation.identity as i32).into());
     let identity = code.define("vgpr_32", "V_MOV_B32_e32", [identity]);
     let unused_mask = code.define(code.mask.class, "IMPLICIT_DEF", []);
-    let padding = [zero(), read(source), zero(), read(identity), read(unused_mask)];
+    let padding = [
+        zero(),
+        read(source),
+        zero(),
+        read(identity),
+        read(unused_mask),
+    ];
     let mut partial = code.define("vgpr_32", "V_SET_INACTIVE_B32", padding);
 
     let has_broadcasts = !code.subtarget.has("gfx10-insts");
     let shifts = [1, 2, 4, 8].map(|distance| (ROW_SHIFT_RIGHT + distance, ALL));
-    let broadcasts = [(BROADCAST_LANE_15, ODD_ROWS), (BROADCAST_LANE_31, UPPER_ROWS)];
-    for (control, rows) in shifts.into_iter().chain(broadcasts.into_iter().filter(|_| has_broadcasts)) {
+    let broadcasts = [
+        (BROADCAST_LANE_15, ODD_ROWS),
+        (BROADCAST_LANE_31, UPPER_ROWS),
+    ];
+    for (control, rows) in shifts
+        .into_iter()
+        .chain(broadcasts.into_iter().filter(|_| has_broadcasts))
+    {
         // A lane with no neighbour keeps the first operand.
-        let sources =
-            [read(identity), read(partial)].into_iter().chain([control, rows, ALL, 0].map(Operand::Imm));
+        let sources = [read(identity), read(partial)]
+            .into_iter()
+            .chain([control, rows, ALL, 0].map(Operand::Imm));
         let neighbour = code.define("vgpr_32", "V_MOV_B32_dpp", sources);
         partial = combine(code, step, [partial, neighbour]);
     }
     if !has_broadcasts {
         let last_lane = code.define("sreg_32", "S_MOV_B32", [Operand::Imm(-1)]);
-        let sources =
-            [zero(), read(partial), zero(), read(last_lane), zero(), read(last_lane), read(partial), zero()];
+        let sources = [
+            zero(),
+            read(partial),
+            zero(),
+            read(last_lane),
+            zero(),
+            read(last_lane),
+            read(partial),
+            zero(),
+        ];
         let other_row = code.define("vgpr_32", "V_PERMLANEX16_B32_e64", sources);
         partial = combine(code, step, [partial, other_row]);
     }
 
     let read_lane = |code: &mut Code, lane| {
-        code.define("sreg_32_xm0", "V_READLANE_B32", [read(partial), Operand::Imm(lane)])
+        code.define(
+            "sreg_32_xm0",
+            "V_READLANE_B32",
+            [read(partial), Operand::Imm(lane)],
+        )
     };
     let last_lane = i64::from(code.subtarget.wave_size()) - 1;
     let mut total = read_lane(code, last_lane);
@@ -73,9 +103,15 @@ pub fn expand(code: &mut Code, reduction: &Reduction, step: &'static str) {
         code.drop_scc();
     }
     // Tells LLVM to run all that feeds it with every lane on.
-    let finished = RegOperand { flags: RegFlags::EARLY_CLOBBER, ..code.register("sreg_32") };
+    let finished = RegOperand {
+        flags: RegFlags::EARLY_CLOBBER,
+        ..code.register("sreg_32")
+    };
     code.assign(finished, "STRICT_WWM", [read(total)]);
-    let finished = read(RegOperand { flags: RegFlags::empty(), ..finished });
+    let finished = read(RegOperand {
+        flags: RegFlags::empty(),
+        ..finished
+    });
     if negates {
         code.assign(result, "S_SUB_I32", [zero(), finished]);
         code.drop_scc();
@@ -86,8 +122,15 @@ pub fn expand(code: &mut Code, reduction: &Reduction, step: &'static str) {
 
 fn combine(code: &mut Code, step: &'static str, [a, b]: [RegOperand; 2]) -> RegOperand {
     let carry = (step == "V_ADD_CO_U32_e64").then(|| {
-        Operand::Reg(RegOperand { flags: RegFlags::DEF | RegFlags::DEAD, ..code.register(code.mask.class) })
+        Operand::Reg(RegOperand {
+            flags: RegFlags::DEF | RegFlags::DEAD,
+            ..code.register(code.mask.class)
+        })
     });
     let clamp = step.starts_with("V_ADD").then_some(Operand::Imm(0));
-    code.define("vgpr_32", step, carry.into_iter().chain([read(a), read(b)]).chain(clamp))
+    code.define(
+        "vgpr_32",
+        step,
+        carry.into_iter().chain([read(a), read(b)]).chain(clamp),
+    )
 }

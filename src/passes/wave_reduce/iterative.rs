@@ -3,7 +3,7 @@
 use super::code::{Code, read, word_class};
 use super::operation::{Kind, Type};
 use super::{Reduction, WIDE_COMPARE};
-use crate::mir::{Operand, RegOperand};
+use crate::syntax::mir::{Operand, RegOperand};
 
 /// What the loop carries from one turn to the next.
 #[derive(Clone, Copy)]
@@ -13,7 +13,11 @@ pub struct Progress {
 }
 
 fn result_class(reduction: &Reduction) -> &'static str {
-    let usual = if reduction.operation.ty == Type::Int64 { "sgpr_64" } else { "sgpr_32" };
+    let usual = if reduction.operation.ty == Type::Int64 {
+        "sgpr_64"
+    } else {
+        "sgpr_32"
+    };
     reduction.result.class.unwrap_or(usual)
 }
 
@@ -21,27 +25,55 @@ fn result_class(reduction: &Reduction) -> &'static str {
 pub fn enter(code: &mut Code, reduction: &Reduction, body: u32) -> Progress {
     let operation = reduction.operation;
     let lanes_left = code.active_lanes();
-    let load = if operation.ty == Type::Int64 { "S_MOV_B64_IMM_PSEUDO" } else { "S_MOV_B32" };
-    let total = code.define(result_class(reduction), load, [Operand::Imm(operation.identity)]);
+    let load = if operation.ty == Type::Int64 {
+        "S_MOV_B64_IMM_PSEUDO"
+    } else {
+        "S_MOV_B32"
+    };
+    let total = code.define(
+        result_class(reduction),
+        load,
+        [Operand::Imm(operation.identity)],
+    );
     code.effect("S_BRANCH", [Operand::Block(body)]);
     Progress { total, lanes_left }
 }
 
 pub fn body(code: &mut Code, reduction: &Reduction, start: Progress, before: u32, body: u32) {
-    let &Reduction { operation, result, source, .. } = reduction;
+    let &Reduction {
+        operation,
+        result,
+        source,
+        ..
+    } = reduction;
     let mask = code.mask;
     let total = code.register(result_class(reduction));
     let [lanes_left, lanes_after] = code.registers(mask.class);
     let lane = code.register("sreg_32");
-    for (merged, first, later) in [(total, start.total, result), (lanes_left, start.lanes_left, lanes_after)]
-    {
-        code.assign(merged, "PHI", [read(first), Operand::Block(before), read(later), Operand::Block(body)]);
+    for (merged, first, later) in [
+        (total, start.total, result),
+        (lanes_left, start.lanes_left, lanes_after),
+    ] {
+        code.assign(
+            merged,
+            "PHI",
+            [
+                read(first),
+                Operand::Block(before),
+                read(later),
+                Operand::Block(body),
+            ],
+        );
     }
     if operation.ty == Type::Int64 {
         wide_step(code, reduction, Progress { total, lanes_left }, lane);
     } else {
         code.assign(lane, mask.first, [read(lanes_left)]);
-        let value = code.define(result_class(reduction), "V_READLANE_B32", [read(source), read(lane)]);
+        let value = code.define(
+            result_class(reduction),
+            "V_READLANE_B32",
+            [read(source), read(lane)],
+        );
         if operation.ty == Type::Float32 {
             // The constant bus cannot carry both operands.
             let value = code.define("vgpr_32", "V_MOV_B32_e32", [read(value)]);
@@ -62,7 +94,12 @@ pub fn body(code: &mut Code, reduction: &Reduction, start: Progress, before: u32
 }
 
 fn wide_step(code: &mut Code, reduction: &Reduction, now: Progress, lane: RegOperand) {
-    let &Reduction { operation, result, source, .. } = reduction;
+    let &Reduction {
+        operation,
+        result,
+        source,
+        ..
+    } = reduction;
     let mask = code.mask;
     let value_words = code.registers("sreg_32_xm0");
     let value = code.register("sreg_64");
@@ -78,12 +115,20 @@ fn wide_step(code: &mut Code, reduction: &Reduction, now: Progress, lane: RegOpe
         // Only the vector unit orders 64-bit numbers.
         let [wins, wins_and_active] = code.registers(mask.class);
         let is_aligned = code.subtarget.has("vgpr-align2");
-        let vector_total = code.register(if is_aligned { "vreg_64_align2" } else { "vreg_64" });
+        let vector_total = code.register(if is_aligned {
+            "vreg_64_align2"
+        } else {
+            "vreg_64"
+        });
         let total_words = code.split(now.total, "vgpr_32");
         read_value(code);
         code.join(vector_total, total_words);
         code.assign(wins, operation.step, [read(value), read(vector_total)]);
-        code.assign(wins_and_active, mask.and, [read(wins), read(now.lanes_left)]);
+        code.assign(
+            wins_and_active,
+            mask.and,
+            [read(wins), read(now.lanes_left)],
+        );
         return code.assign(result, "S_CSELECT_B64", [read(value), read(now.total)]);
     }
     read_value(code);
@@ -97,9 +142,16 @@ fn wide_step(code: &mut Code, reduction: &Reduction, now: Progress, lane: RegOpe
         return code.drop_scc();
     };
     let sums = code.registers("sreg_32");
-    let (left, right) = (code.split(now.total, "sreg_32"), code.split(value, "sreg_32"));
+    let (left, right) = (
+        code.split(now.total, "sreg_32"),
+        code.split(value, "sreg_32"),
+    );
     for word in 0..2 {
-        code.assign(sums[word], opcodes[word], [read(left[word]), read(right[word])]);
+        code.assign(
+            sums[word],
+            opcodes[word],
+            [read(left[word]), read(right[word])],
+        );
     }
     code.join(result, sums);
 }

@@ -14,7 +14,9 @@ mod uniform;
 use rustc_hash::FxHashMap;
 
 use super::{Quirk, Quirks, Unsupported};
-use crate::mir::{Block, Classes, Function, Instr, Operand, RegFlags, RegOperand, Snapshot, Successor};
+use crate::syntax::mir::{
+    Block, Classes, Function, Instr, Operand, RegFlags, RegOperand, Snapshot, Successor,
+};
 use code::{Code, SCC, read};
 use operation::Operation;
 
@@ -59,15 +61,26 @@ impl Reduction {
         let operation = Operation::of_pseudo(instr.opcode)
             .ok_or_else(|| Unsupported(format!("unknown reduction {}", instr.opcode)))?;
         let [Operand::Reg(result), Operand::Reg(source), strategy, ..] = &instr.operands[..] else {
-            return Err(Unsupported(format!("{} needs a result, a register and a strategy", instr.opcode)));
+            return Err(Unsupported(format!(
+                "{} needs a result, a register and a strategy",
+                instr.opcode
+            )));
         };
         let is_divergent = classes
             .is_vector(source.reg)
             .ok_or_else(|| Unsupported(format!("{} has no register class", source.reg)))?;
         Ok(Reduction {
             operation,
-            result: RegOperand { flags: RegFlags::empty(), class: classes.get(result.reg), ..*result },
-            source: RegOperand { flags: RegFlags::empty(), class: None, ..*source },
+            result: RegOperand {
+                flags: RegFlags::empty(),
+                class: classes.get(result.reg),
+                ..*result
+            },
+            source: RegOperand {
+                flags: RegFlags::empty(),
+                class: None,
+                ..*source
+            },
             source_class: classes.get(source.reg),
             is_divergent,
             asks_for_dpp: strategy.imm() == Some(DPP_STRATEGY),
@@ -81,9 +94,16 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
         return Ok(function.clone());
     }
     let classes = Classes::of(function);
-    let last_block = function.blocks.iter().map(|block| block.number).max().unwrap_or(0);
+    let last_block = function
+        .blocks
+        .iter()
+        .map(|block| block.number)
+        .max()
+        .unwrap_or(0);
     if classes.first_unused.max(last_block) > u32::MAX / 2 {
-        return Err(Unsupported("a register or block number is too large".to_owned()));
+        return Err(Unsupported(
+            "a register or block number is too large".to_owned(),
+        ));
     }
     let mut expander = Expander {
         code: Code::new(&input.facts.subtarget, quirks, classes.first_unused),
@@ -95,11 +115,24 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
     let mut last_pieces = FxHashMap::default();
     for (block, successors) in function.blocks.iter().zip(function.successor_indices()) {
         let successors = || successors.iter().map(|index| &function.blocks[*index]);
-        let inferred =
-            || successors().map(|next| Successor { block: next.number, probability: None }).collect();
-        let scc_lives_out =
-            successors().any(|next| next.live_ins.as_ref().is_some_and(|list| list.contains("$scc")));
-        let last = expander.block(block, block.successors.clone().unwrap_or_else(inferred), scc_lives_out)?;
+        let inferred = || {
+            successors()
+                .map(|next| Successor {
+                    block: next.number,
+                    probability: None,
+                })
+                .collect()
+        };
+        let scc_lives_out = successors().any(|next| {
+            next.live_ins
+                .as_ref()
+                .is_some_and(|list| list.contains("$scc"))
+        });
+        let last = expander.block(
+            block,
+            block.successors.clone().unwrap_or_else(inferred),
+            scc_lives_out,
+        )?;
         last_pieces.insert(block.number, last);
     }
     let mut blocks = expander.blocks;
@@ -112,10 +145,19 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
         }
     }
     let header = match blocks.len() > function.blocks.len() {
-        true => function.header.split_inclusive('\n').filter(|line| !denies_phis(line)).collect(),
+        true => function
+            .header
+            .split_inclusive('\n')
+            .filter(|line| !denies_phis(line))
+            .collect(),
         false => function.header.clone(),
     };
-    Ok(Function { name: function.name.clone(), header, blocks, trailer: function.trailer.clone() })
+    Ok(Function {
+        name: function.name.clone(),
+        header,
+        blocks,
+        trailer: function.trailer.clone(),
+    })
 }
 
 fn denies_phis(header_line: &str) -> bool {
@@ -138,17 +180,33 @@ impl Expander<'_> {
         scc_lives_out: bool,
     ) -> Result<u32, Unsupported> {
         let (label, live_ins) = (block.label.clone(), block.live_ins.clone());
-        let mut piece = Block { number: block.number, label, live_ins, ..Block::default() };
-        for (instr, scc_is_live) in block.instrs.iter().zip(scc_live_after(block, scc_lives_out)) {
+        let mut piece = Block {
+            number: block.number,
+            label,
+            live_ins,
+            ..Block::default()
+        };
+        for (instr, scc_is_live) in block
+            .instrs
+            .iter()
+            .zip(scc_live_after(block, scc_lives_out))
+        {
             if is_pseudo(instr) {
                 self.code.take_location_of(instr);
-                self.expand(&Reduction::decode(instr, &self.classes)?, scc_is_live, &mut piece);
+                self.expand(
+                    &Reduction::decode(instr, &self.classes)?,
+                    scc_is_live,
+                    &mut piece,
+                );
             } else {
                 piece.instrs.push(instr.clone());
             }
         }
         let number = piece.number;
-        self.blocks.push(Block { successors: Some(successors), ..piece });
+        self.blocks.push(Block {
+            successors: Some(successors),
+            ..piece
+        });
         Ok(number)
     }
 
@@ -156,8 +214,13 @@ impl Expander<'_> {
     fn expand(&mut self, reduction: &Reduction, scc_is_live: bool, piece: &mut Block) {
         let code = &mut self.code;
         let is_a_copy = !reduction.is_divergent && reduction.operation.kind.is_idempotent();
-        let saved_scc = (scc_is_live && !is_a_copy && !code.quirks.has(CLOBBERS_SCC))
-            .then(|| code.define("sreg_32", "S_CSELECT_B32", [Operand::Imm(1), Operand::Imm(0)]));
+        let saved_scc = (scc_is_live && !is_a_copy && !code.quirks.has(CLOBBERS_SCC)).then(|| {
+            code.define(
+                "sreg_32",
+                "S_CSELECT_B32",
+                [Operand::Imm(1), Operand::Imm(0)],
+            )
+        });
         let dpp_step = (reduction.asks_for_dpp && !code.quirks.has(IGNORES_DPP_HINT))
             .then(|| dpp::step_opcode(reduction.operation, code.subtarget))
             .flatten();
@@ -169,14 +232,30 @@ impl Expander<'_> {
             let (body, rest) = (self.next_block, self.next_block + 1);
             self.next_block += 2;
             let start = iterative::enter(code, reduction, body);
-            let mut before = std::mem::replace(piece, Block { number: rest, ..Block::default() });
+            let mut before = std::mem::replace(
+                piece,
+                Block {
+                    number: rest,
+                    ..Block::default()
+                },
+            );
             before.instrs.append(&mut code.instrs);
-            before.successors = Some(vec![Successor { block: body, probability: ALWAYS }]);
+            before.successors = Some(vec![Successor {
+                block: body,
+                probability: ALWAYS,
+            }]);
             iterative::body(code, reduction, start, before.number, body);
-            let successors = [body, rest].map(|block| Successor { block, probability: HALF_THE_TIME });
+            let successors = [body, rest].map(|block| Successor {
+                block,
+                probability: HALF_THE_TIME,
+            });
             let instrs = std::mem::take(&mut code.instrs);
-            let body =
-                Block { number: body, successors: Some(successors.into()), instrs, ..Block::default() };
+            let body = Block {
+                number: body,
+                successors: Some(successors.into()),
+                instrs,
+                ..Block::default()
+            };
             self.blocks.extend([before, body]);
         }
         if let Some(saved) = saved_scc {

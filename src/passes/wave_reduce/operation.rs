@@ -35,8 +35,20 @@ pub struct Operation {
     pub step: &'static str,
 }
 
-const fn row(pseudo: &'static str, kind: Kind, ty: Type, identity: i64, step: &'static str) -> Operation {
-    Operation { pseudo, kind, ty, identity, step }
+const fn row(
+    pseudo: &'static str,
+    kind: Kind,
+    ty: Type,
+    identity: i64,
+    step: &'static str,
+) -> Operation {
+    Operation {
+        pseudo,
+        kind,
+        ty,
+        identity,
+        step,
+    }
 }
 
 const QUIET_NAN: i64 = 0x7fc0_0000;

@@ -3,12 +3,21 @@
 use super::code::{Code, read, word_class};
 use super::operation::{Kind, Type};
 use super::{Reduction, SCALAR_MUL_HI};
-use crate::mir::{Operand, RegOperand};
+use crate::syntax::mir::{Operand, RegOperand};
 
 pub fn fold(code: &mut Code, reduction: &Reduction) {
-    let &Reduction { operation, result, source, .. } = reduction;
+    let &Reduction {
+        operation,
+        result,
+        source,
+        ..
+    } = reduction;
     if operation.kind.is_idempotent() {
-        let copy = if operation.ty == Type::Int64 { "S_MOV_B64" } else { "S_MOV_B32" };
+        let copy = if operation.ty == Type::Int64 {
+            "S_MOV_B64"
+        } else {
+            "S_MOV_B32"
+        };
         return code.assign(result, copy, [read(source)]);
     }
     let lanes = code.active_lanes();
@@ -21,8 +30,13 @@ pub fn fold(code: &mut Code, reduction: &Reduction) {
     match operation.ty {
         Type::Int32 => {
             let class = result.class.unwrap_or("sgpr_32");
-            let negated = negates.then(|| code.define(class, "S_SUB_I32", [Operand::Imm(0), read(source)]));
-            code.assign(result, "S_MUL_I32", [read(negated.unwrap_or(source)), read(count)]);
+            let negated =
+                negates.then(|| code.define(class, "S_SUB_I32", [Operand::Imm(0), read(source)]));
+            code.assign(
+                result,
+                "S_MUL_I32",
+                [read(negated.unwrap_or(source)), read(count)],
+            );
         }
         Type::Int64 if operation.kind == Kind::Xor => {
             let products = code.registers("sreg_32");
@@ -34,8 +48,11 @@ pub fn fold(code: &mut Code, reduction: &Reduction) {
         }
         Type::Int64 => multiply_wide(code, reduction, count, negates),
         Type::Float32 => {
-            let count =
-                code.define("vgpr_32", "V_CVT_F32_I32_e64", [read(count), Operand::Imm(0), Operand::Imm(0)]);
+            let count = code.define(
+                "vgpr_32",
+                "V_CVT_F32_I32_e64",
+                [read(count), Operand::Imm(0), Operand::Imm(0)],
+            );
             let product = code.float("V_MUL_F32_e64", negates, [source, count]);
             code.assign(result, "V_READFIRSTLANE_B32", [read(product)]);
         }
@@ -44,8 +61,18 @@ pub fn fold(code: &mut Code, reduction: &Reduction) {
 
 /// Long multiplication of the source by the count, or by the count negated and sign-extended.
 fn multiply_wide(code: &mut Code, reduction: &Reduction, count: RegOperand, negates: bool) {
-    let [low, high, from_high, from_sign, carried, partial, negated, sign] = code.registers("sreg_32");
-    let [source_low, source_high] = code.split(reduction.source, word_class(reduction.source_class, false));
+    let [
+        low,
+        high,
+        from_high,
+        from_sign,
+        carried,
+        partial,
+        negated,
+        sign,
+    ] = code.registers("sreg_32");
+    let [source_low, source_high] =
+        code.split(reduction.source, word_class(reduction.source_class, false));
     let factor = if negates { negated } else { count };
     if negates {
         code.assign(negated, "S_SUB_I32", [Operand::Imm(0), read(count)]);
@@ -57,7 +84,11 @@ fn multiply_wide(code: &mut Code, reduction: &Reduction, count: RegOperand, nega
     code.assign(low, "S_MUL_I32", [read(source_low), read(factor)]);
     let carried = high_product(code, carried, [source_low, factor]);
     code.assign(from_high, "S_MUL_I32", [read(source_high), read(factor)]);
-    code.assign(if negates { partial } else { high }, "S_ADD_U32", [read(carried), read(from_high)]);
+    code.assign(
+        if negates { partial } else { high },
+        "S_ADD_U32",
+        [read(carried), read(from_high)],
+    );
     code.drop_scc();
     if negates {
         code.assign(high, "S_ADD_U32", [read(partial), read(from_sign)]);

@@ -44,11 +44,18 @@ pub(in crate::report) fn write(report: &Report, out: &mut dyn Write) -> io::Resu
     let switches = switches
         .chain([switch(FAILED, "failed jobs", "doubtful", summary.failed)])
         .filter(|switch| switch.is_live);
-    let cpus =
-        report.findings.iter().map(|finding| &finding.cpu).chain(report.failed.iter().map(|job| &job.cpu));
+    let cpus = report
+        .findings
+        .iter()
+        .map(|finding| &finding.cpu)
+        .chain(report.failed.iter().map(|job| &job.cpu));
     let verdict = match report.checked_nothing() && summary.errors == 0 {
         true => "Nothing was checked.".to_owned(),
-        false => format!("{}, {}.", counted(summary.errors, "error"), counted(summary.warnings, "warning")),
+        false => format!(
+            "{}, {}.",
+            counted(summary.errors, "error"),
+            counted(summary.warnings, "warning")
+        ),
     };
     let left_out = [
         (summary.not_run, "job", "not run after the interrupt"),
@@ -98,8 +105,9 @@ fn coverage(report: &Report) -> Markup {
 fn group(findings: &[&Finding], group_index: usize) -> Markup {
     let first = findings[0];
     let bug = known_bugs().find(|bug| Some(bug.name) == first.known_bug.as_deref());
-    let about =
-        bug.map(|bug| bug.summary).or(rules().find(|rule| rule.id == first.rule).map(|rule| rule.summary));
+    let about = bug.map(|bug| bug.summary).or(rules()
+        .find(|rule| rule.id == first.rule)
+        .map(|rule| rule.summary));
     html! {
         details class={ "group " (tone(first.severity)) } data-kind=(first.severity.name()) open[group_index == 0] {
             summary {
@@ -139,12 +147,18 @@ fn details(finding: &Finding, id: &str) -> Markup {
 fn excerpt(finding: &Finding, id: &str) -> Markup {
     let lines = &finding.excerpt;
     let number_of = |text: &Option<String>, is_primary: bool| {
-        let marked =
-            lines.iter().filter(|line| line.label.is_some() && Some(line.text.trim()) == text.as_deref());
-        marked.max_by_key(|line| line.primary == is_primary).map(|line| line.number as usize)
+        let marked = lines
+            .iter()
+            .filter(|line| line.label.is_some() && Some(line.text.trim()) == text.as_deref());
+        marked
+            .max_by_key(|line| line.primary == is_primary)
+            .map(|line| line.number as usize)
     };
     let link = number_of(&finding.consumer, true).map(|consumer| Link {
-        wait: finding.needs.clone().unwrap_or_else(|| finding.rule.clone()),
+        wait: finding
+            .needs
+            .clone()
+            .unwrap_or_else(|| finding.rule.clone()),
         is_missing: finding.severity > Severity::Note,
         producer: number_of(&finding.producer, false),
         consumer: Some(consumer),
@@ -175,13 +189,24 @@ fn diff_rows(diff: &[DiffLine]) -> Vec<Row> {
         let [ours, theirs] = [(0, Side::Llvm), (1, Side::Wavediff)].map(|(side, other)| {
             let cell = |line: &DiffLine| {
                 numbers[side] += 1;
-                Cell { number: numbers[side], text: line.text.trim().to_owned(), links: Vec::new() }
+                Cell {
+                    number: numbers[side],
+                    text: line.text.trim().to_owned(),
+                    links: Vec::new(),
+                }
             };
-            run.iter().filter(|line| line.side != other).map(cell).collect::<Vec<_>>()
+            run.iter()
+                .filter(|line| line.side != other)
+                .map(cell)
+                .collect::<Vec<_>>()
         });
         let length = ours.len().max(theirs.len());
         let (mut ours, mut theirs) = (ours.into_iter(), theirs.into_iter());
-        rows.extend((0..length).map(|_| Row { old: ours.next(), new: theirs.next(), is_focus: false }));
+        rows.extend((0..length).map(|_| Row {
+            old: ours.next(),
+            new: theirs.next(),
+            is_focus: false,
+        }));
     }
     rows
 }

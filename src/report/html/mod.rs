@@ -63,7 +63,10 @@ struct Switch {
     is_live: bool,
 }
 
-fn filters<'a>(switches: impl Iterator<Item = Switch>, cpus: impl Iterator<Item = &'a String>) -> Markup {
+fn filters<'a>(
+    switches: impl Iterator<Item = Switch>,
+    cpus: impl Iterator<Item = &'a String>,
+) -> Markup {
     let cpus: BTreeSet<_> = cpus.collect();
     html! {
         .switches {
@@ -89,7 +92,7 @@ fn replay(command: &str) -> Markup {
     html! { @if !command.is_empty() { pre.replay { (command) } } }
 }
 
-fn skipped(lines: &[crate::corpus::Skipped]) -> Markup {
+fn skipped(lines: &[crate::driver::Skipped]) -> Markup {
     html! {
         @if !lines.is_empty() {
             details.skipped {

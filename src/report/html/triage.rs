@@ -10,15 +10,15 @@ use crate::triage::{Class, Entry, Example, Group, Total, Triage};
 
 pub(in crate::report) fn write(triage: &Triage, out: &mut dyn Write) -> io::Result<()> {
     let has_groups = |class| triage.groups.iter().any(|group| group.class == class);
-    let switches =
-        Class::ALL.into_iter().filter(|class| triage.count(*class) > 0 || has_groups(*class)).map(|class| {
-            Switch {
-                kind: class.phrase(),
-                label: class.phrase(),
-                tone: tone(class),
-                count: triage.count(class),
-                is_live: has_groups(class),
-            }
+    let switches = Class::ALL
+        .into_iter()
+        .filter(|class| triage.count(*class) > 0 || has_groups(*class))
+        .map(|class| Switch {
+            kind: class.phrase(),
+            label: class.phrase(),
+            tone: tone(class),
+            count: triage.count(class),
+            is_live: has_groups(class),
         });
     let verdict = conclusion(triage);
     let body = html! {

@@ -13,20 +13,41 @@ const MAX_OTHER_PLACES: usize = 3;
 
 fn place(finding: &Finding) -> String {
     let line = finding.line.map(|line| format!(":{line}"));
-    let function = finding.function.as_ref().map(|function| format!(" in `{function}`"));
+    let function = finding
+        .function
+        .as_ref()
+        .map(|function| format!(" in `{function}`"));
     let cpu = finding.cpu.as_ref().map(|cpu| format!(" for {cpu}"));
-    printable(&[Some(finding.file.clone()), line, function, cpu].into_iter().flatten().collect::<String>())
+    printable(
+        &[Some(finding.file.clone()), line, function, cpu]
+            .into_iter()
+            .flatten()
+            .collect::<String>(),
+    )
 }
 
 /// Shows the first finding of `group` in full, and where the others are.
 pub(super) fn write(group: &[&Finding], verbose: bool, out: &mut dyn Write) -> io::Result<()> {
-    let Some((finding, others)) = group.split_first() else { return Ok(()) };
+    let Some((finding, others)) = group.split_first() else {
+        return Ok(());
+    };
     let style = style_of(finding.severity);
-    let width = finding.excerpt.iter().map(|line| line.number.to_string().len()).max().unwrap_or(1);
+    let width = finding
+        .excerpt
+        .iter()
+        .map(|line| line.number.to_string().len())
+        .max()
+        .unwrap_or(1);
     let margin = " ".repeat(width);
-    let (severity, rule, message) =
-        (finding.severity.name(), printable(&finding.rule), printable(&finding.message));
-    writeln!(out, "{style}{severity}[{rule}]{style:#}{BOLD}: {message}{BOLD:#}")?;
+    let (severity, rule, message) = (
+        finding.severity.name(),
+        printable(&finding.rule),
+        printable(&finding.message),
+    );
+    writeln!(
+        out,
+        "{style}{severity}[{rule}]{style:#}{BOLD}: {message}{BOLD:#}"
+    )?;
     writeln!(out, "{margin}{GUTTER}-->{GUTTER:#} {}", place(finding))?;
     if !finding.excerpt.is_empty() || !finding.diff.is_empty() {
         writeln!(out, "{margin} {GUTTER}|{GUTTER:#}")?;
@@ -36,23 +57,43 @@ pub(super) fn write(group: &[&Finding], verbose: bool, out: &mut dyn Write) -> i
     }
     let mut footer = |title: &str, text: &str| {
         let text = printable(text).replace('\n', &format!("\n{margin}     "));
-        writeln!(out, "{margin} {GUTTER}={GUTTER:#} {BOLD}{title}{BOLD:#}: {text}")
+        writeln!(
+            out,
+            "{margin} {GUTTER}={GUTTER:#} {BOLD}{title}{BOLD:#}: {text}"
+        )
     };
-    finding.notes.iter().try_for_each(|note| footer("note", note))?;
+    finding
+        .notes
+        .iter()
+        .try_for_each(|note| footer("note", note))?;
     if let Some(source) = &finding.source {
-        footer("source", &format!("{}:{}:{}", source.file, source.line, source.column))?;
+        footer(
+            "source",
+            &format!("{}:{}:{}", source.file, source.line, source.column),
+        )?;
     }
     if let Some(name) = &finding.known_bug {
         let bug = crate::check::known_bugs().find(|bug| bug.name == name);
-        let details = bug.into_iter().flat_map(|bug| [Some(bug.summary), bug.report]).flatten();
+        let details = bug
+            .into_iter()
+            .flat_map(|bug| [Some(bug.summary), bug.report])
+            .flatten();
         let lines: Vec<_> = details.collect();
         footer(
             "known LLVM bug",
-            format!("{name} (accept it with --allow {name})\n{}", lines.join("\n")).trim_end(),
+            format!(
+                "{name} (accept it with --allow {name})\n{}",
+                lines.join("\n")
+            )
+            .trim_end(),
         )?;
     }
     if !others.is_empty() {
-        let limit = if verbose { usize::MAX } else { MAX_OTHER_PLACES };
+        let limit = if verbose {
+            usize::MAX
+        } else {
+            MAX_OTHER_PLACES
+        };
         let mut lines = vec![counted(others.len() as u64, "more finding")];
         lines.extend(others.iter().take(limit).map(|other| place(other)));
         lines.extend((others.len() > limit).then(|| "... (--verbose lists all)".to_owned()));
@@ -65,14 +106,25 @@ pub(super) fn write(group: &[&Finding], verbose: bool, out: &mut dyn Write) -> i
 fn write_excerpt(finding: &Finding, width: usize, out: &mut dyn Write) -> io::Result<()> {
     let mut previous = None;
     for line in &finding.excerpt {
-        if previous.replace(line.number).is_some_and(|previous| line.number.checked_sub(1) != Some(previous))
+        if previous
+            .replace(line.number)
+            .is_some_and(|previous| line.number.checked_sub(1) != Some(previous))
         {
             writeln!(out, "{GUTTER}...{GUTTER:#}")?;
         }
         let text = printable(&line.text).replace('\t', "    ");
-        writeln!(out, "{GUTTER}{:>width$} |{GUTTER:#} {}", line.number, text.trim_end())?;
+        writeln!(
+            out,
+            "{GUTTER}{:>width$} |{GUTTER:#} {}",
+            line.number,
+            text.trim_end()
+        )?;
         if let Some(label) = &line.label {
-            let (mark, style) = if line.primary { ("^", style_of(finding.severity)) } else { ("-", GUTTER) };
+            let (mark, style) = if line.primary {
+                ("^", style_of(finding.severity))
+            } else {
+                ("-", GUTTER)
+            };
             let indent = &text[..text.len() - text.trim_start().len()];
             let marks = mark.repeat(text.trim().chars().count());
             writeln!(
@@ -93,7 +145,11 @@ fn write_diff(finding: &Finding, margin: &str, out: &mut dyn Write) -> io::Resul
             Side::Wavediff => ("- wavediff", AnsiColor::Red.on_default()),
             Side::Llvm => ("+ LLVM", AnsiColor::Green.on_default()),
         };
-        writeln!(out, "{margin} {GUTTER}|{GUTTER:#} {style}{label:10} {}{style:#}", printable(&line.text))?;
+        writeln!(
+            out,
+            "{margin} {GUTTER}|{GUTTER:#} {style}{label:10} {}{style:#}",
+            printable(&line.text)
+        )?;
     }
     Ok(())
 }

@@ -27,7 +27,11 @@ fn style_of(severity: Severity) -> Style {
 
 /// `3 files`, `1,204 jobs`, `1 function`
 pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        indicatif::HumanCount(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// Keeps the control characters in a name or a message from acting on a terminal or breaking XML.
@@ -46,20 +50,33 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
     let limit = if verbose { usize::MAX } else { MAX_LISTED };
     let severities = [Severity::Note, Severity::Warning, Severity::Error];
     // Notes would bury what matters, so they are only counted. Errors come last, next to the summary.
-    for severity in severities.into_iter().filter(|severity| verbose || *severity != Severity::Note) {
-        let findings: Vec<_> =
-            report.findings.iter().filter(|finding| finding.severity == severity).collect();
+    for severity in severities
+        .into_iter()
+        .filter(|severity| verbose || *severity != Severity::Note)
+    {
+        let findings: Vec<_> = report
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .collect();
         write_findings(&findings, verbose, out)?;
     }
     let failed = style_of(Severity::Error);
     for job in report.failed.iter().take(limit) {
         let line = job.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let cpu = job.cpu.as_ref().map(|cpu| format!(" ({cpu})")).unwrap_or_default();
+        let cpu = job
+            .cpu
+            .as_ref()
+            .map(|cpu| format!(" ({cpu})"))
+            .unwrap_or_default();
         let text = printable(&format!("{}{line}{cpu}: {}", job.file, job.message));
         writeln!(
             out,
             "{failed}failed{failed:#}: {}",
-            text.lines().take(limit.min(6)).collect::<Vec<_>>().join("\n    ")
+            text.lines()
+                .take(limit.min(6))
+                .collect::<Vec<_>>()
+                .join("\n    ")
         )?;
     }
     write_remainder(report.failed.len(), limit, "failed job", out)?;
@@ -71,7 +88,11 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
         )?;
     }
     for Entry { key, .. } in report.stale.iter().take(limit) {
-        let function = key.function.as_ref().map(|function| format!(" in `{function}`")).unwrap_or_default();
+        let function = key
+            .function
+            .as_ref()
+            .map(|function| format!(" in `{function}`"))
+            .unwrap_or_default();
         let place = format!("{} {}", key.file, key.flags);
         writeln!(
             out,
@@ -92,22 +113,40 @@ pub fn write_findings(findings: &[&Finding], verbose: bool, out: &mut dyn Write)
     let mut group_of_bug = rustc_hash::FxHashMap::default();
     for finding in findings {
         let fresh = groups.len();
-        match finding.known_bug.as_ref().map_or(fresh, |bug| *group_of_bug.entry(bug).or_insert(fresh)) {
+        match finding
+            .known_bug
+            .as_ref()
+            .map_or(fresh, |bug| *group_of_bug.entry(bug).or_insert(fresh))
+        {
             index if index == fresh => groups.push(vec![finding]),
             index => groups[index].push(finding),
         }
     }
     let limit = if verbose { usize::MAX } else { MAX_LISTED };
-    groups.iter().take(limit).try_for_each(|group| diagnostic::write(group, verbose, out))?;
+    groups
+        .iter()
+        .take(limit)
+        .try_for_each(|group| diagnostic::write(group, verbose, out))?;
     let unlisted: usize = groups.iter().skip(limit).map(Vec::len).sum();
-    write_remainder(unlisted, 0, findings.first().map_or("", |finding| finding.severity.name()), out)
+    write_remainder(
+        unlisted,
+        0,
+        findings
+            .first()
+            .map_or("", |finding| finding.severity.name()),
+        out,
+    )
 }
 
 fn write_remainder(total: usize, listed: usize, noun: &str, out: &mut dyn Write) -> io::Result<()> {
     match total.saturating_sub(listed) {
         0 => Ok(()),
         more => {
-            writeln!(out, "... and {} (--verbose lists all)\n", counted(more as u64, &format!("more {noun}")))
+            writeln!(
+                out,
+                "... and {} (--verbose lists all)\n",
+                counted(more as u64, &format!("more {noun}"))
+            )
         }
     }
 }

@@ -16,7 +16,10 @@ const SECTIONS: [(&str, &[Class]); 6] = [
     ("Newly unproved", &[Class::NewlyUnproved]),
     ("Fixes", &[Class::NewlyFixed]),
     ("Waits", &[Class::WaitsWeaker, Class::WaitsStronger]),
-    ("Other changes", &[Class::InstructionsChanged, Class::RegistersOrOrder]),
+    (
+        "Other changes",
+        &[Class::InstructionsChanged, Class::RegistersOrOrder],
+    ),
     ("Could not compare", &[Class::CouldNotCompare]),
 ];
 const MAX_VARIANTS: usize = 3;
@@ -30,7 +33,12 @@ pub enum Format {
 }
 
 /// `verbose` lets the text format run past one screen.
-pub fn write(triage: &Triage, format: Format, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(
+    triage: &Triage,
+    format: Format,
+    verbose: bool,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     match format {
         Format::Text => text::write(triage, verbose, out),
         Format::Html => html::write_triage(triage, out),
@@ -47,8 +55,11 @@ pub(super) struct Section<'a> {
 /// Those that have any groups.
 pub(super) fn sections(triage: &Triage) -> Vec<Section<'_>> {
     let section = |(title, classes): (&'static str, &[Class])| {
-        let mut groups: Vec<_> =
-            triage.groups.iter().filter(|group| classes.contains(&group.class)).collect();
+        let mut groups: Vec<_> = triage
+            .groups
+            .iter()
+            .filter(|group| classes.contains(&group.class))
+            .collect();
         groups.sort_by_key(|group| Reverse(group.members.len()));
         (!groups.is_empty()).then_some(Section { title, groups })
     };
@@ -64,14 +75,20 @@ pub(super) fn number(number: usize) -> String {
 }
 
 fn shortened(names: &[String]) -> String {
-    let more = if names.len() > MAX_VARIANTS { ", ..." } else { "" };
+    let more = if names.len() > MAX_VARIANTS {
+        ", ..."
+    } else {
+        ""
+    };
     names[..names.len().min(MAX_VARIANTS)].join(", ") + more
 }
 
 /// Such as `412 functions in 97 files (vmcnt, loadcnt)`.
 pub(super) fn extent(group: &Group) -> String {
     let jobs = group.members.len() - group.functions;
-    let parts = [(group.functions, "function"), (jobs, "job")].into_iter().filter(|(number, _)| *number > 0);
+    let parts = [(group.functions, "function"), (jobs, "job")]
+        .into_iter()
+        .filter(|(number, _)| *number > 0);
     let parts: Vec<_> = parts.map(|(number, noun)| count(number, noun)).collect();
     let mut text = format!("{} in {}", parts.join(" and "), count(group.files, "file"));
     if !group.variants.is_empty() {
@@ -85,8 +102,14 @@ pub(super) fn extent(group: &Group) -> String {
 
 pub(super) fn scope(triage: &Triage) -> String {
     let summary = &triage.summary;
-    let (functions, jobs) = (count(summary.functions, "function"), count(summary.jobs, "job"));
-    format!("{functions} in {jobs} from {}", counted(summary.files, "file"))
+    let (functions, jobs) = (
+        count(summary.functions, "function"),
+        count(summary.jobs, "job"),
+    );
+    format!(
+        "{functions} in {jobs} from {}",
+        counted(summary.files, "file")
+    )
 }
 
 /// What the comparison does not cover, and the hazards that it is not about.
@@ -98,11 +121,17 @@ pub(super) fn caveats(triage: &Triage) -> Option<String> {
         (summary.skipped, "RUN line", "skipped"),
     ];
     let caveats = caveats.into_iter().filter(|(number, ..)| *number > 0);
-    let mut caveats: Vec<_> =
-        caveats.map(|(number, noun, fate)| format!("{} {fate}", count(number, noun))).collect();
-    let is_blind =
-        triage.assembly_only && triage.groups.iter().any(|group| group.class == Class::WaitsWeaker);
-    caveats.extend(is_blind.then(|| "assembly alone does not show which waits a fence needs".to_owned()));
+    let mut caveats: Vec<_> = caveats
+        .map(|(number, noun, fate)| format!("{} {fate}", count(number, noun)))
+        .collect();
+    let is_blind = triage.assembly_only
+        && triage
+            .groups
+            .iter()
+            .any(|group| group.class == Class::WaitsWeaker);
+    caveats.extend(
+        is_blind.then(|| "assembly alone does not show which waits a fence needs".to_owned()),
+    );
     (!caveats.is_empty()).then(|| format!("Also: {}.", caveats.join(", ")))
 }
 
@@ -110,7 +139,11 @@ pub(super) fn caveats(triage: &Triage) -> Option<String> {
 pub(super) fn conclusion(triage: &Triage) -> String {
     let compared = triage.compared();
     let uncompared = triage.summary.functions - compared + triage.summary.jobs_not_compared;
-    let limit = if uncompared > 0 { " in what could be compared" } else { "" };
+    let limit = if uncompared > 0 {
+        " in what could be compared"
+    } else {
+        ""
+    };
     match triage.summary.regressions {
         0 if compared == 0 => "Nothing was compared.".to_owned(),
         0 if triage.count(Class::Unchanged) == compared => format!("No change{limit}."),

@@ -27,7 +27,10 @@ pub(super) fn write(triage: &Triage, verbose: bool, out: &mut dyn Write) -> io::
     if body.len() > room && !verbose {
         body = compact(triage, &sections, room);
     }
-    [head, body, foot].concat().iter().try_for_each(|line| writeln!(out, "{line}"))
+    [head, body, foot]
+        .concat()
+        .iter()
+        .try_for_each(|line| writeln!(out, "{line}"))
 }
 
 /// Names and messages may hold anything, but must stay on their line.
@@ -37,11 +40,22 @@ fn one_line(text: &str) -> String {
 
 fn head(triage: &Triage) -> Vec<String> {
     let (old, new) = (one_line(&triage.old), one_line(&triage.new));
-    let mut lines = vec![format!("{BOLD}Compared{BOLD:#} {old} (old) with {new} (new): {}.", scope(triage))];
-    let classes = triage.classes.iter().filter(|(_, functions)| **functions > 0);
-    let classes: Vec<_> =
-        classes.map(|(class, functions)| format!("{} {}", number(*functions), class.phrase())).collect();
-    lines.extend(classes.chunks(CLASSES_PER_LINE).map(|row| format!("  {}", row.join(", "))));
+    let mut lines = vec![format!(
+        "{BOLD}Compared{BOLD:#} {old} (old) with {new} (new): {}.",
+        scope(triage)
+    )];
+    let classes = triage
+        .classes
+        .iter()
+        .filter(|(_, functions)| **functions > 0);
+    let classes: Vec<_> = classes
+        .map(|(class, functions)| format!("{} {}", number(*functions), class.phrase()))
+        .collect();
+    lines.extend(
+        classes
+            .chunks(CLASSES_PER_LINE)
+            .map(|row| format!("  {}", row.join(", "))),
+    );
     lines.push(String::new());
     lines
 }
@@ -57,9 +71,20 @@ fn foot(triage: &Triage, verbose: bool) -> Vec<String> {
             row(["Totals", "old", "new", "change", "helped", "hurt"])
         ));
         for total in &triage.totals {
-            let [old, new, helped, hurt] = [total.old, total.new, total.helped, total.hurt].map(number);
-            let start = row([&format!("  {}", total.name), &old, &new, &total.difference(), &helped, &hurt]);
-            let cases = total.worst.iter().take(if verbose { usize::MAX } else { 1 });
+            let [old, new, helped, hurt] =
+                [total.old, total.new, total.helped, total.hurt].map(number);
+            let start = row([
+                &format!("  {}", total.name),
+                &old,
+                &new,
+                &total.difference(),
+                &helped,
+                &hurt,
+            ]);
+            let cases = total
+                .worst
+                .iter()
+                .take(if verbose { usize::MAX } else { 1 });
             let mut worst = cases.map(|case| {
                 one_line(&format!(
                     "  {} -> {} in {}: {} ({})",
@@ -71,11 +96,18 @@ fn foot(triage: &Triage, verbose: bool) -> Vec<String> {
         }
     }
     let skipped = triage.skipped.iter().filter(|_| verbose);
-    lines.extend(
-        skipped.map(|line| one_line(&format!("skipped: {}:{}: {}", line.file, line.line, line.reason))),
-    );
+    lines.extend(skipped.map(|line| {
+        one_line(&format!(
+            "skipped: {}:{}: {}",
+            line.file, line.line, line.reason
+        ))
+    }));
     lines.extend(caveats(triage));
-    let style = if triage.summary.regressions > 0 { AnsiColor::BrightRed.on_default().bold() } else { BOLD };
+    let style = if triage.summary.regressions > 0 {
+        AnsiColor::BrightRed.on_default().bold()
+    } else {
+        BOLD
+    };
     lines.push(format!("{style}{}{style:#}", conclusion(triage)));
     lines
 }
@@ -90,19 +122,33 @@ fn detailed(triage: &Triage, sections: &[Section], verbose: bool) -> Vec<String>
         lines.push(format!("{BOLD}{}{BOLD:#}", section.title));
         for group in &section.groups {
             lines.push(title(group));
-            let Some(example) = group.examples.first() else { continue };
+            let Some(example) = group.examples.first() else {
+                continue;
+            };
             let entry = &triage.functions[example.member];
-            let origin = if example.is_isolated { ", both from the same MIR" } else { "" };
+            let origin = if example.is_isolated {
+                ", both from the same MIR"
+            } else {
+                ""
+            };
             lines.push(format!("    e.g. {}{origin}", one_line(&entry.place())));
-            lines.extend(example.message.iter().map(|message| format!("    {}", one_line(message))));
+            lines.extend(
+                example
+                    .message
+                    .iter()
+                    .map(|message| format!("    {}", one_line(message))),
+            );
             lines.extend(excerpt(&example.code));
             if verbose || group.class.is_regression() {
                 lines.push(format!("    replay: {}", one_line(&entry.replay)));
             }
-            let others = group.members.iter().filter(|member| verbose && **member != example.member);
-            lines.extend(
-                others.map(|member| format!("    also {}", one_line(&triage.functions[*member].place()))),
-            );
+            let others = group
+                .members
+                .iter()
+                .filter(|member| verbose && **member != example.member);
+            lines.extend(others.map(|member| {
+                format!("    also {}", one_line(&triage.functions[*member].place()))
+            }));
         }
         lines.push(String::new());
     }
@@ -120,21 +166,38 @@ fn excerpt(rows: &[Row]) -> Vec<String> {
     };
     let mut lines = Vec::new();
     let mut next = None;
-    for (index, row) in
-        rows.iter().enumerate().filter(|(index, row)| is_near(*index) || is_linked(row, &linked))
+    for (index, row) in rows
+        .iter()
+        .enumerate()
+        .filter(|(index, row)| is_near(*index) || is_linked(row, &linked))
     {
-        lines.extend(next.replace(index + 1).filter(|next| *next != index).map(|_| "        ...".to_owned()));
+        lines.extend(
+            next.replace(index + 1)
+                .filter(|next| *next != index)
+                .map(|_| "        ...".to_owned()),
+        );
         let marks = if row.is_changed() {
             [Some(('-', REMOVED)), Some(('+', ADDED))]
         } else {
             [None, Some((' ', Style::new()))]
         };
-        for (cell, (mark, style)) in
-            row.cells().into_iter().zip(marks).filter_map(|(cell, mark)| cell.zip(mark))
+        for (cell, (mark, style)) in row
+            .cells()
+            .into_iter()
+            .zip(marks)
+            .filter_map(|(cell, mark)| cell.zip(mark))
         {
-            let missing = cell.links.iter().find(|link| link.is_missing && mark != '-');
-            let remark = missing.map(|link| format!("    <- needs {}", link.wait)).unwrap_or_default();
-            lines.push(format!("      {style}{mark} {}{style:#}{remark}", one_line(&cell.text)));
+            let missing = cell
+                .links
+                .iter()
+                .find(|link| link.is_missing && mark != '-');
+            let remark = missing
+                .map(|link| format!("    <- needs {}", link.wait))
+                .unwrap_or_default();
+            lines.push(format!(
+                "      {style}{mark} {}{style:#}{remark}",
+                one_line(&cell.text)
+            ));
         }
     }
     lines
@@ -142,11 +205,16 @@ fn excerpt(rows: &[Row]) -> Vec<String> {
 
 fn compact(triage: &Triage, sections: &[Section], room: usize) -> Vec<String> {
     // A heading for each section, and a blank line after the last.
-    let shares = share(sections, room.saturating_sub(sections.len() + 1) / LINES_PER_GROUP);
+    let shares = share(
+        sections,
+        room.saturating_sub(sections.len() + 1) / LINES_PER_GROUP,
+    );
     let mut lines = Vec::new();
     for (section, shown) in sections.iter().zip(shares) {
         let rest = match section.groups.len() {
-            all if all > shown => format!(" ({shown} of {}; --verbose shows all)", count(all, "group")),
+            all if all > shown => {
+                format!(" ({shown} of {}; --verbose shows all)", count(all, "group"))
+            }
             _ => String::new(),
         };
         lines.push(format!("{BOLD}{}{BOLD:#}{rest}", section.title));
@@ -175,7 +243,10 @@ fn share(sections: &[Section], mut room: usize) -> Vec<usize> {
     let mut shares = vec![0; sections.len()];
     let mut grant = |limit: &dyn Fn(&Section) -> usize| {
         for (section, share) in sections.iter().zip(&mut shares) {
-            let more = limit(section).min(section.groups.len()).saturating_sub(*share).min(room);
+            let more = limit(section)
+                .min(section.groups.len())
+                .saturating_sub(*share)
+                .min(room);
             *share += more;
             room -= more;
         }
@@ -188,7 +259,11 @@ fn share(sections: &[Section], mut room: usize) -> Vec<usize> {
 
 fn snippet(example: &Example) -> String {
     let focus = |side: usize| {
-        example.code.iter().filter(|row| row.is_focus).find_map(|row| Some(&row.cells()[side]?.text))
+        example
+            .code
+            .iter()
+            .filter(|row| row.is_focus)
+            .find_map(|row| Some(&row.cells()[side]?.text))
     };
     let text = match (&example.message, focus(0), focus(1)) {
         (Some(message), ..) => message.clone(),
@@ -198,6 +273,13 @@ fn snippet(example: &Example) -> String {
         (None, None, Some(new)) => format!("+ {new}"),
         (None, None, None) => return String::new(),
     };
-    let more = if text.chars().count() > MAX_SNIPPET { "..." } else { "" };
-    format!(": {}{more}", text.chars().take(MAX_SNIPPET).collect::<String>())
+    let more = if text.chars().count() > MAX_SNIPPET {
+        "..."
+    } else {
+        ""
+    };
+    format!(
+        ": {}{more}",
+        text.chars().take(MAX_SNIPPET).collect::<String>()
+    )
 }

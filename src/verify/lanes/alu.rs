@@ -57,48 +57,87 @@ impl Alu {
                 let (result, flag) = compute(words);
                 (result.into(), flag)
             }
-            Compute::Float(compute) => {
-                (compute(f32::from_bits(words[0]), f32::from_bits(words[1])).to_bits().into(), false)
-            }
-            Compute::Compare { orders, bits, is_signed } => {
+            Compute::Float(compute) => (
+                compute(f32::from_bits(words[0]), f32::from_bits(words[1]))
+                    .to_bits()
+                    .into(),
+                false,
+            ),
+            Compute::Compare {
+                orders,
+                bits,
+                is_signed,
+            } => {
                 let number = |source| match is_signed {
                     true => i128::from(sign_extend(source, bits)),
                     false => i128::from(source & low_bits(bits)),
                 };
-                (0, orders.contains(&number(sources[0]).cmp(&number(sources[1]))))
+                (
+                    0,
+                    orders.contains(&number(sources[0]).cmp(&number(sources[1]))),
+                )
             }
         }
     }
 
     fn with_flag_source(self) -> Alu {
-        Alu { takes_flag: true, ..self }
+        Alu {
+            takes_flag: true,
+            ..self
+        }
     }
 
     fn with_word_result(self) -> Alu {
-        Alu { result_words: 1, ..self }
+        Alu {
+            result_words: 1,
+            ..self
+        }
     }
 }
 
 fn word(source_count: usize, compute: fn([u32; MAX_SOURCES]) -> u32) -> Alu {
-    Alu { compute: Compute::Word(compute), source_count, takes_flag: false, result_words: 1 }
+    Alu {
+        compute: Compute::Word(compute),
+        source_count,
+        takes_flag: false,
+        result_words: 1,
+    }
 }
 
 fn wide(source_count: usize, compute: fn([u64; MAX_SOURCES]) -> u64) -> Alu {
-    Alu { compute: Compute::Wide(compute), source_count, takes_flag: false, result_words: 2 }
+    Alu {
+        compute: Compute::Wide(compute),
+        source_count,
+        takes_flag: false,
+        result_words: 2,
+    }
 }
 
 fn flagged(source_count: usize, compute: fn([u32; MAX_SOURCES]) -> (u32, bool)) -> Alu {
-    Alu { compute: Compute::Flagged(compute), source_count, takes_flag: false, result_words: 1 }
+    Alu {
+        compute: Compute::Flagged(compute),
+        source_count,
+        takes_flag: false,
+        result_words: 1,
+    }
 }
 
 /// Shifts use only the low bits of their amount, as Rust's wrapping shifts do.
 fn logic(name: &str) -> Option<Alu> {
     Some(match name {
         "S_MOV_B32" | "V_MOV_B32" | "AV_MOV_B32_IMM_PSEUDO" => word(1, |[a, ..]| a),
-        "S_MOV_B64" | "S_MOV_B64_IMM_PSEUDO" | "V_MOV_B64" | "V_MOV_B64_PSEUDO" => wide(1, |[a, ..]| a),
-        "S_CSELECT_B32" => word(3, |[a, b, scc, _]| if scc != 0 { a } else { b }).with_flag_source(),
-        "S_CSELECT_B64" => wide(3, |[a, b, scc, _]| if scc != 0 { a } else { b }).with_flag_source(),
-        "V_CNDMASK_B32" => word(3, |[a, b, mask, _]| if mask != 0 { b } else { a }).with_flag_source(),
+        "S_MOV_B64" | "S_MOV_B64_IMM_PSEUDO" | "V_MOV_B64" | "V_MOV_B64_PSEUDO" => {
+            wide(1, |[a, ..]| a)
+        }
+        "S_CSELECT_B32" => {
+            word(3, |[a, b, scc, _]| if scc != 0 { a } else { b }).with_flag_source()
+        }
+        "S_CSELECT_B64" => {
+            wide(3, |[a, b, scc, _]| if scc != 0 { a } else { b }).with_flag_source()
+        }
+        "V_CNDMASK_B32" => {
+            word(3, |[a, b, mask, _]| if mask != 0 { b } else { a }).with_flag_source()
+        }
         "S_NOT_B32" | "V_NOT_B32" => word(1, |[a, ..]| !a),
         "S_AND_B32" | "V_AND_B32" => word(2, |[a, b, ..]| a & b),
         "S_OR_B32" | "V_OR_B32" => word(2, |[a, b, ..]| a | b),
@@ -122,7 +161,9 @@ fn logic(name: &str) -> Option<Alu> {
         "S_LSHL_B64" => wide(2, |[a, by, ..]| a.wrapping_shl(by as u32)),
         "S_LSHR_B64" => wide(2, |[a, by, ..]| a.wrapping_shr(by as u32)),
         "S_ASHR_I64" => wide(2, |[a, by, ..]| (a as i64).wrapping_shr(by as u32) as u64),
-        "V_LSHLREV_B64" | "V_LSHLREV_B64_pseudo" => wide(2, |[by, a, ..]| a.wrapping_shl(by as u32)),
+        "V_LSHLREV_B64" | "V_LSHLREV_B64_pseudo" => {
+            wide(2, |[by, a, ..]| a.wrapping_shl(by as u32))
+        }
         "V_LSHRREV_B64" => wide(2, |[by, a, ..]| a.wrapping_shr(by as u32)),
         "V_ASHRREV_I64" => wide(2, |[by, a, ..]| (a as i64).wrapping_shr(by as u32) as u64),
         "V_LSHL_OR_B32" => word(3, |[a, by, c, _]| a.wrapping_shl(by) | c),
@@ -163,14 +204,14 @@ fn arithmetic(name: &str) -> Option<Alu> {
         "S_ADD_U32" | "V_ADD_U32" | "V_ADD_CO_U32" => flagged(2, |[a, b, ..]| a.overflowing_add(b)),
         "S_SUB_U32" | "V_SUB_U32" | "V_SUB_CO_U32" => flagged(2, |[a, b, ..]| a.overflowing_sub(b)),
         "V_SUBREV_U32" | "V_SUBREV_CO_U32" => flagged(2, |[b, a, ..]| a.overflowing_sub(b)),
-        "S_ADDC_U32" | "V_ADDC_U32" => {
-            flagged(3, |[a, b, c, _]| with_carry(i64::from(a) + i64::from(b) + i64::from(c)))
-                .with_flag_source()
-        }
-        "S_SUBB_U32" | "V_SUBB_U32" => {
-            flagged(3, |[a, b, c, _]| with_carry(i64::from(a) - i64::from(b) - i64::from(c)))
-                .with_flag_source()
-        }
+        "S_ADDC_U32" | "V_ADDC_U32" => flagged(3, |[a, b, c, _]| {
+            with_carry(i64::from(a) + i64::from(b) + i64::from(c))
+        })
+        .with_flag_source(),
+        "S_SUBB_U32" | "V_SUBB_U32" => flagged(3, |[a, b, c, _]| {
+            with_carry(i64::from(a) - i64::from(b) - i64::from(c))
+        })
+        .with_flag_source(),
         "S_ADD_U64" | "S_ADD_U64_PSEUDO" | "V_ADD_U64" | "V_ADD_U64_PSEUDO" => {
             wide(2, |[a, b, ..]| a.wrapping_add(b))
         }
@@ -179,34 +220,46 @@ fn arithmetic(name: &str) -> Option<Alu> {
         }
         "S_MIN_U32" | "V_MIN_U32" => flagged(2, |[a, b, ..]| (a.min(b), a < b)),
         "S_MAX_U32" | "V_MAX_U32" => flagged(2, |[a, b, ..]| (a.max(b), a > b)),
-        "S_MIN_I32" | "V_MIN_I32" => {
-            flagged(2, |[a, b, ..]| signed(((a as i32).min(b as i32), (a as i32) < b as i32)))
-        }
-        "S_MAX_I32" | "V_MAX_I32" => {
-            flagged(2, |[a, b, ..]| signed(((a as i32).max(b as i32), a as i32 > b as i32)))
-        }
+        "S_MIN_I32" | "V_MIN_I32" => flagged(2, |[a, b, ..]| {
+            signed(((a as i32).min(b as i32), (a as i32) < b as i32))
+        }),
+        "S_MAX_I32" | "V_MAX_I32" => flagged(2, |[a, b, ..]| {
+            signed(((a as i32).max(b as i32), a as i32 > b as i32))
+        }),
         "S_ABS_I32" => word(1, |[a, ..]| (a as i32).unsigned_abs()),
         "S_MUL_I32" | "V_MUL_LO_U32" => word(2, |[a, b, ..]| a.wrapping_mul(b)),
-        "S_MUL_HI_U32" | "V_MUL_HI_U32" => word(2, |[a, b, ..]| ((u64::from(a) * u64::from(b)) >> 32) as u32),
-        "S_MUL_HI_I32" | "V_MUL_HI_I32" => {
-            word(2, |[a, b, ..]| (product(a.into(), b.into(), 32) >> 32) as u32)
+        "S_MUL_HI_U32" | "V_MUL_HI_U32" => {
+            word(2, |[a, b, ..]| ((u64::from(a) * u64::from(b)) >> 32) as u32)
         }
+        "S_MUL_HI_I32" | "V_MUL_HI_I32" => word(2, |[a, b, ..]| {
+            (product(a.into(), b.into(), 32) >> 32) as u32
+        }),
         "S_MUL_U64" | "V_MUL_U64" => wide(2, |[a, b, ..]| a.wrapping_mul(b)),
         "V_MUL_U32_U24" => word(2, |[a, b, ..]| unsigned24(a, b)),
         "V_MUL_I32_I24" => word(2, |[a, b, ..]| product(a.into(), b.into(), 24) as u32),
         "V_MAD_U32" => word(3, |[a, b, c, _]| a.wrapping_mul(b).wrapping_add(c)),
         "V_MAD_U32_U24" => word(3, |[a, b, c, _]| unsigned24(a, b).wrapping_add(c)),
-        "V_MAD_I32_I24" => word(3, |[a, b, c, _]| (product(a.into(), b.into(), 24) as u32).wrapping_add(c)),
-        "V_MAD_U64_U32" | "V_MAD_U64_U32_gfx11" | "V_MAD_NC_U64_U32" => {
-            wide(3, |[a, b, c, _]| ((a & low_bits(32)) * (b & low_bits(32))).wrapping_add(c))
-        }
+        "V_MAD_I32_I24" => word(3, |[a, b, c, _]| {
+            (product(a.into(), b.into(), 24) as u32).wrapping_add(c)
+        }),
+        "V_MAD_U64_U32" | "V_MAD_U64_U32_gfx11" | "V_MAD_NC_U64_U32" => wide(3, |[a, b, c, _]| {
+            ((a & low_bits(32)) * (b & low_bits(32))).wrapping_add(c)
+        }),
         "V_MAD_I64_I32" | "V_MAD_I64_I32_gfx11" | "V_MAD_NC_I64_I32" => {
             wide(3, |[a, b, c, _]| product(a, b, 32).wrapping_add(c))
         }
-        "S_LSHL1_ADD_U32" => flagged(2, |[a, b, ..]| with_carry((i64::from(a) << 1) + i64::from(b))),
-        "S_LSHL2_ADD_U32" => flagged(2, |[a, b, ..]| with_carry((i64::from(a) << 2) + i64::from(b))),
-        "S_LSHL3_ADD_U32" => flagged(2, |[a, b, ..]| with_carry((i64::from(a) << 3) + i64::from(b))),
-        "S_LSHL4_ADD_U32" => flagged(2, |[a, b, ..]| with_carry((i64::from(a) << 4) + i64::from(b))),
+        "S_LSHL1_ADD_U32" => flagged(2, |[a, b, ..]| {
+            with_carry((i64::from(a) << 1) + i64::from(b))
+        }),
+        "S_LSHL2_ADD_U32" => flagged(2, |[a, b, ..]| {
+            with_carry((i64::from(a) << 2) + i64::from(b))
+        }),
+        "S_LSHL3_ADD_U32" => flagged(2, |[a, b, ..]| {
+            with_carry((i64::from(a) << 3) + i64::from(b))
+        }),
+        "S_LSHL4_ADD_U32" => flagged(2, |[a, b, ..]| {
+            with_carry((i64::from(a) << 4) + i64::from(b))
+        }),
         "V_ADD3_U32" => word(3, |[a, b, c, _]| a.wrapping_add(b).wrapping_add(c)),
         "V_LSHL_ADD_U32" => word(3, |[a, by, c, _]| a.wrapping_shl(by).wrapping_add(c)),
         "V_LSHL_ADD_U64" => wide(3, |[a, by, c, _]| (a << (by & 7)).wrapping_add(c)),
@@ -222,10 +275,18 @@ fn bit_fields(name: &str) -> Option<Alu> {
     }
     fn signed_field(source: u32, offset: u32, width: u32) -> u32 {
         let shifted = i64::from((source as i32).wrapping_shr(offset)) as u64;
-        if width == 0 { 0 } else { sign_extend(shifted, width) as u32 }
+        if width == 0 {
+            0
+        } else {
+            sign_extend(shifted, width) as u32
+        }
     }
     fn first_one(source: u64) -> u64 {
-        if source == 0 { low_bits(32) } else { source.trailing_zeros().into() }
+        if source == 0 {
+            low_bits(32)
+        } else {
+            source.trailing_zeros().into()
+        }
     }
     Some(match name {
         "S_FF1_I32_B32" => word(1, |[a, ..]| first_one(a.into()) as u32),
@@ -238,17 +299,21 @@ fn bit_fields(name: &str) -> Option<Alu> {
         "S_BITSET1_B32" => word(2, |[bit, a, ..]| a | 1 << (bit & 31)),
         "S_BITSET1_B64" => wide(2, |[bit, a, ..]| a | 1 << (bit & 63)),
         "S_BFE_U32" => word(2, |[a, place, ..]| field(a, place, place >> 16 & 0x7f)),
-        "S_BFE_I32" => word(2, |[a, place, ..]| signed_field(a, place, place >> 16 & 0x7f)),
+        "S_BFE_I32" => word(2, |[a, place, ..]| {
+            signed_field(a, place, place >> 16 & 0x7f)
+        }),
         "V_BFE_U32" => word(3, |[a, offset, width, _]| field(a, offset, width & 31)),
-        "V_BFE_I32" => word(3, |[a, offset, width, _]| signed_field(a, offset, width & 31)),
+        "V_BFE_I32" => word(3, |[a, offset, width, _]| {
+            signed_field(a, offset, width & 31)
+        }),
         "S_SEXT_I32_I8" => word(1, |[a, ..]| signed_field(a, 0, 8)),
         "S_SEXT_I32_I16" => word(1, |[a, ..]| signed_field(a, 0, 16)),
         "S_PACK_LL_B32_B16" => word(2, |[a, b, ..]| a & 0xffff | b << 16),
         "S_PACK_LH_B32_B16" => word(2, |[a, b, ..]| a & 0xffff | b & 0xffff_0000),
         "S_PACK_HH_B32_B16" => word(2, |[a, b, ..]| a >> 16 | b & 0xffff_0000),
-        "V_ALIGNBIT_B32" => {
-            word(3, |[a, b, by, _]| ((u64::from(a) << 32 | u64::from(b)) >> (by & 31)) as u32)
-        }
+        "V_ALIGNBIT_B32" => word(3, |[a, b, by, _]| {
+            ((u64::from(a) << 32 | u64::from(b)) >> (by & 31)) as u32
+        }),
         "V_PERM_B32" => word(3, permute_bytes),
         _ => return None,
     })
@@ -256,21 +321,31 @@ fn bit_fields(name: &str) -> Option<Alu> {
 
 fn permute_bytes([high, low, selectors, _]: [u32; MAX_SOURCES]) -> u32 {
     let bytes = (u64::from(high) << 32 | u64::from(low)).to_le_bytes();
-    u32::from_le_bytes(selectors.to_le_bytes().map(|selector| match usize::from(selector) {
-        index @ 0..8 => bytes[index],
-        sign @ 8..12 => (bytes[(sign - 8) * 2 + 1] as i8 >> 7) as u8,
-        12 => 0,
-        _ => 0xff,
-    }))
+    u32::from_le_bytes(
+        selectors
+            .to_le_bytes()
+            .map(|selector| match usize::from(selector) {
+                index @ 0..8 => bytes[index],
+                sign @ 8..12 => (bytes[(sign - 8) * 2 + 1] as i8 >> 7) as u8,
+                12 => 0,
+                _ => 0xff,
+            }),
+    )
 }
 
 /// Rounds to nearest, keeps denormals, and takes every NaN as quiet.
 fn float(name: &str) -> Option<Alu> {
     fn pick(a: f32, b: f32, wanted: Ordering) -> f32 {
-        if b.is_nan() || !a.is_nan() && a.total_cmp(&b) == wanted { a } else { b }
+        if b.is_nan() || !a.is_nan() && a.total_cmp(&b) == wanted {
+            a
+        } else {
+            b
+        }
     }
     let compute: fn(f32, f32) -> f32 = match name {
-        "V_CVT_F32_I32" | "S_CVT_F32_I32" => return Some(word(1, |[a, ..]| (a as i32 as f32).to_bits())),
+        "V_CVT_F32_I32" | "S_CVT_F32_I32" => {
+            return Some(word(1, |[a, ..]| (a as i32 as f32).to_bits()));
+        }
         "V_CVT_F32_U32" | "S_CVT_F32_U32" => return Some(word(1, |[a, ..]| (a as f32).to_bits())),
         "V_ADD_F32" | "S_ADD_F32" => |a, b| a + b,
         "V_SUB_F32" | "S_SUB_F32" => |a, b| a - b,
@@ -279,12 +354,20 @@ fn float(name: &str) -> Option<Alu> {
         "V_MAX_F32" | "S_MAX_F32" => |a, b| pick(a, b, Ordering::Greater),
         _ => return None,
     };
-    Some(Alu { compute: Compute::Float(compute), source_count: 2, takes_flag: false, result_words: 1 })
+    Some(Alu {
+        compute: Compute::Float(compute),
+        source_count: 2,
+        takes_flag: false,
+        result_words: 1,
+    })
 }
 
 fn compare(name: &str) -> Option<Alu> {
     use Ordering::{Equal, Greater, Less};
-    let (relation, ty) = name.strip_prefix("S_CMP_").or(name.strip_prefix("V_CMP_"))?.split_once('_')?;
+    let (relation, ty) = name
+        .strip_prefix("S_CMP_")
+        .or(name.strip_prefix("V_CMP_"))?
+        .split_once('_')?;
     let orders: &[Ordering] = match relation {
         "EQ" => &[Equal],
         "NE" | "LG" => &[Less, Greater],
@@ -295,6 +378,15 @@ fn compare(name: &str) -> Option<Alu> {
         _ => return None,
     };
     let bits = ty.strip_prefix(['I', 'U'])?.parse().ok()?;
-    let compute = Compute::Compare { orders, bits, is_signed: ty.starts_with('I') };
-    Some(Alu { compute, source_count: 2, takes_flag: false, result_words: 0 })
+    let compute = Compute::Compare {
+        orders,
+        bits,
+        is_signed: ty.starts_with('I'),
+    };
+    Some(Alu {
+        compute,
+        source_count: 2,
+        takes_flag: false,
+        result_words: 0,
+    })
 }

@@ -1,6 +1,6 @@
 //! Which lane each lane reads under DPP and the permlanes. A row is 16 lanes, and a bank 4.
 
-use crate::target::Subtarget;
+use crate::gpu::Subtarget;
 
 #[derive(Clone, Copy)]
 pub struct Dpp {
@@ -20,7 +20,12 @@ impl Dpp {
             0x150..=0x16f => subtarget.has("gfx10-insts"),
             _ => false,
         };
-        exists.then_some(Dpp { control: control as usize, rows, banks, reads_zero: bound != 0 })
+        exists.then_some(Dpp {
+            control: control as usize,
+            rows,
+            banks,
+            reads_zero: bound != 0,
+        })
     }
 
     pub fn writes(&self, lane: usize) -> bool {

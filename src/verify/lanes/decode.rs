@@ -5,8 +5,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::alu::{Alu, MAX_SOURCES};
-use crate::mir::{Instr, Operand, Reg, RegOperand};
-use crate::target::Register;
+use crate::gpu::Register;
+use crate::syntax::mir::{Instr, Operand, Reg, RegOperand};
 
 const SIGN_BIT: u64 = 1 << 31;
 const NEGATE: i64 = 1;
@@ -20,8 +20,16 @@ pub struct Source<'a> {
 
 impl Source<'_> {
     pub fn modify(&self, value: u64) -> u64 {
-        let cleared = if self.modifiers & ABSOLUTE != 0 { value & !SIGN_BIT } else { value };
-        if self.modifiers & NEGATE != 0 { cleared ^ SIGN_BIT } else { cleared }
+        let cleared = if self.modifiers & ABSOLUTE != 0 {
+            value & !SIGN_BIT
+        } else {
+            value
+        };
+        if self.modifiers & NEGATE != 0 {
+            cleared ^ SIGN_BIT
+        } else {
+            cleared
+        }
     }
 }
 
@@ -35,7 +43,10 @@ pub struct Decoded<'a> {
 
 /// The opcode without the suffix that names its encoding.
 pub fn base_name(opcode: &str) -> &str {
-    ["_e32", "_e64", "_dpp"].iter().find_map(|suffix| opcode.strip_suffix(suffix)).unwrap_or(opcode)
+    ["_e32", "_e64", "_dpp"]
+        .iter()
+        .find_map(|suffix| opcode.strip_suffix(suffix))
+        .unwrap_or(opcode)
 }
 
 /// The operands after the results and before the implicit registers.
@@ -48,7 +59,9 @@ pub fn explicit_sources(instr: &Instr) -> &[Operand] {
 /// `None` for an opcode that is not modelled, or one with clamping or an output modifier.
 pub fn decode<'a>(instr: &'a Instr, explicit: &'a [Operand]) -> Option<Decoded<'a>> {
     let name = base_name(instr.opcode);
-    let with_halves = ["_opsel", "_fake16", "_t16"].iter().find_map(|suffix| name.strip_suffix(suffix));
+    let with_halves = ["_opsel", "_fake16", "_t16"]
+        .iter()
+        .find_map(|suffix| name.strip_suffix(suffix));
     // These forms could pick halves of registers, but do not while their modifiers are zero.
     let with_halves = with_halves.filter(|name| *name == "V_ALIGNBIT_B32");
     let alu = Alu::named(with_halves.unwrap_or(name))?;
@@ -58,10 +71,20 @@ pub fn decode<'a>(instr: &'a Instr, explicit: &'a [Operand]) -> Option<Decoded<'
     let mut sources = SmallVec::new();
     for index in 0..alu.source_count {
         let is_flag = alu.takes_flag && index + 1 == alu.source_count;
-        let modifiers = if has_modifiers && !is_flag { rest.next()?.imm()? } else { 0 };
-        let implicit_flag =
-            || instr.operands.iter().find(|operand| operand.reg().is_some_and(is_flag_source));
-        let operand = rest.next().or_else(|| implicit_flag().filter(|_| is_flag))?;
+        let modifiers = if has_modifiers && !is_flag {
+            rest.next()?.imm()?
+        } else {
+            0
+        };
+        let implicit_flag = || {
+            instr
+                .operands
+                .iter()
+                .find(|operand| operand.reg().is_some_and(is_flag_source))
+        };
+        let operand = rest
+            .next()
+            .or_else(|| implicit_flag().filter(|_| is_flag))?;
         sources.push(Source { operand, modifiers });
     }
     let is_plain = |source: &Source| source.modifiers & !(NEGATE | ABSOLUTE) == 0;
@@ -69,8 +92,17 @@ pub fn decode<'a>(instr: &'a Instr, explicit: &'a [Operand]) -> Option<Decoded<'
         return None;
     }
     let mut defs = instr.defs();
-    let result = if alu.result_words > 0 { Some(defs.next()?) } else { None };
-    Some(Decoded { alu, result, flag: defs.next(), sources })
+    let result = if alu.result_words > 0 {
+        Some(defs.next()?)
+    } else {
+        None
+    };
+    Some(Decoded {
+        alu,
+        result,
+        flag: defs.next(),
+        sources,
+    })
 }
 
 fn is_flag_source(operand: &RegOperand) -> bool {

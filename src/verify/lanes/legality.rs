@@ -1,8 +1,8 @@
 //! Which GPUs have the instructions that our two passes deal in, and what operands they can take.
 
 use super::decode::{base_name, explicit_sources};
-use crate::mir::{Classes, Instr, Operand};
-use crate::target::Subtarget;
+use crate::gpu::Subtarget;
+use crate::syntax::mir::{Classes, Instr, Operand};
 
 /// An opcode, the feature that brings it, and the first GPUs with that feature. From the ISA manuals.
 const LATECOMERS: &[(&str, &str, &str)] = &[
@@ -34,7 +34,9 @@ pub fn arrives_with(opcode: &str, subtarget: &Subtarget) -> Option<&'static str>
     if opcode.ends_with("_dpp") && !subtarget.has("dpp") {
         return Some("gfx8");
     }
-    let (_, feature, first) = LATECOMERS.iter().find(|(name, ..)| *name == base_name(opcode))?;
+    let (_, feature, first) = LATECOMERS
+        .iter()
+        .find(|(name, ..)| *name == base_name(opcode))?;
     (!subtarget.has(feature)).then_some(first)
 }
 
@@ -50,7 +52,11 @@ pub fn is_inline_constant(value: i64) -> bool {
 
 /// Why a VOP3 instruction cannot read these sources, if it cannot. Each distinct SGPR or literal
 /// takes a place on the constant bus.
-pub fn source_fault(sources: &[&Operand], classes: &Classes, subtarget: &Subtarget) -> Option<String> {
+pub fn source_fault(
+    sources: &[&Operand],
+    classes: &Classes,
+    subtarget: &Subtarget,
+) -> Option<String> {
     let (mut scalars, mut literals) = (Vec::new(), Vec::new());
     for source in sources {
         match source {
@@ -69,17 +75,25 @@ pub fn source_fault(sources: &[&Operand], classes: &Classes, subtarget: &Subtarg
     let bus_width = if subtarget.has("gfx10-insts") { 2 } else { 1 };
     let on_bus = scalars.len() + literals.len();
     match literals.len() {
-        1.. if !subtarget.has("vop3-literal") => Some(format!("takes a literal, which VOP3 cannot on {gpu}")),
+        1.. if !subtarget.has("vop3-literal") => {
+            Some(format!("takes a literal, which VOP3 cannot on {gpu}"))
+        }
         2.. => Some("takes two literals, where there is room for one".to_owned()),
         _ => (on_bus > bus_width).then(|| {
-            format!("reads {on_bus} scalar values, but the constant bus of {gpu} carries {bus_width}")
+            format!(
+                "reads {on_bus} scalar values, but the constant bus of {gpu} carries {bus_width}"
+            )
         }),
     }
 }
 
 /// Why the GPU cannot run this three-operand instruction with these operands, if it cannot.
 pub fn operand_fault(instr: &Instr, classes: &Classes, subtarget: &Subtarget) -> Option<String> {
-    if instr.defs().next().is_some_and(|result| classes.is_vector(result.reg) == Some(false)) {
+    if instr
+        .defs()
+        .next()
+        .is_some_and(|result| classes.is_vector(result.reg) == Some(false))
+    {
         return Some("writes a scalar register".to_owned());
     }
     let sources: Vec<_> = explicit_sources(instr).iter().take(3).collect();

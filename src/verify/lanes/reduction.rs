@@ -3,8 +3,8 @@
 use super::decode::SCC;
 use super::wave::{MAX_LANES, Program, Stop, Value, Wave};
 use super::{low_bits, noise, sign_extend};
-use crate::mir::{Block, Reg};
-use crate::target::Subtarget;
+use crate::gpu::Subtarget;
+use crate::syntax::mir::{Block, Reg};
 
 const RANDOM_MASKS: u64 = 4;
 
@@ -27,7 +27,9 @@ enum Operation {
 
 use Operation::*;
 
-const OPERATIONS: [Operation; 13] = [Min, Max, UMin, UMax, Add, Sub, And, Or, Xor, FMin, FMax, FAdd, FSub];
+const OPERATIONS: [Operation; 13] = [
+    Min, Max, UMin, UMax, Add, Sub, And, Or, Xor, FMin, FMax, FAdd, FSub,
+];
 
 /// What a `WAVE_REDUCE_*` pseudo asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,18 +40,26 @@ pub struct Reference {
 
 impl std::fmt::Display for Reference {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (name, ty) =
-            (format!("{:?}", self.operation).to_lowercase(), if self.is_float() { 'f' } else { 'i' });
+        let (name, ty) = (
+            format!("{:?}", self.operation).to_lowercase(),
+            if self.is_float() { 'f' } else { 'i' },
+        );
         write!(f, "wave.reduce.{name}.{ty}{}", self.bits)
     }
 }
 
 impl Reference {
     pub fn of_pseudo(opcode: &str) -> Option<Reference> {
-        let (name, ty) = opcode.strip_prefix("WAVE_REDUCE_")?.split_once("_PSEUDO_")?;
-        let operation =
-            OPERATIONS.into_iter().find(|known| format!("{known:?}").eq_ignore_ascii_case(name))?;
-        let reference = Reference { operation, bits: ty.get(1..)?.parse().ok()? };
+        let (name, ty) = opcode
+            .strip_prefix("WAVE_REDUCE_")?
+            .split_once("_PSEUDO_")?;
+        let operation = OPERATIONS
+            .into_iter()
+            .find(|known| format!("{known:?}").eq_ignore_ascii_case(name))?;
+        let reference = Reference {
+            operation,
+            bits: ty.get(1..)?.parse().ok()?,
+        };
         (reference.bits == 32 || reference.bits == 64 && !reference.is_float()).then_some(reference)
     }
 
@@ -71,8 +81,18 @@ impl Reference {
             And => values.reduce(|a, b| a & b),
             Or => values.reduce(|a, b| a | b),
             Xor => values.reduce(|a, b| a ^ b),
-            FMin => of_float(values.map(float).filter(|value| !value.is_nan()).min_by(f32::total_cmp)),
-            FMax => of_float(values.map(float).filter(|value| !value.is_nan()).max_by(f32::total_cmp)),
+            FMin => of_float(
+                values
+                    .map(float)
+                    .filter(|value| !value.is_nan())
+                    .min_by(f32::total_cmp),
+            ),
+            FMax => of_float(
+                values
+                    .map(float)
+                    .filter(|value| !value.is_nan())
+                    .max_by(f32::total_cmp),
+            ),
             FAdd => of_float(values.map(float).reduce(|a, b| a + b)),
             FSub => of_float(values.map(float).reduce(|a, b| a + b).map(|sum| -sum)),
         };
@@ -82,17 +102,36 @@ impl Reference {
     /// Any NaN stands for any other. Nothing says which zero `fsub` gives, and LLVM gives either.
     fn accepts(self, expected: u64, found: u64) -> bool {
         let [a, b] = [expected, found].map(|value| f32::from_bits(value as u32));
-        expected == found || self.is_float() && a.is_nan() && b.is_nan() || self.operation == FSub && a == b
+        expected == found
+            || self.is_float() && a.is_nan() && b.is_nan()
+            || self.operation == FSub && a == b
     }
 
     /// Float inputs are such that every order of adding them gives the same sum.
     fn corners(self) -> Vec<u64> {
         if self.is_float() {
-            let floats = [1.0, -2.5, 0.0, -0.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+            let floats = [
+                1.0,
+                -2.5,
+                0.0,
+                -0.0,
+                f32::INFINITY,
+                f32::NEG_INFINITY,
+                f32::NAN,
+            ];
             return floats.map(|value| value.to_bits().into()).into();
         }
         let (all, sign) = (low_bits(self.bits), 1 << (self.bits - 1));
-        vec![1, 2, 0, all, sign, sign - 1, low_bits(self.bits / 2), 1 << (self.bits / 2)]
+        vec![
+            1,
+            2,
+            0,
+            all,
+            sign,
+            sign - 1,
+            low_bits(self.bits / 2),
+            1 << (self.bits / 2),
+        ]
     }
 
     fn random(self, seed: u64, lane: usize) -> u64 {
@@ -105,7 +144,11 @@ impl Reference {
     }
 
     pub fn show(self, value: u64) -> String {
-        if self.is_float() { format!("{:?}", f32::from_bits(value as u32)) } else { format!("{value:#x}") }
+        if self.is_float() {
+            format!("{:?}", f32::from_bits(value as u32))
+        } else {
+            format!("{value:#x}")
+        }
     }
 }
 
@@ -116,7 +159,9 @@ pub struct Trial {
 
 impl Trial {
     pub fn active_inputs(&self) -> impl Iterator<Item = (usize, u64)> {
-        (0..MAX_LANES).filter(|lane| self.exec >> lane & 1 != 0).map(|lane| (lane, self.inputs.lane(lane)))
+        (0..MAX_LANES)
+            .filter(|lane| self.exec >> lane & 1 != 0)
+            .map(|lane| (lane, self.inputs.lane(lane)))
     }
 }
 
@@ -142,7 +187,11 @@ pub struct Lowering<'a> {
 }
 
 /// An error says what the evaluator does not model.
-pub fn try_out(reference: Reference, lowering: &Lowering, subtarget: &Subtarget) -> Result<Outcome, String> {
+pub fn try_out(
+    reference: Reference,
+    lowering: &Lowering,
+    subtarget: &Subtarget,
+) -> Result<Outcome, String> {
     let program = Program::new(lowering.blocks, subtarget);
     let mut outcome = Outcome::default();
     for (trial, scc) in trials(reference, lowering.is_divergent, subtarget.wave_size())
@@ -158,7 +207,9 @@ pub fn try_out(reference: Reference, lowering: &Lowering, subtarget: &Subtarget)
         let fault = match result.map(|value| value.lane(first_lane) & low_bits(reference.bits)) {
             Err(Stop::Unknown(reason)) => return Err(reason),
             Err(Stop::Endless) => Some(Fault::Endless),
-            Ok(found) if !reference.accepts(expected, found) => Some(Fault::Value { expected, found }),
+            Ok(found) if !reference.accepts(expected, found) => {
+                Some(Fault::Value { expected, found })
+            }
             Ok(_) => (wave.exec() != trial.exec).then(|| Fault::ChangesExec(wave.exec())),
         };
         outcome.changes_scc |= wave.get(SCC).is_ok_and(|now| now.lane(0) != scc);
@@ -171,7 +222,11 @@ pub fn try_out(reference: Reference, lowering: &Lowering, subtarget: &Subtarget)
 }
 
 fn trials(reference: Reference, is_divergent: bool, lane_count: u32) -> Vec<Trial> {
-    let (all, last, half) = (low_bits(lane_count), 1 << (lane_count - 1), low_bits(lane_count / 2));
+    let (all, last, half) = (
+        low_bits(lane_count),
+        1 << (lane_count - 1),
+        low_bits(lane_count / 2),
+    );
     let shapes = [
         1,
         last,
@@ -185,36 +240,60 @@ fn trials(reference: Reference, is_divergent: bool, lane_count: u32) -> Vec<Tria
         !1,
         all,
     ];
-    let masks =
-        shapes.into_iter().chain((0..RANDOM_MASKS).map(|index| noise(0, index))).map(|mask| mask & all);
+    let masks = shapes
+        .into_iter()
+        .chain((0..RANDOM_MASKS).map(|index| noise(0, index)))
+        .map(|mask| mask & all);
     let corners = reference.corners();
     let inputs = |value: &dyn Fn(usize) -> u64| {
-        if is_divergent { Value::by_lane(value) } else { Value::Scalar(value(0)) }
+        if is_divergent {
+            Value::by_lane(value)
+        } else {
+            Value::Scalar(value(0))
+        }
     };
     let mut trials = Vec::new();
     for exec in masks {
         let random = |lane| reference.random(exec, lane);
-        trials.push(Trial { exec, inputs: inputs(&random) });
+        trials.push(Trial {
+            exec,
+            inputs: inputs(&random),
+        });
         for &corner in &corners {
             // Inactive lanes hold other values, which must not count.
-            let value =
-                |lane: usize| if !is_divergent || exec >> lane & 1 != 0 { corner } else { random(lane) };
-            trials.push(Trial { exec, inputs: inputs(&value) });
+            let value = |lane: usize| {
+                if !is_divergent || exec >> lane & 1 != 0 {
+                    corner
+                } else {
+                    random(lane)
+                }
+            };
+            trials.push(Trial {
+                exec,
+                inputs: inputs(&value),
+            });
         }
     }
     if !is_divergent {
         return trials;
     }
-    let pairs = || corners.iter().flat_map(|a| corners.iter().map(move |b| (*a, *b)));
-    trials.extend(
-        pairs().map(|(a, b)| Trial { exec: 1 | last, inputs: inputs(&|lane| if lane == 0 { a } else { b }) }),
-    );
+    let pairs = || {
+        corners
+            .iter()
+            .flat_map(|a| corners.iter().map(move |b| (*a, *b)))
+    };
+    trials.extend(pairs().map(|(a, b)| Trial {
+        exec: 1 | last,
+        inputs: inputs(&|lane| if lane == 0 { a } else { b }),
+    }));
     // Each lane in turn holds the one value that decides the result.
-    if let Some((usual, odd)) =
-        pairs().find(|&(a, b)| reference.reduce([a, b].into_iter()) != reference.reduce([a, a].into_iter()))
-    {
-        let trial =
-            |decider| Trial { exec: all, inputs: inputs(&|lane| if lane == decider { odd } else { usual }) };
+    if let Some((usual, odd)) = pairs().find(|&(a, b)| {
+        reference.reduce([a, b].into_iter()) != reference.reduce([a, a].into_iter())
+    }) {
+        let trial = |decider| Trial {
+            exec: all,
+            inputs: inputs(&|lane| if lane == decider { odd } else { usual }),
+        };
         trials.extend((0..lane_count as usize).map(trial));
     }
     trials.sort_by_key(|trial| trial.exec.count_ones());

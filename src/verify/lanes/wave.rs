@@ -6,10 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::alu::MAX_SOURCES;
 use super::cross_lane::{Dpp, permlane_neighbour};
-use super::decode::{Decoded, EXEC, SCC, VCC, base_name, decode, explicit_sources, whole_register, words_of};
+use super::decode::{
+    Decoded, EXEC, SCC, VCC, base_name, decode, explicit_sources, whole_register, words_of,
+};
 use super::{low_bits, noise};
-use crate::mir::{Block, Instr, Operand, Reg, RegOperand, is_vector_class};
-use crate::target::Subtarget;
+use crate::gpu::Subtarget;
+use crate::syntax::mir::{Block, Instr, Operand, Reg, RegOperand, is_vector_class};
 
 pub const MAX_LANES: usize = 64;
 /// Far more than a turn for each lane needs.
@@ -68,20 +70,44 @@ impl<'a> Program<'a> {
     pub fn new(blocks: &'a [Block], subtarget: &Subtarget) -> Self {
         let step = |instr: &'a Instr| {
             let (sources, dpp) = match explicit_sources(instr) {
-                [old, sources @ .., Operand::Imm(a), Operand::Imm(b), Operand::Imm(c), Operand::Imm(d)]
-                    if instr.opcode.ends_with("_dpp") =>
-                {
-                    (sources, Dpp::new([*a, *b, *c, *d], subtarget).map(|dpp| (dpp, old)))
-                }
+                [
+                    old,
+                    sources @ ..,
+                    Operand::Imm(a),
+                    Operand::Imm(b),
+                    Operand::Imm(c),
+                    Operand::Imm(d),
+                ] if instr.opcode.ends_with("_dpp") => (
+                    sources,
+                    Dpp::new([*a, *b, *c, *d], subtarget).map(|dpp| (dpp, old)),
+                ),
                 sources => (sources, None),
             };
-            let decoded = decode(instr, sources).filter(|_| dpp.is_some() == instr.opcode.ends_with("_dpp"));
-            Step { instr, decoded, dpp, in_whole_wave: false }
+            let decoded =
+                decode(instr, sources).filter(|_| dpp.is_some() == instr.opcode.ends_with("_dpp"));
+            Step {
+                instr,
+                decoded,
+                dpp,
+                in_whole_wave: false,
+            }
         };
-        let steps =
-            |block: &'a Block| block.instrs.iter().filter(|instr| !instr.is_debug()).map(step).collect();
-        let blocks = blocks.iter().map(|block| (block.number, steps(block))).collect();
-        let mut program = Program { blocks, lane_count: subtarget.wave_size() as usize };
+        let steps = |block: &'a Block| {
+            block
+                .instrs
+                .iter()
+                .filter(|instr| !instr.is_debug())
+                .map(step)
+                .collect()
+        };
+        let blocks = blocks
+            .iter()
+            .map(|block| (block.number, steps(block)))
+            .collect();
+        let mut program = Program {
+            blocks,
+            lane_count: subtarget.wave_size() as usize,
+        };
         program.mark_whole_wave();
         program
     }
@@ -95,7 +121,10 @@ impl<'a> Program<'a> {
                 instr.opcode == "STRICT_WWM" || instr.defs().any(|def| feeds.contains(&def.reg));
             // Its first source is what the active lanes computed.
             let skipped = usize::from(instr.opcode == "V_SET_INACTIVE_B32");
-            let sources = instr.uses().skip(skipped).filter(|used| used.physical().is_none());
+            let sources = instr
+                .uses()
+                .skip(skipped)
+                .filter(|used| used.physical().is_none());
             feeds.extend(sources.filter(|_| step.in_whole_wave).map(|used| used.reg));
         }
     }
@@ -108,7 +137,10 @@ pub struct Wave<'p, 'a> {
 
 impl<'p, 'a> Wave<'p, 'a> {
     pub fn new(program: &'p Program<'a>, exec: u64) -> Self {
-        Wave { program, registers: FxHashMap::from_iter([(EXEC, Value::Scalar(exec))]) }
+        Wave {
+            program,
+            registers: FxHashMap::from_iter([(EXEC, Value::Scalar(exec))]),
+        }
     }
 
     pub fn set(&mut self, reg: Reg, value: Value) {
@@ -117,7 +149,8 @@ impl<'p, 'a> Wave<'p, 'a> {
 
     pub fn get(&self, reg: Reg) -> Result<&Value, Stop> {
         let value = self.registers.get(&whole_register(reg));
-        value.ok_or_else(|| Stop::Unknown(format!("the code reads {reg}, whose value is not known")))
+        value
+            .ok_or_else(|| Stop::Unknown(format!("the code reads {reg}, whose value is not known")))
     }
 
     pub fn exec(&self) -> u64 {
@@ -132,11 +165,14 @@ impl<'p, 'a> Wave<'p, 'a> {
         let blocks = &self.program.blocks;
         let (mut position, mut came_from) = (0, None);
         for _ in 0..MAX_BRANCHES {
-            let Some((number, steps)) = blocks.get(position) else { return Ok(()) };
+            let Some((number, steps)) = blocks.get(position) else {
+                return Ok(());
+            };
             position = match self.run_block(steps, came_from)? {
-                Some(target) => {
-                    blocks.iter().position(|(number, _)| *number == target).unwrap_or(blocks.len())
-                }
+                Some(target) => blocks
+                    .iter()
+                    .position(|(number, _)| *number == target)
+                    .unwrap_or(blocks.len()),
                 None => position + 1,
             };
             came_from = Some(*number);
@@ -146,9 +182,16 @@ impl<'p, 'a> Wave<'p, 'a> {
 
     /// Returns the target of the branch that was taken.
     fn run_block(&mut self, steps: &[Step], came_from: Option<u32>) -> Result<Option<u32>, Stop> {
-        let (phis, steps) =
-            steps.split_at(steps.iter().take_while(|step| step.instr.opcode == "PHI").count());
-        let merged: Result<Vec<_>, _> = phis.iter().map(|phi| self.incoming(phi.instr, came_from)).collect();
+        let (phis, steps) = steps.split_at(
+            steps
+                .iter()
+                .take_while(|step| step.instr.opcode == "PHI")
+                .count(),
+        );
+        let merged: Result<Vec<_>, _> = phis
+            .iter()
+            .map(|phi| self.incoming(phi.instr, came_from))
+            .collect();
         for (phi, value) in phis.iter().zip(merged?) {
             self.write(phi.instr, phi.instr.defs().next(), value)?;
         }
@@ -214,8 +257,15 @@ impl<'p, 'a> Wave<'p, 'a> {
         }
     }
 
-    fn write(&mut self, instr: &Instr, result: Option<&RegOperand>, value: Value) -> Result<(), Stop> {
-        let result = result.filter(|result| result.sub.is_none()).ok_or_else(|| unknown(instr))?;
+    fn write(
+        &mut self,
+        instr: &Instr,
+        result: Option<&RegOperand>,
+        value: Value,
+    ) -> Result<(), Stop> {
+        let result = result
+            .filter(|result| result.sub.is_none())
+            .ok_or_else(|| unknown(instr))?;
         self.set(result.reg, value);
         Ok(())
     }
@@ -236,7 +286,10 @@ impl<'p, 'a> Wave<'p, 'a> {
         result: Value,
         flag: u64,
     ) -> Result<(), Stop> {
-        for (register, value) in [(decoded.result, result), (decoded.flag, Value::Scalar(flag))] {
+        for (register, value) in [
+            (decoded.result, result),
+            (decoded.flag, Value::Scalar(flag)),
+        ] {
             if register.is_some() {
                 self.write(instr, register, value)?;
             }
@@ -245,7 +298,11 @@ impl<'p, 'a> Wave<'p, 'a> {
     }
 
     fn enabled(&self, step: &Step) -> impl Fn(usize) -> bool + use<> {
-        let mask = if step.in_whole_wave { self.all_lanes() } else { self.exec() };
+        let mask = if step.in_whole_wave {
+            self.all_lanes()
+        } else {
+            self.exec()
+        };
         move |lane| mask >> lane & 1 != 0
     }
 
@@ -260,19 +317,26 @@ impl<'p, 'a> Wave<'p, 'a> {
         let is_enabled = self.enabled(step);
         let mut flags = 0;
         let result = Value::by_lane(|lane| {
-            let untouched = || old.as_ref().map_or_else(|| leftover(lane), |old| old.lane(lane));
+            let untouched = || {
+                old.as_ref()
+                    .map_or_else(|| leftover(lane), |old| old.lane(lane))
+            };
             if !is_enabled(lane) {
                 return untouched();
             }
             let mut sources = [0; MAX_SOURCES];
-            for (slot, (source, value)) in sources.iter_mut().zip(decoded.sources.iter().zip(&values)) {
+            for (slot, (source, value)) in
+                sources.iter_mut().zip(decoded.sources.iter().zip(&values))
+            {
                 *slot = source.modify(value.lane(lane));
             }
             if decoded.alu.takes_flag {
                 sources[values.len() - 1] = sources[values.len() - 1] >> lane & 1;
             }
             if let Some((dpp, _)) = step.dpp {
-                let neighbour = dpp.neighbour(lane).filter(|neighbour| is_enabled(*neighbour));
+                let neighbour = dpp
+                    .neighbour(lane)
+                    .filter(|neighbour| is_enabled(*neighbour));
                 if !dpp.writes(lane) || neighbour.is_none() && !dpp.reads_zero {
                     return untouched();
                 }
@@ -289,15 +353,32 @@ impl<'p, 'a> Wave<'p, 'a> {
     fn moved_value(&mut self, step: &Step) -> Result<Value, Stop> {
         let instr = step.instr;
         let is_enabled = self.enabled(step);
-        let is_vector = instr.defs().next().and_then(|result| result.class).is_some_and(is_vector_class);
+        let is_vector = instr
+            .defs()
+            .next()
+            .and_then(|result| result.class)
+            .is_some_and(is_vector_class);
         let under_exec = |value: &dyn Fn(usize) -> u64| match is_vector {
-            true => Value::by_lane(|lane| if is_enabled(lane) { value(lane) } else { leftover(lane) }),
+            true => Value::by_lane(|lane| {
+                if is_enabled(lane) {
+                    value(lane)
+                } else {
+                    leftover(lane)
+                }
+            }),
             false => Value::Scalar(value(0)),
         };
         let read = |operand| self.read(instr, operand);
         let scalar = |operand| self.read_scalar(instr, operand);
-        let copied = |operand| if is_vector { read(operand) } else { scalar(operand).map(Value::Scalar) };
-        let lane_number = |operand| scalar(operand).map(|lane| lane as usize % self.program.lane_count);
+        let copied = |operand| {
+            if is_vector {
+                read(operand)
+            } else {
+                scalar(operand).map(Value::Scalar)
+            }
+        };
+        let lane_number =
+            |operand| scalar(operand).map(|lane| lane as usize % self.program.lane_count);
         let plain = Operand::Imm(0);
         Ok(match (base_name(instr.opcode), explicit_sources(instr)) {
             ("IMPLICIT_DEF", []) => under_exec(&leftover),
@@ -316,28 +397,43 @@ impl<'p, 'a> Wave<'p, 'a> {
                 };
                 under_exec(&|lane| low.lane(lane) & low_bits(32) | high.lane(lane) << 32)
             }
-            ("V_READLANE_B32", [source, lane]) => Value::Scalar(read(source)?.lane(lane_number(lane)?)),
-            ("V_READFIRSTLANE_B32", [source]) => {
-                Value::Scalar(read(source)?.lane((0..MAX_LANES).find(|lane| is_enabled(*lane)).unwrap_or(0)))
+            ("V_READLANE_B32", [source, lane]) => {
+                Value::Scalar(read(source)?.lane(lane_number(lane)?))
             }
+            ("V_READFIRSTLANE_B32", [source]) => Value::Scalar(
+                read(source)?.lane((0..MAX_LANES).find(|lane| is_enabled(*lane)).unwrap_or(0)),
+            ),
             ("V_WRITELANE_B32", [source, lane, old]) => {
                 let (value, written, old) = (scalar(source)?, lane_number(lane)?, read(old)?);
-                Value::by_lane(|lane| if lane == written { value } else { old.lane(lane) })
+                Value::by_lane(|lane| {
+                    if lane == written {
+                        value
+                    } else {
+                        old.lane(lane)
+                    }
+                })
             }
             ("V_SET_INACTIVE_B32", [a, active, b, inactive, _]) if [a, b] == [&plain; 2] => {
                 let (exec, active, inactive) = (self.exec(), read(active)?, read(inactive)?);
-                Value::by_lane(
-                    |lane| if exec >> lane & 1 != 0 { active.lane(lane) } else { inactive.lane(lane) },
-                )
+                Value::by_lane(|lane| {
+                    if exec >> lane & 1 != 0 {
+                        active.lane(lane)
+                    } else {
+                        inactive.lane(lane)
+                    }
+                })
             }
-            (name @ ("V_PERMLANE16_B32" | "V_PERMLANEX16_B32"), [a, source, b, low, _, high, old, ..])
-                if [a, b] == [&plain; 2] =>
-            {
+            (
+                name @ ("V_PERMLANE16_B32" | "V_PERMLANEX16_B32"),
+                [a, source, b, low, _, high, old, ..],
+            ) if [a, b] == [&plain; 2] => {
                 let (source, old) = (read(source)?, read(old)?);
                 let selectors = scalar(low)? & low_bits(32) | scalar(high)? << 32;
                 Value::by_lane(|lane| {
                     match permlane_neighbour(lane, selectors, name == "V_PERMLANEX16_B32") {
-                        neighbour if is_enabled(lane) && is_enabled(neighbour) => source.lane(neighbour),
+                        neighbour if is_enabled(lane) && is_enabled(neighbour) => {
+                            source.lane(neighbour)
+                        }
                         _ => old.lane(lane),
                     }
                 })

@@ -1,8 +1,8 @@
 //! The integer and data-moving instructions of generic MIR.
 
 use super::{Bits, Machine, Value, constant_bits};
-use crate::mir::{Instr, Operand};
 use crate::passes::buffer::Shape;
+use crate::syntax::mir::{Instr, Operand};
 use crate::verify::lanes::{low_bits, sign_extend};
 
 /// `None` if the instruction is not modelled.
@@ -24,7 +24,10 @@ pub fn evaluate(machine: &Machine, instr: &Instr, sources: &[Operand]) -> Option
             return Some((0..instr.result_count as u32).map(part).collect());
         }
         "G_MERGE_VALUES" | "G_BUILD_VECTOR" | "G_BUILD_VECTOR_TRUNC" | "G_CONCAT_VECTORS" => {
-            let (mut whole, width) = (Value::default(), shape.bits().checked_div(sources.len() as u32)?);
+            let (mut whole, width) = (
+                Value::default(),
+                shape.bits().checked_div(sources.len() as u32)?,
+            );
             (0..)
                 .zip(sources)
                 .for_each(|(index, part)| whole.insert(index * width, width, &machine.read(part)));
@@ -39,7 +42,9 @@ pub fn evaluate(machine: &Machine, instr: &Instr, sources: &[Operand]) -> Option
             vector
         }
         "G_SHUFFLE_VECTOR" => shuffle(machine, sources, shape)?,
-        "G_LOAD" => machine.trial.constant_memory(source(0)?.get(0, 32), constant_bits(instr)?),
+        "G_LOAD" => machine
+            .trial
+            .constant_memory(source(0)?.get(0, 32), constant_bits(instr)?),
         "G_SELECT" if machine.shape(sources.first()?)?.lanes == 1 => {
             let condition = source(0)?.get(0, 1);
             source(if condition.value == 1 { 1 } else { 2 })?.exact_if(condition.is_exact(1))
@@ -52,9 +57,13 @@ pub fn evaluate(machine: &Machine, instr: &Instr, sources: &[Operand]) -> Option
 }
 
 fn intrinsic(machine: &Machine, sources: &[Operand]) -> Option<Value> {
-    let (Operand::Intrinsic(name), arguments) = sources.split_first()? else { return None };
+    let (Operand::Intrinsic(name), arguments) = sources.split_first()? else {
+        return None;
+    };
     Some(match name.strip_prefix("llvm.amdgcn.")? {
-        "readfirstlane" | "readlane" | "wqm" | "softwqm" | "strict.wwm" => machine.read(arguments.first()?),
+        "readfirstlane" | "readlane" | "wqm" | "softwqm" | "strict.wwm" => {
+            machine.read(arguments.first()?)
+        }
         "ballot" => {
             let vote = machine.read(arguments.first()?).get(0, 1);
             Bits::new(vote.value * machine.all_lanes(), vote.is_exact(1)).into()
@@ -71,27 +80,40 @@ fn intrinsic(machine: &Machine, sources: &[Operand]) -> Option<Value> {
 }
 
 fn shuffle(machine: &Machine, sources: &[Operand], shape: Shape) -> Option<Value> {
-    let [left, right, Operand::Text(_, picks)] = sources else { return None };
+    let [left, right, Operand::Text(_, picks)] = sources else {
+        return None;
+    };
     let (lanes, width) = (machine.shape(left)?.lanes, shape.element_bits);
     let inputs = [machine.read(left), machine.read(right)];
     let mut result = Value::default();
-    for (lane, pick) in
-        (0..shape.lanes).zip(picks.strip_prefix("shufflemask(")?.trim_end_matches(')').split(", "))
-    {
+    for (lane, pick) in (0..shape.lanes).zip(
+        picks
+            .strip_prefix("shufflemask(")?
+            .trim_end_matches(')')
+            .split(", "),
+    ) {
         if let Ok(pick) = pick.parse::<u32>() {
             result.insert(
                 lane * width,
                 width,
-                &inputs.get((pick / lanes) as usize)?.slice(pick % lanes * width, width),
+                &inputs
+                    .get((pick / lanes) as usize)?
+                    .slice(pick % lanes * width, width),
             );
         }
     }
     Some(result)
 }
 
-fn by_element(machine: &Machine, instr: &Instr, sources: &[Operand], shape: Shape) -> Option<Value> {
+fn by_element(
+    machine: &Machine,
+    instr: &Instr,
+    sources: &[Operand],
+    shape: Shape,
+) -> Option<Value> {
     let registers = sources.iter().filter(|operand| operand.reg().is_some());
-    let inputs = registers.map(|operand| Some((machine.read(operand), machine.shape(operand)?.element_bits)));
+    let inputs = registers
+        .map(|operand| Some((machine.read(operand), machine.shape(operand)?.element_bits)));
     let inputs: Vec<_> = inputs.collect::<Option<_>>()?;
     let width = inputs.first()?.1;
     if shape.element_bits > 64 || inputs.iter().any(|(_, width)| *width > 64) {
@@ -107,14 +129,22 @@ fn by_element(machine: &Machine, instr: &Instr, sources: &[Operand], shape: Shap
         }
         let value = compute(instr, values, width)?;
         let is_defined = !is_poison(instr, values, value, width, shape.element_bits);
-        result.set(lane * shape.element_bits, shape.element_bits, Bits::new(value, is_exact && is_defined));
+        result.set(
+            lane * shape.element_bits,
+            shape.element_bits,
+            Bits::new(value, is_exact && is_defined),
+        );
     }
     Some(result)
 }
 
 /// `width` is that of the first source.
 fn compute(instr: &Instr, [a, b, c]: [u64; 3], width: u32) -> Option<u64> {
-    let (signed_a, signed_b, shift) = (sign_extend(a, width), sign_extend(b, width), b as u32 % width);
+    let (signed_a, signed_b, shift) = (
+        sign_extend(a, width),
+        sign_extend(b, width),
+        b as u32 % width,
+    );
     Some(match instr.opcode.strip_prefix("G_")? {
         "ADD" | "PTR_ADD" => a.wrapping_add(b),
         "SUB" => a.wrapping_sub(b),
@@ -139,11 +169,19 @@ fn compute(instr: &Instr, [a, b, c]: [u64; 3], width: u32) -> Option<u64> {
         "SELECT" => [c, b][usize::from(a == 1)],
         "ZEXT" | "TRUNC" | "PTRTOINT" | "INTTOPTR" => a,
         "SEXT" => signed_a.cast_unsigned(),
-        "SEXT_INREG" => sign_extend(a, u32::try_from(instr.immediates().next()?).ok()?).cast_unsigned(),
+        "SEXT_INREG" => {
+            sign_extend(a, u32::try_from(instr.immediates().next()?).ok()?).cast_unsigned()
+        }
         "ICMP" => {
-            let Operand::Text(_, predicate) = instr.operands.get(1)? else { return None };
+            let Operand::Text(_, predicate) = instr.operands.get(1)? else {
+                return None;
+            };
             let predicate = predicate.strip_prefix("intpred(")?.strip_suffix(')')?;
-            let order = if predicate.starts_with('s') { signed_a.cmp(&signed_b) } else { a.cmp(&b) };
+            let order = if predicate.starts_with('s') {
+                signed_a.cmp(&signed_b)
+            } else {
+                a.cmp(&b)
+            };
             u64::from(match predicate.trim_start_matches(['s', 'u']) {
                 "eq" => order.is_eq(),
                 "ne" => order.is_ne(),
@@ -159,7 +197,13 @@ fn compute(instr: &Instr, [a, b, c]: [u64; 3], width: u32) -> Option<u64> {
 }
 
 /// Whether these operands break one of the instruction's promises, so that any result will do.
-fn is_poison(instr: &Instr, [a, b, _]: [u64; 3], result: u64, width: u32, result_width: u32) -> bool {
+fn is_poison(
+    instr: &Instr,
+    [a, b, _]: [u64; 3],
+    result: u64,
+    width: u32,
+    result_width: u32,
+) -> bool {
     let is_shift = matches!(instr.opcode, "G_SHL" | "G_LSHR" | "G_ASHR");
     if is_shift && b >= width.into() {
         return true;
@@ -175,7 +219,8 @@ fn is_poison(instr: &Instr, [a, b, _]: [u64; 3], result: u64, width: u32, result
     instr.flags.iter().any(|flag| match *flag {
         "nuw" => unbounded(a.into(), b.into()) != Some((result & low_bits(result_width)).into()),
         "nsw" => {
-            unbounded(signed_a.into(), signed_b.into()) != Some(sign_extend(result, result_width).into())
+            unbounded(signed_a.into(), signed_b.into())
+                != Some(sign_extend(result, result_width).into())
         }
         "disjoint" => a & b != 0,
         "nneg" => signed_a < 0,

@@ -15,9 +15,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use trial::Trial;
 pub use value::{Bits, Value};
 
-use crate::mir::{Facts, Function, Instr, Operand, Reg, RegOperand};
+use crate::gpu::{Generation, Half, RegFile, Register};
 use crate::passes::buffer::Shape;
-use crate::target::{Generation, Half, RegFile, Register};
+use crate::syntax::mir::{Facts, Function, Instr, Operand, Reg, RegOperand};
 use crate::verify::lanes::low_bits;
 
 /// What both versions of a function are run under.
@@ -44,14 +44,17 @@ fn in_flow_order(function: &Function) -> Vec<usize> {
     let mut order = Vec::new();
     for root in 0..successors.len() {
         let start = order.len();
-        let mut stack = Vec::from_iter((!std::mem::replace(&mut is_seen[root], true)).then_some((root, 0)));
+        let mut stack =
+            Vec::from_iter((!std::mem::replace(&mut is_seen[root], true)).then_some((root, 0)));
         while let Some((block, next)) = stack.pop() {
             let Some(&successor) = successors[block].get(next) else {
                 order.push(block);
                 continue;
             };
             stack.push((block, next + 1));
-            stack.extend((!std::mem::replace(&mut is_seen[successor], true)).then_some((successor, 0)));
+            stack.extend(
+                (!std::mem::replace(&mut is_seen[successor], true)).then_some((successor, 0)),
+            );
         }
         order[start..].reverse();
     }
@@ -98,7 +101,10 @@ fn subregister(name: &str) -> (u32, u32) {
 impl<'a> Machine<'a> {
     fn at_entry(function: &Function, setting: Setting<'a>, trial: Trial) -> Self {
         let mut numbered = FxHashMap::default();
-        let (zero, work_item) = (Bits::exactly(0), trial.work_item(setting.may_be_alone).get(0, 32));
+        let (zero, work_item) = (
+            Bits::exactly(0),
+            trial.work_item(setting.may_be_alone).get(0, 32),
+        );
         // Later rows win: the three work-item numbers may share a register.
         let preloaded = [
             ("kernargSegmentPtr", zero),
@@ -110,28 +116,52 @@ impl<'a> Machine<'a> {
             ("workItemIDX", work_item),
         ];
         for (key, bits) in preloaded {
-            let names =
-                function.property(key).and_then(|place| place.split_once('$')).map_or("", |(_, names)| names);
+            let names = function
+                .property(key)
+                .and_then(|place| place.split_once('$'))
+                .map_or("", |(_, names)| names);
             let dword = |name: &str| {
-                let number =
-                    |file: RegFile| Some((file, name.strip_prefix(file.mir_prefix())?.parse().ok()?));
+                let number = |file: RegFile| {
+                    Some((file, name.strip_prefix(file.mir_prefix())?.parse().ok()?))
+                };
                 RegFile::ALL.into_iter().find_map(number)
             };
-            numbered.extend(names.split('_').filter_map(dword).map(|dword| (dword, bits)));
+            numbered.extend(
+                names
+                    .split('_')
+                    .filter_map(dword)
+                    .map(|dword| (dword, bits)),
+            );
         }
         // The first of a kernel's arguments may arrive in registers too. Outside HSA they start elsewhere.
         let number = |key, prefix| {
-            function.property(key)?.split_once::<&str>(prefix)?.1.parse::<u8>().ok().map(u16::from)
+            function
+                .property(key)?
+                .split_once::<&str>(prefix)?
+                .1
+                .parse::<u8>()
+                .ok()
+                .map(u16::from)
         };
-        if let (Some(first), Some(count)) =
-            (number("firstKernArgPreloadReg", "$sgpr"), number("numKernargPreloadSGPRs", ""))
-            && setting.facts.subtarget.os == "amdhsa"
+        if let (Some(first), Some(count)) = (
+            number("firstKernArgPreloadReg", "$sgpr"),
+            number("numKernargPreloadSGPRs", ""),
+        ) && setting.facts.subtarget.os == "amdhsa"
         {
-            let dword =
-                |index: u16| trial.constant_memory(Bits::exactly(u64::from(index) * 4), 32).get(0, 32);
+            let dword = |index: u16| {
+                trial
+                    .constant_memory(Bits::exactly(u64::from(index) * 4), 32)
+                    .get(0, 32)
+            };
             numbered.extend((0..count).map(|index| ((RegFile::Sgpr, first + index), dword(index))));
         }
-        Machine { trial, setting, virtuals: FxHashMap::default(), numbered, special: FxHashMap::default() }
+        Machine {
+            trial,
+            setting,
+            virtuals: FxHashMap::default(),
+            numbered,
+            special: FxHashMap::default(),
+        }
     }
 
     fn all_lanes(&self) -> u64 {
@@ -150,14 +180,20 @@ impl<'a> Machine<'a> {
                 wide.set(64, 64, Bits::exactly((value >> 64) as u64));
                 wide
             }
-            Operand::Reg(RegOperand { reg: Reg::Physical(register), .. }) => self.physical(*register),
-            Operand::Reg(RegOperand { reg, sub, .. }) => match (self.virtuals.get(reg), sub.map(subregister))
-            {
-                (Some((value, _)), Some((offset, 32))) => value.slice(offset, 32).zero_extended(),
-                (Some((value, _)), Some((offset, width))) => value.slice(offset, width),
-                (Some((value, _)), None) => value.clone(),
-                (None, _) => Value::default(),
-            },
+            Operand::Reg(RegOperand {
+                reg: Reg::Physical(register),
+                ..
+            }) => self.physical(*register),
+            Operand::Reg(RegOperand { reg, sub, .. }) => {
+                match (self.virtuals.get(reg), sub.map(subregister)) {
+                    (Some((value, _)), Some((offset, 32))) => {
+                        value.slice(offset, 32).zero_extended()
+                    }
+                    (Some((value, _)), Some((offset, width))) => value.slice(offset, width),
+                    (Some((value, _)), None) => value.clone(),
+                    (None, _) => Value::default(),
+                }
+            }
             _ => Value::default(),
         }
     }
@@ -170,17 +206,27 @@ impl<'a> Machine<'a> {
 
             Register::Special("sgpr_null" | "sgpr_null64") => return Bits::exactly(0).into(),
             Register::Special(name) => {
-                return self.special.get(name.trim_end_matches("_lo")).copied().unwrap_or_default().into();
+                return self
+                    .special
+                    .get(name.trim_end_matches("_lo"))
+                    .copied()
+                    .unwrap_or_default()
+                    .into();
             }
         };
         let mut value = Value::default();
         for (position, index) in (0..).zip(range.indices()) {
             let known = self.numbered.get(&(range.file, index)).copied();
-            value.set(position * 32, 32, known.unwrap_or_else(|| self.argument(range.file, index)));
+            value.set(
+                position * 32,
+                32,
+                known.unwrap_or_else(|| self.argument(range.file, index)),
+            );
         }
-        range
-            .half
-            .map_or_else(|| value.clone(), |half| value.slice(if half == Half::High { 16 } else { 0 }, 16))
+        range.half.map_or_else(
+            || value.clone(),
+            |half| value.slice(if half == Half::High { 16 } else { 0 }, 16),
+        )
     }
 
     fn argument(&self, file: RegFile, index: u16) -> Bits {
@@ -204,10 +250,14 @@ impl<'a> Machine<'a> {
         let sources = instr.operands.get(instr.result_count..).unwrap_or_default();
         let modelled = match instr.opcode {
             "PHI" | "G_PHI" => {
-                let is_forward =
-                    |pair: &&[Operand]| matches!(pair, [_, Operand::Block(from)] if done.contains(from));
-                let incoming = sources.chunks(2).filter(is_forward).map(|pair| self.read(&pair[0]));
-                incoming.reduce(|all, next| all.join(&next)).map(|value| vec![value])
+                let is_forward = |pair: &&[Operand]| matches!(pair, [_, Operand::Block(from)] if done.contains(from));
+                let incoming = sources
+                    .chunks(2)
+                    .filter(is_forward)
+                    .map(|pair| self.read(&pair[0]));
+                incoming
+                    .reduce(|all, next| all.join(&next))
+                    .map(|value| vec![value])
             }
             opcode if opcode.starts_with("G_") => generic::evaluate(self, instr, sources),
             _ => selected::evaluate(self, instr, sources),
@@ -217,8 +267,15 @@ impl<'a> Machine<'a> {
 
     /// What a load brings in is an input, and any other result is unknown.
     fn unmodelled_result(&self, instr: &Instr) -> Value {
-        let loads = instr.memory.iter().any(|operand| operand.loads() && operand.address_space != SCRATCH);
-        if loads { self.trial.anonymous_input() } else { Value::default() }
+        let loads = instr
+            .memory
+            .iter()
+            .any(|operand| operand.loads() && operand.address_space != SCRATCH);
+        if loads {
+            self.trial.anonymous_input()
+        } else {
+            Value::default()
+        }
     }
 
     fn assign(&mut self, instr: &Instr, results: Vec<Value>) {
@@ -227,19 +284,27 @@ impl<'a> Machine<'a> {
             let value = results.next().unwrap_or_default();
             match result.reg {
                 Reg::Physical(Register::Special(name)) => {
-                    self.special.insert(name.trim_end_matches("_lo"), value.get(0, 64));
+                    self.special
+                        .insert(name.trim_end_matches("_lo"), value.get(0, 64));
                 }
                 Reg::Physical(Register::Range(range)) => {
-                    let value = if range.half.is_some() { Value::default() } else { value };
-                    let dword =
-                        |(position, index): (u32, u16)| ((range.file, index), value.get(position * 32, 32));
+                    let value = if range.half.is_some() {
+                        Value::default()
+                    } else {
+                        value
+                    };
+                    let dword = |(position, index): (u32, u16)| {
+                        ((range.file, index), value.get(position * 32, 32))
+                    };
                     self.numbered.extend((0..).zip(range.indices()).map(dword));
                 }
                 reg => {
                     let shape = result.ty.and_then(Shape::of);
                     let value = match (result.sub, shape) {
                         (Some(_), _) => Value::default(),
-                        _ if result.class.is_some_and(|class| class.contains("_32")) => value.zero_extended(),
+                        _ if result.class.is_some_and(|class| class.contains("_32")) => {
+                            value.zero_extended()
+                        }
                         (None, Some(shape)) => value.slice(0, shape.bits()),
                         (None, None) => value,
                     };
@@ -255,7 +320,12 @@ const SCRATCH: u32 = 5;
 
 /// The bits that an instruction loads, if they cannot change and LLVM assumes nothing of them.
 fn constant_bits(instr: &Instr) -> Option<u32> {
-    let [operand] = &instr.memory[..] else { return None };
-    let is_constant = matches!(operand.address_space, 4 | 6) && operand.metadata("!range").is_none();
-    operand.size_in_bits().filter(|bits| is_constant && *bits <= Value::MAX_BITS)
+    let [operand] = &instr.memory[..] else {
+        return None;
+    };
+    let is_constant =
+        matches!(operand.address_space, 4 | 6) && operand.metadata("!range").is_none();
+    operand
+        .size_in_bits()
+        .filter(|bits| is_constant && *bits <= Value::MAX_BITS)
 }

@@ -1,8 +1,8 @@
 //! The machine instructions that selection makes of integer arithmetic and data movement.
 
 use super::{Bits, Machine, Value, constant_bits, subregister};
-use crate::mir::{Instr, Operand};
-use crate::target::Generation;
+use crate::gpu::Generation;
+use crate::syntax::mir::{Instr, Operand};
 use crate::verify::lanes::decode::{base_name, decode, explicit_sources};
 
 const MOVES: [&str; 9] = [
@@ -29,7 +29,10 @@ pub fn evaluate(machine: &Machine, instr: &Instr, sources: &[Operand]) -> Option
         _ if MOVES.contains(&name) => source(0)?,
         "REG_SEQUENCE" | "INSERT_SUBREG" => {
             let (base, parts) = sources.split_at_checked(usize::from(name == "INSERT_SUBREG"))?;
-            let mut whole = base.first().map(|base| machine.read(base)).unwrap_or_default();
+            let mut whole = base
+                .first()
+                .map(|base| machine.read(base))
+                .unwrap_or_default();
             for pair in parts.chunks_exact(2) {
                 let (offset, width) = place(&pair[1])?;
                 whole.insert(offset, width, &machine.read(&pair[0]));
@@ -37,10 +40,18 @@ pub fn evaluate(machine: &Machine, instr: &Instr, sources: &[Operand]) -> Option
             whole
         }
         _ if name.starts_with("S_LOAD_DWORD") && name.contains("_IMM") => {
-            let unit = if machine.generation() <= Generation::Gfx7 { 4 } else { 1 };
+            let unit = if machine.generation() <= Generation::Gfx7 {
+                4
+            } else {
+                1
+            };
             let base = source(0)?.get(0, 32);
-            let value = base.value.wrapping_add_signed(sources.get(1)?.imm()?.wrapping_mul(unit));
-            machine.trial.constant_memory(Bits { value, ..base }, constant_bits(instr)?)
+            let value = base
+                .value
+                .wrapping_add_signed(sources.get(1)?.imm()?.wrapping_mul(unit));
+            machine
+                .trial
+                .constant_memory(Bits { value, ..base }, constant_bits(instr)?)
         }
         _ if name.contains("_D16") && instr.result_count == 1 => half_load(machine, instr)?,
         _ => return arithmetic(machine, instr),
@@ -50,10 +61,16 @@ pub fn evaluate(machine: &Machine, instr: &Instr, sources: &[Operand]) -> Option
 
 /// A load into half a register, whose last source gives the other half.
 fn half_load(machine: &Machine, instr: &Instr) -> Option<Value> {
-    let kept = explicit_sources(instr).last().filter(|operand| operand.reg().is_some())?;
+    let kept = explicit_sources(instr)
+        .last()
+        .filter(|operand| operand.reg().is_some())?;
     let mut whole = machine.read(kept);
     whole.insert(
-        if instr.opcode.contains("_D16_HI") { 16 } else { 0 },
+        if instr.opcode.contains("_D16_HI") {
+            16
+        } else {
+            0
+        },
         16,
         &machine.unmodelled_result(instr),
     );
@@ -63,7 +80,8 @@ fn half_load(machine: &Machine, instr: &Instr) -> Option<Value> {
 /// The result, if there is one, and then the flag or lane mask.
 fn arithmetic(machine: &Machine, instr: &Instr) -> Option<Vec<Value>> {
     // Generic floating point is not modelled either, and the two sides must guess alike.
-    let decoded = decode(instr, explicit_sources(instr)).filter(|decoded| !decoded.alu.is_float())?;
+    let decoded =
+        decode(instr, explicit_sources(instr)).filter(|decoded| !decoded.alu.is_float())?;
     let (mut values, mut is_exact) = ([0; 4], true);
     for (value, source) in values.iter_mut().zip(&decoded.sources) {
         let bits = machine.read(source.operand).get(0, 64);
@@ -71,6 +89,15 @@ fn arithmetic(machine: &Machine, instr: &Instr) -> Option<Vec<Value>> {
         is_exact &= bits.is_exact(64);
     }
     let (result, flag) = decoded.alu.apply(values);
-    let results = decoded.result.map(|_| result).into_iter().chain([if flag { u64::MAX } else { 0 }]);
-    Some(results.map(|value| Bits::new(value, is_exact).into()).collect())
+    let results =
+        decoded
+            .result
+            .map(|_| result)
+            .into_iter()
+            .chain([if flag { u64::MAX } else { 0 }]);
+    Some(
+        results
+            .map(|value| Bits::new(value, is_exact).into())
+            .collect(),
+    )
 }

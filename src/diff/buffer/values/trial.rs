@@ -31,12 +31,20 @@ impl Trial {
 
     /// An input that the other side cannot be relied on to know by the same name.
     pub fn anonymous_input(self) -> Value {
-        if self == Trial::Zero { Value::zero() } else { Value::default() }
+        if self == Trial::Zero {
+            Value::zero()
+        } else {
+            Value::default()
+        }
     }
 
     /// The first work-item number. 1 is the only other that every workgroup of several has.
     pub fn work_item(self, may_be_alone: bool) -> Value {
-        if self == Trial::Zero || may_be_alone { self.anonymous_input() } else { Bits::exactly(1).into() }
+        if self == Trial::Zero || may_be_alone {
+            self.anonymous_input()
+        } else {
+            Bits::exactly(1).into()
+        }
     }
 
     /// Memory that never changes, such as a kernel's arguments.
@@ -47,7 +55,11 @@ impl Trial {
         let (first, skipped) = (address.value as u32 / 4, address.value as u32 % 4 * 8);
         let mut dwords = Value::default();
         for index in 0..(skipped + width).div_ceil(32) {
-            dwords.set(index * 32, 32, Bits::exactly(self.input(("memory", (first + index) % (1 << 30)))));
+            dwords.set(
+                index * 32,
+                32,
+                Bits::exactly(self.input(("memory", (first + index) % (1 << 30)))),
+            );
         }
         dwords.slice(skipped, width)
     }

@@ -19,7 +19,10 @@ impl Bits {
     }
 
     pub fn new(value: u64, is_exact: bool) -> Bits {
-        Bits { value, exact: if is_exact { u64::MAX } else { 0 } }
+        Bits {
+            value,
+            exact: if is_exact { u64::MAX } else { 0 },
+        }
     }
 
     pub fn is_exact(self, width: u32) -> bool {
@@ -46,7 +49,11 @@ impl Value {
     }
 
     pub fn of(bits: Bits, width: u32) -> Value {
-        Bits { value: bits.value & low_bits(width), exact: bits.exact & low_bits(width) }.into()
+        Bits {
+            value: bits.value & low_bits(width),
+            exact: bits.exact & low_bits(width),
+        }
+        .into()
     }
 
     pub fn width(&self) -> u32 {
@@ -60,7 +67,10 @@ impl Value {
         let take = |low, high| {
             ((u128::from(high) << 64 | u128::from(low)) >> (offset % 64)) as u64 & low_bits(width)
         };
-        Bits { value: take(low.value, high.value), exact: take(low.exact, high.exact) }
+        Bits {
+            value: take(low.value, high.value),
+            exact: take(low.exact, high.exact),
+        }
     }
 
     /// At most 64 bits.
@@ -69,7 +79,8 @@ impl Value {
         if width == 0 || end > Value::MAX_BITS {
             return;
         }
-        self.0.resize(self.0.len().max(end.div_ceil(64) as usize), Bits::UNKNOWN);
+        self.0
+            .resize(self.0.len().max(end.div_ceil(64) as usize), Bits::UNKNOWN);
         let spread = |part: u64| u128::from(part & low_bits(width)) << (offset % 64);
         for (limb, shift) in self.0[offset as usize / 64..].iter_mut().zip([0, 64]) {
             let keep = !(spread(u64::MAX) >> shift) as u64;
@@ -87,17 +98,29 @@ impl Value {
 
     pub fn slice(&self, offset: u32, width: u32) -> Value {
         let piece = |done| self.get(offset.saturating_add(done), (width - done).min(64));
-        Value((0..width.min(Value::MAX_BITS)).step_by(64).map(piece).collect())
+        Value(
+            (0..width.min(Value::MAX_BITS))
+                .step_by(64)
+                .map(piece)
+                .collect(),
+        )
     }
 
     /// A 32-bit register, as an instruction that takes 64 bits reads it.
     pub fn zero_extended(&self) -> Value {
         let low = self.get(0, 32);
-        Bits { exact: low.exact | !low_bits(32), ..low }.into()
+        Bits {
+            exact: low.exact | !low_bits(32),
+            ..low
+        }
+        .into()
     }
 
     pub fn exact_if(mut self, condition: bool) -> Value {
-        self.0.iter_mut().filter(|_| !condition).for_each(|limb| limb.exact = 0);
+        self.0
+            .iter_mut()
+            .filter(|_| !condition)
+            .for_each(|limb| limb.exact = 0);
         self
     }
 
@@ -106,8 +129,19 @@ impl Value {
     pub fn join(mut self, other: &Value) -> Value {
         for offset in (0..self.width().max(other.width())).step_by(32) {
             let (a, b) = (self.get(offset, 32), other.get(offset, 32));
-            let exact = if a.value == b.value { a.exact & b.exact } else { 0 };
-            self.set(offset, 32, Bits { value: a.value.max(b.value), exact });
+            let exact = if a.value == b.value {
+                a.exact & b.exact
+            } else {
+                0
+            };
+            self.set(
+                offset,
+                32,
+                Bits {
+                    value: a.value.max(b.value),
+                    exact,
+                },
+            );
         }
         self
     }
@@ -121,15 +155,36 @@ mod tests {
     fn bits_survive_a_write_across_limbs() {
         let mut value = Value::from(Bits::exactly(u64::MAX));
         value.set(48, 32, Bits::exactly(0x1234_5678));
-        assert_eq!(value.get(48, 32), Bits { value: 0x1234_5678, exact: low_bits(32) });
+        assert_eq!(
+            value.get(48, 32),
+            Bits {
+                value: 0x1234_5678,
+                exact: low_bits(32)
+            }
+        );
         assert_eq!(value.get(40, 16).value, 0x78ff);
-        assert_eq!(value.slice(64, 32).get(0, 32), Bits { value: 0x1234, exact: low_bits(16) });
+        assert_eq!(
+            value.slice(64, 32).get(0, 32),
+            Bits {
+                value: 0x1234,
+                exact: low_bits(16)
+            }
+        );
     }
 
     #[test]
     fn a_join_is_exact_only_where_the_paths_agree() {
-        let (a, b) = (Value::from(Bits::exactly(5 << 32 | 1)), Value::from(Bits::exactly(5 << 32 | 2)));
+        let (a, b) = (
+            Value::from(Bits::exactly(5 << 32 | 1)),
+            Value::from(Bits::exactly(5 << 32 | 2)),
+        );
         assert_eq!(a.clone().join(&b), b.clone().join(&a));
-        assert_eq!(a.join(&b).get(0, 64), Bits { value: 5 << 32 | 2, exact: low_bits(32) << 32 });
+        assert_eq!(
+            a.join(&b).get(0, 64),
+            Bits {
+                value: 5 << 32 | 2,
+                exact: low_bits(32) << 32
+            }
+        );
     }
 }

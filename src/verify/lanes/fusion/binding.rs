@@ -26,9 +26,16 @@ pub fn bind(
             Some(options[std::mem::replace(rest, *rest / options.len()) % options.len()])
         };
         let choice: Choice = options.iter().scan(number, digit).collect();
-        let error = |sample| words.apply_at(alu, &choice, sample).wrapping_sub(wanted[sample]);
+        let error = |sample| {
+            words
+                .apply_at(alu, &choice, sample)
+                .wrapping_sub(wanted[sample])
+        };
         let offset = error(0);
-        if (1..SAMPLE_COUNT).rev().all(|sample| error(sample) == offset) && keeps_identities(sources, &choice)
+        if (1..SAMPLE_COUNT)
+            .rev()
+            .all(|sample| error(sample) == offset)
+            && keeps_identities(sources, &choice)
         {
             if offset == 0 {
                 return Some((choice, true));
@@ -41,7 +48,8 @@ pub fn bind(
 
 /// One register stands for one value, and two unknown ones for two.
 fn keeps_identities(sources: &[Content], choice: &[Word]) -> bool {
-    let mut pairs = (0..sources.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+    let mut pairs =
+        (0..sources.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
     pairs.all(|(first, second)| match (sources[first], sources[second]) {
         (a, b) if a == b && a != Content::Undefined => choice[first] == choice[second],
         (Content::Unknown(_), Content::Unknown(_)) => choice[first] != choice[second],

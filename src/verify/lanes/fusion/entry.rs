@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::request::{Sampled, id_element};
 use super::words::{Samples, Word, Words};
+use crate::gpu::{RegFile, RegRange, Register};
 use crate::ir::{Operation, SelectionInput};
-use crate::mir::{Reg, Snapshot};
-use crate::target::{RegFile, RegRange, Register};
+use crate::syntax::mir::{Reg, Snapshot};
 use crate::verify::lanes::sign_extend;
 
 /// Later arguments may go on the stack, or in another file.
@@ -19,7 +19,10 @@ const SGPR_ARGUMENTS: usize = 14;
 /// What `argumentInfo` would say where the hardware puts the work-group's number in `ttmp` registers.
 const IDS_IN_TRAP_REGISTERS: [(usize, &[&str]); 4] = [
     (9, &["workGroupIDX: { }"]),
-    (7, &["workGroupIDY: { }", "workGroupIDZ: { mask: 4294901760 }"]),
+    (
+        7,
+        &["workGroupIDY: { }", "workGroupIDZ: { mask: 4294901760 }"],
+    ),
     (8, &["waveID: { mask: 1040187392 }"]),
     (6, &["workGroupIDInClusterX: { }"]),
 ];
@@ -31,7 +34,12 @@ struct Part {
 }
 
 fn register(file: RegFile, index: usize) -> Reg {
-    Reg::Physical(Register::Range(RegRange { file, first: index as u16, len: 1, half: None }))
+    Reg::Physical(Register::Range(RegRange {
+        file,
+        first: index as u16,
+        len: 1,
+        half: None,
+    }))
 }
 
 pub fn registers(
@@ -42,9 +50,20 @@ pub fn registers(
 ) -> FxHashMap<Reg, Vec<Word>> {
     let mut registers = FxHashMap::default();
     let (header, convention) = (&selected.function.header, selected.facts.convention);
-    let special = header.split_once("argumentInfo:").map_or("", |(_, rest)| rest);
-    let special: Vec<_> = special.lines().skip(1).take_while(|line| line.contains("{ ")).collect();
-    let entry = selected.function.blocks.iter().take(1).flat_map(|block| &block.instrs);
+    let special = header
+        .split_once("argumentInfo:")
+        .map_or("", |(_, rest)| rest);
+    let special: Vec<_> = special
+        .lines()
+        .skip(1)
+        .take_while(|line| line.contains("{ "))
+        .collect();
+    let entry = selected
+        .function
+        .blocks
+        .iter()
+        .take(1)
+        .flat_map(|block| &block.instrs);
     let mut live_ins: Vec<_> = entry
         .filter(|instr| instr.opcode == "COPY")
         .flat_map(|copy| copy.uses())
@@ -59,15 +78,26 @@ pub fn registers(
     });
     live_ins.sort_unstable();
     live_ins.dedup();
-    let (ids, others): (Vec<Reg>, Vec<Reg>) =
-        live_ins.iter().partition(|reg| special.iter().any(|line| line.contains(&format!("'{reg}'"))));
+    let (ids, others): (Vec<Reg>, Vec<Reg>) = live_ins.iter().partition(|reg| {
+        special
+            .iter()
+            .any(|line| line.contains(&format!("'{reg}'")))
+    });
     for reg in ids {
-        let lines = special.iter().filter(|line| line.contains(&format!("'{reg}'")));
-        registers.extend(packed_ids(input, lines.copied()).map(|samples| (reg, vec![words.intern(samples)])));
+        let lines = special
+            .iter()
+            .filter(|line| line.contains(&format!("'{reg}'")));
+        registers.extend(
+            packed_ids(input, lines.copied()).map(|samples| (reg, vec![words.intern(samples)])),
+        );
     }
     if selected.facts.subtarget.has("architected-sgprs") {
         // With clusters the first two hold the cluster's number instead.
-        let skipped = if selected.facts.subtarget.has("clusters") { 2 } else { 0 };
+        let skipped = if selected.facts.subtarget.has("clusters") {
+            2
+        } else {
+            0
+        };
         for (index, lines) in IDS_IN_TRAP_REGISTERS.into_iter().skip(skipped) {
             registers.extend(
                 packed_ids(input, lines.iter().copied())
@@ -77,16 +107,30 @@ pub fn registers(
     }
     if convention.ends_with("_kernel") {
         let first = special.iter().find_map(|line| {
-            line.split_once("firstKernArgPreloadReg: { reg: '$sgpr")?.1.split('\'').next()?.parse().ok()
+            line.split_once("firstKernArgPreloadReg: { reg: '$sgpr")?
+                .1
+                .split('\'')
+                .next()?
+                .parse()
+                .ok()
         });
-        let count = selected.function.property("numKernargPreloadSGPRs").and_then(|count| count.parse().ok());
+        let count = selected
+            .function
+            .property("numKernargPreloadSGPRs")
+            .and_then(|count| count.parse().ok());
         registers.extend(
-            first.zip(count).into_iter().flat_map(|(first, count)| preloaded(input, sampled, first, count)),
+            first
+                .zip(count)
+                .into_iter()
+                .flat_map(|(first, count)| preloaded(input, sampled, first, count)),
         );
         return registers;
     }
     let is_shader = selected.facts.is_entry_point();
-    for (file, limit) in [(RegFile::Vgpr, VGPR_ARGUMENTS), (RegFile::Sgpr, SGPR_ARGUMENTS)] {
+    for (file, limit) in [
+        (RegFile::Vgpr, VGPR_ARGUMENTS),
+        (RegFile::Sgpr, SGPR_ARGUMENTS),
+    ] {
         let parts = parts(input, sampled, file == RegFile::Sgpr, words);
         // A pixel shader's unused inputs take no register, and a callee's first SGPRs have other jobs.
         let starts_at_zero = match file {
@@ -98,13 +142,23 @@ pub fn registers(
             _ => is_shader,
         };
         if starts_at_zero {
-            let parts = parts.iter().take(if is_shader { file.size().into() } else { limit });
-            registers.extend(parts.enumerate().map(|(index, part)| (register(file, index), vec![part.word])));
+            let parts = parts
+                .iter()
+                .take(if is_shader { file.size().into() } else { limit });
+            registers.extend(
+                parts
+                    .enumerate()
+                    .map(|(index, part)| (register(file, index), vec![part.word])),
+            );
             continue;
         }
         let is_in_file =
             |reg: &&Reg| matches!(reg, Reg::Physical(Register::Range(range)) if range.file == file);
-        let used: Vec<_> = parts.iter().filter(|part| part.is_used).map(|part| vec![part.word]).collect();
+        let used: Vec<_> = parts
+            .iter()
+            .filter(|part| part.is_used)
+            .map(|part| vec![part.word])
+            .collect();
         if parts.len() <= limit && others.iter().filter(is_in_file).count() == used.len() {
             registers.extend(others.iter().filter(is_in_file).copied().zip(used));
         }
@@ -113,7 +167,12 @@ pub fn registers(
 }
 
 /// A kernel's first arguments may come in `count` SGPRs, laid out as they are in memory.
-fn preloaded(input: &SelectionInput, sampled: &[Sampled], first: u16, count: u16) -> Vec<(Reg, Vec<Word>)> {
+fn preloaded(
+    input: &SelectionInput,
+    sampled: &[Sampled],
+    first: u16,
+    count: u16,
+) -> Vec<(Reg, Vec<Word>)> {
     let (mut registers, mut end) = (Vec::new(), 0u16);
     for &id in &input.arguments {
         let ty = input.values[id].ty;
@@ -126,8 +185,16 @@ fn preloaded(input: &SelectionInput, sampled: &[Sampled], first: u16, count: u16
         }
         let start = end.next_multiple_of(len);
         end = start + len;
-        let range = RegRange { file: RegFile::Sgpr, first: first.saturating_add(start), len, half: None };
-        registers.push((Reg::Physical(Register::Range(range)), sampled[id].words.to_vec()));
+        let range = RegRange {
+            file: RegFile::Sgpr,
+            first: first.saturating_add(start),
+            len,
+            half: None,
+        };
+        registers.push((
+            Reg::Physical(Register::Range(range)),
+            sampled[id].words.to_vec(),
+        ));
     }
     registers
 }
@@ -136,12 +203,17 @@ fn preloaded(input: &SelectionInput, sampled: &[Sampled], first: u16, count: u16
 fn packed_ids<'a>(input: &SelectionInput, lines: impl Iterator<Item = &'a str>) -> Option<Samples> {
     let mut packed = None;
     for (name, place) in lines.filter_map(|line| line.trim().split_once(':')) {
-        let mask = place.split_once("mask:").and_then(|(_, mask)| mask.trim_matches([' ', '}']).parse().ok());
+        let mask = place
+            .split_once("mask:")
+            .and_then(|(_, mask)| mask.trim_matches([' ', '}']).parse().ok());
         let element = input.values.iter().find_map(|value| match value.operation {
             Operation::Id { key, bits } if key == name => Some(id_element(key, bits)),
             _ => None,
         });
-        for (sample, id) in element.into_iter().flat_map(|element| element.into_iter().enumerate()) {
+        for (sample, id) in element
+            .into_iter()
+            .flat_map(|element| element.into_iter().enumerate())
+        {
             packed.get_or_insert_with(Samples::default)[sample] |=
                 (id as u32).wrapping_shl(mask.map_or(0, u32::trailing_zeros));
         }
@@ -150,23 +222,52 @@ fn packed_ids<'a>(input: &SelectionInput, lines: impl Iterator<Item = &'a str>) 
 }
 
 /// Stops at the first argument whose layout is not simple.
-fn parts(input: &SelectionInput, sampled: &[Sampled], wants_sgprs: bool, words: &mut Words) -> Vec<Part> {
+fn parts(
+    input: &SelectionInput,
+    sampled: &[Sampled],
+    wants_sgprs: bool,
+    words: &mut Words,
+) -> Vec<Part> {
     let mut parts = Vec::new();
     for &id in &input.arguments {
         let (value, sampled) = (&input.values[id], &sampled[id]);
-        let Operation::Argument { in_sgprs, is_signed, in_memory } = value.operation else { break };
+        let Operation::Argument {
+            in_sgprs,
+            is_signed,
+            in_memory,
+        } = value.operation
+        else {
+            break;
+        };
         let bits = value.ty.bits;
         if in_sgprs != wants_sgprs {
             continue;
-        } else if in_memory || value.ty.len == 0 || value.ty.len > 1 && ![8, 16, 32, 64].contains(&bits) {
+        } else if in_memory
+            || value.ty.len == 0
+            || value.ty.len > 1 && ![8, 16, 32, 64].contains(&bits)
+        {
             break;
         }
-        let part = |word| Part { word, is_used: value.use_count > 0 };
+        let part = |word| Part {
+            word,
+            is_used: value.use_count > 0,
+        };
         if bits > 32 || bits == 16 && value.ty.len > 1 {
             parts.extend(sampled.words.iter().copied().map(part));
         } else {
-            let extended = |sample| if is_signed { sign_extend(sample, bits) as u32 } else { sample as u32 };
-            parts.extend(sampled.elements.iter().map(|element| part(words.intern(element.map(extended)))));
+            let extended = |sample| {
+                if is_signed {
+                    sign_extend(sample, bits) as u32
+                } else {
+                    sample as u32
+                }
+            };
+            parts.extend(
+                sampled
+                    .elements
+                    .iter()
+                    .map(|element| part(words.intern(element.map(extended)))),
+            );
         }
     }
     parts

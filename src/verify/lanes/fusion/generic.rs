@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Standing;
 use super::words::{Word, Words, input_sample};
-use crate::mir::{Function, Instr, Operand, Reg};
+use crate::syntax::mir::{Function, Instr, Operand, Reg};
 use crate::verify::lanes::alu::Alu;
 use crate::verify::lanes::decode::{decode, explicit_sources};
 
@@ -32,13 +32,24 @@ const WORD_TYPES: [&str; 6] = ["s32", "<2 x s16>", "p2", "p3", "p5", "p6"];
 type Definitions<'a> = FxHashMap<Reg, &'a Instr>;
 
 fn definitions(function: &Function) -> Definitions<'_> {
-    let each = function.instrs().flat_map(|instr| instr.defs().map(move |def| (def, instr)));
-    each.filter(|(def, _)| def.physical().is_none()).map(|(def, instr)| (def.reg, instr)).collect()
+    let each = function
+        .instrs()
+        .flat_map(|instr| instr.defs().map(move |def| (def, instr)));
+    each.filter(|(def, _)| def.physical().is_none())
+        .map(|(def, instr)| (def.reg, instr))
+        .collect()
 }
 
 fn operation(instr: &Instr) -> Option<Alu> {
-    let (_, same) = OPERATIONS.iter().find(|(generic, _)| *generic == instr.opcode)?;
-    instr.defs().next()?.ty.filter(|ty| WORD_TYPES.contains(ty)).and_then(|_| Alu::named(same))
+    let (_, same) = OPERATIONS
+        .iter()
+        .find(|(generic, _)| *generic == instr.opcode)?;
+    instr
+        .defs()
+        .next()?
+        .ty
+        .filter(|ty| WORD_TYPES.contains(ty))
+        .and_then(|_| Alu::named(same))
 }
 
 pub struct Selection<'a> {
@@ -57,7 +68,9 @@ impl<'a> Selection<'a> {
             words: Words::default(),
         };
         let successors = generic.successor_indices();
-        for block in super::reverse_post_order(&successors.iter().map(Vec::as_slice).collect::<Vec<_>>()) {
+        for block in
+            super::reverse_post_order(&successors.iter().map(Vec::as_slice).collect::<Vec<_>>())
+        {
             for instr in &generic.blocks[block].instrs {
                 if let Some((result, word)) = instr.defs().next().zip(selection.sample(instr)) {
                     selection.asked.insert(result.reg, word);
@@ -78,14 +91,18 @@ impl<'a> Selection<'a> {
 
     fn sample(&mut self, instr: &Instr) -> Option<Word> {
         let result = instr.defs().next()?;
-        let mut sources =
-            instr.uses().filter(|used| used.physical().is_none() && used.sub.is_none()).map(|used| used.reg);
+        let mut sources = instr
+            .uses()
+            .filter(|used| used.physical().is_none() && used.sub.is_none())
+            .map(|used| used.reg);
         if let Some(alu) = operation(instr) {
             let sources = [self.asked(sources.next()?), self.asked(sources.next()?)];
             return Some(self.words.apply(&alu, &sources));
         }
         match (instr.opcode, instr.operands.get(1)) {
-            ("G_CONSTANT", Some(Operand::TypedInt { value, .. })) => Some(self.words.constant(*value as u32)),
+            ("G_CONSTANT", Some(Operand::TypedInt { value, .. })) => {
+                Some(self.words.constant(*value as u32))
+            }
             // What selection makes a copy, such as a cast, it then drops in favour of the source.
             (opcode, _) if opcode == "COPY" || !self.selected.contains_key(&result.reg) => {
                 Some(self.asked(sources.next()?))
@@ -98,10 +115,16 @@ impl<'a> Selection<'a> {
         match operand {
             Operand::Imm(value) => Some(self.words.constant(*value as u32)),
             Operand::Reg(used) if used.sub.is_some() => None,
-            Operand::Reg(used) if self.generic.contains_key(&used.reg) => Some(self.asked(used.reg)),
-            Operand::Reg(used) => {
-                Some(self.compute(self.selected.get(&used.reg).copied()?, depth.checked_sub(1)?)?.1)
+            Operand::Reg(used) if self.generic.contains_key(&used.reg) => {
+                Some(self.asked(used.reg))
             }
+            Operand::Reg(used) => Some(
+                self.compute(
+                    self.selected.get(&used.reg).copied()?,
+                    depth.checked_sub(1)?,
+                )?
+                .1,
+            ),
             _ => None,
         }
     }
@@ -109,20 +132,36 @@ impl<'a> Selection<'a> {
     /// The sources and the result of a selected instruction.
     fn compute(&mut self, instr: &Instr, depth: usize) -> Option<(SmallVec<[Word; 4]>, Word)> {
         let (alu, operands): (_, SmallVec<[_; 4]>) = match instr.opcode {
-            "COPY" => (Alu::named("S_MOV_B32")?, explicit_sources(instr).iter().collect()),
+            "COPY" => (
+                Alu::named("S_MOV_B32")?,
+                explicit_sources(instr).iter().collect(),
+            ),
             _ => decode(instr, explicit_sources(instr)).map(|decoded| {
-                (decoded.alu, decoded.sources.iter().map(|source| source.operand).collect())
+                (
+                    decoded.alu,
+                    decoded
+                        .sources
+                        .iter()
+                        .map(|source| source.operand)
+                        .collect(),
+                )
             })?,
         };
-        let sources: SmallVec<_> =
-            operands.into_iter().map(|operand| self.operand(operand, depth)).collect::<Option<_>>()?;
+        let sources: SmallVec<_> = operands
+            .into_iter()
+            .map(|operand| self.operand(operand, depth))
+            .collect::<Option<_>>()?;
         let result = self.words.apply(&alu, &sources);
         Some((sources, result))
     }
 
     /// `expected` is our own fusion for the same result, if we made one.
     pub fn standing(&mut self, fused: &Instr, expected: Option<&Instr>) -> Standing {
-        let is_asked_for = |reg: &Reg| self.generic.get(reg).is_some_and(|instr| operation(instr).is_some());
+        let is_asked_for = |reg: &Reg| {
+            self.generic
+                .get(reg)
+                .is_some_and(|instr| operation(instr).is_some())
+        };
         let Some(result) = fused.defs().next().map(|def| def.reg).filter(is_asked_for) else {
             return Standing::Incidental;
         };

@@ -16,7 +16,7 @@ mod words;
 pub use roots::may_fuse;
 
 use super::decode::base_name;
-use crate::mir::Instr;
+use crate::syntax::mir::Instr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -49,13 +49,17 @@ impl Kind {
 
 /// The opcodes that can do both operations, the more specific first.
 fn opcodes_for(outer: Kind, inner: Kind) -> impl Iterator<Item = &'static str> {
-    let fixed = PAIRS.iter().filter(move |row| (row.1, row.2) == (outer, inner)).map(|row| row.0);
+    let fixed = PAIRS
+        .iter()
+        .filter(move |row| (row.1, row.2) == (outer, inner))
+        .map(|row| row.0);
     fixed.chain((outer.is_bitwise() && inner.is_bitwise()).then_some(TRUTH_TABLE))
 }
 
 pub fn is_fused(instr: &Instr) -> bool {
     let name = base_name(instr.opcode);
-    !instr.opcode.ends_with("_dpp") && (name == TRUTH_TABLE || PAIRS.iter().any(|row| row.0 == name))
+    !instr.opcode.ends_with("_dpp")
+        && (name == TRUTH_TABLE || PAIRS.iter().any(|row| row.0 == name))
 }
 
 /// One sample on which an instruction goes wrong.
@@ -81,7 +85,11 @@ pub enum Standing {
 /// The positions of the reachable blocks, each after all that dominate it.
 fn reverse_post_order(successors: &[&[usize]]) -> Vec<usize> {
     let (mut order, mut is_seen) = (Vec::new(), vec![false; successors.len()]);
-    let mut path: Vec<_> = successors.first().map(|next| (0, next.iter())).into_iter().collect();
+    let mut path: Vec<_> = successors
+        .first()
+        .map(|next| (0, next.iter()))
+        .into_iter()
+        .collect();
     while let Some((block, next)) = path.last_mut() {
         is_seen[*block] = true;
         match next.find(|next| !is_seen[**next]) {

@@ -32,16 +32,32 @@ pub fn id_element(key: &str, bits: u32) -> Element {
 }
 
 pub fn sample_all(input: &SelectionInput, words: &mut Words) -> Vec<Sampled> {
-    let successors: Vec<_> = input.blocks.iter().map(|block| &block.successors[..]).collect();
+    let successors: Vec<_> = input
+        .blocks
+        .iter()
+        .map(|block| &block.successors[..])
+        .collect();
     let mut is_done = vec![false; input.blocks.len()];
-    let mut sampler =
-        Sampler { input, sampled: vec![Sampled::default(); input.values.len()], turns: FxHashMap::default() };
+    let mut sampler = Sampler {
+        input,
+        sampled: vec![Sampled::default(); input.values.len()],
+        turns: FxHashMap::default(),
+    };
     let mut is_placed = vec![false; input.values.len()];
-    input.blocks.iter().flat_map(|block| &block.values).for_each(|id| is_placed[*id] = true);
-    (0..input.values.len()).filter(|id| !is_placed[*id]).for_each(|id| sampler.sample(id, &is_done, words));
+    input
+        .blocks
+        .iter()
+        .flat_map(|block| &block.values)
+        .for_each(|id| is_placed[*id] = true);
+    (0..input.values.len())
+        .filter(|id| !is_placed[*id])
+        .for_each(|id| sampler.sample(id, &is_done, words));
     for block in reverse_post_order(&successors) {
         sampler.turns.clear();
-        input.blocks[block].values.iter().for_each(|id| sampler.sample(*id, &is_done, words));
+        input.blocks[block]
+            .values
+            .iter()
+            .for_each(|id| sampler.sample(*id, &is_done, words));
         is_done[block] = true;
     }
     sampler.sampled
@@ -57,7 +73,9 @@ struct Sampler<'a> {
 type Elements = SmallVec<[Element; 1]>;
 
 fn build(len: usize, value: impl Fn(usize, usize) -> u64) -> Elements {
-    (0..len).map(|index| std::array::from_fn(|sample| value(index, sample))).collect()
+    (0..len)
+        .map(|index| std::array::from_fn(|sample| value(index, sample)))
+        .collect()
 }
 
 impl Sampler<'_> {
@@ -68,8 +86,11 @@ impl Sampler<'_> {
         let modelled = match &value.operation {
             _ if value.ty.len == 0 => return,
             Operation::Phi(blocks) => {
-                let mut incoming: Vec<_> =
-                    blocks.iter().zip(&value.operands).filter(|(block, _)| is_done[**block]).collect();
+                let mut incoming: Vec<_> = blocks
+                    .iter()
+                    .zip(&value.operands)
+                    .filter(|(block, _)| is_done[**block])
+                    .collect();
                 incoming.sort_unstable();
                 incoming.dedup();
                 let incoming: Vec<_> = incoming
@@ -84,29 +105,49 @@ impl Sampler<'_> {
                         .get(index)
                         .map_or(0, |element: &Element| element[sample])
                 };
-                (!is_undefined)
-                    .then(|| (build(value.ty.len, merged), incoming.iter().all(|from| from.is_exact)))
+                (!is_undefined).then(|| {
+                    (
+                        build(value.ty.len, merged),
+                        incoming.iter().all(|from| from.is_exact),
+                    )
+                })
             }
-            Operation::Load { is_volatile, has_range: false, .. } => {
-                self.load(value, *is_volatile).map(|loaded| (loaded, true))
-            }
+            Operation::Load {
+                is_volatile,
+                has_range: false,
+                ..
+            } => self.load(value, *is_volatile).map(|loaded| (loaded, true)),
             _ if value.operands.iter().all(is_sampled) => self.compute(id, value),
             _ => None,
         };
         let (mut elements, is_exact) = modelled.unwrap_or_else(|| (arbitrary(id, value), false));
-        elements.iter_mut().flatten().for_each(|sample| *sample &= low_bits(value.ty.bits));
+        elements
+            .iter_mut()
+            .flatten()
+            .for_each(|sample| *sample &= low_bits(value.ty.bits));
         let word_count = (value.ty.bits as usize * value.ty.len).div_ceil(32);
         let words = (0..word_count)
-            .map(|word| words.build(|sample| bits_at(&elements, value.ty.bits, word * 32, 32, sample) as u32))
+            .map(|word| {
+                words
+                    .build(|sample| bits_at(&elements, value.ty.bits, word * 32, 32, sample) as u32)
+            })
             .collect();
-        self.sampled[id] = Sampled { elements, words, is_exact, is_undefined };
+        self.sampled[id] = Sampled {
+            elements,
+            words,
+            is_exact,
+            is_undefined,
+        };
     }
 
     fn load(&mut self, load: &Value, is_volatile: bool) -> Option<Elements> {
         let pointer = *load.operands.first()?;
         let turn = self.turns.entry(pointer).or_default();
         *turn += u64::from(is_volatile);
-        let (turn, size) = (if is_volatile { *turn } else { 0 }, u64::from(load.ty.bits / 8));
+        let (turn, size) = (
+            if is_volatile { *turn } else { 0 },
+            u64::from(load.ty.bits / 8),
+        );
         let address = self.sampled[pointer]
             .elements
             .first()
@@ -130,9 +171,15 @@ impl Sampler<'_> {
         let at = |position, index: usize, sample: usize| {
             operand(position)[index % operand(position).len()][sample]
         };
-        let first_bits = value.operands.first().map_or(0, |first| self.input.values[*first].ty.bits);
+        let first_bits = value
+            .operands
+            .first()
+            .map_or(0, |first| self.input.values[*first].ty.bits);
         let (bits, len) = (value.ty.bits, value.ty.len);
-        let mut is_exact = value.operands.iter().all(|operand| self.sampled[*operand].is_exact);
+        let mut is_exact = value
+            .operands
+            .iter()
+            .all(|operand| self.sampled[*operand].is_exact);
         let elements = match &value.operation {
             Operation::Constant(elements) => build(len, |index, _| elements[index]),
             Operation::Symbol => return Some((build(len, |_, _| 0), false)),
@@ -143,10 +190,19 @@ impl Sampler<'_> {
                 // Where the promise of `disjoint` fails, the IR asks for nothing.
                 let overlaps = |(a, b): (&u64, &u64)| a & b != 0;
                 is_exact &= *binary != Binary::DisjointOr
-                    || !operand(0).iter().flatten().zip(operand(1).iter().flatten()).any(overlaps);
-                build(len, |index, sample| apply(*binary, at(0, index, sample), at(1, index, sample), bits))
+                    || !operand(0)
+                        .iter()
+                        .flatten()
+                        .zip(operand(1).iter().flatten())
+                        .any(overlaps);
+                build(len, |index, sample| {
+                    apply(*binary, at(0, index, sample), at(1, index, sample), bits)
+                })
             }
-            Operation::Compare { holds_if, is_signed } => build(len, |index, sample| {
+            Operation::Compare {
+                holds_if,
+                is_signed,
+            } => build(len, |index, sample| {
                 let [a, b] = [0, 1].map(|position| at(position, index, sample));
                 let order = if *is_signed {
                     sign_extend(a, first_bits).cmp(&sign_extend(b, first_bits))
@@ -156,24 +212,29 @@ impl Sampler<'_> {
                 holds_if[(order as i8 + 1) as usize].into()
             }),
             Operation::Funnel { to_left } => build(len, |index, sample| {
-                let [high, low, amount] = [0, 1, 2].map(|position| u128::from(at(position, index, sample)));
+                let [high, low, amount] =
+                    [0, 1, 2].map(|position| u128::from(at(position, index, sample)));
                 let amount = (amount % u128::from(bits)) as u32;
                 ((high << bits | low) >> if *to_left { bits - amount } else { amount }) as u64
             }),
-            Operation::SwapBytes => {
-                build(len, |index, sample| at(0, index, sample).swap_bytes() >> (64 - bits))
-            }
+            Operation::SwapBytes => build(len, |index, sample| {
+                at(0, index, sample).swap_bytes() >> (64 - bits)
+            }),
             Operation::CountLanes { in_lower_half } => build(1, |_, sample| {
-                let mask = if *in_lower_half { at(0, 0, sample) as u32 } else { 0 };
+                let mask = if *in_lower_half {
+                    at(0, 0, sample) as u32
+                } else {
+                    0
+                };
                 u64::from(lanes_below(mask, sample)) + at(1, 0, sample)
             }),
-            Operation::Select => {
-                build(len, |index, sample| at(if at(0, index, sample) != 0 { 1 } else { 2 }, index, sample))
-            }
+            Operation::Select => build(len, |index, sample| {
+                at(if at(0, index, sample) != 0 { 1 } else { 2 }, index, sample)
+            }),
             Operation::Resize { is_signed: false } => operand(0).clone(),
-            Operation::Resize { is_signed: true } => {
-                build(len, |index, sample| sign_extend(at(0, index, sample), first_bits).cast_unsigned())
-            }
+            Operation::Resize { is_signed: true } => build(len, |index, sample| {
+                sign_extend(at(0, index, sample), first_bits).cast_unsigned()
+            }),
             Operation::Reinterpret => build(len, |index, sample| {
                 bits_at(operand(0), first_bits, index * bits as usize, bits, sample)
             }),
@@ -188,10 +249,17 @@ impl Sampler<'_> {
                     Operation::Shuffle(mask) => {
                         mask[index].map_or(0, |from| at(from / operand(0).len(), from, sample))
                     }
-                    _ => at(usize::from(at(2, 0, sample) as usize % len == index), index, sample),
+                    _ => at(
+                        usize::from(at(2, 0, sample) as usize % len == index),
+                        index,
+                        sample,
+                    ),
                 })
             }
-            Operation::Opaque | Operation::Undefined | Operation::Load { .. } | Operation::Phi(_) => {
+            Operation::Opaque
+            | Operation::Undefined
+            | Operation::Load { .. }
+            | Operation::Phi(_) => {
                 return None;
             }
         };
@@ -201,16 +269,33 @@ impl Sampler<'_> {
 
 fn arbitrary(id: ValueId, value: &Value) -> Elements {
     // Small pointers would be equal too often.
-    let draw = if value.is_address { |seed, sample| noise(seed, sample as u64) } else { input_sample };
-    build(value.ty.len, |index, sample| draw(noise(id as u64, index as u64), sample))
+    let draw = if value.is_address {
+        |seed, sample| noise(seed, sample as u64)
+    } else {
+        input_sample
+    };
+    build(value.ty.len, |index, sample| {
+        draw(noise(id as u64, index as u64), sample)
+    })
 }
 
 /// `count` bits from `start` of the elements laid end to end.
-fn bits_at(elements: &[Element], element_bits: u32, start: usize, count: u32, sample: usize) -> u64 {
+fn bits_at(
+    elements: &[Element],
+    element_bits: u32,
+    start: usize,
+    count: u32,
+    sample: usize,
+) -> u64 {
     let width = element_bits as usize;
     let (first, skipped) = (start / width, start % width);
-    let covering = elements.iter().skip(first).take((skipped + count as usize).div_ceil(width));
-    let joined = covering.rev().fold(0u128, |joined, element| joined << width | u128::from(element[sample]));
+    let covering = elements
+        .iter()
+        .skip(first)
+        .take((skipped + count as usize).div_ceil(width));
+    let joined = covering.rev().fold(0u128, |joined, element| {
+        joined << width | u128::from(element[sample])
+    });
     (joined >> skipped) as u64 & low_bits(count)
 }
 

@@ -41,22 +41,32 @@ pub fn roots(input: &SelectionInput, exists: &dyn Fn(&str) -> bool) -> Vec<Root>
         .flat_map(|(position, block)| block.values.iter().map(move |id| (position, *id)))
     {
         let outer = &input.values[id];
-        let (&[left, right], false) = (&outer.operands[..], is_scalar[id]) else { continue };
+        let (&[left, right], false) = (&outer.operands[..], is_scalar[id]) else {
+            continue;
+        };
         let mut groupings = SmallVec::new();
         for outer_kind in kinds(outer) {
-            for (inner_id, other) in
-                [(left, right), (right, left)].into_iter().take(if *outer_kind == Kind::Shl { 1 } else { 2 })
+            for (inner_id, other) in [(left, right), (right, left)]
+                .into_iter()
+                .take(if *outer_kind == Kind::Shl { 1 } else { 2 })
             {
                 let inner = &input.values[inner_id];
-                let opcodes =
-                    kinds(inner).iter().flat_map(|inner_kind| opcodes_for(*outer_kind, *inner_kind));
-                let fitting = opcodes
-                    .filter(|opcode| (inner.use_count == 1 || *opcode == TRUTH_TABLE) && exists(opcode));
-                groupings
-                    .extend(fitting.map(|opcode| (opcode, [inner.operands[0], inner.operands[1], other])));
+                let opcodes = kinds(inner)
+                    .iter()
+                    .flat_map(|inner_kind| opcodes_for(*outer_kind, *inner_kind));
+                let fitting = opcodes.filter(|opcode| {
+                    (inner.use_count == 1 || *opcode == TRUTH_TABLE) && exists(opcode)
+                });
+                groupings.extend(
+                    fitting.map(|opcode| (opcode, [inner.operands[0], inner.operands[1], other])),
+                );
             }
         }
-        roots.extend((!groupings.is_empty()).then_some(Root { value: id, block, groupings }));
+        roots.extend((!groupings.is_empty()).then_some(Root {
+            value: id,
+            block,
+            groupings,
+        }));
     }
     roots
 }
@@ -69,7 +79,10 @@ pub fn may_fuse(input: &SelectionInput) -> bool {
 /// The values that the scalar unit is sure to compute.
 fn scalar_values(input: &SelectionInput) -> Vec<bool> {
     let is_source = |value: &Value| match value.operation {
-        Operation::Constant(_) | Operation::Undefined | Operation::Symbol | Operation::DispatchData => true,
+        Operation::Constant(_)
+        | Operation::Undefined
+        | Operation::Symbol
+        | Operation::DispatchData => true,
         Operation::Argument { in_sgprs, .. } => in_sgprs,
         Operation::Id { key, .. } => !key.starts_with("workItem"),
         _ => false,
@@ -83,7 +96,10 @@ fn scalar_values(input: &SelectionInput) -> Vec<bool> {
                 | Operation::CountLanes { .. }
                 | Operation::Id { .. }
                 | Operation::Phi(_)
-                | Operation::Load { is_constant: false, .. }
+                | Operation::Load {
+                    is_constant: false,
+                    ..
+                }
         );
         is_scalar[id] |= stays_scalar && value.operands.iter().all(|operand| is_scalar[*operand]);
     }

@@ -5,9 +5,11 @@ use smallvec::{SmallVec, smallvec};
 
 use super::request::Element;
 use super::words::{SAMPLE_COUNT, Samples, Word, Words, lanes_below, memory_word};
-use crate::mir::{Instr, MemFlags, Operand, Reg, RegOperand, TextKind};
+use crate::syntax::mir::{Instr, MemFlags, Operand, Reg, RegOperand, TextKind};
 use crate::verify::lanes::alu::MAX_SOURCES;
-use crate::verify::lanes::decode::{Decoded, EXEC, decode, explicit_sources, whole_register, words_of};
+use crate::verify::lanes::decode::{
+    Decoded, EXEC, decode, explicit_sources, whole_register, words_of,
+};
 use crate::verify::lanes::{low_bits, sign_extend};
 
 const MAX_WORDS: usize = 32;
@@ -32,7 +34,10 @@ pub type Cells = SmallVec<[Cell; 2]>;
 
 impl Cell {
     pub fn known(word: Word) -> Cell {
-        Cell { content: Content::Known(word), lineage: None }
+        Cell {
+            content: Content::Known(word),
+            lineage: None,
+        }
     }
 
     pub fn word(self) -> Option<Word> {
@@ -43,12 +48,18 @@ impl Cell {
     }
 }
 
-const UNDEFINED: Cell = Cell { content: Content::Undefined, lineage: None };
+const UNDEFINED: Cell = Cell {
+    content: Content::Undefined,
+    lineage: None,
+};
 
 /// What an instruction gives its first result.
 pub enum Effect {
     Moves(Cells),
-    Computes { results: SmallVec<[Word; 2]>, sources: Cells },
+    Computes {
+        results: SmallVec<[Word; 2]>,
+        sources: Cells,
+    },
     Unknown,
 }
 
@@ -73,14 +84,19 @@ impl<'a> Registers<'a> {
 
     pub fn unknown(&mut self) -> Cell {
         self.unknown_count += 1;
-        Cell { content: Content::Unknown(self.unknown_count), lineage: None }
+        Cell {
+            content: Content::Unknown(self.unknown_count),
+            lineage: None,
+        }
     }
 
     /// Any word that nothing is known of is made up on first sight, so a register's size is never needed.
     pub fn read(&mut self, operand: &Operand, count: usize, words: &mut Words) -> Cells {
         let register = match operand {
             Operand::Reg(register) if whole_register(register.reg) != EXEC => register,
-            Operand::Reg(_) => return smallvec![Cell::known(words.constant(u32::MAX)); count.max(2)],
+            Operand::Reg(_) => {
+                return smallvec![Cell::known(words.constant(u32::MAX)); count.max(2)];
+            }
             Operand::Imm(value) => {
                 return [0, 32]
                     .iter()
@@ -97,13 +113,18 @@ impl<'a> Registers<'a> {
         let reg = whole_register(register.reg);
         let mut cells = self.cells.remove(&reg).unwrap_or_default();
         // What reads a half ignores the rest of the word.
-        let range = match register.sub.map(|sub| words_of(if sub == "lo16" { "sub0" } else { sub })) {
+        let range = match register
+            .sub
+            .map(|sub| words_of(if sub == "lo16" { "sub0" } else { sub }))
+        {
             None => 0..cells.len().max(count),
             Some(Some(range)) if !range.is_empty() && range.end <= MAX_WORDS => range,
             Some(_) => 0..0,
         };
-        let filler =
-            cells.first().filter(|cell| cells.len() == 1 && cell.content == Content::Undefined).copied();
+        let filler = cells
+            .first()
+            .filter(|cell| cells.len() == 1 && cell.content == Content::Undefined)
+            .copied();
         while cells.len() < range.end {
             cells.push(filler.unwrap_or_else(|| self.unknown()));
         }
@@ -122,17 +143,32 @@ impl<'a> Registers<'a> {
         let effect = match (instr.opcode, sources) {
             ("IMPLICIT_DEF", _) => Some(Effect::Moves(smallvec![UNDEFINED])),
             // Where dynamic LDS starts: a symbol.
-            ("GET_GROUPSTATICSIZE", _) => Some(Effect::Moves(smallvec![Cell::known(words.constant(0))])),
-            ("COPY" | "V_READFIRSTLANE_B32", [source]) => Some(Effect::Moves(self.read(source, 1, words))),
-            ("V_MBCNT_HI_U32_B32_e64", [_, count]) => Some(Effect::Moves(self.read(count, 1, words))),
+            ("GET_GROUPSTATICSIZE", _) => {
+                Some(Effect::Moves(smallvec![Cell::known(words.constant(0))]))
+            }
+            ("COPY" | "V_READFIRSTLANE_B32", [source]) => {
+                Some(Effect::Moves(self.read(source, 1, words)))
+            }
+            ("V_MBCNT_HI_U32_B32_e64", [_, count]) => {
+                Some(Effect::Moves(self.read(count, 1, words)))
+            }
             ("V_MBCNT_LO_U32_B32_e64", [mask, count]) => {
-                let sources: Cells = [mask, count].map(|source| self.read(source, 1, words)[0]).into();
-                sources[0].word().zip(sources[1].word()).map(|(mask, count)| {
-                    let counted = std::array::from_fn(|sample| {
-                        lanes_below(words.get(mask)[sample], sample).wrapping_add(words.get(count)[sample])
-                    });
-                    Effect::Computes { results: smallvec![words.intern(counted)], sources }
-                })
+                let sources: Cells = [mask, count]
+                    .map(|source| self.read(source, 1, words)[0])
+                    .into();
+                sources[0]
+                    .word()
+                    .zip(sources[1].word())
+                    .map(|(mask, count)| {
+                        let counted = std::array::from_fn(|sample| {
+                            lanes_below(words.get(mask)[sample], sample)
+                                .wrapping_add(words.get(count)[sample])
+                        });
+                        Effect::Computes {
+                            results: smallvec![words.intern(counted)],
+                            sources,
+                        }
+                    })
             }
             ("REG_SEQUENCE", _) => self.insert_all(Cells::new(), sources, words),
             ("INSERT_SUBREG", [whole, parts @ ..]) => {
@@ -140,7 +176,9 @@ impl<'a> Registers<'a> {
                 self.insert_all(whole, parts, words)
             }
             _ if !instr.memory.is_empty() => self.load(instr, words),
-            _ => decode(instr, sources).and_then(|decoded| self.compute(&decoded, &mut flag, words)),
+            _ => {
+                decode(instr, sources).and_then(|decoded| self.compute(&decoded, &mut flag, words))
+            }
         };
         for def in instr.defs() {
             self.cells.remove(&whole_register(def.reg));
@@ -151,10 +189,18 @@ impl<'a> Registers<'a> {
         effect.unwrap_or(Effect::Unknown)
     }
 
-    fn insert_all(&mut self, mut whole: Cells, parts: &[Operand], words: &mut Words) -> Option<Effect> {
+    fn insert_all(
+        &mut self,
+        mut whole: Cells,
+        parts: &[Operand],
+        words: &mut Words,
+    ) -> Option<Effect> {
         for pair in parts.chunks_exact(2) {
-            let Operand::Text(_, index) = &pair[1] else { return None };
-            let range = words_of(index).filter(|range| !range.is_empty() && range.end <= MAX_WORDS)?;
+            let Operand::Text(_, index) = &pair[1] else {
+                return None;
+            };
+            let range =
+                words_of(index).filter(|range| !range.is_empty() && range.end <= MAX_WORDS)?;
             whole.resize(whole.len().max(range.end), UNDEFINED);
             let part = self.read(&pair[0], range.len(), words);
             whole[range.clone()].copy_from_slice(&part[..range.len()]);
@@ -176,14 +222,19 @@ impl<'a> Registers<'a> {
             let count = if source.operand.imm().is_some() { 2 } else { 1 };
             let cells = self.read(source.operand, count, words);
             // A 32-bit value is widened with an undefined high word where only the low one matters.
-            let is_defined = |(half, cell): &(usize, &Cell)| *half == 0 || cell.content != Content::Undefined;
+            let is_defined =
+                |(half, cell): &(usize, &Cell)| *half == 0 || cell.content != Content::Undefined;
             for (half, cell) in cells.iter().take(2).enumerate().filter(is_defined) {
                 for (input, sample) in inputs.iter_mut().zip(words.get(cell.word()?)) {
                     input[position] |= u64::from(*sample) << (32 * half);
                 }
             }
             for input in &mut inputs {
-                input[position] = if is_flag { input[position] & 1 } else { source.modify(input[position]) };
+                input[position] = if is_flag {
+                    input[position] & 1
+                } else {
+                    source.modify(input[position])
+                };
             }
             sources.extend(cells.into_iter().take(2));
         }
@@ -193,16 +244,22 @@ impl<'a> Registers<'a> {
         }
         let outputs = inputs.map(|input| decoded.alu.apply(input));
         *flag = decoded.flag.map(|register| {
-            (register, words.intern(outputs.map(|(_, flag)| u32::from(flag).wrapping_neg())))
+            (
+                register,
+                words.intern(outputs.map(|(_, flag)| u32::from(flag).wrapping_neg())),
+            )
         });
         let half = |half| -> Samples { outputs.map(|(result, _)| (result >> (32 * half)) as u32) };
-        let results: SmallVec<_> =
-            (0..decoded.alu.result_words).map(|index| words.intern(half(index))).collect();
+        let results: SmallVec<_> = (0..decoded.alu.result_words)
+            .map(|index| words.intern(half(index)))
+            .collect();
         (!results.is_empty()).then_some(Effect::Computes { results, sources })
     }
 
     fn load(&mut self, instr: &'a Instr, words: &mut Words) -> Option<Effect> {
-        let [access] = &instr.memory[..] else { return None };
+        let [access] = &instr.memory[..] else {
+            return None;
+        };
         let is_any = |parts: &[&str]| parts.iter().any(|part| instr.opcode.contains(part));
         let pointer = access
             .pointer
@@ -218,16 +275,24 @@ impl<'a> Registers<'a> {
         let word = |index: u32| {
             words.build(|sample| {
                 let word = memory_word(
-                    address[sample].wrapping_add_signed(pointer.offset).wrapping_add((4 * index).into()),
+                    address[sample]
+                        .wrapping_add_signed(pointer.offset)
+                        .wrapping_add((4 * index).into()),
                     turn,
                     sample,
                 );
                 let size = (bits - 32 * index).min(32);
-                if is_signed { sign_extend(word.into(), size) as u32 } else { word & low_bits(size) as u32 }
+                if is_signed {
+                    sign_extend(word.into(), size) as u32
+                } else {
+                    word & low_bits(size) as u32
+                }
             })
         };
         Some(Effect::Computes {
-            results: (0..bits.div_ceil(32).min(MAX_WORDS as u32)).map(word).collect(),
+            results: (0..bits.div_ceil(32).min(MAX_WORDS as u32))
+                .map(word)
+                .collect(),
             sources: Cells::new(),
         })
     }

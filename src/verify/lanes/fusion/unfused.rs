@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Kind, opcodes_for};
-use crate::mir::{Classes, Function, Instr, Operand, Reg};
-use crate::target::Subtarget;
+use crate::gpu::Subtarget;
+use crate::syntax::mir::{Classes, Function, Instr, Operand, Reg};
 use crate::verify::lanes::decode::{base_name, decode, explicit_sources};
 use crate::verify::lanes::legality::{arrives_with, is_inline_constant, source_fault};
 
@@ -30,11 +30,17 @@ fn operation(instr: &Instr) -> Option<(Kind, [&Operand; 2])> {
 }
 
 /// Only pairs within one block count, since the two must run on the same lanes and as often.
-pub fn find<'a>(function: &'a Function, classes: &Classes, subtarget: &Subtarget) -> Vec<Unfused<'a>> {
+pub fn find<'a>(
+    function: &'a Function,
+    classes: &Classes,
+    subtarget: &Subtarget,
+) -> Vec<Unfused<'a>> {
     let mut use_counts: FxHashMap<Reg, u32> = FxHashMap::default();
     let mut constants = FxHashMap::default();
     for instr in function.instrs().filter(|instr| !instr.is_debug()) {
-        instr.uses().for_each(|used| *use_counts.entry(used.reg).or_default() += 1);
+        instr
+            .uses()
+            .for_each(|used| *use_counts.entry(used.reg).or_default() += 1);
         if let ("S_MOV_B32", [Operand::Reg(result), constant @ Operand::Imm(value)]) =
             (instr.opcode, &instr.operands[..])
         {
@@ -42,26 +48,35 @@ pub fn find<'a>(function: &'a Function, classes: &Classes, subtarget: &Subtarget
         }
     }
     let folded = |operand: &'a Operand| {
-        operand.reg().and_then(|used| constants.get(&used.reg).copied()).unwrap_or(operand)
+        operand
+            .reg()
+            .and_then(|used| constants.get(&used.reg).copied())
+            .unwrap_or(operand)
     };
     let mut pairs = Vec::new();
     for block in &function.blocks {
         let mut single_use = FxHashMap::default();
-        for (outer, (outer_kind, [left, right])) in
-            block.instrs.iter().filter_map(|instr| Some((instr, operation(instr)?)))
+        for (outer, (outer_kind, [left, right])) in block
+            .instrs
+            .iter()
+            .filter_map(|instr| Some((instr, operation(instr)?)))
         {
-            let mut orders =
-                [(left, right), (right, left)].into_iter().take(if outer_kind == Kind::Shl { 1 } else { 2 });
-            let pair =
-                orders.find_map(|(inner, other)| {
-                    let inner = *single_use.get(&inner.reg()?.reg)?;
-                    let (inner_kind, [a, b]) = operation(inner)?;
-                    let opcode = opcodes_for(outer_kind, inner_kind)
-                        .find(|opcode| arrives_with(opcode, subtarget).is_none())?;
-                    source_fault(&[a, b, other].map(folded), classes, subtarget)
-                        .is_none()
-                        .then_some(Unfused { inner, outer, opcode })
-                });
+            let mut orders = [(left, right), (right, left)]
+                .into_iter()
+                .take(if outer_kind == Kind::Shl { 1 } else { 2 });
+            let pair = orders.find_map(|(inner, other)| {
+                let inner = *single_use.get(&inner.reg()?.reg)?;
+                let (inner_kind, [a, b]) = operation(inner)?;
+                let opcode = opcodes_for(outer_kind, inner_kind)
+                    .find(|opcode| arrives_with(opcode, subtarget).is_none())?;
+                source_fault(&[a, b, other].map(folded), classes, subtarget)
+                    .is_none()
+                    .then_some(Unfused {
+                        inner,
+                        outer,
+                        opcode,
+                    })
+            });
             let result = outer
                 .defs()
                 .next()

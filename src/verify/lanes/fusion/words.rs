@@ -68,7 +68,10 @@ impl Words {
 
     pub fn as_constant(&self, word: Word) -> Option<u32> {
         let samples = self.get(word);
-        samples.iter().all(|sample| *sample == samples[0]).then_some(samples[0])
+        samples
+            .iter()
+            .all(|sample| *sample == samples[0])
+            .then_some(samples[0])
     }
 
     /// The same for any two values that differ by a constant.
@@ -79,18 +82,30 @@ impl Words {
 
     /// One sample of a 32-bit operation.
     pub fn apply_at(&self, alu: &Alu, sources: &[Word], sample: usize) -> u32 {
-        let source = |index| sources.get(index).map_or(0, |word| self.get(*word)[sample].into());
-        alu.apply(std::array::from_fn::<_, MAX_SOURCES, _>(source)).0 as u32
+        let source = |index| {
+            sources
+                .get(index)
+                .map_or(0, |word| self.get(*word)[sample].into())
+        };
+        alu.apply(std::array::from_fn::<_, MAX_SOURCES, _>(source))
+            .0 as u32
     }
 
     pub fn apply(&mut self, alu: &Alu, sources: &[Word]) -> Word {
-        self.intern(std::array::from_fn(|sample| self.apply_at(alu, sources, sample)))
+        self.intern(std::array::from_fn(|sample| {
+            self.apply_at(alu, sources, sample)
+        }))
     }
 
     /// `None` if the two are the same.
-    pub fn counterexample(&self, sources: &[Word], found: Word, expected: Word) -> Option<Counterexample> {
-        let sample =
-            (0..SAMPLE_COUNT).find(|sample| self.get(found)[*sample] != self.get(expected)[*sample])?;
+    pub fn counterexample(
+        &self,
+        sources: &[Word],
+        found: Word,
+        expected: Word,
+    ) -> Option<Counterexample> {
+        let sample = (0..SAMPLE_COUNT)
+            .find(|sample| self.get(found)[*sample] != self.get(expected)[*sample])?;
         let at = |word: &Word| self.get(*word)[sample];
         Some(Counterexample {
             sources: sources.iter().take(3).map(at).collect(),

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Fused;
 use crate::ir::{Operation, SelectionInput, ValueId};
-use crate::mir::Instr;
+use crate::syntax::mir::Instr;
 use crate::verify::lanes::alu::Alu;
 use crate::verify::lanes::decode::base_name;
 use crate::verify::lanes::fusion::binding::{Choice, bind};
@@ -87,25 +87,38 @@ impl<'a> Targets<'a> {
                 all.values.entry(word).or_default().push(id);
                 all.exact.extend(sampled[id].is_exact.then_some(word));
             }
-            if let Some(&word) =
-                sampled[id].words.first().filter(|word| is_address && words.as_constant(**word).is_none())
+            if let Some(&word) = sampled[id]
+                .words
+                .first()
+                .filter(|word| is_address && words.as_constant(**word).is_none())
             {
-                all.addresses.entry(words.shape(word)).or_default().push(word);
+                all.addresses
+                    .entry(words.shape(word))
+                    .or_default()
+                    .push(word);
             }
         }
         for (position, root) in all.roots.iter().enumerate() {
             for (index, &word) in sampled[root.value].words.iter().enumerate() {
                 let tree = all.tree(root.value, index);
-                let clues = tree
-                    .iter()
-                    .map(|word| Clue::Source(*word))
-                    .chain(root.groupings.iter().map(|(opcode, _)| Clue::Opcode(opcode)));
+                let clues = tree.iter().map(|word| Clue::Source(*word)).chain(
+                    root.groupings
+                        .iter()
+                        .map(|(opcode, _)| Clue::Opcode(opcode)),
+                );
                 for clue in clues {
                     let list = all.by_clue.entry((root.block, clue)).or_default();
-                    list.extend((list.back() != Some(&all.targets.len())).then_some(all.targets.len()));
+                    list.extend(
+                        (list.back() != Some(&all.targets.len())).then_some(all.targets.len()),
+                    );
                 }
                 all.by_word.entry(word).or_default().push(all.targets.len());
-                all.targets.push(Target { root: position, index, word, tree });
+                all.targets.push(Target {
+                    root: position,
+                    index,
+                    word,
+                    tree,
+                });
             }
         }
         all
@@ -118,7 +131,11 @@ impl<'a> Targets<'a> {
     /// The operands of an operation that could be part of a fused instruction.
     fn branches(&self, id: ValueId) -> &'a [ValueId] {
         let value = &self.input.values[id];
-        if kinds(value).is_empty() { &[] } else { &value.operands }
+        if kinds(value).is_empty() {
+            &[]
+        } else {
+            &value.operands
+        }
     }
 
     /// Nearest first. Regrouping reaches far only through values that have no other use.
@@ -126,7 +143,10 @@ impl<'a> Targets<'a> {
         let (mut tree, mut pending) = (Vec::new(), VecDeque::from([(root, 0)]));
         while let Some((id, depth)) = pending.pop_front().filter(|_| tree.len() < TREE_SIZE) {
             for &operand in self.branches(id) {
-                let Some(word) = self.word(operand, index).filter(|word| !tree.contains(word)) else {
+                let Some(word) = self
+                    .word(operand, index)
+                    .filter(|word| !tree.contains(word))
+                else {
                     continue;
                 };
                 tree.push(word);
@@ -146,10 +166,20 @@ impl<'a> Targets<'a> {
         if self.seen.contains(&word) {
             return;
         }
-        let addresses = self.addresses.get(&words.shape(word)).into_iter().flatten().copied();
-        let fresh = addresses.chain([word]).filter(|word| self.seen.insert(*word));
-        let mut pending: Vec<_> =
-            fresh.filter_map(|word| self.values.get(&word)).flatten().copied().collect();
+        let addresses = self
+            .addresses
+            .get(&words.shape(word))
+            .into_iter()
+            .flatten()
+            .copied();
+        let fresh = addresses
+            .chain([word])
+            .filter(|word| self.seen.insert(*word));
+        let mut pending: Vec<_> = fresh
+            .filter_map(|word| self.values.get(&word))
+            .flatten()
+            .copied()
+            .collect();
         while let Some(value) = pending.pop().map(|id| &self.input.values[id]) {
             if matches!(
                 value.operation,
@@ -158,10 +188,16 @@ impl<'a> Targets<'a> {
                     | Operation::Select
                     | Operation::Compare { .. }
             ) {
-                let is_open =
-                    |id: &&ValueId| !self.sampled[**id].words.iter().any(|word| self.assumed.contains(word));
+                let is_open = |id: &&ValueId| {
+                    !self.sampled[**id]
+                        .words
+                        .iter()
+                        .any(|word| self.assumed.contains(word))
+                };
                 let absorbed = value.operands.iter().filter(is_open);
-                pending.extend(absorbed.filter(|id| !std::mem::replace(&mut self.is_absorbed[**id], true)));
+                pending.extend(
+                    absorbed.filter(|id| !std::mem::replace(&mut self.is_absorbed[**id], true)),
+                );
             }
         }
     }
@@ -171,38 +207,60 @@ impl<'a> Targets<'a> {
     }
 
     fn clues(fused: &Fused) -> impl Iterator<Item = (usize, Clue)> {
-        let sources = fused.sources.iter().take(3).filter_map(|source| match source {
-            Content::Known(word) => Some(Clue::Source(*word)),
-            Content::Unknown(_) | Content::Undefined => None,
-        });
+        let sources = fused
+            .sources
+            .iter()
+            .take(3)
+            .filter_map(|source| match source {
+                Content::Known(word) => Some(Clue::Source(*word)),
+                Content::Unknown(_) | Content::Undefined => None,
+            });
         let clues = sources.chain([Clue::Opcode(base_name(fused.instr.opcode))]);
         clues.filter_map(|clue| Some((fused.block?, clue)))
     }
 
     /// The first outstanding targets for each clue, rare clues first. Drops the settled ones that it meets.
     fn candidates(&mut self, fused: &Fused) -> Vec<usize> {
-        let mut clues: Vec<_> = Self::clues(fused).filter(|clue| self.by_clue.contains_key(clue)).collect();
+        let mut clues: Vec<_> = Self::clues(fused)
+            .filter(|clue| self.by_clue.contains_key(clue))
+            .collect();
         clues.sort_by_key(|clue| self.by_clue[clue].len());
         let mut candidates = Vec::new();
         for clue in clues {
             let mut list = self.by_clue.remove(&clue).unwrap_or_default();
             let popped = std::iter::from_fn(|| list.pop_front());
-            let first: Vec<_> =
-                popped.filter(|target| self.is_outstanding(&self.targets[*target])).take(WINDOW).collect();
-            first.iter().rev().for_each(|target| list.push_front(*target));
+            let first: Vec<_> = popped
+                .filter(|target| self.is_outstanding(&self.targets[*target]))
+                .take(WINDOW)
+                .collect();
+            first
+                .iter()
+                .rev()
+                .for_each(|target| list.push_front(*target));
             self.by_clue.insert(clue, list);
-            candidates
-                .extend(first.into_iter().filter(|target| !candidates.contains(target)).collect::<Vec<_>>());
+            candidates.extend(
+                first
+                    .into_iter()
+                    .filter(|target| !candidates.contains(target))
+                    .collect::<Vec<_>>(),
+            );
         }
         candidates
     }
 
     /// The values of the instruction's sources, and its result.
-    pub fn evaluate(&mut self, fused: &Fused, alu: &Alu, words: &mut Words) -> Option<(Choice, Word)> {
-        let plain = known_sources(fused).map(|sources| (sources.clone(), words.apply(alu, &sources)));
-        let is_certain =
-            |source: &Content| matches!(source, Content::Known(word) if self.is_certain(*word, words));
-        if plain.as_ref().is_some_and(|(_, result)| self.is_asked_for(*result, words))
+    pub fn evaluate(
+        &mut self,
+        fused: &Fused,
+        alu: &Alu,
+        words: &mut Words,
+    ) -> Option<(Choice, Word)> {
+        let plain =
+            known_sources(fused).map(|sources| (sources.clone(), words.apply(alu, &sources)));
+        let is_certain = |source: &Content| matches!(source, Content::Known(word) if self.is_certain(*word, words));
+        if plain
+            .as_ref()
+            .is_some_and(|(_, result)| self.is_asked_for(*result, words))
             || fused.sources.iter().all(is_certain)
         {
             return plain;
@@ -210,16 +268,23 @@ impl<'a> Targets<'a> {
         let mut near_miss = None;
         let bound = self.candidates(fused).into_iter().find_map(|target| {
             let target = &self.targets[target];
-            let options: Vec<_> =
-                fused.sources.iter().map(|source| self.options(*source, target, words)).collect();
+            let options: Vec<_> = fused
+                .sources
+                .iter()
+                .map(|source| self.options(*source, target, words))
+                .collect();
             let (sources, is_exact) = bind(alu, &fused.sources, &options, target.word, words)?;
             near_miss.get_or_insert_with(|| sources.clone());
             is_exact.then_some(sources)
         });
-        let Some(sources) = bound.or(near_miss) else { return plain };
+        let Some(sources) = bound.or(near_miss) else {
+            return plain;
+        };
         let result = words.apply(alu, &sources);
-        for (word, _) in
-            sources.iter().zip(&fused.sources).filter(|(word, source)| **source != Content::Known(**word))
+        for (word, _) in sources
+            .iter()
+            .zip(&fused.sources)
+            .filter(|(word, source)| **source != Content::Known(**word))
         {
             self.assumed.insert(*word);
             self.guessed.insert(result);
@@ -236,9 +301,9 @@ impl<'a> Targets<'a> {
         let tree = target.tree.iter().copied();
         match source {
             Content::Known(word) if self.is_certain(word, words) => vec![word],
-            Content::Known(word) => {
-                std::iter::once(word).chain(tree.filter(|other| !self.exact.contains(other))).collect()
-            }
+            Content::Known(word) => std::iter::once(word)
+                .chain(tree.filter(|other| !self.exact.contains(other)))
+                .collect(),
             Content::Unknown(_) | Content::Undefined => tree
                 .filter(|word| {
                     let is_elsewhere = self.seen.contains(word) && !self.assumed.contains(word)
@@ -251,22 +316,34 @@ impl<'a> Targets<'a> {
 
     /// Whether the instruction is one of the IR's pairs, just as it stands there.
     pub fn is_expected(&self, instr: &Instr, sources: &[Word], result: Word) -> bool {
-        self.by_word.get(&result).into_iter().flatten().take(WINDOW).map(|target| &self.targets[*target]).any(
-            |target| {
-                self.roots[target.root].groupings.iter().any(|(opcode, operands)| {
-                    let is_source = |id: &ValueId| {
-                        self.word(*id, target.index).is_some_and(|word| sources.contains(&word))
-                    };
-                    *opcode == base_name(instr.opcode) && operands.iter().all(is_source)
-                })
-            },
-        )
+        self.by_word
+            .get(&result)
+            .into_iter()
+            .flatten()
+            .take(WINDOW)
+            .map(|target| &self.targets[*target])
+            .any(|target| {
+                self.roots[target.root]
+                    .groupings
+                    .iter()
+                    .any(|(opcode, operands)| {
+                        let is_source = |id: &ValueId| {
+                            self.word(*id, target.index)
+                                .is_some_and(|word| sources.contains(&word))
+                        };
+                        *opcode == base_name(instr.opcode) && operands.iter().all(is_source)
+                    })
+            })
     }
 
     /// Call once all the code has been seen.
     pub fn standing(&mut self, fused: &Fused, words: &Words) -> Standing {
         if fused.is_confirmed {
-            return if fused.is_expected { Standing::Expected } else { Standing::Regrouped };
+            return if fused.is_expected {
+                Standing::Expected
+            } else {
+                Standing::Regrouped
+            };
         }
         if fused.sources.is_empty() {
             return Standing::Unknown("its operands are not modelled");
@@ -296,10 +373,19 @@ impl<'a> Targets<'a> {
     }
 
     /// What the code gives in place of `target`, if this instruction is surely meant to compute it.
-    fn meant_for(&self, fused: &Fused, sources: &[Word], target: &Target, words: &Words) -> Option<Word> {
+    fn meant_for(
+        &self,
+        fused: &Fused,
+        sources: &[Word],
+        target: &Target,
+        words: &Words,
+    ) -> Option<Word> {
         let root = self.roots[target.root].value;
-        let is_evidence = |word: &Word| self.is_certain(*word, words) && !self.guessed.contains(word);
-        let sources = sources.get(..3).filter(|sources| sources.iter().all(is_evidence))?;
+        let is_evidence =
+            |word: &Word| self.is_certain(*word, words) && !self.guessed.contains(word);
+        let sources = sources
+            .get(..3)
+            .filter(|sources| sources.iter().all(is_evidence))?;
         if !self.sampled[root].is_exact {
             return None;
         }
@@ -315,12 +401,17 @@ impl<'a> Targets<'a> {
         // Two values may have equal samples, and only a truth table repeats a source to fill its operands.
         let count = |all: &[Word], word: &Word| all.iter().filter(|other| *other == word).count();
         let needed = |word: &Word| if is_table { 1 } else { count(sources, word) };
-        if is_covered && sources.iter().all(|word| count(&used, word) >= needed(word)) {
+        if is_covered
+            && sources
+                .iter()
+                .all(|word| count(&used, word) >= needed(word))
+        {
             return fused.result;
         }
         // Or the code has all that the target needs, and yet stores or returns something else from it.
         let mut is_at_hand = |word| self.seen.contains(&word) || words.as_constant(word).is_some();
-        let is_shared = |word: &Word| words.as_constant(*word).is_none() && target.tree.contains(word);
+        let is_shared =
+            |word: &Word| words.as_constant(*word).is_none() && target.tree.contains(word);
         let is_replaced = self.input.values[root].is_output
             && sources.iter().any(is_shared)
             && self.is_covered(root, target.index, 2 * TREE_DEPTH, &mut is_at_hand);
@@ -358,9 +449,16 @@ fn address_parts(input: &SelectionInput) -> Vec<bool> {
     let mut is_part: Vec<_> = input.values.iter().map(|value| value.is_address).collect();
     let mut pending: Vec<_> = (0..is_part.len()).filter(|id| is_part[*id]).collect();
     while let Some(value) = pending.pop().map(|id| &input.values[id]) {
-        if matches!(value.operation, Operation::Binary(_) | Operation::Resize { .. } | Operation::Reinterpret)
-        {
-            pending.extend(value.operands.iter().filter(|id| !std::mem::replace(&mut is_part[**id], true)));
+        if matches!(
+            value.operation,
+            Operation::Binary(_) | Operation::Resize { .. } | Operation::Reinterpret
+        ) {
+            pending.extend(
+                value
+                    .operands
+                    .iter()
+                    .filter(|id| !std::mem::replace(&mut is_part[**id], true)),
+            );
         }
     }
     is_part

@@ -1,0 +1,272 @@
+//! What the source asks for and machine code does not show: fences, orderings, address spaces.
+//!
+//! The obligations follow "Memory Model" in AMDGPUUsage.
+
+use std::fmt;
+
+use bitflags::bitflags;
+
+use super::alias::Address;
+use super::hardware::Hardware;
+use super::opcode::Traits;
+use super::program::{OpId, Program};
+use crate::syntax::mir::{Facts, Instr, InstrId, MemFlags, Ordering};
+
+bitflags! {
+    /// What an operation does to memory.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub struct Touch: u16 {
+        const GLOBAL = 1 << 0;
+        const SCRATCH = 1 << 1;
+        const LDS = 1 << 2;
+        const GDS = 1 << 3;
+        const CONSTANT = 1 << 4;
+        const GENERIC = Self::GLOBAL.bits() | Self::SCRATCH.bits() | Self::LDS.bits();
+        const WRITES = 1 << 5;
+        const ATOMIC = 1 << 6;
+        const READS_AND_WRITES = 1 << 7;
+        /// Writes LDS, though it counts as a vector load.
+        const DIRECT = 1 << 8;
+        const WRITE_BACK = 1 << 9;
+        const INVALIDATE = 1 << 10;
+        const AGENT_SCOPE = 1 << 11;
+        /// The rest is a guess from the instruction.
+        const GUESSED = 1 << 12;
+        const COHERENT = 1 << 13;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scope {
+    Thread,
+    Wavefront,
+    Workgroup,
+    Cluster,
+    Agent,
+    System,
+}
+
+const SCOPE_NAMES: [(Scope, &str); 6] = [
+    (Scope::Thread, "singlethread"),
+    (Scope::Wavefront, "wavefront"),
+    (Scope::Workgroup, "workgroup"),
+    (Scope::Cluster, "cluster"),
+    (Scope::Agent, "agent"),
+    (Scope::System, "system"),
+];
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(SCOPE_NAMES[*self as usize].1)
+    }
+}
+
+/// A fence, or the ordering of an atomic access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Order {
+    pub acquires: bool,
+    pub releases: bool,
+    pub is_sequential: bool,
+    pub scope: Scope,
+    /// The address spaces that it orders.
+    pub spaces: Touch,
+    /// It orders accesses to different address spaces with each other.
+    pub crosses_spaces: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Fence {
+    pub op: OpId,
+    pub is_after: bool,
+    pub order: Order,
+}
+
+/// What an instruction's memory operands say.
+#[derive(Clone, Debug)]
+pub struct Memory {
+    pub spaces: Touch,
+    pub is_volatile: bool,
+    pub is_invariant: bool,
+    pub order: Option<Order>,
+    pub instr: Option<InstrId>,
+    /// Only where a rule will ask for them.
+    pub addresses: Vec<Address>,
+    /// Equal for accesses with the same addresses.
+    pub site: u16,
+}
+
+const ALL_SPACES: Touch = Touch::GENERIC.union(Touch::GDS);
+
+fn space(number: u32) -> Touch {
+    match number {
+        0 => Touch::GENERIC,
+        2 => Touch::GDS,
+        3 => Touch::LDS,
+        5 => Touch::SCRATCH,
+        1 | 7..=9 => Touch::GLOBAL,
+        _ => Touch::CONSTANT,
+    }
+}
+
+impl Order {
+    fn new(ordering: Ordering, scope_name: &str, own_spaces: Touch) -> Option<Order> {
+        let within_space = scope_name
+            .strip_suffix("one-as")
+            .map(|name| name.trim_end_matches('-'));
+        let scope = match within_space.unwrap_or(scope_name) {
+            "" => Scope::System,
+            name => SCOPE_NAMES.iter().find(|(_, known)| *known == name)?.0,
+        };
+        // Nobody beyond this scope can see the location.
+        let widest = match own_spaces {
+            spaces if Touch::SCRATCH.contains(spaces) => Scope::Thread,
+            spaces if (Touch::SCRATCH | Touch::LDS).contains(spaces) => Scope::Workgroup,
+            spaces if (Touch::SCRATCH | Touch::LDS | Touch::GDS).contains(spaces) => Scope::Agent,
+            _ => Scope::System,
+        };
+        Some(Order {
+            acquires: ordering.acquires(),
+            releases: ordering.releases(),
+            is_sequential: ordering == Ordering::SeqCst,
+            scope: scope.min(widest),
+            spaces: if within_space.is_some() {
+                own_spaces
+            } else {
+                ALL_SPACES
+            },
+            crosses_spaces: within_space.is_none(),
+        })
+    }
+
+    pub(super) fn of_fence(instr: &Instr, facts: &Facts) -> Option<Order> {
+        let mut numbers = instr.immediates();
+        let ordering = Ordering::from_fence_operand(numbers.next()?)?;
+        let order = Order::new(
+            ordering,
+            facts
+                .scope_names
+                .get(usize::try_from(numbers.next()?).ok()?)?,
+            ALL_SPACES,
+        )?;
+        // The tag had its shorter name up to LLVM 21.
+        let prefix = if facts.options.llvm_major < 22 {
+            "amdgpu-as"
+        } else {
+            "amdgpu-synchronize-as"
+        };
+        let tags = facts
+            .tags_of(instr)
+            .iter()
+            .filter(|(own, _)| own == prefix || own == "amdgpu-synchronize-as");
+        let named = tags.fold(Touch::empty(), |spaces, (_, name)| match name.as_str() {
+            "local" => spaces | Touch::LDS,
+            "global" => spaces | Touch::GLOBAL,
+            _ => spaces,
+        });
+        Some(Order {
+            spaces: if named.is_empty() {
+                order.spaces
+            } else {
+                named
+            },
+            ..order
+        })
+    }
+
+    pub(super) fn covers_global(self, hardware: &Hardware, is_release: bool) -> bool {
+        let in_workgroup =
+            hardware.workgroup_spans_caches || is_release && hardware.workgroup_release_drains;
+        self.spaces.contains(Touch::GLOBAL)
+            && (self.scope > Scope::Workgroup || self.scope == Scope::Workgroup && in_workgroup)
+    }
+
+    /// All waves see LDS accesses in one order, so only another address space can overtake them.
+    pub(super) fn covers_lds(self, hardware: &Hardware) -> bool {
+        let has_lds = self.spaces.contains(Touch::LDS) && !hardware.splits_workgroups;
+        has_lds && self.scope >= Scope::Workgroup && self.crosses_spaces
+    }
+
+    pub(super) fn covers_gds(self) -> bool {
+        self.spaces.contains(Touch::GDS) && self.scope >= Scope::Agent && self.crosses_spaces
+    }
+
+    /// 150887
+    pub(super) fn covers_direct_loads(self) -> bool {
+        self.spaces.contains(Touch::LDS) && self.scope >= Scope::Workgroup
+    }
+}
+
+impl Memory {
+    pub(super) fn of(instr: &Instr, facts: &Facts) -> Option<Memory> {
+        let own_spaces = instr
+            .memory
+            .iter()
+            .map(|operand| space(operand.address_space))
+            .reduce(Touch::union)?;
+        let is_never_private = own_spaces == Touch::GENERIC
+            && (0..instr.memory.len()).all(|position| {
+                facts
+                    .access(instr, position)
+                    .is_some_and(|access| access.is_never_private)
+            });
+        let order = instr.memory.iter().find_map(|operand| {
+            let mut order = Order::new(operand.ordering?, operand.scope.unwrap_or(""), own_spaces)?;
+            order.acquires |= operand.failure_ordering.is_some_and(Ordering::acquires);
+            order.releases |= operand.failure_ordering.is_some_and(Ordering::releases);
+            Some(order)
+        });
+        Some(Memory {
+            spaces: if is_never_private {
+                own_spaces - Touch::SCRATCH
+            } else {
+                own_spaces
+            },
+            is_volatile: instr
+                .memory
+                .iter()
+                .any(|operand| operand.flags.contains(MemFlags::VOLATILE)),
+            is_invariant: instr
+                .memory
+                .iter()
+                .all(|operand| operand.flags.contains(MemFlags::INVARIANT)),
+            order,
+            instr: instr.id,
+            addresses: Vec::new(),
+            site: 0,
+        })
+    }
+}
+
+impl Program<'_> {
+    /// For MIR that never passed the memory legalizer, and so owes nothing to the memory model.
+    pub fn forget_orderings(&mut self) {
+        self.fences.clear();
+        for memory in &mut self.memory {
+            (memory.order, memory.is_volatile) = (None, false);
+        }
+    }
+
+    /// Whether some fence orders LDS alone, at a scope wider than the work-group.
+    pub fn has_wide_local_fence(&self) -> bool {
+        self.fences
+            .iter()
+            .any(|fence| fence.order.spaces == Touch::LDS && fence.order.scope > Scope::Workgroup)
+    }
+
+    pub(super) fn add_fence(&mut self, fence: Fence) {
+        self.ops[fence.op as usize].traits |= Traits::FENCED;
+        self.fences.insert(
+            self.fences.partition_point(|other| other.op <= fence.op),
+            fence,
+        );
+    }
+
+    pub(super) fn fences_at(&self, op: OpId, is_after: bool) -> impl Iterator<Item = Order> {
+        let from = self.fences.partition_point(|fence| fence.op < op);
+        let own = self.fences[from..]
+            .iter()
+            .take_while(move |fence| fence.op == op);
+        own.filter(move |fence| fence.is_after == is_after)
+            .map(|fence| fence.order)
+    }
+}

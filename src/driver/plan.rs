@@ -1,0 +1,231 @@
+//! Turns paths and flags into jobs.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use super::run_line::{RunLine, run_lines};
+use crate::check::{Input, Job, Kind, Task};
+use crate::llvm::Flags;
+use crate::syntax::mir::{Reg, RegOperand, parse_module};
+
+/// The target flags of the command line.
+#[derive(Clone, Debug, Default)]
+pub struct TargetChoice {
+    /// With any, each file gets one job for each, whatever its RUN lines say.
+    pub cpus: Vec<String>,
+    /// In `llc`'s spelling. They apply on top of each RUN line.
+    pub arguments: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skipped {
+    pub file: String,
+    pub line: u32,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unreadable {
+    pub file: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub files: u64,
+    pub jobs: Vec<Job>,
+    pub skipped: Vec<Skipped>,
+    pub unreadable: Vec<Unreadable>,
+    pub shard: Option<super::Shard>,
+}
+
+pub fn plan(paths: &[PathBuf], choice: &TargetChoice, task: Task) -> Plan {
+    let mut plan = Plan::default();
+    let mut seen = rustc_hash::FxHashSet::default();
+    for found in paths.iter().flat_map(|path| inputs_under(path, task)) {
+        if found.as_ref().is_ok_and(|input| !seen.insert(input.name())) {
+            continue;
+        }
+        plan.files += 1;
+        let added = found.and_then(|input| {
+            // Only IR and MIR have RUN lines, and a library can be large.
+            let is_compiled = matches!(
+                Kind::of_extension(Path::new(&input.name())),
+                Some(Kind::Assembly | Kind::Binary)
+            );
+            let bytes = if is_compiled {
+                Ok(Vec::new())
+            } else {
+                input.read()
+            };
+            let bytes = bytes.map_err(|reason| Unreadable {
+                file: input.name(),
+                reason,
+            })?;
+            plan.add(input, &bytes, choice, task);
+            Ok(())
+        });
+        plan.unreadable.extend(added.err());
+    }
+    plan
+}
+
+fn inputs_under(path: &Path, task: Task) -> Vec<Result<Input, Unreadable>> {
+    let unreadable = |path: &Path, reason| Unreadable {
+        file: path.to_string_lossy().into_owned(),
+        reason,
+    };
+    if path == Path::new("-") {
+        return vec![Input::from_stdin().map_err(|reason| unreadable(path, reason))];
+    }
+    if !path.is_dir() {
+        return vec![named_input(path).map_err(|reason| unreadable(path, reason))];
+    }
+    let is_input = |path: &Path| match Kind::of_extension(path) {
+        Some(Kind::Assembly | Kind::Binary) => task == Task::Verify,
+        kind => kind.is_some(),
+    };
+    let entries = WalkDir::new(path)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter();
+    let input = |entry: Result<walkdir::DirEntry, walkdir::Error>| match entry {
+        Ok(entry) => (entry.file_type().is_file() && is_input(entry.path()))
+            .then(|| Ok(Input::File(entry.into_path().into()))),
+        Err(error) => {
+            let reason = error
+                .io_error()
+                .map_or("it is a loop of symbolic links".to_owned(), |io| {
+                    format!("cannot read it: {io}")
+                });
+            Some(Err(unreadable(error.path().unwrap_or(path), reason)))
+        }
+    };
+    entries.filter_map(input).collect()
+}
+
+/// A pipe, such as a shell's `<(...)`, can be read only once and only by this process.
+fn named_input(path: &Path) -> Result<Input, String> {
+    let file = Input::File(path.into());
+    if path.is_file() {
+        Ok(file)
+    } else {
+        Ok(Input::Memory {
+            name: file.name(),
+            bytes: file.read()?,
+        })
+    }
+}
+
+impl Plan {
+    pub fn add(&mut self, input: Input, bytes: &[u8], choice: &TargetChoice, task: Task) {
+        let kind = input.kind(bytes);
+        let text = String::from_utf8_lossy(if matches!(kind, Kind::Ir | Kind::Mir) {
+            bytes
+        } else {
+            &[]
+        });
+        let lines = run_lines(&text);
+        let mut targets = Vec::new();
+        if !choice.cpus.is_empty() {
+            targets.extend(
+                choice
+                    .cpus
+                    .iter()
+                    .map(|cpu| (None, flags_for_cpu(cpu, &lines, &text))),
+            );
+        } else if lines.is_empty() {
+            targets.push((None, Flags::default()));
+        } else {
+            for RunLine { line, flags } in lines {
+                match flags {
+                    Ok(flags) => targets.push((Some(line), with_default_cpu(flags))),
+                    Err(reason) => self.skipped.push(Skipped {
+                        file: input.name(),
+                        line,
+                        reason,
+                    }),
+                }
+            }
+        }
+        let first = self.jobs.len();
+        for (run_line, mut flags) in targets {
+            choice
+                .arguments
+                .iter()
+                .for_each(|argument| flags.add(argument));
+            // Assembly needs the rest of the pipeline too.
+            if let Some(first) = flags.only_passes.first().filter(|_| task == Task::Compile) {
+                flags.add(&format!("-start-before={first}"));
+                flags.only_passes.clear();
+            }
+            if kind == Kind::Mir
+                && (matches!(task, Task::Check | Task::Compile) || run_line.is_some())
+            {
+                choose_start(&mut flags, &text);
+            }
+            if !self.jobs[first..].iter().any(|job| job.flags == flags) {
+                self.jobs.push(Job {
+                    input: input.clone(),
+                    flags,
+                    run_line,
+                });
+            }
+        }
+    }
+}
+
+/// RUN lines still tell the triple, and which passes a MIR test is written for.
+fn flags_for_cpu(cpu: &str, lines: &[RunLine], text: &str) -> Flags {
+    let first = lines.iter().find_map(|line| line.flags.as_ref().ok());
+    Flags {
+        cpu: Some(cpu.to_owned()),
+        overrides_functions: true,
+        triple: first
+            .and_then(|flags| flags.triple.clone())
+            .filter(|_| !text.contains("target triple")),
+        only_passes: first
+            .map(|flags| flags.only_passes.clone())
+            .unwrap_or_default(),
+        ..Flags::default()
+    }
+}
+
+/// A RUN line without `-mcpu` asks for what `llc` does then.
+fn with_default_cpu(mut flags: Flags) -> Flags {
+    flags.cpu.get_or_insert_default();
+    flags
+}
+
+/// MIR does not say where in the pipeline it was printed, so go by what it holds.
+fn choose_start(flags: &mut Flags, text: &str) {
+    if !flags.only_passes.is_empty()
+        || flags
+            .arguments
+            .iter()
+            .any(|argument| argument.contains("-start-"))
+    {
+        return;
+    }
+    let Ok(module) = parse_module(text) else {
+        return;
+    };
+    let instrs = || {
+        module
+            .functions
+            .iter()
+            .flat_map(|function| function.instrs())
+    };
+    let is_virtual = |operand: &RegOperand| matches!(operand.reg, Reg::Virtual(_) | Reg::Named(_));
+    let start = if instrs().any(|instr| instr.opcode.starts_with("G_")) {
+        flags.global_isel = true;
+        "legalizer"
+    } else if instrs().any(|instr| instr.regs().any(is_virtual)) {
+        "finalize-isel"
+    } else {
+        "si-memory-legalizer"
+    };
+    flags.add(&format!("-start-before={start}"));
+}

@@ -1,0 +1,99 @@
+//! The assembler's integer expressions.
+
+use rustc_hash::FxHashMap;
+
+use super::operand::name_length;
+
+/// The values that `.set` and `=` have given so far.
+pub(super) type Symbols = FxHashMap<String, i64>;
+
+type Operation = fn(i64, i64) -> Option<i64>;
+
+/// With the GNU assembler's precedence, in which `|` binds more tightly than `+`.
+const OPERATORS: [(&str, u8, Operation); 10] = [
+    ("<<", 3, |a, b| a.checked_shl(b.try_into().ok()?)),
+    (">>", 3, |a, b| a.checked_shr(b.try_into().ok()?)),
+    ("*", 3, i64::checked_mul),
+    ("/", 3, i64::checked_div),
+    ("%", 3, i64::checked_rem),
+    ("|", 2, |a, b| Some(a | b)),
+    ("&", 2, |a, b| Some(a & b)),
+    ("^", 2, |a, b| Some(a ^ b)),
+    ("+", 1, i64::checked_add),
+    ("-", 1, i64::checked_sub),
+];
+const MAX_NESTING: u8 = 32;
+
+/// `None` unless the whole text is an expression whose symbols all have values.
+pub(super) fn evaluate(text: &str, symbols: &Symbols) -> Option<i64> {
+    let mut reader = Reader {
+        rest: text,
+        symbols,
+    };
+    let value = reader.expression(0, 0)?;
+    reader.rest.trim_ascii().is_empty().then_some(value)
+}
+
+struct Reader<'a> {
+    rest: &'a str,
+    symbols: &'a Symbols,
+}
+
+impl Reader<'_> {
+    /// ```text
+    /// expression := term {operator term}
+    /// ```
+    fn expression(&mut self, looser: u8, nesting: u8) -> Option<i64> {
+        let mut value = self.term(nesting)?;
+        while !self.rest.is_empty() {
+            self.rest = self.rest.trim_ascii_start();
+            let next = OPERATORS
+                .iter()
+                .find(|row| row.1 > looser && self.rest.starts_with(row.0));
+            let Some((sign, precedence, apply)) = next else {
+                break;
+            };
+            self.rest = &self.rest[sign.len()..];
+            value = apply(value, self.expression(*precedence, nesting)?)?;
+        }
+        Some(value)
+    }
+
+    /// ```text
+    /// term := ("-" | "+" | "~") term | "(" expression ")" | number | symbol
+    /// ```
+    fn term(&mut self, nesting: u8) -> Option<i64> {
+        let text = self.rest.trim_ascii_start();
+        let first = text.bytes().next().filter(|_| nesting < MAX_NESTING)?;
+        let length = if b"-+~(".contains(&first) {
+            1
+        } else {
+            name_length(text)
+        };
+        self.rest = &text[length..];
+        match first {
+            b'-' => self.term(nesting + 1)?.checked_neg(),
+            b'+' => self.term(nesting + 1),
+            b'~' => Some(!self.term(nesting + 1)?),
+            b'(' => {
+                let value = self.expression(0, nesting + 1)?;
+                self.rest = self.rest.trim_ascii_start().strip_prefix(')')?;
+                Some(value)
+            }
+            b'0'..=b'9' => number(&text[..length]),
+            _ => self.symbols.get(&text[..length]).copied(),
+        }
+    }
+}
+
+fn number(text: &str) -> Option<i64> {
+    let (radix, digits) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &text[2..]),
+        [b'0', _, ..] => (8, text),
+        _ => (10, text),
+    };
+    u64::from_str_radix(digits, radix)
+        .ok()
+        .map(|bits| bits as i64)
+}

@@ -1,0 +1,419 @@
+//! Lines to statements: comments, labels, directives and instructions.
+
+use std::borrow::Cow;
+use std::mem::take;
+
+use rustc_hash::FxHashSet;
+
+use super::expression::{Symbols, evaluate};
+use super::operand::{name_length, parse_operands};
+use super::split::{Declarations, split_into_functions};
+use super::{Body, Location, Module, Statement};
+
+/// Directives whose lines, up to the closing one, are not code.
+const BLOCKS: [(&str, &str); 7] = [
+    (".amdhsa_kernel", ".end_amdhsa_kernel"),
+    (".amd_kernel_code_t", ".end_amd_kernel_code_t"),
+    (".amdgpu_metadata", ".end_amdgpu_metadata"),
+    (".amdgpu_pal_metadata", ".end_amdgpu_pal_metadata"),
+    (".amd_amdgpu_hsa_metadata", ".end_amd_amdgpu_hsa_metadata"),
+    (
+        ".amdgpu_code_object_metadata",
+        ".end_amdgpu_code_object_metadata",
+    ),
+    (".macro", ".endm"),
+];
+/// Prefixes of the directives that put nothing but padding among the instructions.
+const HARMLESS: [&str; 24] = [
+    ".p2align",
+    ".align",
+    ".balign",
+    ".cfi_",
+    ".amd",
+    ".hsa_",
+    ".weak",
+    ".hidden",
+    ".protected",
+    ".internal",
+    ".local",
+    ".extern",
+    ".ident",
+    ".addrsig",
+    ".comm",
+    ".lcomm",
+    ".loc_",
+    ".prefalign",
+    ".reloc",
+    ".altmacro",
+    ".noaltmacro",
+    ".purgem",
+    ".print",
+    ".warning",
+];
+const NOP_ENCODING: &str = "0xbf800000";
+
+/// Never fails: what cannot be read becomes a `Body::Opaque` in its function.
+pub fn parse(text: &str) -> Module<'_> {
+    let Parser {
+        mut module,
+        statements,
+        declarations,
+        ..
+    } = Parser::read(text);
+    module.functions = split_into_functions(statements, &declarations);
+    module
+}
+
+/// For LLVM's own output, which declares all about a function before its end: hands over the module
+/// with one function's code at a time, so that memory does not grow with the text.
+pub fn parse_by_function<'a>(text: &'a str, mut visit: impl FnMut(&Module<'a>)) {
+    let mut parser = Parser::default();
+    for line in text.lines().map(str::trim_ascii) {
+        parser.read_line(line);
+        if line.starts_with(".size") && line.contains(".Lfunc_end") {
+            let (statements, declarations) =
+                (take(&mut parser.statements), take(&mut parser.declarations));
+            parser.module.functions = split_into_functions(statements, &declarations);
+            visit(&parser.module);
+        }
+    }
+}
+
+/// The statements of a piece of inline assembly.
+pub fn parse_fragment(text: &str) -> Vec<Statement<'_>> {
+    Parser::read(text).statements
+}
+
+#[derive(Default)]
+struct Parser<'a> {
+    module: Module<'a>,
+    statements: Vec<Statement<'a>>,
+    declarations: Declarations<'a>,
+    symbols: Symbols,
+    macros: FxHashSet<&'a str>,
+    line: u32,
+    location: Option<Location>,
+    in_comment: bool,
+    in_data: bool,
+    /// `in_data` of the sections that `.previous` and `.popsection` return to.
+    was_in_data: bool,
+    section_stack: Vec<bool>,
+    /// How many `.if` and `.rept` are open.
+    expansions: u32,
+    /// The directive that ends the open block, and the argument of the one that began it.
+    block: Option<(&'static str, &'a str)>,
+}
+
+impl<'a> Parser<'a> {
+    fn read(text: &'a str) -> Self {
+        let mut parser = Parser::default();
+        text.lines()
+            .for_each(|line| parser.read_line(line.trim_ascii()));
+        if parser.in_comment || parser.block.is_some() {
+            parser.push(
+                "the end of the file".into(),
+                Body::Opaque("comes inside a comment or a block"),
+            );
+        }
+        parser
+    }
+
+    fn read_line(&mut self, line: &'a str) {
+        self.line += 1;
+        if let Some((end, name)) = self.block {
+            if line
+                .get(..end.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(end))
+            {
+                self.block = None;
+            } else if line
+                .strip_prefix(".amdhsa_tg_split")
+                .is_some_and(|on| on.trim_ascii().starts_with('1'))
+            {
+                self.declarations.split_kernels.insert(name);
+            }
+            return;
+        }
+        let (code, continued, comment) = self.strip_comments(line);
+        match code {
+            "" if comment.starts_with(";;#ASMSTART") => self.push(line.into(), Body::InlineStart),
+            "" if comment.starts_with(";;#ASMEND") => self.push(line.into(), Body::InlineEnd),
+            "" if comment == "; return to shader part epilog" => {
+                self.push(line.into(), Body::Epilog)
+            }
+            _ if continued.is_empty() => self.code(code, comment),
+            // Only an instruction has operands for a comment to stand between.
+            _ => {
+                let whole = format!("{}{continued}", self.labels(code));
+                self.instruction(whole.trim_ascii().to_owned().into(), comment);
+            }
+        }
+    }
+
+    /// The line's first stretch of code, any code after a comment that interrupts it, and the comment that ends the line.
+    fn strip_comments(&mut self, line: &'a str) -> (&'a str, String, &'a str) {
+        let (mut code, mut continued, mut rest) = ("", String::new(), line);
+        loop {
+            if self.in_comment {
+                let Some((_, after)) = rest.split_once("*/") else {
+                    return (code, continued, "");
+                };
+                (rest, self.in_comment) = (after, false);
+            }
+            let (piece, comment) = rest.split_at(comment_start(rest));
+            match piece.trim_ascii() {
+                "" => {}
+                piece if code.is_empty() => code = piece,
+                piece => continued.extend([if piece.starts_with(',') { "" } else { " " }, piece]),
+            }
+            let Some(inside) = comment.strip_prefix("/*") else {
+                return (code, continued, comment);
+            };
+            (rest, self.in_comment) = (inside, true);
+        }
+    }
+
+    /// ```text
+    /// code := {label ":"} [directive | symbol "=" expression | instruction]
+    /// ```
+    fn code(&mut self, code: &'a str, comment: &str) {
+        if let Some(name) = listing_label(code) {
+            self.declarations.listed.insert(name);
+            return self.push(name.into(), Body::Label);
+        }
+        if code.starts_with("Disassembly of section") || code.ends_with("file format elf64-amdgpu")
+        {
+            return;
+        }
+        let code = self.labels(code);
+        let (name, rest) = code.split_at(name_length(code));
+        match rest.trim_ascii_start().strip_prefix('=') {
+            _ if code.is_empty() || code == "..." => {}
+            Some(value) => self.assign(name, value),
+            None if name.starts_with('.') => self.directive(code, name, rest.trim_ascii()),
+            None => self.instruction(code.into(), comment),
+        }
+    }
+
+    /// Takes the labels at the start of `code`, and returns the rest.
+    fn labels(&mut self, mut code: &'a str) -> &'a str {
+        loop {
+            let (name, rest) = quoted(code).unwrap_or_else(|| code.split_at(name_length(code)));
+            match rest.trim_ascii_start().strip_prefix(':') {
+                Some(rest) if !name.is_empty() => {
+                    self.module.is_from_llvm |= name.starts_with(".Lfunc_end");
+                    self.push(name.into(), Body::Label);
+                    code = rest.trim_ascii_start();
+                }
+                _ => return code,
+            }
+        }
+    }
+
+    fn instruction(&mut self, text: Cow<'a, str>, comment: &str) {
+        let body = if self.expansions > 0 {
+            Body::Opaque("is inside an `.if` or a repetition, which wavediff does not expand")
+        } else if !self.macros.is_empty() && self.macros.contains(&text[..name_length(&text)]) {
+            Body::Opaque("is a macro, which wavediff does not expand")
+        } else {
+            parse_operands(&text, &self.symbols).map_or_else(Body::Opaque, Body::Instruction)
+        };
+        // Code in a data section is more likely our misreading of the section than dead.
+        self.in_data = false;
+        self.push(text, body);
+        let digits = comment
+            .strip_prefix("// ")
+            .and_then(|rest| rest.split_once(':'))
+            .map(|parts| parts.0);
+        if let Some((statement, digits)) = self
+            .statements
+            .last_mut()
+            .zip(digits.filter(|all| all.len() >= 8))
+        {
+            statement.address = u64::from_str_radix(digits, 16).ok();
+        }
+    }
+
+    fn push(&mut self, text: Cow<'a, str>, body: Body) {
+        if !self.in_data {
+            self.statements.push(Statement {
+                line: self.line,
+                text,
+                body,
+                address: None,
+                location: self.location,
+            });
+        }
+    }
+
+    fn assign(&mut self, name: &str, expression: &str) {
+        // LLVM sets a dozen `kernel.property` symbols for each function, which no instruction uses.
+        if self.module.is_from_llvm && name.contains('.') {
+            return;
+        }
+        match evaluate(expression, &self.symbols).filter(|_| self.expansions == 0) {
+            Some(value) => self.symbols.insert(name.to_owned(), value),
+            None => self.symbols.remove(name),
+        };
+    }
+
+    fn directive(&mut self, whole: &'a str, name: &str, arguments: &'a str) {
+        let (first, others) = match quoted(arguments) {
+            Some((first, rest)) => (first, rest.split_once(',').map_or("", |(_, others)| others)),
+            None => arguments.split_once(',').unwrap_or((arguments, "")),
+        };
+        let first = first.trim_ascii();
+        let name = lower_case(name);
+        match &*name {
+            ".loc" => self.location = location(arguments),
+            ".set" | ".equ" | ".equiv" => self.assign(first, others),
+            ".type" if others.contains("function") => {
+                drop(self.declarations.functions.insert(first))
+            }
+            ".globl" | ".global" => drop(self.declarations.globals.insert(first)),
+            ".amdgpu_hsa_kernel" => drop(self.declarations.kernels.insert(first)),
+            ".size" => {
+                self.declarations.ends.insert(first, self.line);
+                self.location = None;
+            }
+            ".type" | ".end" => {}
+            ".file" => self.module.files.extend(file(arguments)),
+            ".amdgcn_target" | ".amd_amdgpu_isa" => self.module.gpu = processor(first),
+            ".hsa_code_object_isa" => self.module.gpu = numbered_processor(arguments),
+            ".text" | ".data" | ".bss" | ".rodata" => self.enter_section(&name, ""),
+            ".section" => self.enter_section(first, others),
+            ".pushsection" => {
+                self.section_stack.push(self.in_data);
+                self.enter_section(first, others);
+            }
+            ".popsection" => self.in_data = self.section_stack.pop().unwrap_or(false),
+            ".previous" => std::mem::swap(&mut self.in_data, &mut self.was_in_data),
+            ".rept" | ".rep" | ".irp" | ".irpc" => self.expansions += 1,
+            ".endr" | ".endif" => self.expansions = self.expansions.saturating_sub(1),
+            ".else" | ".elseif" => {}
+            ".fill" if arguments.ends_with(NOP_ENCODING) => {}
+            name if name.starts_with(".if") => self.expansions += 1,
+            name => self.other_directive(whole, name, first),
+        }
+    }
+
+    fn other_directive(&mut self, whole: &'a str, name: &str, first: &'a str) {
+        self.block = BLOCKS
+            .iter()
+            .find(|(start, _)| *start == name)
+            .map(|(_, end)| (*end, first));
+        match name {
+            ".macro" => drop(self.macros.insert(&first[..name_length(first)])),
+            ".amdhsa_kernel" => drop(self.declarations.kernels.insert(first)),
+            _ if self.in_data || HARMLESS.iter().any(|prefix| name.starts_with(prefix)) => {}
+            _ => self.push(
+                whole.into(),
+                Body::Opaque("is a directive that may stand for instructions"),
+            ),
+        }
+    }
+
+    fn enter_section(&mut self, name: &str, flags: &str) {
+        let is_code = name.contains("text")
+            || flags
+                .split(',')
+                .next()
+                .is_some_and(|flags| flags.contains('x'));
+        self.was_in_data = std::mem::replace(&mut self.in_data, !is_code);
+    }
+}
+
+fn lower_case(text: &str) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        text.to_ascii_lowercase().into()
+    } else {
+        text.into()
+    }
+}
+
+/// The string that `text` starts with, its escapes left as they are, and what follows it.
+fn quoted(text: &str) -> Option<(&str, &str)> {
+    let inner = text.strip_prefix('"')?;
+    let mut is_escaped = false;
+    let end = inner.bytes().position(|byte| {
+        let ends = byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        ends
+    })?;
+    Some((&inner[..end], &inner[end + 1..]))
+}
+
+/// The length of the line if it has no comment.
+fn comment_start(line: &str) -> usize {
+    let bytes = line.as_bytes();
+    let mut in_string = false;
+    let start = memchr::memchr3_iter(b';', b'/', b'"', bytes).find(|&at| {
+        in_string ^= bytes[at] == b'"' && !bytes[..at].ends_with(b"\\");
+        !in_string && matches!(bytes[at..], [b';', ..] | [b'/', b'/' | b'*', ..])
+    });
+    if line.starts_with('#') {
+        0
+    } else {
+        start.unwrap_or(line.len())
+    }
+}
+
+/// `0000000000001600 <name>:`, as `llvm-objdump` prints a symbol.
+fn listing_label(code: &str) -> Option<&str> {
+    let (address, name) = code.strip_suffix(">:")?.split_once('<')?;
+    address
+        .trim_ascii()
+        .bytes()
+        .all(|byte| byte.is_ascii_hexdigit())
+        .then_some(name)
+}
+
+/// `amdgcn-amd-amdhsa--gfx90a:xnack-`, or `...-gfx900+xnack` from older compilers.
+fn processor(target: &str) -> Option<String> {
+    let name = target
+        .find("gfx")
+        .map(|start| &target[start..])
+        .or(target.splitn(5, '-').nth(4))?;
+    name.split([':', '+'])
+        .next()
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+}
+
+/// `9,0,6,"AMD","AMDGPU"`
+fn numbered_processor(arguments: &str) -> Option<String> {
+    let mut numbers = arguments
+        .split(',')
+        .map(|number| number.trim_ascii().parse::<u8>().ok());
+    Some(format!(
+        "gfx{}{}{:x}",
+        numbers.next()??,
+        numbers.next()??,
+        numbers.next()??
+    ))
+}
+
+/// `1 14 3 prologue_end`
+fn location(arguments: &str) -> Option<Location> {
+    let mut numbers = arguments
+        .split_ascii_whitespace()
+        .map(|number| number.parse().ok());
+    let (file, line) = (numbers.next()??, numbers.next()??);
+    (line > 0).then(|| Location {
+        file,
+        line,
+        column: numbers.next().flatten().unwrap_or(0),
+    })
+}
+
+/// `1 "folder" "name" md5 0x...`, where the folder is optional.
+fn file(arguments: &str) -> Option<(u32, &str)> {
+    let mut pieces = arguments.split('"');
+    let number = pieces.next()?.trim_ascii().parse().ok()?;
+    let first = pieces.next()?;
+    let second = pieces
+        .next()
+        .filter(|gap| gap.trim_ascii().is_empty())
+        .and(pieces.next());
+    Some((number, second.unwrap_or(first)))
+}

@@ -1,0 +1,4 @@
+//! Text and bytes to syntax, and back. Nothing here knows what an instruction means.
+
+pub mod asm;
+pub mod mir;
