@@ -14,4 +14,5 @@ pub(super) use compiled::{Prover, late_program};
 pub use known_bugs::KNOWN_BUGS;
 pub(super) use opinion::{is_memory_models, second_opinion};
 pub use rules::RULES;
+pub use standing::list_code_objects;
 pub(super) use standing::{run_uncompiled, takes_as_it_stands};

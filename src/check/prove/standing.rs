@@ -7,7 +7,7 @@ use crate::check::{Job, Kind, Outcome, Settings};
 use crate::checks::waits::{EXPERT_MODE, Gap, Hardware, Program};
 use crate::gpu::Gpu;
 use crate::llvm::{self, Disassembler, Error, Flags, Source};
-use crate::syntax::asm::{self, CodeObject};
+use crate::syntax::asm::{self, CodeObject, ObjectPlace};
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 /// The name under which code before any label is reported.
@@ -47,7 +47,7 @@ pub(in crate::check) fn run_uncompiled(
     };
     let result = match kind {
         Kind::Assembly => reader.assembly(&String::from_utf8_lossy(&bytes)),
-        Kind::Binary => reader.binary(&bytes),
+        Kind::Binary => reader.binary(&bytes, None),
         _ => reader.mir(&job.source(kind, bytes)?),
     };
     let mut outcome = Outcome {
@@ -58,6 +58,23 @@ pub(in crate::check) fn run_uncompiled(
     outcome.label_findings(job, settings);
     publish(outcome);
     result
+}
+
+/// Each code object of a binary, with its GPU if it can be read. A job can take one alone.
+pub fn list_code_objects(bytes: &[u8]) -> Vec<(ObjectPlace, Option<&'static Gpu>)> {
+    let mut list = Vec::new();
+    asm::entries(bytes, llvm::decompress_bundle, None, &mut |entry| {
+        list.push((entry.place, entry.bytes.and_then(asm::gpu_of).ok()));
+    });
+    list
+}
+
+pub(in crate::check) fn maker_of(module: &asm::Module) -> Maker {
+    if module.is_from_llvm || module.llvm_major.is_some() {
+        Maker::Llvm(module.llvm_major)
+    } else {
+        Maker::Other
+    }
 }
 
 /// The hardware that a GPU and a job's flags come to.
@@ -97,22 +114,14 @@ impl Reader<'_, '_> {
 
     pub fn assembly(&mut self, text: &str) -> Result<(), Error> {
         let module = asm::parse(text);
-        let gpu = match (self.chosen_gpu()?, &module.gpu) {
-            (_, None) if module.functions.is_empty() => {
-                return rejected("the file holds no instructions");
-            }
-            (Some(gpu), _) => gpu,
-            (None, Some(name)) => known_gpu(name)?,
-            (None, None) => {
-                return rejected("the assembly names no GPU: pass --mcpu, such as --mcpu gfx942");
-            }
-        };
+        if module.functions.is_empty() && module.gpu.is_none() {
+            return rejected("the file holds no instructions");
+        }
+        let gpu = module
+            .gpu_given(self.flags.cpu.as_deref())
+            .map_err(Error::Rejected)?;
         let hardware = hardware_for(gpu, self.flags)?;
-        let maker = if module.is_from_llvm {
-            Maker::Llvm(None)
-        } else {
-            Maker::Other
-        };
+        let maker = maker_of(&module);
         for function in &module.functions {
             let name = if function.name.is_empty() {
                 NAMELESS
@@ -155,23 +164,30 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    /// `--mcpu` picks among the code objects.
-    pub fn binary(&mut self, bytes: &[u8]) -> Result<(), Error> {
+    /// `--mcpu` picks among the code objects, and so does `only`.
+    pub fn binary(&mut self, bytes: &[u8], only: Option<ObjectPlace>) -> Result<(), Error> {
         let chosen = self.chosen_gpu()?;
-        let (mut found, mut problem) = (Vec::new(), None);
-        let result = asm::code_objects(bytes, llvm::decompress_bundle, &mut |object| {
-            let result = object.map_err(Error::Rejected).and_then(|object| {
-                found.push(object.gpu.name);
-                if chosen.is_some_and(|gpu| gpu != object.gpu) {
-                    Ok(())
-                } else {
-                    self.code_object(&object)
+        let (mut found, mut problems) = (Vec::new(), Vec::new());
+        asm::entries(bytes, llvm::decompress_bundle, only, &mut |entry| {
+            let result = entry.bytes.and_then(|bytes| {
+                let gpu = asm::gpu_of(bytes)?;
+                found.push(gpu.name);
+                if chosen.is_some_and(|chosen| chosen != gpu) {
+                    return Ok(());
                 }
+                self.code_object(&asm::code_object(bytes)?)
+                    .map_err(|error| error.to_string())
             });
-            problem = problem.take().or(result.err());
+            match result {
+                Ok(()) => {}
+                Err(problem) if entry.id.is_empty() => problems.push(problem),
+                Err(problem) => problems.push(format!("{}: {problem}", entry.id)),
+            }
         });
-        result.map_err(Error::Rejected)?;
-        problem.map_or(Ok(()), Err)?;
+        if !problems.is_empty() {
+            problems.dedup();
+            return rejected(problems.join("; "));
+        }
         found.sort_unstable();
         found.dedup();
         match chosen.filter(|gpu| !found.contains(&gpu.name)) {
@@ -208,7 +224,7 @@ impl Reader<'_, '_> {
             };
             let place = Place {
                 name: &code.name,
-                maker: Maker::Llvm(None),
+                maker: Maker::Llvm(object.llvm_major),
                 is_in_file: false,
                 files: &[],
                 facts: None,

@@ -1,19 +1,13 @@
-//! Code objects, and the bundles and host binaries that hold them.
+//! The code in a code object.
 //!
-//! Sources: "ELF Code Object" and "Kernel Descriptor" in AMDGPUUsage, and "Clang Offload Bundler".
+//! Sources: "ELF Code Object" and "Kernel Descriptor" in AMDGPUUsage.
 
-use memchr::memmem;
-use object::elf::EM_AMDGPU;
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, SectionKind};
 use rustc_hash::FxHashMap;
 
 use crate::gpu::{Generation, Gpu};
 
-const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
-const COMPRESSED_MAGIC: &[u8] = b"CCOB";
-const ELF_MAGIC: &[u8] = b"\x7fELF";
-const MAX_UNCOMPRESSED_BYTES: u64 = 4 << 30;
 const FUNCTION_SYMBOL: u8 = 2;
 /// Code object version 2 marks a kernel so, and puts a header before its code.
 const OLD_KERNEL_SYMBOL: u8 = 10;
@@ -24,6 +18,8 @@ const WAVE32_BIT: usize = 458;
 
 pub struct CodeObject<'a> {
     pub gpu: &'static Gpu,
+    /// The version of LLVM that `.comment` names.
+    pub llvm_major: Option<u32>,
     /// In the order of their addresses.
     pub functions: Vec<MachineCode<'a>>,
 }
@@ -40,109 +36,21 @@ pub struct MachineCode<'a> {
     pub has_size: bool,
 }
 
-/// Turns a compressed bundle into a plain one.
-pub type Decompress = fn(&[u8]) -> Result<Vec<u8>, String>;
-type Visitor<'v> = dyn FnMut(Result<CodeObject, String>) + 'v;
-
-/// Visits each AMDGPU code object in a file. One that cannot be read does not hide the others.
-pub fn code_objects(
-    bytes: &[u8],
-    decompress: Decompress,
-    visit: &mut Visitor,
-) -> Result<(), String> {
-    if !bytes.starts_with(ELF_MAGIC) {
-        return bundles(bytes, Some(decompress), visit);
-    }
-    let file = elf(bytes)?;
-    if file.elf_header().e_machine(file.endian()) == EM_AMDGPU {
-        visit(code_object(&file));
-        return Ok(());
-    }
-    let section = file
-        .section_by_name(".hip_fatbin")
-        .and_then(|section| section.data().ok());
-    let bytes =
-        section.ok_or("this ELF file is not for an AMD GPU, and has no .hip_fatbin section")?;
-    bundles(bytes, Some(decompress), visit)
-}
-
-fn elf(bytes: &[u8]) -> Result<ElfFile64<'_, Endianness>, String> {
+pub(super) fn elf(bytes: &[u8]) -> Result<ElfFile64<'_, Endianness>, String> {
     ElfFile64::parse(bytes).map_err(|error| format!("cannot read the ELF file: {error}"))
 }
 
-/// A linker lays the bundles of all its inputs one after another, with zeros between them.
-fn bundles(
-    mut bytes: &[u8],
-    decompress: Option<Decompress>,
-    visit: &mut Visitor,
-) -> Result<(), String> {
-    while let Some(start) = bytes.iter().position(|byte| *byte != 0) {
-        bytes = &bytes[start..];
-        let length = match decompress {
-            Some(decompress) if bytes.starts_with(COMPRESSED_MAGIC) => {
-                let length =
-                    compressed_length(bytes).ok_or("the compressed bundle has a damaged header")?;
-                bundles(&decompress(&bytes[..length])?, None, visit)?;
-                length
-            }
-            _ if bytes.starts_with(BUNDLE_MAGIC) => {
-                bundle(bytes, visit).ok_or("the bundle is cut short")?
-            }
-            _ => return Err("this is neither a code object nor a HIP bundle".to_owned()),
-        };
-        bytes = &bytes[length..];
-    }
-    Ok(())
-}
-
-fn integer(bytes: &[u8], at: usize, width: usize) -> Option<usize> {
-    let mut padded = [0; 8];
-    padded[..width].copy_from_slice(bytes.get(at..)?.get(..width)?);
-    u64::from_le_bytes(padded).try_into().ok()
-}
-
-/// ```text
-/// header := "CCOB" version:2 method:2 [total size] plain size  hash:8
-/// ```
-fn compressed_length(bytes: &[u8]) -> Option<usize> {
-    let (length, plain) = match integer(bytes, 4, 2)? {
-        1 => (
-            memmem::find(&bytes[4..], COMPRESSED_MAGIC).map_or(bytes.len(), |at| at + 4),
-            integer(bytes, 8, 4)?,
-        ),
-        2 => (integer(bytes, 8, 4)?, integer(bytes, 12, 4)?),
-        _ => (integer(bytes, 8, 8)?, integer(bytes, 16, 8)?),
-    };
-    (0 < length && length <= bytes.len() && plain as u64 <= MAX_UNCOMPRESSED_BYTES)
-        .then_some(length)
-}
-
-/// Returns the bundle's length.
-/// ```text
-/// bundle := magic count:8 {offset:8 size:8 id-length:8 id} contents
-/// ```
-fn bundle(bytes: &[u8], visit: &mut Visitor) -> Option<usize> {
-    let mut at = BUNDLE_MAGIC.len() + 8;
-    let mut end = at;
-    for _ in 0..integer(bytes, BUNDLE_MAGIC.len(), 8)? {
-        let (offset, size) = (integer(bytes, at, 8)?, integer(bytes, at + 8, 8)?);
-        let id = bytes.get(at + 24..)?.get(..integer(bytes, at + 16, 8)?)?;
-        let contents = bytes.get(offset..)?.get(..size)?;
-        at += 24 + id.len();
-        end = end.max(at).max(offset + size);
-        if memmem::find(id, b"amdgcn").is_some() && size > 0 {
-            let object = elf(contents).and_then(|file| code_object(&file));
-            visit(object.map_err(|reason| format!("{}: {reason}", String::from_utf8_lossy(id))));
-        }
-    }
-    Some(end)
-}
-
-fn code_object<'a>(file: &ElfFile64<'a, Endianness>) -> Result<CodeObject<'a>, String> {
+/// The GPU that a code object is for.
+pub fn gpu_of(bytes: &[u8]) -> Result<&'static Gpu, String> {
+    let file = elf(bytes)?;
     let machine = file.elf_header().e_flags(file.endian()).0 as u8;
-    let gpu = Gpu::with_elf_machine(machine).ok_or_else(|| {
+    Gpu::with_elf_machine(machine).ok_or_else(|| {
         format!("the code object is for a GPU that wavediff does not know ({machine:#x})")
-    })?;
+    })
+}
+
+pub fn code_object(bytes: &[u8]) -> Result<CodeObject<'_>, String> {
+    let (file, gpu) = (elf(bytes)?, gpu_of(bytes)?);
     let mut descriptors = FxHashMap::default();
     let mut starts = Vec::new();
     for symbol in file.symbols().chain(file.dynamic_symbols()) {
@@ -198,7 +106,15 @@ fn code_object<'a>(file: &ElfFile64<'a, Endianness>) -> Result<CodeObject<'a>, S
         );
     }
     describe_kernels(&mut functions, &descriptors, gpu.generation);
-    Ok(CodeObject { gpu, functions })
+    let comment = file
+        .section_by_name(".comment")
+        .and_then(|section| section.data().ok());
+    let llvm_major = super::llvm_major(&String::from_utf8_lossy(comment.unwrap_or_default()));
+    Ok(CodeObject {
+        gpu,
+        llvm_major,
+        functions,
+    })
 }
 
 /// For code that has no symbols.

@@ -4,6 +4,7 @@
 //! output of any compiler, hand-written code and `llvm-objdump` listings alike.
 
 mod code_object;
+mod container;
 mod expression;
 mod operand;
 mod parse;
@@ -13,15 +14,22 @@ mod tests;
 
 use std::borrow::Cow;
 
-pub use code_object::{CodeObject, code_objects};
+pub use code_object::{CodeObject, code_object, gpu_of};
+pub use container::{Entry, ObjectPlace, entries};
 pub use operand::{Operand, Value};
 pub use parse::{parse, parse_by_function, parse_fragment};
 use smallvec::SmallVec;
+
+use crate::gpu::Gpu;
 
 #[derive(Debug, Default)]
 pub struct Module<'a> {
     /// The processor that a directive names, such as `gfx942`.
     pub gpu: Option<String>,
+    /// Another processor that an earlier directive named.
+    earlier_gpu: Option<String>,
+    /// The version of LLVM that `.ident` names.
+    pub llvm_major: Option<u32>,
     /// It has the labels that LLVM's assembly printer makes.
     pub is_from_llvm: bool,
     pub functions: Vec<Function<'a>>,
@@ -74,6 +82,39 @@ pub struct Location {
     pub file: u32,
     pub line: u32,
     pub column: u32,
+}
+
+impl Module<'_> {
+    /// The GPU that the code is for, given the one that the user chose, if any.
+    pub fn gpu_given(&self, chosen: Option<&str>) -> Result<&'static Gpu, String> {
+        let known = |name| Gpu::named(name).ok_or_else(|| Gpu::unknown_message(name));
+        if let (Some(first), Some(last)) = (&self.earlier_gpu, &self.gpu) {
+            return Err(format!(
+                "the file has code for both {first} and {last}: give each GPU a file of its own"
+            ));
+        }
+        match (chosen.filter(|name| !name.is_empty()), self.gpu.as_deref()) {
+            (Some(chosen), Some(own)) if known(chosen)? != known(own)? => Err(format!(
+                "the file is for {own}, but --mcpu says {chosen}: leave --mcpu out"
+            )),
+            (Some(name), _) | (None, Some(name)) => known(name),
+            (None, None) => {
+                Err("the assembly names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned())
+            }
+        }
+    }
+}
+
+/// The LLVM version in a compiler's identification, such as `AMD clang version 19.0.0git`.
+///
+/// Linked bitcode brings identifications of its own. LLVM reads only what is older than itself, so
+/// the newest is the compiler's. A linker's version says nothing about the code.
+fn llvm_major(identification: &str) -> Option<u32> {
+    let after = |words| identification.split(words).skip(1);
+    after("clang version ")
+        .chain(after("LLVM version "))
+        .filter_map(|version| version.split_once('.')?.0.parse().ok())
+        .max()
 }
 
 impl Statement<'_> {

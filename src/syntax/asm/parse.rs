@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::expression::{Symbols, evaluate};
 use super::operand::{name_length, parse_operands};
 use super::split::{Declarations, split_into_functions};
-use super::{Body, Location, Module, Statement};
+use super::{Body, Location, Module, Statement, llvm_major};
 
 /// Directives whose lines, up to the closing one, are not code.
 const BLOCKS: [(&str, &str); 7] = [
@@ -24,7 +24,7 @@ const BLOCKS: [(&str, &str); 7] = [
     (".macro", ".endm"),
 ];
 /// Prefixes of the directives that put nothing but padding among the instructions.
-const HARMLESS: [&str; 24] = [
+const HARMLESS: [&str; 23] = [
     ".p2align",
     ".align",
     ".balign",
@@ -37,7 +37,6 @@ const HARMLESS: [&str; 24] = [
     ".internal",
     ".local",
     ".extern",
-    ".ident",
     ".addrsig",
     ".comm",
     ".lcomm",
@@ -278,8 +277,9 @@ impl<'a> Parser<'a> {
             }
             ".type" | ".end" => {}
             ".file" => self.module.files.extend(file(arguments)),
-            ".amdgcn_target" | ".amd_amdgpu_isa" => self.module.gpu = processor(first),
-            ".hsa_code_object_isa" => self.module.gpu = numbered_processor(arguments),
+            ".amdgcn_target" | ".amd_amdgpu_isa" => self.name_gpu(processor(first)),
+            ".hsa_code_object_isa" => self.name_gpu(numbered_processor(arguments)),
+            ".ident" => self.module.llvm_major = self.module.llvm_major.max(llvm_major(first)),
             ".text" | ".data" | ".bss" | ".rodata" => self.enter_section(&name, ""),
             ".section" => self.enter_section(first, others),
             ".pushsection" => {
@@ -310,6 +310,12 @@ impl<'a> Parser<'a> {
                 whole.into(),
                 Body::Opaque("is a directive that may stand for instructions"),
             ),
+        }
+    }
+
+    fn name_gpu(&mut self, name: Option<String>) {
+        if name.is_some() && name != self.module.gpu {
+            self.module.earlier_gpu = std::mem::replace(&mut self.module.gpu, name);
         }
     }
 

@@ -150,3 +150,14 @@ proptest::proptest! {
         }
     }
 }
+
+#[test]
+fn the_newest_compiler_in_the_identifications_made_the_code() {
+    let text = ".ident \"AMD clang version 19.0.0git\"\n.ident \"clang version 17.0.6\"";
+    assert_eq!(parse(text).llvm_major, Some(19));
+    assert_eq!(
+        super::llvm_major("Linker: LLD 22.1.0\0clang version 20.1.8\0"),
+        Some(20)
+    );
+    assert_eq!(super::llvm_major("Linker: LLD 22.1.0\0"), None);
+}
