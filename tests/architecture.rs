@@ -86,25 +86,3 @@ fn only_the_llvm_module_may_be_unsafe() {
         .collect();
     assert_eq!(permitted, ["src/llvm/mod.rs"]);
 }
-
-#[test]
-fn every_quirk_is_in_the_manuals_table() {
-    let page = std::fs::read_to_string("docs/rules.md").expect("the page");
-    let quirk = Regex::new(r#"Quirk \{\s*name: "([^"]+)""#).expect("valid pattern");
-    let names: Vec<_> = sources()
-        .flat_map(|(.., text)| {
-            quirk
-                .captures_iter(&text)
-                .map(|found| found[1].to_owned())
-                .collect::<Vec<_>>()
-        })
-        .collect();
-    let missing: Vec<_> = names
-        .iter()
-        .filter(|name| !page.contains(&format!("| `{name}` |")))
-        .collect();
-    assert!(
-        !names.is_empty() && missing.is_empty(),
-        "docs/rules.md lacks {missing:?}"
-    );
-}

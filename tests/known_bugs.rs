@@ -52,11 +52,13 @@ impl Case<'_> {
         (lists(self.wrong) || lists(self.right)).then(|| lists(self.wrong))
     }
 
-    /// The reports of two are still open, and their addresses only may overlap.
+    /// The reports of two are still open, and their addresses only may overlap. A third is doubtful.
     fn is_shown_by(&self, finding: &Value) -> bool {
         let severity = match self.input {
             _ if self.kind == "needless" => "note",
-            "smem-war-alias.ll" | "lds-dma-war-wavefront.ll" => "warning",
+            "smem-war-alias.ll" | "lds-dma-war-wavefront.ll" | "sendmsg-dealloc-nop.ll" => {
+                "warning"
+            }
             _ => "error",
         };
         let names = |key: &str, wanted: &str| {

@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1250 -mattr=+precise-memory < %s
 ; Inline assembly that clobbers memory counts as an access, so it too loses the wait after it.
-; EXPECT: error missing-wait in after_assembly on gfx1250 from expert-precise-memory
+; EXPECT: warning missing-wait in after_assembly on gfx1250 from expert-precise-memory
 define amdgpu_kernel void @after_assembly(ptr addrspace(1) %a) #0 {
 entry:
   br label %loop

@@ -2,7 +2,7 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdpal -mcpu=gfx1201 -amdgpu-expert-scheduling-mode < %s | FileCheck --check-prefix=CONTROL %s
 ; precise-memory drains every counter after an access, va_vdst too. LLVM records that as done, then
 ; finds the instruction needless and erases it, so the second store reads its data unguarded.
-; EXPECT: error missing-wait in two_stores on gfx1200 from expert-precise-memory
+; EXPECT: warning missing-wait in two_stores on gfx1200 from expert-precise-memory
 ; COUNTS: waitcnt 2 match
 
 ; CHECK: s_wait_alu depctr_va_vdst(1)

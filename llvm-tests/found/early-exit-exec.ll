@@ -1,7 +1,7 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdpal -mcpu=gfx1030 < %s | FileCheck %s
 ; When the last lane is demoted, the shader leaves through a block that LLVM adds after wait insertion.
 ; That block clears exec while the export may have yet to read it. The path that stays gets its wait.
-; EXPECT: error missing-wait in leave on gfx1030 from early-exit-exec
+; EXPECT: warning missing-wait in leave on gfx1030 from early-exit-exec
 ; COUNTS: waitcnt 1 match
 
 ; CHECK: exp mrt1

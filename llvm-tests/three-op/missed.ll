@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s
 ; EXPECT: note missed-fusion in uniform_in_vgprs on gfx900
-; COUNTS: three-op 1 equivalent
+; COUNTS: three-op 0 equivalent
 
 ; The DAG takes every uniform value to be in an SGPR, but gfx9 adds floats only in VGPRs.
 ; CHECK-LABEL: uniform_in_vgprs:

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::profile::Step;
 use super::{Input, Kind};
 use crate::llvm::{Compiler, Error, Flags, Language, Source};
-use crate::passes::{Pass, Quirks};
+use crate::passes::Pass;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Task {
@@ -47,10 +47,6 @@ pub struct Settings {
 impl Settings {
     pub fn includes_function(&self, name: &str) -> bool {
         self.functions.is_empty() || self.functions.iter().any(|wanted| wanted == name)
-    }
-
-    pub fn quirks(&self) -> Quirks {
-        if self.fix { Quirks::Off } else { Quirks::On }
     }
 }
 

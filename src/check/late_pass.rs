@@ -2,12 +2,16 @@
 
 use inkwell::values::FunctionValue;
 
-use super::{Comparison, DIFFERS, Judgement, prove};
-use crate::diff::compare_exactly;
-use crate::finding::{Finding, Severity, Verdict};
+use super::prove::{self, Opinion};
+use super::reproduce::{FIXES_BUG, fix_note, fixed_quirks};
+use super::{Comparison, DIFFERS, Judgement};
+use crate::diff::{compare_exactly, unjudged_change};
+use crate::finding::{Finding, Rule, Verdict};
 use crate::llvm::{self, Stage, Stages, Trace};
-use crate::passes::{Pass, Quirks, waitcnt};
+use crate::passes::{Pass, waitcnt};
 use crate::syntax::mir::Snapshot;
+
+pub const RULES: &[Rule] = &[FIXES_BUG];
 
 #[derive(Clone, Copy)]
 pub struct LatePass {
@@ -35,7 +39,7 @@ impl Comparison for LatePass {
 
     fn compare(&mut self, trace: &Trace) -> Option<Judgement> {
         let (input, answer) = (trace.at(self.before)?, trace.at(self.after)?);
-        let ours = match self.pass.run(input, Quirks::On) {
+        let ours = match self.pass.predict(input) {
             Ok(ours) => ours,
             Err(reason) => return Some(Judgement::unchecked(self.pass, reason)),
         };
@@ -44,6 +48,16 @@ impl Comparison for LatePass {
         else {
             return (self.applies)(input).then(|| Judgement::clean(Verdict::Match));
         };
+        if let Some(fixed) = fixed_quirks(self.pass, input, &ours, &answer.function) {
+            let note = Finding {
+                diff: difference.lines,
+                ..fix_note(&fixed)
+            };
+            return Some(Judgement {
+                verdict: Verdict::Equivalent,
+                findings: vec![note],
+            });
+        }
         if let Some(missing) = (self.blind_spot)(input) {
             return Some(Judgement::unchecked(self.pass, missing));
         }
@@ -57,17 +71,27 @@ impl Comparison for LatePass {
             self.pass.name(),
             difference.who_waits_more()
         );
-        let opinion = prove::second_opinion(trace, self.after, &ours);
-        // Another version of LLVM is entitled to other waits, as long as they are safe.
-        let is_harmless = opinion.both_safe && input.facts.options.llvm_major != llvm::MAJOR;
+        let Opinion {
+            severity,
+            mut notes,
+        } = prove::second_opinion(trace, self.after, &ours);
+        let unjudged = unjudged_change(&ours, &answer.function);
+        if let Some(instr) = unjudged {
+            let shown = instr.readable(input.facts.subtarget.generation());
+            notes.push(format!(
+                "the two sides differ in `{shown}`, and nothing shows that to be harmless"
+            ));
+        }
+        // Another version of LLVM is entitled to other waits, as far as the checker vouches for them.
+        let is_entitled = input.facts.options.llvm_major != llvm::MAJOR && unjudged.is_none();
         let finding = Finding {
-            severity: if is_harmless {
-                Severity::Note
+            severity: if is_entitled {
+                severity
             } else {
                 DIFFERS.severity
             },
             diff: difference.lines,
-            notes: opinion.notes,
+            notes,
             ..DIFFERS.finding(message)
         };
         Some(Judgement {

@@ -11,6 +11,7 @@ mod outcome;
 mod predict;
 pub mod profile;
 pub mod prove;
+mod reproduce;
 mod three_op;
 mod wave_reduce;
 
@@ -19,7 +20,7 @@ pub use job::{Job, Settings, Task, shell_word};
 pub use outcome::{CheckerCounts, Outcome, PassCounts};
 use predict::{Comparison, Judgement};
 
-use crate::finding::{KnownBug, Rule, Severity};
+use crate::finding::{BUGS, Bug, Rule, Severity};
 use crate::llvm::Error;
 
 pub const DIFFERS: Rule = Rule {
@@ -47,6 +48,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     const OWN: &[Rule] = &[DIFFERS, UNCHECKED, UNKNOWN_INTRINSIC, LLVM_CRASH];
     [
         OWN,
+        late_pass::RULES,
         prove::RULES,
         memory_model::RULES,
         buffer::RULES,
@@ -57,16 +59,8 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     .flatten()
 }
 
-pub fn known_bugs() -> impl Iterator<Item = &'static KnownBug> {
-    [
-        prove::KNOWN_BUGS,
-        memory_model::KNOWN_BUGS,
-        buffer::KNOWN_BUGS,
-        three_op::KNOWN_BUGS,
-        wave_reduce::KNOWN_BUGS,
-    ]
-    .into_iter()
-    .flatten()
+pub fn known_bugs() -> impl Iterator<Item = &'static Bug> {
+    BUGS.iter().copied()
 }
 
 /// Runs a job. Results go to `publish` in parts, as they become known, so that those of the

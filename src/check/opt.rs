@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::{Job, Outcome, Settings};
+use crate::finding::Quirks;
 use crate::llvm::{Error, Language, Source, snapshots_of_mir};
 use crate::passes::Pass;
 use crate::syntax::mir::{Function, Module, Snapshot};
@@ -50,8 +51,13 @@ pub(super) fn run_pass(
             input.function.name
         )
     };
+    let quirks = if settings.fix {
+        Quirks::NONE
+    } else {
+        Quirks::of_version(input.facts.options.llvm_major)
+    };
     let start = Instant::now();
-    let result = pass.run(input, settings.quirks());
+    let result = pass.run(input, quirks);
     *outcome.pass_times.entry(pass).or_default() += start.elapsed();
     result.map_err(|reason| Error::Rejected(explain(reason)))
 }

@@ -21,6 +21,7 @@ pub struct PassCounts {
 impl PassCounts {
     pub fn count(&mut self, verdict: Verdict) {
         *match verdict {
+            Verdict::NothingToCompare => return,
             Verdict::Match => &mut self.matching,
             Verdict::Equivalent => &mut self.equivalent,
             Verdict::Differs => &mut self.differs,

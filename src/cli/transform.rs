@@ -10,6 +10,7 @@ use super::output::write_to;
 use crate::check::compile::STAND_INS;
 use crate::check::{Outcome, Settings, Task};
 use crate::driver::{self, Limits, TargetChoice};
+use crate::finding::Quirks;
 use crate::passes::Pass;
 
 #[derive(Args)]
@@ -34,10 +35,9 @@ pub struct Arguments {
 }
 
 fn fix_help() -> String {
-    let quirks = Pass::ALL
-        .into_iter()
-        .flat_map(Pass::quirks)
-        .map(|quirk| format!("\n- {}: {}", quirk.name, quirk.reason));
+    let quirks = Quirks::of_version(crate::llvm::MAJOR)
+        .iter()
+        .map(|quirk| format!("\n- {}: {}", quirk.name(), quirk.reason()));
     format!(
         "Turn off the quirks that copy LLVM 22's bugs:{}",
         quirks.collect::<String>()

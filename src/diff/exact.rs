@@ -37,7 +37,7 @@ fn same_instr(ours: &Instr, llvm: &Instr) -> bool {
         && ours.bundling == llvm.bundling
 }
 
-fn same_code(ours: &Function, llvm: &Function) -> bool {
+pub fn same_code(ours: &Function, llvm: &Function) -> bool {
     ours.blocks.len() == llvm.blocks.len()
         && ours.blocks.iter().zip(&llvm.blocks).all(|(ours, llvm)| {
             ours.instrs.len() == llvm.instrs.len()

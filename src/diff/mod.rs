@@ -2,6 +2,8 @@
 
 pub mod buffer;
 mod exact;
+mod unjudged;
 pub mod virtual_registers;
 
-pub use exact::compare_exactly;
+pub use exact::{compare_exactly, same_code};
+pub use unjudged::unjudged_change;

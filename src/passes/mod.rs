@@ -2,15 +2,13 @@
 
 pub mod buffer;
 pub mod memory_model;
-mod quirk;
 pub mod three_op;
 pub mod waitcnt;
 pub mod wave_reduce;
 
 use serde::{Deserialize, Serialize};
 
-pub use quirk::{Quirk, Quirks};
-
+use crate::finding::Quirks;
 use crate::syntax::mir::{Function, Snapshot};
 
 #[derive(
@@ -54,6 +52,11 @@ impl Pass {
         }
     }
 
+    /// What the compiler that made `input` will make of it, going by its version.
+    pub fn predict(self, input: &Snapshot) -> Result<Function, Unsupported> {
+        self.run(input, Quirks::of_version(input.facts.options.llvm_major))
+    }
+
     /// Instructions that survive keep their `id`; new ones have none.
     pub fn run(self, input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
         let run = match self {
@@ -64,15 +67,5 @@ impl Pass {
             Pass::WaveReduce => wave_reduce::run,
         };
         run(input, quirks)
-    }
-
-    pub fn quirks(self) -> &'static [Quirk] {
-        match self {
-            Pass::Waitcnt => waitcnt::QUIRKS,
-            Pass::MemoryModel => memory_model::QUIRKS,
-            Pass::Buffer => buffer::QUIRKS,
-            Pass::ThreeOp => three_op::QUIRKS,
-            Pass::WaveReduce => wave_reduce::QUIRKS,
-        }
     }
 }

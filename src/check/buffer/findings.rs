@@ -2,7 +2,7 @@
 
 use crate::check::Judgement;
 use crate::diff::buffer::{Aspect, Comparison, Mismatch, Scalar};
-use crate::finding::{DiffLine, Finding, KnownBug, Rule, Severity, Side, Verdict};
+use crate::finding::{DiffLine, Finding, Rule, Severity, Side, Verdict, bugs};
 use crate::llvm;
 use crate::passes::Pass;
 use crate::syntax::mir::{Facts, Instr};
@@ -55,38 +55,6 @@ pub const RULES: &[Rule] = &[
     MISSING_WATERFALL,
 ];
 
-const MISPLACED_STATUS: KnownBug = KnownBug {
-    name: "gfx6-misplaced-status",
-    summary: "On gfx6, SelectionDAG widens a two-component load with a status to three components, and \
-              returns the third as the status.",
-    report: None,
-};
-
-const THREE_DWORDS: KnownBug = KnownBug {
-    name: "gfx6-three-dwords",
-    summary: "GlobalISel selects buffer_load_dwordx3 on gfx6, which lacks it.",
-    report: None,
-};
-
-const DIVERGENT_SOFFSET: KnownBug = KnownBug {
-    name: "divergent-soffset",
-    summary: "SelectionDAG leaves a divergent scalar offset in a vector register, which no GPU can encode.",
-    report: None,
-};
-
-const DROPPED_VOLATILE_LOAD: KnownBug = KnownBug {
-    name: "volatile-buffer-load-dropped",
-    summary: "A volatile load from a buffer is deleted if its result is unused.",
-    report: None,
-};
-
-pub const KNOWN_BUGS: &[KnownBug] = &[
-    MISPLACED_STATUS,
-    THREE_DWORDS,
-    DIVERGENT_SOFFSET,
-    DROPPED_VOLATILE_LOAD,
-];
-
 pub fn judgement(comparison: &Comparison, facts: &Facts) -> Judgement {
     let mut judgement = of_pairs(comparison, facts);
     judgement
@@ -94,7 +62,10 @@ pub fn judgement(comparison: &Comparison, facts: &Facts) -> Judgement {
         .extend(comparison.divergent_scalars.iter().map(|(instr, scalar)| {
             let (name, known_bug) = match scalar {
                 Scalar::Resource => ("resource", None),
-                Scalar::Offset => ("scalar offset", Some(DIVERGENT_SOFFSET.name.to_owned())),
+                Scalar::Offset => (
+                    "scalar offset",
+                    bugs::DIVERGENT_SOFFSET.name_in(facts.options.llvm_major),
+                ),
             };
             let shown = instr.readable(facts.subtarget.generation());
             let message = format!(
@@ -133,9 +104,9 @@ fn of_pairs(comparison: &Comparison, facts: &Facts) -> Judgement {
 
 fn describe(mismatch: &Mismatch, facts: &Facts) -> Finding {
     let known_bug = match mismatch.fault.aspect {
-        Aspect::MisplacedStatus => Some(MISPLACED_STATUS),
-        Aspect::ThreeDwords => Some(THREE_DWORDS),
-        Aspect::DroppedVolatileLoad => Some(DROPPED_VOLATILE_LOAD),
+        Aspect::MisplacedStatus => Some(bugs::GFX6_MISPLACED_STATUS),
+        Aspect::ThreeDwords => Some(bugs::GFX6_THREE_DWORDS),
+        Aspect::DroppedVolatileLoad => Some(bugs::VOLATILE_BUFFER_LOAD_DROPPED),
         _ => None,
     };
     let rule = match mismatch.fault.aspect {
@@ -146,7 +117,7 @@ fn describe(mismatch: &Mismatch, facts: &Facts) -> Finding {
         Aspect::Address => ADDRESS,
         Aspect::Policy => POLICY,
         Aspect::Value => VALUE,
-        Aspect::MemoryOperand => MEMORY_OPERAND,
+        Aspect::MemoryOperand | Aspect::MemoryExtent => MEMORY_OPERAND,
         Aspect::LostMemoryOperand => LOST_MEMORY_OPERAND,
     };
     let show = |instr: &Instr| instr.readable(facts.subtarget.generation());
@@ -160,15 +131,16 @@ fn describe(mismatch: &Mismatch, facts: &Facts) -> Finding {
             text: format!("  {}", show(instr?)),
         })
     };
-    // Each version of LLVM describes buffer memory in its own way.
-    let is_harmless = rule == MEMORY_OPERAND && facts.options.llvm_major != llvm::MAJOR;
+    // Each version of LLVM describes the extent of buffer memory in its own way.
+    let is_harmless =
+        mismatch.fault.aspect == Aspect::MemoryExtent && facts.options.llvm_major != llvm::MAJOR;
     Finding {
         severity: if is_harmless {
             Severity::Note
         } else {
             rule.severity
         },
-        known_bug: known_bug.map(|bug| bug.name.to_owned()),
+        known_bug: known_bug.and_then(|bug| bug.name_in(facts.options.llvm_major)),
         consumer: mismatch.llvm.map(show),
         source: mismatch
             .llvm

@@ -7,15 +7,15 @@ use std::cell::{Cell, OnceCell};
 use inkwell::values::{BasicValueEnum, FunctionValue, InstructionOpcode, InstructionValue};
 use rustc_hash::FxHashMap;
 
-pub use findings::{KNOWN_BUGS, RULES};
+pub use findings::RULES;
 
 use super::{Comparison, Judgement};
 use crate::diff::buffer::{Setting, compare, is_candidate};
 
 use crate::llvm::generic::{self, callee, instructions};
 use crate::llvm::{Compilation, Language, Stage, Stages, Trace};
+use crate::passes::Pass;
 use crate::passes::buffer::{self, is_buffer_intrinsic};
-use crate::passes::{Pass, Quirks};
 use crate::syntax::mir::{Function, Snapshot};
 
 const ANSWER: Stage = Stage::BeforeFinalize;
@@ -133,7 +133,7 @@ impl Comparison for Buffers<'_> {
             function: function.clone(),
             facts: answer.facts.clone(),
         };
-        let ours = match Pass::Buffer.run(&input, Quirks::On) {
+        let ours = match Pass::Buffer.predict(&input) {
             Ok(ours) => ours,
             Err(reason) => return Some(Judgement::unchecked(Pass::Buffer, reason)),
         };

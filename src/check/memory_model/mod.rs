@@ -4,7 +4,7 @@ use inkwell::values::FunctionValue;
 
 use super::late_pass::LatePass;
 use super::{Comparison, Judgement};
-use crate::finding::{DiffLine, Finding, KnownBug, Rule, Severity, Side};
+use crate::finding::{DiffLine, Finding, Rule, Severity, Side};
 use crate::gpu::Encoding;
 use crate::llvm::{Compilation, Language, Stage, Stages, Trace};
 use crate::passes::Pass;
@@ -18,7 +18,6 @@ const WORST_CASE_WAITS: Rule = Rule {
 };
 
 pub const RULES: &[Rule] = &[WORST_CASE_WAITS];
-pub const KNOWN_BUGS: &[KnownBug] = &[];
 
 const EXACT: LatePass = LatePass {
     pass: Pass::MemoryModel,

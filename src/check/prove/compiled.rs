@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::describe::{Place, Subject};
 use super::known_bugs::Maker;
 use super::verdicts::{Verdict, record};
+use super::vouch::{self, Evidence};
 use crate::check::{Job, Outcome, Settings};
 use crate::checks::waits::{Cause, Depth, Gap, Hardware, Hazard, Intent, Program, analyze};
 use crate::llvm::{Compiled, Stage, Stages, Trace};
@@ -28,7 +29,7 @@ struct Seen {
     maker: Maker,
     hardware: Hardware,
     /// `None` if the MIR could not be checked, and once the assembly has been.
-    intent: Option<Intent>,
+    intent: Option<(Intent, Evidence)>,
     verdict: Verdict,
     /// For each of the verdict's findings.
     identities: Vec<Identity>,
@@ -92,7 +93,7 @@ impl<'a> Prover<'a> {
     }
 
     pub fn stages(&self) -> Stages {
-        Stages::of(&[Stage::BeforeMemoryModel, Stage::AfterWaitcnt])
+        Stages::of(&vouch::STAGES)
     }
 
     /// Called for each of a function's traces.
@@ -123,11 +124,13 @@ impl<'a> Prover<'a> {
                             facts: Some(facts),
                         },
                     };
-                    let verdict = Verdict::new(&subject, &analysis, self.settings);
+                    let mut verdict = Verdict::new(&subject, &analysis, self.settings);
+                    let evidence = Evidence::gather(trace, &program, &analysis.hazards);
+                    evidence.review(&program, &analysis.hazards, &mut verdict.findings);
                     let identities = identities(&program, &analysis.hazards);
                     (
                         program.hardware,
-                        Some(program.into_intent()),
+                        Some((program.into_intent(), evidence)),
                         verdict,
                         identities,
                     )
@@ -199,7 +202,7 @@ impl Seen {
         module: &asm::Module,
         settings: &Settings,
     ) {
-        let Some(intent) = self.intent.take() else {
+        let Some((intent, evidence)) = self.intent.take() else {
             return;
         };
         let (name, maker) = (&self.name, self.maker);
@@ -225,6 +228,7 @@ impl Seen {
             },
         };
         let mut verdict = Verdict::new(&subject, &analysis, settings);
+        evidence.review(&program, &analysis.hazards, &mut verdict.findings);
         let severities = verdict
             .findings
             .iter()

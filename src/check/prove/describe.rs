@@ -124,17 +124,18 @@ impl Subject<'_> {
         } else {
             program.text(hazard.producer)
         };
-        Finding {
+        let mut finding = Finding {
             producer: has_producer.then(|| producer.into_owned()),
             consumer: Some(program.text(hazard.consumer).into_owned()),
             needs: Some(needs),
-            known_bug: known_bugs::explaining(program, hazard, self.place.maker).map(str::to_owned),
             ..self.locate(
                 rule.finding(wording::message(program, hazard)),
                 marks,
                 notes,
             )
-        }
+        };
+        known_bugs::name_bug(&mut finding, program, hazard, self.place.maker);
+        finding
     }
 
     fn path(&self, hazard: &Hazard) -> Option<String> {

@@ -8,11 +8,11 @@ mod opinion;
 mod rules;
 pub(super) mod standing;
 mod verdicts;
+mod vouch;
 pub(super) mod wording;
 
 pub(super) use compiled::{Prover, late_program};
-pub use known_bugs::KNOWN_BUGS;
-pub(super) use opinion::{is_memory_models, second_opinion};
+pub(super) use opinion::{Opinion, is_memory_models, second_opinion};
 pub use rules::RULES;
 pub use standing::list_code_objects;
 pub(super) use standing::{run_uncompiled, takes_as_it_stands};

@@ -1,13 +1,17 @@
 //! What the checker thinks of each side of a difference.
 
 use super::compiled::late_program;
+use super::vouch::{Identity, identities};
 use super::wording;
-use crate::checks::waits::{Cause, Depth, Level, analyze};
+use crate::checks::waits::{Cause, Depth, Duty, Level, analyze};
+use crate::finding::Severity;
 use crate::llvm::{Stage, Trace};
 use crate::syntax::mir::{Facts, Function};
 
 pub(in crate::check) struct Opinion {
-    pub both_safe: bool,
+    /// How bad the difference in the waits is. It is a note only if the checker has read both
+    /// sides, and LLVM's code has no hazard, proved or not, that ours lacks.
+    pub severity: Severity,
     /// A sentence on each side.
     pub notes: Vec<String>,
 }
@@ -22,68 +26,73 @@ pub(in crate::check) fn second_opinion(trace: &Trace, stage: Stage, ours: &Funct
     };
     let Some((input, answer)) = trace.at(before).zip(trace.at(stage)) else {
         return Opinion {
-            both_safe: false,
+            severity: Severity::Error,
             notes: Vec::new(),
         };
     };
-    let sides = [
-        ("LLVM's", &answer.function, &answer.facts),
-        ("wavediff's", ours, &input.facts),
-    ];
-    let [llvm, ours] = sides.map(|(owner, function, facts)| {
-        let (is_safe, verdict) = judge(trace, stage, function, facts);
-        (
-            is_safe,
-            format!(
-                "the checker {} {owner} code {verdict}",
-                if is_safe.is_some() { "finds" } else { "leaves" }
-            ),
-        )
-    });
+    let llvm = judge(trace, stage, "LLVM's", &answer.function, &answer.facts);
+    let ours = judge(trace, stage, "wavediff's", ours, &input.facts);
+    let mut severity = Severity::Error;
+    if let (Some(llvm), Some(ours)) = (&llvm.hazards, &ours.hazards) {
+        let gained = llvm.iter().filter(|hazard| !ours.contains(hazard));
+        severity = match gained.map(|(_, level)| *level).max() {
+            None => Severity::Note,
+            Some(Level::Error) => Severity::Error,
+            Some(_) => Severity::Warning,
+        };
+    }
     Opinion {
-        both_safe: llvm.0 == Some(true) && ours.0 == Some(true),
-        notes: vec![llvm.1, ours.1],
+        severity,
+        notes: vec![llvm.sentence, ours.sentence],
     }
 }
 
-/// Whether it is free of errors, if that can be told, and the verdict in words.
-fn judge(
-    trace: &Trace,
-    stage: Stage,
-    function: &Function,
-    facts: &Facts,
-) -> (Option<bool>, String) {
+struct Side {
+    /// Those that are due at the stage; `None` if the code could not be read.
+    hazards: Option<Vec<(Identity, Level)>>,
+    sentence: String,
+}
+
+fn judge(trace: &Trace, stage: Stage, owner: &str, function: &Function, facts: &Facts) -> Side {
     let program = match late_program(trace, function, facts) {
         Ok(program) => program,
-        Err(gap) => return (None, format!("unchecked: {}", gap.reason)),
+        Err(gap) => {
+            return Side {
+                hazards: None,
+                sentence: format!("the checker leaves {owner} code unchecked: {}", gap.reason),
+            };
+        }
     };
-    let hazards = analyze(&program, Depth::Hazards).hazards;
-    let is_due = |cause| stage == Stage::AfterWaitcnt || is_memory_models(cause);
+    let mut hazards = analyze(&program, Depth::Hazards).hazards;
+    hazards.retain(|hazard| stage == Stage::AfterWaitcnt || is_memory_models(hazard.cause));
     let worst = hazards
         .iter()
-        .filter(|hazard| is_due(hazard.cause))
         .min_by_key(|hazard| hazard.level != Level::Error);
-    match worst {
+    let verdict = match worst {
         Some(hazard) => {
-            let (is_safe, word) = if hazard.level == Level::Error {
-                (false, "unsafe")
+            let word = if hazard.level == Level::Error {
+                "unsafe"
             } else {
-                (true, "unproved")
+                "unproved"
             };
-            (
-                Some(is_safe),
-                format!(
-                    "{word}: {}; it needs {}",
-                    wording::message(&program, hazard),
-                    wording::remedy(&program, hazard)
-                ),
+            let message = wording::message(&program, hazard);
+            format!(
+                "{word}: {message}; it needs {}",
+                wording::remedy(&program, hazard)
             )
         }
-        None if stage == Stage::AfterWaitcnt => (Some(true), "safe".to_owned()),
-        None => (
-            Some(true),
-            "safe in its waits; cache controls and cache bits are not its to judge".to_owned(),
+        None if stage == Stage::AfterWaitcnt => "safe in its waits".to_owned(),
+        None => "safe in its waits; cache controls and cache bits are not its to judge".to_owned(),
+    };
+    let levels = hazards.iter().map(|hazard| hazard.level);
+    Side {
+        hazards: Some(
+            identities(&program, &hazards)
+                .into_iter()
+                .zip(levels)
+                .collect(),
         ),
+        sentence: format!("the checker finds {owner} code {verdict}"),
     }
 }
 
@@ -96,5 +105,5 @@ pub(in crate::check) fn is_memory_models(cause: Cause) -> bool {
             | Cause::Invalidate
             | Cause::SystemStore
             | Cause::Replay
-    ) || matches!(cause, Cause::Order(duty) if duty != crate::checks::waits::Duty::AlwaysGds)
+    ) || matches!(cause, Cause::Order(duty) if duty != Duty::AlwaysGds)
 }

@@ -1,7 +1,7 @@
 //! What can be wrong with a fusion, and how it is told.
 
 use crate::check::wave_reduce::WRONG_VALUE;
-use crate::finding::{Finding, KnownBug, Rule, Severity};
+use crate::finding::{Finding, Rule, Severity};
 use crate::syntax::mir::{Facts, Instr};
 use crate::verify::lanes::fusion::Counterexample;
 use crate::verify::lanes::fusion::unfused::Unfused;
@@ -17,7 +17,6 @@ const MISSED_FUSION: Rule = Rule {
     summary: "One three-operand instruction could do the work of two.",
 };
 pub const RULES: &[Rule] = &[ILLEGAL_FUSION, MISSED_FUSION];
-pub const KNOWN_BUGS: &[KnownBug] = &[];
 
 fn shown(instr: &Instr, facts: &Facts) -> String {
     instr.readable(facts.subtarget.generation())

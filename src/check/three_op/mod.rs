@@ -15,12 +15,12 @@ use crate::finding::{Finding, Verdict};
 use crate::gpu::{Generation, Gpu};
 use crate::ir::SelectionInput;
 use crate::llvm::{Compilation, Compiler, Flags, Language, Stage, Stages, Trace};
-use crate::passes::{Pass, Quirks};
+use crate::passes::Pass;
 use crate::syntax::mir::{Classes, Function, Instr, Snapshot};
 use crate::verify::lanes::fusion::generic::Selection;
 use crate::verify::lanes::fusion::{Standing, ir, is_fused, may_fuse, unfused};
 use crate::verify::lanes::legality::operand_fault;
-pub use findings::{KNOWN_BUGS, RULES};
+pub use findings::RULES;
 
 pub fn comparison<'a>(compilation: Compilation<'a>) -> Box<dyn Comparison + 'a> {
     let always_gets_ir =
@@ -165,7 +165,12 @@ impl Comparison for ThreeOp<'_> {
         let has_fusion = standings
             .iter()
             .any(|(_, standing)| !matches!(standing, Standing::Incidental));
-        (has_fusion || judgement.verdict != Verdict::Match).then_some(judgement)
+        // Code that is left unfused is not evaluated, so nothing shows it to be equivalent.
+        if !has_fusion && judgement.verdict <= Verdict::Equivalent {
+            judgement.verdict = Verdict::NothingToCompare;
+        }
+        (judgement.verdict != Verdict::NothingToCompare || !judgement.findings.is_empty())
+            .then_some(judgement)
     }
 }
 
@@ -190,7 +195,7 @@ fn review_global_isel<'a>(
     selected: &'a Snapshot,
 ) -> Result<Review<'a>, Judgement> {
     let ours = Pass::ThreeOp
-        .run(generic, Quirks::On)
+        .predict(generic)
         .map_err(|reason| Judgement::unchecked(Pass::ThreeOp, reason))?;
     let result = |instr: &Instr| instr.defs().next().map(|def| def.reg);
     let made = ours

@@ -1,6 +1,6 @@
 //! What can be wrong with a reduction, and how it is told.
 
-use crate::finding::{Finding, KnownBug, Rule, Severity};
+use crate::finding::{Bug, Finding, Rule, Severity, bugs};
 use crate::gpu::Subtarget;
 use crate::syntax::mir::Instr;
 use crate::verify::lanes::legality::arrives_with;
@@ -23,39 +23,23 @@ const CLOBBERED_SCC: Rule = Rule {
 };
 pub const RULES: &[Rule] = &[WRONG_VALUE, MISSING_INSTRUCTION, CLOBBERED_SCC];
 
-const WIDE_COMPARE: KnownBug = KnownBug {
-    name: "reduce-wide-compare",
-    summary: "LLVM ends the loop of a divergent reduction with s_cmp_lg_u64, even on gfx6 and gfx7.",
-    report: None,
-};
-const SCALAR_MUL_HI: KnownBug = KnownBug {
-    name: "reduce-scalar-mul-hi",
-    summary: "LLVM folds a uniform 64-bit add or sub reduction with s_mul_hi_u32, even before gfx9.",
-    report: None,
-};
-const CLOBBERS_SCC: KnownBug = KnownBug {
-    name: "reduce-clobbers-scc",
-    summary: "LLVM's reduction pseudos do not declare that they write SCC, so one can land after a compare.",
-    report: None,
-};
-pub const KNOWN_BUGS: &[KnownBug] = &[WIDE_COMPARE, SCALAR_MUL_HI, CLOBBERS_SCC];
-
 /// `subject` is the code that holds the instruction.
 pub fn missing_instruction(instr: &Instr, subject: &str, subtarget: &Subtarget) -> Option<Finding> {
     let first_gpus = arrives_with(instr.opcode, subtarget)?;
-    let known_bug = match instr.opcode {
-        "S_CMP_LG_U64" => Some(WIDE_COMPARE),
-        "S_MUL_HI_U32" => Some(SCALAR_MUL_HI),
-        _ => None,
-    };
     let message = format!(
         "{subject} uses {}, which {} lacks: it came with {first_gpus}",
         instr.opcode, subtarget.gpu.name
     );
-    Some(Finding {
-        known_bug: known_bug.map(|bug| bug.name.to_owned()),
-        ..MISSING_INSTRUCTION.finding(message)
-    })
+    Some(MISSING_INSTRUCTION.finding(message))
+}
+
+/// The bug for which a reduction would use this instruction on a GPU that lacks it.
+pub fn bug_behind(instr: &Instr) -> Option<&'static Bug> {
+    match instr.opcode {
+        "S_CMP_LG_U64" => Some(bugs::REDUCE_WIDE_COMPARE),
+        "S_MUL_HI_U32" => Some(bugs::REDUCE_SCALAR_MUL_HI),
+        _ => None,
+    }
 }
 
 pub fn wrong_value(reference: Reference, trial: &Trial, fault: &Fault) -> Finding {
@@ -96,7 +80,6 @@ pub fn clobbered_scc(
     Finding {
         producer: Some(producer),
         consumer: Some(consumer),
-        known_bug: Some(CLOBBERS_SCC.name.to_owned()),
         ..CLOBBERED_SCC.finding(message)
     }
 }

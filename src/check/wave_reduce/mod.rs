@@ -8,13 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Comparison, DIFFERS, Judgement};
 use crate::diff::virtual_registers::Listing;
-use crate::finding::{Finding, Verdict};
+use crate::finding::{Bug, Finding, Verdict, bugs};
 use crate::llvm::{Stage, Stages, Trace};
-use crate::passes::{Pass, Quirks};
+use crate::passes::Pass;
 use crate::syntax::mir::{Classes, Facts, Instr, Operand, Reg, RegOperand};
 use crate::verify::lanes::reduction::{Lowering, Outcome, Reference, try_out};
 use expansion::{Expansions, stale_phi, virtual_registers};
-pub use findings::{KNOWN_BUGS, RULES, WRONG_VALUE, missing_instruction};
+pub use findings::{RULES, WRONG_VALUE, missing_instruction};
 
 pub fn comparison() -> Box<dyn Comparison> {
     Box::new(WaveReduce::default())
@@ -66,7 +66,7 @@ impl Comparison for WaveReduce {
         if pseudos.is_empty() {
             return None;
         }
-        let ours = match Pass::WaveReduce.run(input, Quirks::On) {
+        let ours = match Pass::WaveReduce.predict(input) {
             Ok(ours) => ours,
             Err(reason) => return Some(Judgement::unchecked(Pass::WaveReduce, reason)),
         };
@@ -165,34 +165,42 @@ impl WaveReduce {
 
         let instrs = llvm.iter().flat_map(|block| &block.instrs);
         let subject = format!("the expansion of {reference}");
-        let mut faults: Vec<_> = instrs
-            .filter_map(|instr| missing_instruction(instr, &subject, subtarget))
-            .collect();
-        let mut judgement =
-            match &*outcome {
-                Ok(outcome) => {
-                    faults.extend(
-                        outcome
-                            .failure
-                            .as_ref()
-                            .map(|(trial, fault)| findings::wrong_value(reference, trial, fault)),
-                    );
-                    let reader = scc_reader.filter(|_| outcome.changes_scc);
-                    faults.extend(reader.map(|reader| {
-                        findings::clobbered_scc(reference, pseudo, reader, subtarget)
-                    }));
-                    Judgement::clean(if is_same {
-                        Verdict::Match
-                    } else {
-                        Verdict::Equivalent
-                    })
+        // Only in the very code that we predict can a fault be the known one.
+        let named = |bug: Option<&Bug>, finding: Finding| match bug {
+            Some(bug) if is_same => Finding {
+                known_bug: bug.name_in(sides.facts.options.llvm_major),
+                ..finding
+            },
+            _ => finding,
+        };
+        let mut faults = Vec::new();
+        for instr in instrs {
+            if let Some(finding) = missing_instruction(instr, &subject, subtarget) {
+                faults.push(named(findings::bug_behind(instr), finding));
+            }
+        }
+        let mut judgement = match &*outcome {
+            Ok(outcome) => {
+                if let Some((trial, fault)) = &outcome.failure {
+                    faults.push(findings::wrong_value(reference, trial, fault));
                 }
-                Err(reason) => unchecked(reason),
-            };
+                if let Some(reader) = scc_reader
+                    && outcome.changes_scc
+                {
+                    let finding = findings::clobbered_scc(reference, pseudo, reader, subtarget);
+                    faults.push(named(Some(bugs::REDUCE_CLOBBERS_SCC), finding));
+                }
+                Judgement::clean(if is_same {
+                    Verdict::Match
+                } else {
+                    Verdict::Equivalent
+                })
+            }
+            Err(reason) => unchecked(reason),
+        };
         if !is_same {
             let diff = our_listing.diff(&listing);
-            // A bug that another version of LLVM shares with 22 is no difference between them.
-            if faults.iter().any(|fault| fault.known_bug.is_none()) {
+            if !faults.is_empty() {
                 judgement.verdict = Verdict::Differs;
             }
             faults

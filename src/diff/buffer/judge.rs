@@ -283,6 +283,17 @@ fn judge_memory(
             show(llvm),
             show(ours)
         );
-        likeness.fault(Aspect::MemoryOperand, message);
+        let covers = |(ours, llvm): (&MemOperand, &MemOperand)| {
+            let size = |operand: &MemOperand| operand.size_in_bits().unwrap_or(u32::MAX);
+            ours.flags & SIGNIFICANT == llvm.flags & SIGNIFICANT
+                && ours.ordering == llvm.ordering
+                && size(ours) <= size(llvm)
+        };
+        let aspect = if ours.len() == llvm.len() && ours.iter().zip(llvm).all(covers) {
+            Aspect::MemoryExtent
+        } else {
+            Aspect::MemoryOperand
+        };
+        likeness.fault(aspect, message);
     }
 }

@@ -32,6 +32,8 @@ pub enum Aspect {
     /// The data, or what is made of the result.
     Value,
     MemoryOperand,
+    /// A memory operand that has our flags, and covers at least our bytes.
+    MemoryExtent,
     LostMemoryOperand,
 }
 

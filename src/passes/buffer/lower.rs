@@ -1,13 +1,13 @@
 //! The operands of the instruction that does a call, and the way from it back to the call's results.
 
-use super::NARROW_LDS_OPERAND;
 use super::call::{Call, Kind};
 use super::emit::{Emitter, read, scalar_type};
 use super::offset::{self, OffsetRules, Split};
 use super::opcode::{self, Choice};
 use super::registers::{Registers, Shape, Typed};
+use crate::finding::{Quirk, Quirks};
 use crate::gpu::Generation;
-use crate::passes::{Quirks, Unsupported};
+use crate::passes::Unsupported;
 use crate::syntax::mir::{
     Facts, Instr, MemFlags, MemOperand, Operand, Pointer, Reg, RegFlags, RegOperand,
 };
@@ -183,7 +183,7 @@ fn memory_operands(call: &Call, quirks: Quirks) -> Vec<MemOperand> {
                     ..access(MemFlags::LOAD, BUFFER_SPACE)
                 },
                 MemOperand {
-                    ty: quirks.has(NARROW_LDS_OPERAND).then_some("s32"),
+                    ty: quirks.has(Quirk::NarrowLdsOperand).then_some("s32"),
                     ..access(MemFlags::STORE, LDS_SPACE)
                 },
             ]

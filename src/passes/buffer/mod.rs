@@ -15,19 +15,12 @@ pub use call::is_buffer_intrinsic;
 pub use offset::OffsetRules;
 pub use registers::Shape;
 
-use super::{Quirk, Quirks, Unsupported};
+use super::Unsupported;
+use crate::finding::Quirks;
 use crate::syntax::mir::{Classes, Function, Instr, Operand, Snapshot};
 use call::Call;
 use emit::Emitter;
 use registers::Registers;
-
-const NARROW_LDS_OPERAND: Quirk = Quirk {
-    name: "narrow-lds-operand",
-    reason: "LLVM says that a direct load writes four bytes of LDS, though each lane writes at least that \
-             many, so alias analysis can take an overlapping access for a disjoint one.",
-};
-
-pub const QUIRKS: &[Quirk] = &[NARROW_LDS_OPERAND];
 
 pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
     let mut function = input.function.clone();

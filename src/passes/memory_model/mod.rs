@@ -12,48 +12,10 @@ mod tables;
 use request::Request;
 use sequence::Sequencer;
 
-use super::{Quirk, Quirks, Unsupported};
+use super::Unsupported;
+use crate::finding::Quirks;
 use crate::gpu::Traits;
 use crate::syntax::mir::{Block, Bundling, Facts, Function, Instr, Operand, RegFlags, Snapshot};
-
-const UNWAITED_INVALIDATE: Quirk = Quirk {
-    name: "unwaited-invalidate",
-    reason: "On gfx1250 LLVM does not wait for an agent- or system-scope invalidate, so a later load can \
-             overtake it and read a stale line.",
-};
-const EARLY_WRITE_BACK: Quirk = Quirk {
-    name: "early-write-back",
-    reason: "On gfx1250 LLVM starts a write-back before earlier stores have reached L2, so it can miss them.",
-};
-const DIRECT_LOAD_OVERTAKES_LDS: Quirk = Quirk {
-    name: "direct-load-overtakes-lds",
-    reason: "LLVM takes a wave's LDS accesses to stay in order, so a wavefront or one-address-space release \
-             waits for none of them; but a later direct load to LDS can overtake them.",
-};
-const WIDE_RELEASE_SKIPS_DIRECT_LOADS: Quirk = Quirk {
-    name: "wide-release-skips-direct-loads",
-    reason: "LLVM waits for direct loads to LDS only in a workgroup release, so a wider fence that is \
-             limited to LDS releases less than the workgroup one.",
-};
-const UNORDERED_DROPS_HINTS: Quirk = Quirk {
-    name: "unordered-drops-hints",
-    reason: "LLVM ignores `volatile` and `nontemporal` on an unordered atomic load or store, which \
-             AMDGPUUsage treats as a non-atomic one.",
-};
-const UNWAITED_VOLATILE_CONSTANT: Quirk = Quirk {
-    name: "unwaited-volatile-constant",
-    reason: "LLVM does not wait for a volatile vector load from the constant address space, though \
-             AMDGPUUsage does.",
-};
-
-pub const QUIRKS: &[Quirk] = &[
-    UNWAITED_INVALIDATE,
-    EARLY_WRITE_BACK,
-    DIRECT_LOAD_OVERTAKES_LDS,
-    WIDE_RELEASE_SKIPS_DIRECT_LOADS,
-    UNORDERED_DROPS_HINTS,
-    UNWAITED_VOLATILE_CONSTANT,
-];
 
 pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
     let sequencer = Sequencer::new(input, quirks);
@@ -129,7 +91,7 @@ pub struct WorstCase<'a> {
 }
 
 pub fn worst_cases(input: &Snapshot) -> Vec<WorstCase<'_>> {
-    let sequencer = Sequencer::new(input, Quirks::On);
+    let sequencer = Sequencer::new(input, Quirks::of_version(input.facts.options.llvm_major));
     let bare = input
         .function
         .instrs()

@@ -11,12 +11,8 @@
 use super::policy::{self, Policy, SCOPE_DEV, SCOPE_SYS};
 use super::request::{self, Atomicity, Hints, Operation, Request, Scope, Spaces};
 use super::tables::{self, ByDirection, CacheControl, Completion, Mode, Model, Row};
-use super::{
-    DIRECT_LOAD_OVERTAKES_LDS, EARLY_WRITE_BACK, UNORDERED_DROPS_HINTS, UNWAITED_INVALIDATE,
-    UNWAITED_VOLATILE_CONSTANT, WIDE_RELEASE_SKIPS_DIRECT_LOADS,
-};
+use crate::finding::{Quirk, Quirks};
 use crate::gpu::{Counter, Encoding, Generation, Wait, WaitOpcode};
-use crate::passes::Quirks;
 use crate::syntax::mir::{
     Facts, Instr, Operand, Ordering, Reg, RegFlags, RegOperand, Snapshot, intern,
 };
@@ -47,7 +43,7 @@ pub struct Sequencer<'a> {
     mode: Mode,
     quirks: Quirks,
     invalidates: bool,
-    /// The function loads directly to LDS. Only the fixes need to know.
+    /// The function loads directly to LDS.
     loads_directly: bool,
 }
 
@@ -67,9 +63,7 @@ impl<'a> Sequencer<'a> {
             model: tables::model(facts.subtarget.generation()),
             quirks,
             invalidates: facts.options.switch("amdgcn-skip-cache-invalidations") != Some(true),
-            loads_directly: quirks == Quirks::Off
-                && mode.has_direct_loads
-                && function.instrs().any(loads_directly),
+            loads_directly: mode.has_direct_loads && function.instrs().any(loads_directly),
             mode,
         }
     }
@@ -104,7 +98,9 @@ impl<'a> Sequencer<'a> {
         let is_unordered = request
             .atomicity
             .is_some_and(|atomic| atomic.ordering == Ordering::Unordered);
-        if request.atomicity.is_none() || is_unordered && !self.quirks.has(UNORDERED_DROPS_HINTS) {
+        if request.atomicity.is_none()
+            || is_unordered && !self.quirks.has(Quirk::UnorderedDropsHints)
+        {
             self.honour_hints(request, bits, &mut sequence);
         }
         if let Some(atomic) = &request.atomicity {
@@ -167,7 +163,7 @@ impl<'a> Sequencer<'a> {
         if is_volatile {
             choose(&self.model.volatile).apply(bits);
             let is_constant = request.accessed.contains(Spaces::CONSTANT);
-            let is_global = is_constant && !self.quirks.has(UNWAITED_VOLATILE_CONSTANT);
+            let is_global = is_constant && !self.quirks.has(Quirk::UnwaitedVolatileConstant);
             if is_global
                 || request
                     .accessed
@@ -237,7 +233,7 @@ impl<'a> Sequencer<'a> {
         let write_back = self.cached_row(atomic.scope, atomic.ordered).write_back;
         if !write_back.is_empty()
             && self.mode.cache_controls_overtake
-            && !self.quirks.has(EARLY_WRITE_BACK)
+            && !self.quirks.has(Quirk::EarlyWriteBack)
         {
             self.emit_wait(self.vector_wait(Awaited::Everything), out);
         }
@@ -264,7 +260,7 @@ impl<'a> Sequencer<'a> {
                 .map(|control| self.cache_control(*control)),
         );
         let can_be_overtaken = self.mode.cache_controls_overtake && atomic.scope >= Scope::Agent;
-        if can_be_overtaken && !self.quirks.has(UNWAITED_INVALIDATE) {
+        if can_be_overtaken && !self.quirks.has(Quirk::UnwaitedInvalidate) {
             self.emit_wait(Wait::on(Counter::Load, 0), out);
         }
     }
@@ -298,7 +294,7 @@ impl<'a> Sequencer<'a> {
         let releases_direct =
             self.loads_directly && has_lds && releases && awaited == Awaited::Everything;
         if atomic.across_spaces && (shares_lds || shares_gds)
-            || releases_direct && !self.quirks.has(DIRECT_LOAD_OVERTAKES_LDS)
+            || releases_direct && !self.quirks.has(Quirk::DirectLoadOvertakesLds)
         {
             wait.tighten(Counter::Ds, 0);
         }
@@ -306,7 +302,9 @@ impl<'a> Sequencer<'a> {
             Scope::Wavefront => false,
             Scope::Workgroup => self.mode.has_direct_loads && has_lds && releases,
             _ => {
-                releases_direct && !has_vector && !self.quirks.has(WIDE_RELEASE_SKIPS_DIRECT_LOADS)
+                releases_direct
+                    && !has_vector
+                    && !self.quirks.has(Quirk::WideReleaseSkipsDirectLoads)
             }
         };
         let start = out.len();

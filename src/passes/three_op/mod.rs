@@ -10,19 +10,13 @@ mod truth_table;
 
 use rustc_hash::FxHashMap;
 
-use super::{Quirk, Quirks, Unsupported};
+use super::Unsupported;
+use crate::finding::Quirks;
 use crate::syntax::mir::{
     Function, Instr, Operand, Reg, RegFlags, RegOperand, Snapshot, listed_register,
 };
 use graph::Graph;
 use sources::Sources;
-
-const REPEATS_SHARED_WORK: Quirk = Quirk {
-    name: "bitop3-repeats-shared-work",
-    reason: "LLVM folds an operation into v_bitop3_b32 even if its result has other uses, which saves \
-             nothing and keeps its sources alive.",
-};
-pub const QUIRKS: &[Quirk] = &[REPEATS_SHARED_WORK];
 
 struct Fusion {
     opcode: &'static str,

@@ -5,11 +5,11 @@
 
 use smallvec::SmallVec;
 
+use super::Fusion;
 use super::graph::{Graph, Node, Op};
 use super::sources::Sources;
-use super::{Fusion, REPEATS_SHARED_WORK};
+use crate::finding::{Quirk, Quirks};
 use crate::gpu::Subtarget;
-use crate::passes::Quirks;
 use crate::syntax::mir::Reg;
 
 const COLUMNS: [u8; 3] = [0xf0, 0xcc, 0xaa];
@@ -27,7 +27,7 @@ pub fn fuse(graph: &Graph, root: Node, subtarget: &Subtarget, quirks: Quirks) ->
     if !subtarget.has("bitop3-insts") {
         return None;
     }
-    let takes_shared = quirks.has(REPEATS_SHARED_WORK);
+    let takes_shared = quirks.has(Quirk::Bitop3RepeatsSharedWork);
     let mut tree = Tree {
         graph,
         takes_shared,

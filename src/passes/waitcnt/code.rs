@@ -228,9 +228,13 @@ fn operation<'a>(
         }
         footprint |= Span::of(operand).map_or(0, Span::buckets);
     }
-    if instr.is_inline_asm()
-        && let Some(bits) = instr.immediates().next()
-    {
+    let unread = || Unsupported(format!("an operand of `{instr}` is not understood"));
+    if WaitOpcode::from_mir_name(instr.opcode).is_some() && instr.as_wait().is_none() {
+        return Err(unread());
+    }
+    if instr.is_inline_asm() {
+        let flags = instr.operands.get(1).and_then(Operand::imm);
+        let bits = flags.ok_or_else(unread)?;
         info.traits.extend(
             ASM_MEMORY_BITS
                 .iter()

@@ -4,12 +4,8 @@ use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, span_of, spans};
 use super::pending::{LoadClasses, Pending};
-use super::quirks::{
-    ASM_CLOBBER_IGNORED, BARRIER_ANSWER_COUNTED, CHAIN_CALL_EXEC, EARLY_EXIT_EXEC,
-    EXPERT_PRECISE_MEMORY, EXPERT_VALU_READ, GDS_COUNT_OUT_OF_ORDER, SCC_ON_XCNT,
-    XCNT_ASSUMED_DRAINED,
-};
 use super::span::Span;
+use crate::finding::Quirk;
 use crate::gpu::Counter::*;
 use crate::gpu::{Encoding, Traits, Wait};
 use crate::syntax::mir::RegOperand;
@@ -52,7 +48,7 @@ pub fn before<'a>(
     }
     if let Some(count) =
         wait[X].take_if(|_| operation.is(Encoding::VMEM) && !operation.is_cache_control())
-        && model.quirks.has(XCNT_ASSUMED_DRAINED)
+        && model.quirks.has(Quirk::XcntAssumedDrained)
     {
         pending.complete_one(X, count);
     }
@@ -77,7 +73,7 @@ pub fn after(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
             model.drain
         };
         // The next gap would find these waits needless, and erase them.
-        if !model.quirks.has(EXPERT_PRECISE_MEMORY) {
+        if !model.quirks.has(Quirk::ExpertPreciseMemory) {
             (wait[VaVdst], wait[VmVsrc]) = (None, None);
         }
     }
@@ -108,7 +104,7 @@ fn at_call(call: &Operation, pending: &Pending, model: &Model) -> Wait {
     for span in spans(addresses, model) {
         pending.await_claims(model.scalar_counter(), span, model, &mut wait);
     }
-    if call.instr.opcode.starts_with("SI_CS_CHAIN_TC") && !model.quirks.has(CHAIN_CALL_EXEC) {
+    if call.instr.opcode.starts_with("SI_CS_CHAIN_TC") && !model.quirks.has(Quirk::ChainCallExec) {
         pending.await_claims(X, Span::EXEC, model, &mut wait);
     }
     wait
@@ -134,7 +130,7 @@ fn settle_barrier_result(wait: &Operation, pending: &mut Pending, model: &Model)
         let queue = &mut pending[Km];
         if queue.kinds == Kinds::BARRIER_RESULT {
             queue.keep(0);
-        } else if !model.quirks.has(BARRIER_ANSWER_COUNTED) {
+        } else if !model.quirks.has(Quirk::BarrierAnswerCounted) {
             // It overtook older operations, so the queue stays out of order.
             return;
         }
@@ -153,14 +149,14 @@ fn by_role(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
             Wait::on(Ds, 0)
         }
         Role::EarlyExit
-            if !model.quirks.has(EARLY_EXIT_EXEC)
+            if !model.quirks.has(Quirk::EarlyExitExec)
                 && pending[Exp].kinds.intersects(Kinds::READS_EXEC_LATE) =>
         {
             Wait::on(Exp, 0)
         }
         Role::AlwaysGds => {
             let may_be_overtaken =
-                !pending[Ds].is_ordered() && !model.quirks.has(GDS_COUNT_OUT_OF_ORDER);
+                !pending[Ds].is_ordered() && !model.quirks.has(Quirk::GdsCountOutOfOrder);
             let largest = if may_be_overtaken {
                 0
             } else {
@@ -190,7 +186,7 @@ fn await_operand(
     let writes = operand.is_def();
     if let Some(age) = pending
         .scc_namesake()
-        .filter(|_| writes && span == Span::SCC && model.quirks.has(SCC_ON_XCNT))
+        .filter(|_| writes && span == Span::SCC && model.quirks.has(Quirk::SccOnXcnt))
     {
         pending.await_age(X, age, model, wait);
     }
@@ -217,7 +213,7 @@ fn await_operand(
         if writes {
             await_on(VmVsrc, span);
         }
-        if writes && !model.quirks.has(EXPERT_VALU_READ) {
+        if writes && !model.quirks.has(Quirk::ExpertValuRead) {
             await_on(VaVdst, span.as_alu_read());
         }
     }
@@ -236,7 +232,7 @@ fn is_really_accessed(operation: &Operation, operand: &RegOperand, model: &Model
     // A memory instruction lists VGPRs implicitly only to keep a larger register alive.
     let is_for_liveness = operand.is_implicit()
         && (operation.loads() || operation.stores())
-        && (!operation.instr.is_inline_asm() || model.quirks.has(ASM_CLOBBER_IGNORED));
+        && (!operation.instr.is_inline_asm() || model.quirks.has(Quirk::AsmClobberIgnored));
     !(is_for_liveness && Span::of(operand).is_some_and(Span::is_vector))
 }
 

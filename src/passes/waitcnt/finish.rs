@@ -4,7 +4,7 @@ use super::code::{Code, Node, located, special};
 use super::gap;
 use super::model::Model;
 use super::operation::Role;
-use super::quirks::SENDMSG_DEALLOC_NOP;
+use crate::finding::Quirk;
 use crate::gpu::Counter::{Bvh, Exp, Sample};
 use crate::gpu::{Encoding, OpcodeInfo, RegFile, Register, Traits};
 use crate::syntax::mir::{Bundling, Function, Instr, InstrId, Operand, RegFlags};
@@ -118,7 +118,7 @@ pub fn switch_expert_mode(function: &mut Function, model: &Model) {
 pub fn pad_own_releases(function: &mut Function, model: &Model) {
     if !model.traits.can_release_vgprs
         || !model.traits.release_needs_nop
-        || model.quirks.has(SENDMSG_DEALLOC_NOP)
+        || model.quirks.has(Quirk::SendmsgDeallocNop)
     {
         return;
     }

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::code::{Node, Origin, WaitNode};
 use super::model::Model;
 use super::pending::Pending;
-use super::quirks::LOOP_FENCE_WAIT;
 use super::span::Span;
+use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::{Wait, WaitOpcode};
 use crate::syntax::mir::Instr;
@@ -173,7 +173,7 @@ fn gather<'a>(
             }
             _ => None,
         };
-        obligations.extend(request.filter(|_| !model.quirks.has(LOOP_FENCE_WAIT)));
+        obligations.extend(request.filter(|_| !model.quirks.has(Quirk::LoopFenceWait)));
     }
     if model.traits.split_counters {
         relaxable = pending.needed_part(relaxable, relaxable.and(firm), model);

@@ -4,11 +4,8 @@ use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, address_space, is_direct, spans};
 use super::pending::{LoadClasses, Pending};
-use super::quirks::{
-    DIRECT_LOAD_ON_LGKMCNT, EXPERT_ASM_UNTRACKED, EXPERT_DOUBLE_AS_PLAIN, EXPERT_VALU_READ,
-    FLAT_PARTIAL_WAIT, FLAT_SAMPLER_WAW, UNCOUNTED_WRITE_BACK,
-};
 use super::span::Span;
+use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::{Encoding, Traits};
 
@@ -28,7 +25,7 @@ impl Issue<'_, '_> {
         match operation.role {
             Role::GlobalInvalidate => self.returning(Load, Kinds::INVALIDATE),
             Role::GlobalWriteBack => self.returning(Store, Kinds::STORE),
-            Role::BufferWriteBack if !model.quirks.has(UNCOUNTED_WRITE_BACK) => {
+            Role::BufferWriteBack if !model.quirks.has(Quirk::UncountedWriteBack) => {
                 self.returning(Load, Kinds::VECTOR)
             }
             Role::Message => self.returning(model.scalar_counter(), Kinds::MESSAGE),
@@ -129,7 +126,8 @@ impl Issue<'_, '_> {
         if reaches_memory {
             let (counter, kind) = self.vector_counter();
             self.returning(counter, kind);
-            let flat_class = (!model.quirks.has(FLAT_SAMPLER_WAW)).then_some(LoadClasses::PLAIN);
+            let flat_class =
+                (!model.quirks.has(Quirk::FlatSamplerWaw)).then_some(LoadClasses::PLAIN);
             if let Some(classes) = operation.possible_load_classes(model).or(flat_class) {
                 spans(operation.results(), model)
                     .into_iter()
@@ -148,7 +146,7 @@ impl Issue<'_, '_> {
             self.returning(Ds, Kinds::LDS);
             if reaches_memory && !is_direct(operation.encoding) {
                 let is_unordered =
-                    model.traits.flat_is_unordered && !model.quirks.has(FLAT_PARTIAL_WAIT);
+                    model.traits.flat_is_unordered && !model.quirks.has(Quirk::FlatPartialWait);
                 for counter in [Load, Ds] {
                     self.pending[counter].claim(Span::GENERIC_FLAT);
                     if is_unordered {
@@ -163,7 +161,7 @@ impl Issue<'_, '_> {
         let operation = &self.operation;
         operation.is(Encoding::LGKM_CNT)
             && !self.model.splits_work_groups
-            && (!is_direct(operation.encoding) || self.model.quirks.has(DIRECT_LOAD_ON_LGKMCNT))
+            && (!is_direct(operation.encoding) || self.model.quirks.has(Quirk::DirectLoadOnLgkmcnt))
             && operation
                 .may_access(|space| space == address_space::LDS || space == address_space::FLAT)
     }
@@ -234,11 +232,11 @@ impl Issue<'_, '_> {
         };
         let sources = vectors(spans(operation.instr.uses(), model));
         if operation.is_alu(model)
-            || operation.instr.is_inline_asm() && !model.quirks.has(EXPERT_ASM_UNTRACKED)
+            || operation.instr.is_inline_asm() && !model.quirks.has(Quirk::ExpertAsmUntracked)
         {
             let reads = sources
                 .map(Span::as_alu_read)
-                .filter(|_| !model.quirks.has(EXPERT_VALU_READ));
+                .filter(|_| !model.quirks.has(Quirk::ExpertValuRead));
             return self.start(
                 VaVdst,
                 self.alu_kind(),
@@ -295,7 +293,7 @@ impl Issue<'_, '_> {
             Kinds::ALU_PLAIN
         } else if !UNMARKED.iter().any(|name| opcode.starts_with(name)) {
             Kinds::ALU_DOUBLE
-        } else if self.model.quirks.has(EXPERT_DOUBLE_AS_PLAIN) {
+        } else if self.model.quirks.has(Quirk::ExpertDoubleAsPlain) {
             Kinds::ALU_PLAIN
         } else {
             unknown

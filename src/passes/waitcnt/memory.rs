@@ -9,8 +9,8 @@ use super::cfg::Cfg;
 use super::model::Model;
 use super::operation::{Operation, address_space};
 use super::pending::Pending;
-use super::quirks::{DIRECT_LOAD_FORGOTTEN, DIRECT_LOAD_OTHER_LANE, SCALAR_LOAD_OVERTAKEN};
 use super::span::Span;
+use crate::finding::Quirk;
 use crate::gpu::{Counter, Encoding, Wait};
 use crate::syntax::mir::{Access, AliasScope, Function, Instr, MemFlags, MemOperand};
 
@@ -68,7 +68,7 @@ impl<'a> MemoryOrder<'a> {
     }
 
     pub fn claim_scalar_read(&self, load: &Operation, pending: &mut Pending) {
-        let is_tracked = !self.model.quirks.has(SCALAR_LOAD_OVERTAKEN)
+        let is_tracked = !self.model.quirks.has(Quirk::ScalarLoadOvertaken)
             && load.loads()
             && load.instr.memory.iter().any(is_mutable);
         if let Some(id) = load.instr.id.filter(|_| is_tracked) {
@@ -83,11 +83,9 @@ impl<'a> MemoryOrder<'a> {
         pending: &mut Pending<'a>,
     ) {
         pending[counter].claim(Span::LDS);
-        if let Some(id) = write
-            .instr
-            .id
-            .filter(|_| counter == Counter::Load && !self.model.quirks.has(DIRECT_LOAD_FORGOTTEN))
-        {
+        if let Some(id) = write.instr.id.filter(|_| {
+            counter == Counter::Load && !self.model.quirks.has(Quirk::DirectLoadForgotten)
+        }) {
             pending[counter].claim(Span::memory_of(id));
         }
         let written = write
@@ -240,7 +238,7 @@ impl<'a> MemoryOrder<'a> {
                 .filter_map(|position| facts.access(instr, position)?.object)
                 .collect()
         };
-        let hangs_on_offsets = !self.model.quirks.has(DIRECT_LOAD_OTHER_LANE)
+        let hangs_on_offsets = !self.model.quirks.has(Quirk::DirectLoadOtherLane)
             && objects(access)
                 .iter()
                 .any(|own| objects(write).contains(own));

@@ -19,13 +19,11 @@ mod model;
 mod operation;
 mod pending;
 mod preheader;
-mod quirks;
 mod span;
 mod sweep;
 
-pub use quirks::QUIRKS;
-
-use super::{Quirks, Unsupported};
+use super::Unsupported;
+use crate::finding::Quirks;
 use crate::gpu::Encoding;
 use crate::syntax::mir::{Function, Snapshot};
 use code::Code;

@@ -2,9 +2,10 @@
 
 use bitflags::bitflags;
 
+use crate::finding::Quirks;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::{Generation, Wait};
-use crate::passes::{Quirks, Unsupported};
+use crate::passes::Unsupported;
 use crate::syntax::mir::{Facts, Snapshot};
 
 bitflags! {

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::model::Model;
 use super::pending::LoadClasses;
-use super::quirks::EXPERT_DIRECT_LOAD_AS_VALU;
 use super::span::Span;
+use crate::finding::Quirk;
 use crate::gpu::{Encoding, Traits};
 use crate::syntax::mir::{Instr, RegOperand};
 
@@ -103,7 +103,7 @@ impl<'a> Operation<'a> {
 
     pub fn is_alu(&self, model: &Model) -> bool {
         self.is(Encoding::VALU)
-            && (!is_direct(self.encoding) || model.quirks.has(EXPERT_DIRECT_LOAD_AS_VALU))
+            && (!is_direct(self.encoding) || model.quirks.has(Quirk::ExpertDirectLoadAsValu))
     }
 
     /// Puts nothing in flight outside expert mode, and waits only for its own registers.

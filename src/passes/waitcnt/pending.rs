@@ -5,8 +5,8 @@ use std::ops::{Index, IndexMut};
 use bitflags::bitflags;
 
 use super::model::{Kinds, Model};
-use super::quirks::{EXPERT_IMPLIED_SOURCE_WAIT, XCNT_MIXED_JOIN};
 use super::span::Span;
+use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::Wait;
 use crate::syntax::mir::Instr;
@@ -310,7 +310,7 @@ impl<'a> Pending<'a> {
         }
         let whole = wait.and(alongside);
         let implies_translation = |(counter, count)| {
-            let is_all = |kind| self[X].kinds == kind || model.quirks.has(XCNT_MIXED_JOIN);
+            let is_all = |kind| self[X].kinds == kind || model.quirks.has(Quirk::XcntMixedJoin);
             self.translation_implied_by(counter, count)
                 .is_some_and(is_all)
                 && Some(count) <= whole[X]
@@ -328,7 +328,7 @@ impl<'a> Pending<'a> {
     fn sources_are_implied(&self, count: u8, wait: Wait, model: &Model) -> bool {
         const MEMORY: [Counter; 5] = [Load, Store, Sample, Bvh, Ds];
         let is_as_tight = |counter: Counter| wait[counter].is_some_and(|own| own <= count);
-        if model.quirks.has(EXPERT_IMPLIED_SOURCE_WAIT) {
+        if model.quirks.has(Quirk::ExpertImpliedSourceWait) {
             return MEMORY.into_iter().any(is_as_tight);
         }
         let mut busy = MEMORY

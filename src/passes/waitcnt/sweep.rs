@@ -9,9 +9,9 @@ use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
 use super::operation::{Operation, Role};
 use super::pending::Pending;
-use super::quirks::{EARLY_DEALLOC, LOOP_FENCE_WAIT};
 use super::span::Span;
 use super::{demand, gap, preheader};
+use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::{Encoding, Traits, Wait};
 use crate::syntax::mir::Bundling;
@@ -59,7 +59,7 @@ pub fn place_waits<'a>(
 /// A soft wait for N is needed once more than N operations are in flight.
 fn telling_depth(code: &Code, model: &Model) -> u32 {
     let counts = code.blocks.iter().flatten().filter_map(|node| match node {
-        Node::Wait(wait) if wait.is_soft && !model.quirks.has(LOOP_FENCE_WAIT) => wait
+        Node::Wait(wait) if wait.is_soft && !model.quirks.has(Quirk::LoopFenceWait) => wait
             .opcode
             .decode(model.generation, wait.immediate)
             .iter()
@@ -207,7 +207,7 @@ impl<'a> Sweep<'_, 'a> {
                 && !stores.kinds.contains(Kinds::SCRATCH_STORE);
             work.releases_vgprs = model.has_dynamic_vgprs
                 || pays
-                || work.releases_vgprs && model.quirks.has(EARLY_DEALLOC);
+                || work.releases_vgprs && model.quirks.has(Quirk::EarlyDealloc);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Writes instructions as LLVM would print them, implicit operands included.
 
+use crate::finding::Quirks;
 use crate::gpu::Subtarget;
-use crate::passes::Quirks;
 use crate::syntax::mir::{Instr, Operand, Reg, RegFlags, RegOperand, TextKind};
 
 pub const SCC: Reg = Reg::special("scc");

@@ -1,8 +1,9 @@
 //! The loop that takes in one active lane a turn, lowest first.
 
+use super::Reduction;
 use super::code::{Code, read, word_class};
 use super::operation::{Kind, Type};
-use super::{Reduction, WIDE_COMPARE};
+use crate::finding::Quirk;
 use crate::syntax::mir::{Operand, RegOperand};
 
 /// What the loop carries from one turn to the next.
@@ -84,7 +85,7 @@ pub fn body(code: &mut Code, reduction: &Reduction, start: Progress, before: u32
         }
     }
     code.assign(lanes_after, mask.clear_bit, [read(lane), read(lanes_left)]);
-    if code.subtarget.has("gfx8-insts") || code.quirks.has(WIDE_COMPARE) {
+    if code.subtarget.has("gfx8-insts") || code.quirks.has(Quirk::ReduceWideCompare) {
         code.effect(mask.differs, [read(lanes_after), Operand::Imm(0)]);
     } else {
         // Sets SCC if its result is not zero.

@@ -13,30 +13,13 @@ mod uniform;
 
 use rustc_hash::FxHashMap;
 
-use super::{Quirk, Quirks, Unsupported};
+use super::Unsupported;
+use crate::finding::{Quirk, Quirks};
 use crate::syntax::mir::{
     Block, Classes, Function, Instr, Operand, RegFlags, RegOperand, Snapshot, Successor,
 };
 use code::{Code, SCC, read};
 use operation::Operation;
-
-const WIDE_COMPARE: Quirk = Quirk {
-    name: "reduce-wide-compare",
-    reason: "LLVM ends a wave64 loop with s_cmp_lg_u64, which gfx6 and gfx7 lack.",
-};
-const SCALAR_MUL_HI: Quirk = Quirk {
-    name: "reduce-scalar-mul-hi",
-    reason: "LLVM folds a uniform 64-bit add or sub with s_mul_hi_u32, which GPUs before gfx9 lack.",
-};
-const CLOBBERS_SCC: Quirk = Quirk {
-    name: "reduce-clobbers-scc",
-    reason: "LLVM schedules a reduction between a scalar compare and its use, and the expansion overwrites SCC.",
-};
-const IGNORES_DPP_HINT: Quirk = Quirk {
-    name: "reduce-ignores-dpp-hint",
-    reason: "LLVM loops over the lanes even when the strategy operand asks for DPP.",
-};
-pub const QUIRKS: &[Quirk] = &[WIDE_COMPARE, SCALAR_MUL_HI, CLOBBERS_SCC, IGNORES_DPP_HINT];
 
 const DPP_STRATEGY: i64 = 2;
 const ALWAYS: Option<u32> = Some(0x8000_0000);
@@ -214,14 +197,15 @@ impl Expander<'_> {
     fn expand(&mut self, reduction: &Reduction, scc_is_live: bool, piece: &mut Block) {
         let code = &mut self.code;
         let is_a_copy = !reduction.is_divergent && reduction.operation.kind.is_idempotent();
-        let saved_scc = (scc_is_live && !is_a_copy && !code.quirks.has(CLOBBERS_SCC)).then(|| {
-            code.define(
-                "sreg_32",
-                "S_CSELECT_B32",
-                [Operand::Imm(1), Operand::Imm(0)],
-            )
-        });
-        let dpp_step = (reduction.asks_for_dpp && !code.quirks.has(IGNORES_DPP_HINT))
+        let saved_scc = (scc_is_live && !is_a_copy && !code.quirks.has(Quirk::ReduceClobbersScc))
+            .then(|| {
+                code.define(
+                    "sreg_32",
+                    "S_CSELECT_B32",
+                    [Operand::Imm(1), Operand::Imm(0)],
+                )
+            });
+        let dpp_step = (reduction.asks_for_dpp && !code.quirks.has(Quirk::ReduceIgnoresDppHint))
             .then(|| dpp::step_opcode(reduction.operation, code.subtarget))
             .flatten();
         if !reduction.is_divergent {

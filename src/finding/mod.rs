@@ -1,8 +1,27 @@
 //! What a check found, as data. Reports turn it into text.
 
+pub mod bugs;
+mod quirk;
+
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
+pub use bugs::{BUGS, Bug, Status};
+pub use quirk::{Quirk, Quirks};
+
 use crate::syntax::mir::SourceLocation;
+
+/// The major versions of LLVM that our passes have rules and quirks for.
+pub const MODELLED_VERSIONS: RangeInclusive<u32> = 22..=24;
+
+/// Ends the versions of a bug or a quirk that no version has fixed.
+const OPEN: u32 = u32::MAX;
+
+/// The version whose rules and quirks predict a compiler of this major version.
+pub fn nearest_modelled(major: u32) -> u32 {
+    major.clamp(*MODELLED_VERSIONS.start(), *MODELLED_VERSIONS.end())
+}
 
 #[derive(
     Clone,
@@ -54,16 +73,6 @@ impl Rule {
             ..Finding::default()
         }
     }
-}
-
-/// A fault of LLVM that explains findings. Those that share one print as a group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct KnownBug {
-    /// Stable and kebab-case, for `--allow`.
-    pub name: &'static str,
-    pub summary: &'static str,
-    /// The public report, if there is one.
-    pub report: Option<&'static str>,
 }
 
 /// The job fills in `file`, `cpu` and `replay`, and `function` where the maker left it out.
@@ -135,6 +144,8 @@ pub enum Side {
 /// How one pass's prediction compares with LLVM's answer for one function; worst last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
+    /// There was nothing that could have differed, so the function is not counted.
+    NothingToCompare,
     Match,
     Equivalent,
     Unchecked,
