@@ -14,6 +14,8 @@ pub enum Generation {
     Gfx11,
     Gfx12,
     Gfx1250,
+    /// Has gfx1250's instructions, but gfx12's images and exports, and does not replay accesses.
+    Gfx13,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -36,6 +38,7 @@ const fn gpu(name: &'static str, generation: Generation, elf_machine: u8) -> Gpu
 
 use Generation::*;
 
+/// The order matters: the table of features names runs of neighbours.
 #[rustfmt::skip]
 static GPUS: &[Gpu] = &[
     gpu("gfx600", Gfx6, 0x20).or(&["tahiti", "generic"]),
@@ -88,12 +91,21 @@ static GPUS: &[Gpu] = &[
     gpu("gfx1151", Gfx11, 0x4a),
     gpu("gfx1152", Gfx11, 0x55),
     gpu("gfx1153", Gfx11, 0x58),
+    gpu("gfx1154", Gfx11, 0x57),
     gpu("gfx11-generic", Gfx11, 0x54),
+    gpu("gfx1170", Gfx11, 0x5d),
+    gpu("gfx1171", Gfx11, 0x5e),
+    gpu("gfx1172", Gfx11, 0x5c),
+    gpu("gfx11-7-generic", Gfx11, 0x62),
     gpu("gfx1200", Gfx12, 0x48),
     gpu("gfx1201", Gfx12, 0x4e),
     gpu("gfx12-generic", Gfx12, 0x59),
     gpu("gfx1250", Gfx1250, 0x49),
+    gpu("gfx1250-strict", Gfx1250, 0xeb),
     gpu("gfx1251", Gfx1250, 0x5a),
+    gpu("gfx12-5-generic", Gfx1250, 0x5b),
+    gpu("gfx1310", Gfx13, 0x50),
+    gpu("gfx13-generic", Gfx13, 0x63),
 ];
 
 impl Gpu {
@@ -110,11 +122,23 @@ impl Gpu {
         GPUS.iter().find(|gpu| gpu.elf_machine == machine)
     }
 
+    pub fn all() -> &'static [Gpu] {
+        GPUS
+    }
+
     pub fn all_names() -> impl Iterator<Item = &'static str> {
         GPUS.iter().flat_map(Gpu::names)
     }
 
     pub fn unknown_message(name: &str) -> String {
+        if let Some((gpu, _)) = name.split_once(':')
+            && Gpu::named(gpu).is_some()
+        {
+            return format!(
+                "`{name}` is no target ID: after the GPU come `:sramecc` and `:xnack`, if it has \
+                 them, each with `+` or `-`"
+            );
+        }
         format!(
             "unknown GPU `{name}`; did you mean `{}`?",
             Gpu::nearest_name(name)

@@ -1,13 +1,17 @@
 //! GPUs as data: processors, features, counters, registers and opcode classes.
 
+mod feature;
 mod gpu;
 mod opcode;
 mod register;
 mod subtarget;
+mod target;
 mod wait;
 
+pub use feature::Feature;
 pub use gpu::{Generation, Gpu};
 pub use opcode::{Encoding, OpcodeInfo, OpcodeTable, Traits};
 pub use register::{Half, RegFile, RegRange, Register};
 pub use subtarget::Subtarget;
+pub use target::{TargetId, Triple};
 pub use wait::{Counter, Wait, WaitOpcode};

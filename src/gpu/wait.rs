@@ -40,13 +40,14 @@ impl Counter {
             Sample => &[(Gfx12, 6)],
             Bvh => &[(Gfx12, 3)],
             Km => &[(Gfx12, 5)],
-            X => &[(Gfx1250, 6)],
+            X => &[(Gfx1250, 6), (Gfx13, 0)],
             VaVdst => &[(Gfx10, 4)],
             VmVsrc => &[(Gfx10, 3)],
         };
         widths
             .iter()
             .rfind(|(since, _)| *since <= generation)
+            .filter(|(_, bits)| *bits > 0)
             .map(|(_, bits)| (1 << bits) - 1)
     }
 

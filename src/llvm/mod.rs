@@ -33,7 +33,7 @@ pub use external::{Invocation, is_unknown_intrinsic};
 pub use flags::Flags;
 pub use retarget::retarget_text;
 pub use source::{Language, Source};
-pub use tables::{data_layout, initialize, opcodes, require_known, subtarget};
+pub use tables::{data_layout, initialize, opcodes, require_known, subtarget, subtarget_in};
 pub use text_facts::snapshots_of_mir;
 pub use trace::{Observer, Stage, Stages, Trace};
 

@@ -10,7 +10,7 @@ use inkwell::targets::{
 use super::Error;
 use super::ffi::{self, Str, TargetSpec};
 use super::session::Session;
-use crate::gpu::{Encoding, Gpu, OpcodeInfo, OpcodeTable, Subtarget, Traits};
+use crate::gpu::{Encoding, Feature, Gpu, OpcodeInfo, OpcodeTable, Subtarget, Traits, Triple};
 use crate::syntax::mir::intern;
 
 /// Registers the AMDGPU back end. Safe to call again.
@@ -110,7 +110,7 @@ pub fn require_known(cpu: &str, features: &str) -> Result<(), Error> {
     if !cpu.is_empty() && !TABLES.cpus.contains(&cpu) {
         known_gpu(cpu)?;
         return Err(Error::Rejected(format!(
-            "LLVM {} no longer knows the GPU `{cpu}`",
+            "LLVM {} does not know the GPU `{cpu}`: pass --llc with a compiler that does",
             super::MAJOR
         )));
     }
@@ -139,48 +139,85 @@ pub(super) fn describe_subtarget(
 ) -> Result<Subtarget, Error> {
     // SAFETY: the caller's promise.
     let cpu = String::from_utf8_lossy(unsafe { ffi::wavediff_cpu_name(subtarget) }.bytes());
-    let os = triple
-        .split('-')
-        .find(|part| ["amdhsa", "amdpal", "mesa3d"].contains(part))
-        .unwrap_or("unknown");
-    Ok(Subtarget::new(
+    let enabled = features(subtarget, true);
+    let mut described = Subtarget::new(
         known_gpu(&cpu)?,
-        os,
-        features(subtarget, true),
-    ))
+        os_of(triple),
+        enabled.into_iter().filter_map(Feature::named),
+    );
+    // The linked LLVM has no name for this one.
+    let has_async_counter = Feature::AsyncCounter.is_default_on(described.gpu, super::MAJOR);
+    described.set(Feature::AsyncCounter, has_async_counter);
+    Ok(described)
 }
 
-/// The subtarget for code from any LLVM version: features that ours lacks are left out, and a GPU
-/// that it has dropped takes the features of its nearest kin.
+fn os_of(triple: &str) -> &'static str {
+    Triple::parse(triple).map_or("unknown", Triple::os)
+}
+
+/// The subtarget for code whose compiler is not known.
 pub fn subtarget(triple: &str, cpu: &str, features: &str) -> Result<Subtarget, Error> {
-    let named = if cpu.is_empty() {
-        None
+    subtarget_in(super::MAJOR, triple, cpu, features)
+}
+
+/// The subtarget that a version of LLVM makes of these, from our own table.
+pub fn subtarget_in(
+    llvm_major: u32,
+    triple: &str,
+    cpu: &str,
+    features: &str,
+) -> Result<Subtarget, Error> {
+    let os = os_of(triple);
+    let cpu = match cpu {
+        "" if os == "amdhsa" => "generic-hsa",
+        "" => "generic",
+        named => named,
+    };
+    let gpu = known_gpu(cpu)?;
+    // LLVM's default GPUs go by the names of gfx600 and gfx700, but lack their features.
+    let mut subtarget = if cpu.starts_with("generic") {
+        Subtarget::new(gpu, os, [])
     } else {
-        Some(known_gpu(cpu)?)
+        Subtarget::with_defaults(gpu, os, llvm_major)
     };
-    let is_kin = |name: &&&str| {
-        Gpu::named(name).map(|gpu| gpu.generation) == named.map(|gpu| gpu.generation)
-    };
-    let linked_cpu = if TABLES.cpus.contains(&cpu) {
-        cpu
-    } else {
-        TABLES.cpus.iter().find(is_kin).unwrap_or(&"")
-    };
-    let features: Vec<_> = features
-        .split(',')
-        .filter(|feature| is_known_feature(feature))
-        .collect();
-    // SAFETY: `with_machine` keeps the machine alive.
-    let read =
-        |machine| describe_subtarget(unsafe { ffi::wavediff_default_subtarget(machine) }, triple);
-    let mut subtarget = with_machine(triple, linked_cpu, &features.join(","), read)??;
-    subtarget.gpu = named.unwrap_or(subtarget.gpu);
+    subtarget.apply(features);
     Ok(subtarget)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn our_features_are_the_linked_llvms() {
+        let lists = [
+            "",
+            "+wavefrontsize64,+cumode",
+            "-wavefrontsize32,+precise-memory",
+            "+tgsplit,-back-off-barrier,+auto-waitcnt-before-barrier",
+        ];
+        let mut cases = vec![("amdgcn--", "", ""), ("amdgcn-amd-amdhsa", "", "")];
+        cases.extend(TABLES.cpus.iter().map(|cpu| ("amdgcn--", *cpu, "")));
+        for cpu in ["gfx90a", "gfx1030", "gfx1200"] {
+            cases.extend(lists.map(|list| ("amdgcn-amd-amdpal", cpu, list)));
+        }
+        for (triple, cpu, list) in cases {
+            // SAFETY: `with_machine` keeps the machine alive.
+            let read = |machine| {
+                describe_subtarget(unsafe { ffi::wavediff_default_subtarget(machine) }, triple)
+            };
+            let llvms = with_machine(triple, cpu, list, read).unwrap().unwrap();
+            let ours = subtarget(triple, cpu, list).unwrap();
+            assert_eq!((ours.gpu, &ours.os), (llvms.gpu, &llvms.os));
+            for &feature in Feature::ALL {
+                assert_eq!(
+                    ours.has(feature),
+                    llvms.has(feature),
+                    "{feature:?} of {cpu} {list}"
+                );
+            }
+        }
+    }
 
     #[test]
     fn each_encoding_flag_sits_where_llvm_has_it() {

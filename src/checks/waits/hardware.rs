@@ -3,7 +3,7 @@
 //! Numbers in comments are pull requests or issues of llvm/llvm-project, or with `rs` of
 //! ROCm/rocm-systems.
 
-use crate::gpu::{Counter, Generation, Subtarget};
+use crate::gpu::{Counter, Feature, Generation, Subtarget};
 
 /// The name of LLVM's option, and of its function attribute.
 pub const EXPERT_MODE: &str = "amdgpu-expert-scheduling-mode";
@@ -125,32 +125,32 @@ impl Hardware {
             has_store_counter: is_rdna,
             has_split_counters: generation >= Gfx12,
             has_exports: !matches!(generation, Gfx942 | Gfx1250),
-            has_images: has("image-insts"),
+            has_images: has(Feature::Images),
             flat_serves_global: generation < Gfx9,
             counts_flat_in_order: is_rdna,
             stalls_when_full: generation == Gfx942,
             loads_write_in_order: generation < Gfx12,
-            has_point_sampling: has("point-sample-accel"),
+            has_point_sampling: has(Feature::PointSampleAcceleration),
             valu_uses_whole_register: generation != Gfx1250,
             stores_read_data_late: generation == Gfx6,
             scalar_loads_corrupt_vccz: generation <= Gfx7,
             half_writes_skip_vccz: !is_rdna,
             barrier_needs_idle: generation < Gfx12
-                && !has("back-off-barrier")
-                && !has("auto-waitcnt-before-barrier"),
-            barrier_drains: has("auto-waitcnt-before-barrier"),
+                && !has(Feature::BackOffBarrier)
+                && !has(Feature::AutoWaitBeforeBarrier),
+            barrier_drains: has(Feature::AutoWaitBeforeBarrier),
             has_gs_done: generation < Gfx11,
             traps_take_queue: generation < Gfx9,
             dealloc_needs_nop: generation != Gfx1250,
-            system_stores_need_idle: has("waits-before-system-scope-stores"),
+            system_stores_need_idle: has(Feature::WaitsBeforeSystemStores),
             cache_controls_are_unordered: generation == Gfx1250,
             replays: generation == Gfx1250,
-            pads_with_store_waits: has("lds-branch-vmem-war-hazard"),
-            is_precise: has("precise-memory"),
-            splits_workgroups: has("tgsplit"),
-            workgroup_spans_caches: has("tgsplit")
+            pads_with_store_waits: has(Feature::LdsBranchVmemWarHazard),
+            is_precise: has(Feature::PreciseMemory),
+            splits_workgroups: has(Feature::TgSplit),
+            workgroup_spans_caches: has(Feature::TgSplit)
                 || generation == Gfx1250
-                || is_rdna && !has("cumode"),
+                || is_rdna && !has(Feature::CuMode),
             workgroup_release_drains: is_rdna,
             is_expert: false,
         }

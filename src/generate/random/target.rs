@@ -21,7 +21,7 @@ impl On {
     }
 
     pub const fn since(first: Generation) -> On {
-        On::between(first, Gfx1250)
+        On::between(first, Gfx13)
     }
 
     pub const fn until(last: Generation) -> On {

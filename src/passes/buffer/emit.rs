@@ -1,7 +1,7 @@
 //! Writes the instructions that replace one call.
 
 use super::registers::Typed;
-use crate::gpu::Subtarget;
+use crate::gpu::{Feature, Subtarget};
 use crate::syntax::mir::{Instr, Operand, Reg, RegFlags, RegOperand, TextKind, intern};
 
 pub struct Emitter<'a> {
@@ -59,7 +59,7 @@ impl<'a> Emitter<'a> {
             out,
             next_register,
             annotations: location.cloned().collect(),
-            aligns_tuples: subtarget.has("vgpr-align2"),
+            aligns_tuples: subtarget.has(Feature::VgprAlign2),
         }
     }
 

@@ -6,7 +6,7 @@ use super::offset::{self, OffsetRules, Split};
 use super::opcode::{self, Choice};
 use super::registers::{Registers, Shape, Typed};
 use crate::finding::{Quirk, Quirks};
-use crate::gpu::Generation;
+use crate::gpu::{Feature, Generation};
 use crate::passes::Unsupported;
 use crate::syntax::mir::{
     Facts, Instr, MemFlags, MemOperand, Operand, Pointer, Reg, RegFlags, RegOperand,
@@ -73,7 +73,7 @@ pub fn lower(
     ];
     let mut operands: Vec<_> = vectors.into_iter().flatten().map(read).collect();
     operands.push(read(out.copy("sgpr_128", call.resource.read())));
-    let is_null = facts.subtarget.has("restricted-soffset")
+    let is_null = facts.subtarget.has(Feature::RestrictedSoffset)
         && registers.constant(call.scalar_offset) == Some(0);
     operands.push(read(if is_null {
         Reg::special("sgpr_null")

@@ -2,7 +2,7 @@
 
 use super::call::{Call, Conversion, Kind};
 use super::registers::{Registers, Shape};
-use crate::gpu::Generation;
+use crate::gpu::{Feature, Generation};
 use crate::passes::Unsupported;
 use crate::syntax::mir::{Facts, intern};
 
@@ -43,7 +43,7 @@ pub fn choose(
     let (shape, subtarget) = (call.shape, &facts.subtarget);
     let has_format =
         matches!(call.kind, Kind::Load(how) | Kind::Store(how) if how != Conversion::None);
-    let is_unpacked = has_format && shape.element_bits == 16 && subtarget.has("unpacked-d16-vmem");
+    let is_unpacked = has_format && shape.element_bits == 16 && subtarget.has(Feature::UnpackedD16);
     // gfx6 cannot move three dwords, but a load may as well take four.
     let widens = call.kind == Kind::Load(Conversion::None)
         && shape.bits() == 96
@@ -61,7 +61,7 @@ pub fn choose(
         Kind::Store(conversion) => formatted("STORE", conversion, shape, is_unpacked),
         Kind::Atomic(operation) => {
             let must_return =
-                operation.contains("sub.") && !subtarget.has("atomic-csub-no-rtn-insts");
+                operation.contains("sub.") && !subtarget.has(Feature::AtomicCsubNoReturn);
             returns = must_return || call.result.is_some_and(|result| registers.is_used(result));
             atomic(operation, call).map(|name| format!("BUFFER_ATOMIC_{name}"))
         }

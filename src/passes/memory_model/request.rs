@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::gpu::{Encoding, Generation, OpcodeInfo, Traits};
+use crate::gpu::{Encoding, Feature, Generation, OpcodeInfo, Traits};
 use crate::passes::Unsupported;
 use crate::syntax::mir::{Facts, Instr, MemFlags, MemOperand, Ordering};
 
@@ -224,7 +224,7 @@ fn scope_named(name: &str, facts: &Facts) -> Result<(Scope, bool), Unsupported> 
     let scope = match one_space.unwrap_or(name) {
         "singlethread" | "wavefront" => Scope::Wavefront,
         "workgroup" => Scope::Workgroup,
-        "cluster" if facts.subtarget.has("clusters") => Scope::Cluster,
+        "cluster" if facts.subtarget.has(Feature::Clusters) => Scope::Cluster,
         "cluster" | "agent" => Scope::Agent,
         "" => Scope::System,
         _ => {

@@ -1,7 +1,7 @@
 //! What each generation needs, to be read beside the "Memory Model" sections of AMDGPUUsage.
 
 use super::policy::*;
-use crate::gpu::{Counter, Generation, Subtarget};
+use crate::gpu::{Counter, Feature, Generation, Subtarget};
 
 /// A write-back or an invalidate, with the policy that is its only operand.
 pub type CacheControl = (&'static str, Option<Policy>);
@@ -263,7 +263,7 @@ pub fn model(generation: Generation) -> &'static Model {
         Generation::Gfx10 => &GFX10,
         Generation::Gfx11 => &GFX11,
         Generation::Gfx12 => &GFX12,
-        Generation::Gfx1250 => &GFX1250,
+        Generation::Gfx1250 | Generation::Gfx13 => &GFX1250,
     }
 }
 
@@ -285,16 +285,16 @@ pub struct Mode {
 impl Mode {
     pub fn of(subtarget: &Subtarget) -> Mode {
         let generation = subtarget.generation();
-        let is_split = subtarget.has("gfx90a-insts") && subtarget.has("tgsplit");
+        let is_split = subtarget.has(Feature::Gfx90aInsts) && subtarget.has(Feature::TgSplit);
         Mode {
             spreads_workgroups: is_split
-                || generation >= Generation::Gfx10 && !subtarget.has("cumode"),
+                || generation >= Generation::Gfx10 && !subtarget.has(Feature::CuMode),
             has_lds: !is_split,
-            has_direct_loads: subtarget.has("vmem-to-lds-load-insts"),
-            has_image_counters: generation >= Generation::Gfx12 && subtarget.has("image-insts"),
-            replays_accesses: subtarget.has("gfx1250-insts"),
-            drains_before_system_stores: subtarget.has("waits-before-system-scope-stores"),
-            cache_controls_overtake: subtarget.has("gfx1250-insts"),
+            has_direct_loads: subtarget.has(Feature::VmemToLdsLoads),
+            has_image_counters: generation >= Generation::Gfx12 && subtarget.has(Feature::Images),
+            replays_accesses: subtarget.has(Feature::Gfx1250Insts),
+            drains_before_system_stores: subtarget.has(Feature::WaitsBeforeSystemStores),
+            cache_controls_overtake: subtarget.has(Feature::Gfx1250Insts),
         }
     }
 }

@@ -3,25 +3,25 @@
 use super::Fusion;
 use super::graph::{Graph, Node, Op};
 use super::sources::Sources;
-use crate::gpu::Subtarget;
+use crate::gpu::{Feature, Subtarget};
 use crate::syntax::mir::Reg;
 
 /// Outer, inner, opcode and the feature that brings it.
-const PAIRS: &[(Op, Op, &str, &str)] = &[
-    (Op::Add, Op::Shl, "V_LSHL_ADD_U32_e64", "gfx9-insts"),
-    (Op::Add, Op::Add, "V_ADD3_U32_e64", "gfx9-insts"),
-    (Op::Add, Op::Xor, "V_XAD_U32_e64", "gfx9-insts"),
+const PAIRS: &[(Op, Op, &str, Feature)] = &[
+    (Op::Add, Op::Shl, "V_LSHL_ADD_U32_e64", Feature::Gfx9Insts),
+    (Op::Add, Op::Add, "V_ADD3_U32_e64", Feature::Gfx9Insts),
+    (Op::Add, Op::Xor, "V_XAD_U32_e64", Feature::Gfx9Insts),
     (
         Op::PointerAdd,
         Op::PointerAdd,
         "V_ADD3_U32_e64",
-        "gfx9-insts",
+        Feature::Gfx9Insts,
     ),
-    (Op::Shl, Op::Add, "V_ADD_LSHL_U32_e64", "gfx9-insts"),
-    (Op::Or, Op::Shl, "V_LSHL_OR_B32_e64", "gfx9-insts"),
-    (Op::Or, Op::And, "V_AND_OR_B32_e64", "gfx9-insts"),
-    (Op::Or, Op::Or, "V_OR3_B32_e64", "gfx9-insts"),
-    (Op::Xor, Op::Xor, "V_XOR3_B32_e64", "gfx10-insts"),
+    (Op::Shl, Op::Add, "V_ADD_LSHL_U32_e64", Feature::Gfx9Insts),
+    (Op::Or, Op::Shl, "V_LSHL_OR_B32_e64", Feature::Gfx9Insts),
+    (Op::Or, Op::And, "V_AND_OR_B32_e64", Feature::Gfx9Insts),
+    (Op::Or, Op::Or, "V_OR3_B32_e64", Feature::Gfx9Insts),
+    (Op::Xor, Op::Xor, "V_XOR3_B32_e64", Feature::Gfx10Insts),
 ];
 
 /// Where both inputs could be taken in, LLVM takes the left.
@@ -33,7 +33,7 @@ pub fn fuse(graph: &Graph, root: Node, subtarget: &Subtarget) -> Option<Fusion> 
         .take(if commutes { 2 } else { 1 });
     let rows = PAIRS
         .iter()
-        .filter(|(outer, .., feature)| *outer == root.op && subtarget.has(feature));
+        .filter(|(outer, .., feature)| *outer == root.op && subtarget.has(*feature));
     orders
         .flat_map(|order| rows.clone().map(move |row| (row, order)))
         .find_map(|(&(_, op, opcode, _), (inner, other))| {

@@ -1,7 +1,7 @@
 //! Fits three sources to the constant bus, which carries each distinct SGPR and literal.
 
 use super::graph::Graph;
-use crate::gpu::Subtarget;
+use crate::gpu::{Feature, Subtarget};
 use crate::syntax::mir::{Instr, Operand, Reg, RegFlags, RegOperand};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,13 +31,17 @@ impl Sources {
     }
 
     pub fn with_copies(graph: &Graph, registers: [Reg; 3], subtarget: &Subtarget) -> Sources {
-        let width = if subtarget.has("gfx10-insts") { 2 } else { 1 };
+        let width = if subtarget.has(Feature::Gfx10Insts) {
+            2
+        } else {
+            1
+        };
         let mut bus = Vec::new();
         Sources(registers.map(|reg| {
             let has_room_for = |literal| {
                 let is_another =
                     |source: &Source| matches!(source, Source::Literal(other) if *other != literal);
-                subtarget.has("vop3-literal") && !bus.iter().any(is_another)
+                subtarget.has(Feature::Vop3Literal) && !bus.iter().any(is_another)
             };
             let source = match graph.constant(reg) {
                 _ if graph.is_vector(reg) => return Source::Vector(reg),

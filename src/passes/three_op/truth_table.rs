@@ -9,7 +9,7 @@ use super::Fusion;
 use super::graph::{Graph, Node, Op};
 use super::sources::Sources;
 use crate::finding::{Quirk, Quirks};
-use crate::gpu::Subtarget;
+use crate::gpu::{Feature, Subtarget};
 use crate::syntax::mir::Reg;
 
 const COLUMNS: [u8; 3] = [0xf0, 0xcc, 0xaa];
@@ -24,7 +24,7 @@ struct Tree<'a> {
 }
 
 pub fn fuse(graph: &Graph, root: Node, subtarget: &Subtarget, quirks: Quirks) -> Option<Fusion> {
-    if !subtarget.has("bitop3-insts") {
+    if !subtarget.has(Feature::Bitop3) {
         return None;
     }
     let takes_shared = quirks.has(Quirk::Bitop3RepeatsSharedWork);

@@ -6,7 +6,7 @@ use super::model::Model;
 use super::operation::Role;
 use crate::finding::Quirk;
 use crate::gpu::Counter::{Bvh, Exp, Sample};
-use crate::gpu::{Encoding, OpcodeInfo, RegFile, Register, Traits};
+use crate::gpu::{Encoding, Feature, OpcodeInfo, RegFile, Register, Traits};
 use crate::syntax::mir::{Bundling, Function, Instr, InstrId, Operand, RegFlags};
 
 const DEALLOC_VGPRS_MESSAGE: i64 = 3;
@@ -21,7 +21,7 @@ pub fn drain_on_entry(code: &mut Code, model: &Model) {
         return;
     };
     let mut wait = model.drain;
-    if model.traits.split_counters && !model.facts.subtarget.has("image-insts") {
+    if model.traits.split_counters && !model.facts.subtarget.has(Feature::Images) {
         [Exp, Sample, Bvh]
             .into_iter()
             .for_each(|counter| wait[counter] = None);
@@ -65,7 +65,7 @@ pub fn write_back_scalar_cache(function: &mut Function, model: &Model) {
             && instr.bundling != Bundling::Member
             && info(instr, model).encoding.contains(Encoding::SCALAR_STORE)
     };
-    if !model.facts.subtarget.has("scalar-stores") || !function.instrs().any(is_store) {
+    if !model.facts.subtarget.has(Feature::ScalarStores) || !function.instrs().any(is_store) {
         return;
     }
     let mut clean_in = None;
@@ -177,7 +177,7 @@ pub fn release_vgprs(function: &mut Function, model: &Model, ends: &[Option<Inst
 fn vgprs_limit_occupancy(function: &Function, model: &Model) -> bool {
     const WAVE_SLOTS: u32 = 16;
     let subtarget = &model.facts.subtarget;
-    let wave32_file = if subtarget.has("allocate1_5xvgprs") {
+    let wave32_file = if subtarget.has(Feature::LargeVgprFile) {
         1536
     } else {
         1024

@@ -4,7 +4,7 @@ use bitflags::bitflags;
 
 use crate::finding::Quirks;
 use crate::gpu::Counter::{self, *};
-use crate::gpu::{Generation, Wait};
+use crate::gpu::{Feature, Generation, Wait};
 use crate::passes::Unsupported;
 use crate::syntax::mir::{Facts, Snapshot};
 
@@ -151,16 +151,16 @@ impl<'a> Model<'a> {
             quirks,
             generation,
             traits,
-            has_store_counter: has("vscnt"),
-            has_xcnt: has("wait-xcnt"),
-            loads_write_in_order: has("vmem-write-vgpr-in-order"),
-            accelerates_point_samples: has("point-sample-accel"),
-            halves_interfere: has("d16-write-vgpr32"),
-            barrier_needs_idle_counters: !has("auto-waitcnt-before-barrier")
-                && !has("back-off-barrier"),
-            splits_work_groups: has("tgsplit"),
+            has_store_counter: has(Feature::Vscnt),
+            has_xcnt: has(Feature::Xcnt),
+            loads_write_in_order: has(Feature::VmemWritesVgprsInOrder),
+            accelerates_point_samples: has(Feature::PointSampleAcceleration),
+            halves_interfere: has(Feature::D16WritesWholeVgpr),
+            barrier_needs_idle_counters: !has(Feature::AutoWaitBeforeBarrier)
+                && !has(Feature::BackOffBarrier),
+            splits_work_groups: has(Feature::TgSplit),
             has_flat_scratch: attributes.value("amdgpu-no-flat-scratch-init").is_none(),
-            is_precise: has("precise-memory"),
+            is_precise: has(Feature::PreciseMemory),
             is_expert,
             is_entry_point: function
                 .property("isEntryFunction")

@@ -7,7 +7,7 @@
 use super::Reduction;
 use super::code::{Code, read};
 use super::operation::{Kind, Operation, Type};
-use crate::gpu::Subtarget;
+use crate::gpu::{Feature, Subtarget};
 use crate::syntax::mir::{Operand, RegFlags, RegOperand};
 
 const ROW_SHIFT_RIGHT: i64 = 0x110;
@@ -27,10 +27,10 @@ pub fn step_opcode(operation: &Operation, subtarget: &Subtarget) -> Option<&'sta
         "S_AND_B32" => "V_AND_B32_e64",
         "S_OR_B32" => "V_OR_B32_e64",
         "S_XOR_B32" => "V_XOR_B32_e64",
-        _ if subtarget.has("add-no-carry-insts") => "V_ADD_U32_e64",
+        _ if subtarget.has(Feature::AddNoCarry) => "V_ADD_U32_e64",
         _ => "V_ADD_CO_U32_e64",
     };
-    (operation.ty == Type::Int32 && subtarget.has("dpp")).then_some(opcode)
+    (operation.ty == Type::Int32 && subtarget.has(Feature::Dpp)).then_some(opcode)
 }
 
 pub fn expand(code: &mut Code, reduction: &Reduction, step: &'static str) {
@@ -53,7 +53,7 @@ pub fn expand(code: &mut Code, reduction: &Reduction, step: &'static str) {
     ];
     let mut partial = code.define("vgpr_32", "V_SET_INACTIVE_B32", padding);
 
-    let has_broadcasts = !code.subtarget.has("gfx10-insts");
+    let has_broadcasts = !code.subtarget.has(Feature::Gfx10Insts);
     let shifts = [1, 2, 4, 8].map(|distance| (ROW_SHIFT_RIGHT + distance, ALL));
     let broadcasts = [
         (BROADCAST_LANE_15, ODD_ROWS),

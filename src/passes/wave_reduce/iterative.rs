@@ -4,6 +4,7 @@ use super::Reduction;
 use super::code::{Code, read, word_class};
 use super::operation::{Kind, Type};
 use crate::finding::Quirk;
+use crate::gpu::Feature;
 use crate::syntax::mir::{Operand, RegOperand};
 
 /// What the loop carries from one turn to the next.
@@ -85,7 +86,7 @@ pub fn body(code: &mut Code, reduction: &Reduction, start: Progress, before: u32
         }
     }
     code.assign(lanes_after, mask.clear_bit, [read(lane), read(lanes_left)]);
-    if code.subtarget.has("gfx8-insts") || code.quirks.has(Quirk::ReduceWideCompare) {
+    if code.subtarget.has(Feature::Gfx8Insts) || code.quirks.has(Quirk::ReduceWideCompare) {
         code.effect(mask.differs, [read(lanes_after), Operand::Imm(0)]);
     } else {
         // Sets SCC if its result is not zero.
@@ -115,7 +116,7 @@ fn wide_step(code: &mut Code, reduction: &Reduction, now: Progress, lane: RegOpe
     if operation.kind == Kind::Pick {
         // Only the vector unit orders 64-bit numbers.
         let [wins, wins_and_active] = code.registers(mask.class);
-        let is_aligned = code.subtarget.has("vgpr-align2");
+        let is_aligned = code.subtarget.has(Feature::VgprAlign2);
         let vector_total = code.register(if is_aligned {
             "vreg_64_align2"
         } else {
@@ -138,7 +139,7 @@ fn wide_step(code: &mut Code, reduction: &Reduction, now: Progress, lane: RegOpe
         Kind::Sub => Some(["S_SUB_U32", "S_SUBB_U32"]),
         _ => None,
     };
-    let Some(opcodes) = by_words.filter(|_| !code.subtarget.has("gfx12-insts")) else {
+    let Some(opcodes) = by_words.filter(|_| !code.subtarget.has(Feature::Gfx12Insts)) else {
         code.assign(result, operation.step, [read(now.total), read(value)]);
         return code.drop_scc();
     };

@@ -4,6 +4,7 @@ use super::Reduction;
 use super::code::{Code, read, word_class};
 use super::operation::{Kind, Type};
 use crate::finding::Quirk;
+use crate::gpu::Feature;
 use crate::syntax::mir::{Operand, RegOperand};
 
 pub fn fold(code: &mut Code, reduction: &Reduction) {
@@ -100,7 +101,7 @@ fn multiply_wide(code: &mut Code, reduction: &Reduction, count: RegOperand, nega
 
 /// Returns the register that holds it: `preferred`, if the scalar unit does the work.
 fn high_product(code: &mut Code, preferred: RegOperand, [a, b]: [RegOperand; 2]) -> RegOperand {
-    if code.subtarget.has("gfx9-insts") || code.quirks.has(Quirk::ReduceScalarMulHi) {
+    if code.subtarget.has(Feature::Gfx9Insts) || code.quirks.has(Quirk::ReduceScalarMulHi) {
         code.assign(preferred, "S_MUL_HI_U32", [read(a), read(b)]);
         return preferred;
     }

@@ -1,6 +1,6 @@
 //! Which lane each lane reads under DPP and the permlanes. A row is 16 lanes, and a bank 4.
 
-use crate::gpu::Subtarget;
+use crate::gpu::{Feature, Subtarget};
 
 #[derive(Clone, Copy)]
 pub struct Dpp {
@@ -16,8 +16,8 @@ impl Dpp {
     pub fn new([control, rows, banks, bound]: [i64; 4], subtarget: &Subtarget) -> Option<Dpp> {
         let exists = match control {
             0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => true,
-            0x130 | 0x134 | 0x138 | 0x13c | 0x142 | 0x143 => !subtarget.has("gfx10-insts"),
-            0x150..=0x16f => subtarget.has("gfx10-insts"),
+            0x130 | 0x134 | 0x138 | 0x13c | 0x142 | 0x143 => !subtarget.has(Feature::Gfx10Insts),
+            0x150..=0x16f => subtarget.has(Feature::Gfx10Insts),
             _ => false,
         };
         exists.then_some(Dpp {

@@ -1,43 +1,43 @@
 //! Which GPUs have the instructions that our two passes deal in, and what operands they can take.
 
 use super::decode::{base_name, explicit_sources};
-use crate::gpu::Subtarget;
+use crate::gpu::{Feature, Subtarget};
 use crate::syntax::mir::{Classes, Instr, Operand};
 
 /// An opcode, the feature that brings it, and the first GPUs with that feature. From the ISA manuals.
-const LATECOMERS: &[(&str, &str, &str)] = &[
-    ("S_CMP_EQ_U64", "gfx8-insts", "gfx8"),
-    ("S_CMP_LG_U64", "gfx8-insts", "gfx8"),
-    ("S_MUL_HI_I32", "gfx9-insts", "gfx9"),
-    ("S_MUL_HI_U32", "gfx9-insts", "gfx9"),
-    ("S_ADD_U64", "gfx12-insts", "gfx12"),
-    ("S_SUB_U64", "gfx12-insts", "gfx12"),
-    ("S_MUL_U64", "gfx12-insts", "gfx12"),
-    ("V_ADD_U32", "add-no-carry-insts", "gfx9"),
-    ("V_SUB_U32", "add-no-carry-insts", "gfx9"),
-    ("V_PERMLANE16_B32", "gfx10-insts", "gfx10"),
-    ("V_PERMLANEX16_B32", "gfx10-insts", "gfx10"),
-    ("V_PERMLANE64_B32", "gfx11-insts", "gfx11"),
-    ("V_ADD3_U32", "gfx9-insts", "gfx9"),
-    ("V_LSHL_ADD_U32", "gfx9-insts", "gfx9"),
-    ("V_ADD_LSHL_U32", "gfx9-insts", "gfx9"),
-    ("V_LSHL_OR_B32", "gfx9-insts", "gfx9"),
-    ("V_AND_OR_B32", "gfx9-insts", "gfx9"),
-    ("V_OR3_B32", "gfx9-insts", "gfx9"),
-    ("V_XAD_U32", "gfx9-insts", "gfx9"),
-    ("V_XOR3_B32", "gfx10-insts", "gfx10"),
-    ("V_BITOP3_B32", "bitop3-insts", "gfx950 and gfx1250"),
+const LATECOMERS: &[(&str, Feature, &str)] = &[
+    ("S_CMP_EQ_U64", Feature::Gfx8Insts, "gfx8"),
+    ("S_CMP_LG_U64", Feature::Gfx8Insts, "gfx8"),
+    ("S_MUL_HI_I32", Feature::Gfx9Insts, "gfx9"),
+    ("S_MUL_HI_U32", Feature::Gfx9Insts, "gfx9"),
+    ("S_ADD_U64", Feature::Gfx12Insts, "gfx12"),
+    ("S_SUB_U64", Feature::Gfx12Insts, "gfx12"),
+    ("S_MUL_U64", Feature::Gfx12Insts, "gfx12"),
+    ("V_ADD_U32", Feature::AddNoCarry, "gfx9"),
+    ("V_SUB_U32", Feature::AddNoCarry, "gfx9"),
+    ("V_PERMLANE16_B32", Feature::Gfx10Insts, "gfx10"),
+    ("V_PERMLANEX16_B32", Feature::Gfx10Insts, "gfx10"),
+    ("V_PERMLANE64_B32", Feature::Gfx11Insts, "gfx11"),
+    ("V_ADD3_U32", Feature::Gfx9Insts, "gfx9"),
+    ("V_LSHL_ADD_U32", Feature::Gfx9Insts, "gfx9"),
+    ("V_ADD_LSHL_U32", Feature::Gfx9Insts, "gfx9"),
+    ("V_LSHL_OR_B32", Feature::Gfx9Insts, "gfx9"),
+    ("V_AND_OR_B32", Feature::Gfx9Insts, "gfx9"),
+    ("V_OR3_B32", Feature::Gfx9Insts, "gfx9"),
+    ("V_XAD_U32", Feature::Gfx9Insts, "gfx9"),
+    ("V_XOR3_B32", Feature::Gfx10Insts, "gfx10"),
+    ("V_BITOP3_B32", Feature::Bitop3, "gfx950 and gfx1250"),
 ];
 
 /// If this GPU lacks the opcode, the GPUs that it came with.
 pub fn arrives_with(opcode: &str, subtarget: &Subtarget) -> Option<&'static str> {
-    if opcode.ends_with("_dpp") && !subtarget.has("dpp") {
+    if opcode.ends_with("_dpp") && !subtarget.has(Feature::Dpp) {
         return Some("gfx8");
     }
     let (_, feature, first) = LATECOMERS
         .iter()
         .find(|(name, ..)| *name == base_name(opcode))?;
-    (!subtarget.has(feature)).then_some(first)
+    (!subtarget.has(*feature)).then_some(first)
 }
 
 /// Whether the instruction word itself can hold this 32-bit constant.
@@ -72,10 +72,14 @@ pub fn source_fault(
     literals.sort_unstable();
     literals.dedup();
     let gpu = subtarget.gpu.name;
-    let bus_width = if subtarget.has("gfx10-insts") { 2 } else { 1 };
+    let bus_width = if subtarget.has(Feature::Gfx10Insts) {
+        2
+    } else {
+        1
+    };
     let on_bus = scalars.len() + literals.len();
     match literals.len() {
-        1.. if !subtarget.has("vop3-literal") => {
+        1.. if !subtarget.has(Feature::Vop3Literal) => {
             Some(format!("takes a literal, which VOP3 cannot on {gpu}"))
         }
         2.. => Some("takes two literals, where there is room for one".to_owned()),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::request::{Sampled, id_element};
 use super::words::{Samples, Word, Words};
-use crate::gpu::{RegFile, RegRange, Register};
+use crate::gpu::{Feature, RegFile, RegRange, Register};
 use crate::ir::{Operation, SelectionInput};
 use crate::syntax::mir::{Reg, Snapshot};
 use crate::verify::lanes::sign_extend;
@@ -91,9 +91,9 @@ pub fn registers(
             packed_ids(input, lines.copied()).map(|samples| (reg, vec![words.intern(samples)])),
         );
     }
-    if selected.facts.subtarget.has("architected-sgprs") {
+    if selected.facts.subtarget.has(Feature::ArchitectedSgprs) {
         // With clusters the first two hold the cluster's number instead.
-        let skipped = if selected.facts.subtarget.has("clusters") {
+        let skipped = if selected.facts.subtarget.has(Feature::Clusters) {
             2
         } else {
             0
