@@ -86,7 +86,7 @@ impl Outcome {
     pub fn of_error(job: &Job, settings: &Settings, error: Error) -> Outcome {
         let mut outcome = Outcome::default();
         match error {
-            Error::Rejected(message) => outcome.failure = Some(message),
+            Error::Rejected(message) | Error::Stopped(message) => outcome.failure = Some(message),
             Error::Crashed(message) => outcome.findings.push(LLVM_CRASH.finding(message)),
         }
         outcome.label_findings(job, settings);

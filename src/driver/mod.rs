@@ -1,5 +1,6 @@
 //! From paths to results: finds the inputs, reads their RUN lines, and runs the jobs in workers.
 
+mod lit;
 mod plan;
 mod pool;
 mod run_line;

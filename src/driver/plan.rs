@@ -180,8 +180,7 @@ impl Plan {
 /// RUN lines still tell the triple, and which passes a MIR test is written for.
 fn flags_for_cpu(cpu: &str, lines: &[RunLine], text: &str) -> Flags {
     let first = lines.iter().find_map(|line| line.flags.as_ref().ok());
-    Flags {
-        cpu: Some(cpu.to_owned()),
+    let mut flags = Flags {
         overrides_functions: true,
         triple: first
             .and_then(|flags| flags.triple.clone())
@@ -190,7 +189,9 @@ fn flags_for_cpu(cpu: &str, lines: &[RunLine], text: &str) -> Flags {
             .map(|flags| flags.only_passes.clone())
             .unwrap_or_default(),
         ..Flags::default()
-    }
+    };
+    flags.set_cpu(cpu);
+    flags
 }
 
 /// A RUN line without `-mcpu` asks for what `llc` does then.

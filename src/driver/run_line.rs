@@ -1,7 +1,10 @@
 //! Reads the `llc` flags out of a lit test's RUN lines. No shell ever sees them.
 
+use super::lit;
+use crate::gpu::Triple;
 use crate::llvm::Flags;
 
+/// One `llc` command of a RUN line, or a whole line that has none.
 pub struct RunLine {
     /// Where it starts, from 1.
     pub line: u32,
@@ -70,33 +73,55 @@ const UNSAFE_OPTIONS: &[&str] = &[
 
 pub fn run_lines(text: &str) -> Vec<RunLine> {
     let mut found = Vec::new();
-    let mut continued: Option<(u32, String)> = None;
-    for (line, number) in text.lines().zip(1..) {
-        let Some((_, command)) = line
-            .split_once("RUN:")
-            .filter(|(before, _)| is_comment_opening(before))
-        else {
-            continue;
-        };
-        let (start, mut whole) = continued.take().unwrap_or((number, String::new()));
-        whole.push_str(command.trim_end());
-        match whole.strip_suffix('\\') {
-            Some(so_far) => continued = Some((start, so_far.to_owned())),
-            None => found.push(RunLine {
-                line: start,
-                flags: llc_flags(&whole),
-            }),
+    for lit::Command { line, text } in lit::commands(text) {
+        let mut compiles = Vec::new();
+        match text.and_then(|text| pipelines(&text)) {
+            Ok(pipelines) => compiles.extend(pipelines.iter().filter_map(llc_flags)),
+            Err(problem) => compiles.push(Err(problem)),
         }
+        if compiles.is_empty() {
+            compiles.push(Err("it does not run llc".to_owned()));
+        }
+        found.extend(compiles.into_iter().map(|flags| RunLine { line, flags }));
     }
     found
 }
 
-/// Leaves out the lines that people switch off as `XUN:` or `FIXME-RUN:`.
-fn is_comment_opening(before: &str) -> bool {
-    before.trim_start().starts_with([';', '#', '/'])
-        && before
-            .chars()
-            .all(|c| c.is_whitespace() || ";#/".contains(c))
+/// The words of each program, in the order in which they feed each other.
+type Pipeline = Vec<Vec<String>>;
+
+/// Splits a command at each `&&`, `||`, `;` and `|` that is not quoted.
+fn pipelines(command: &str) -> Result<Vec<Pipeline>, String> {
+    let words = |program: &str| shlex::split(program).ok_or("its quotes do not match");
+    let (mut pipelines, mut pipeline, mut program) = (Vec::new(), Vec::new(), String::new());
+    let mut quote = None;
+    let mut chars = command.chars().peekable();
+    while let Some(c) = chars.next() {
+        let is_doubled = |next: &char| *next == c;
+        if c == '\\' && quote != Some('\'') {
+            program.push(c);
+            program.extend(chars.next());
+        } else if quote.is_some() || c == '"' || c == '\'' {
+            program.push(c);
+            if quote == Some(c) {
+                quote = None;
+            } else {
+                quote.get_or_insert(c);
+            }
+        } else if c == ';' || "&|".contains(c) && chars.next_if(is_doubled).is_some() {
+            pipeline.push(words(&std::mem::take(&mut program))?);
+            pipelines.push(std::mem::take(&mut pipeline));
+        } else if c == '|' {
+            pipeline.push(words(&std::mem::take(&mut program))?);
+        } else if c == '<' {
+            program.push_str(" < ");
+        } else {
+            program.push(c);
+        }
+    }
+    pipeline.push(words(&program)?);
+    pipelines.push(pipeline);
+    Ok(pipelines)
 }
 
 fn is_llc(word: &str) -> bool {
@@ -111,28 +136,28 @@ fn is_llc(word: &str) -> bool {
             .is_some_and(|version| version.parse::<u32>().is_ok())
 }
 
-fn llc_flags(command: &str) -> Result<Flags, String> {
-    let spaced = command
-        .replace('<', " < ")
-        .replace('|', " | ")
-        .replace("&&", " | ")
-        .replace("; ", " | ");
-    let words = shlex::split(&spaced).ok_or("its quotes do not match")?;
-    let mut stages = words.split(|word| word == "|");
-    let first = stages.next().unwrap_or_default();
+/// `None` if the pipeline does not run `llc`.
+fn llc_flags(pipeline: &Pipeline) -> Option<Result<Flags, String>> {
+    let (first, later) = pipeline.split_first()?;
+    let is_setting =
+        |word: &&String| *word == "env" || word.contains('=') && !word.starts_with('-');
+    let first = &first[first.iter().take_while(is_setting).count()..];
     match first.split_first() {
-        Some((program, arguments)) if is_llc(program) => arguments_to_flags(arguments),
+        Some((program, arguments)) if is_llc(program) => Some(arguments_to_flags(arguments)),
         Some((program, _)) if program == "not" && first.iter().any(|word| is_llc(word)) => {
-            Err("it expects llc to fail".into())
+            Some(Err("it expects llc to fail".into()))
         }
-        _ if stages.flatten().any(|word| is_llc(word)) => {
-            Err("it pipes another program's output into llc".into())
+        _ if later.iter().flatten().any(|word| is_llc(word)) => {
+            Some(Err("it pipes another program's output into llc".into()))
         }
-        _ => Err("it does not run llc".into()),
+        _ => None,
     }
 }
 
 fn arguments_to_flags(words: &[String]) -> Result<Flags, String> {
+    if let Some(word) = words.iter().find(|word| word.starts_with("%{")) {
+        return Err(format!("it uses {word}, which the file does not define"));
+    }
     let mut flags = Flags::default();
     let mut reads_this_file = false;
     let mut words = words.iter().map(String::as_str).peekable();
@@ -167,7 +192,7 @@ fn arguments_to_flags(words: &[String]) -> Result<Flags, String> {
         .as_deref()
         .map(|triple| triple.split('-').next().unwrap_or(triple))
     {
-        Some(architecture) if architecture != "amdgcn" => {
+        Some(architecture) if !Triple::is_amdgpu(architecture) => {
             Err(format!("it compiles for {architecture}"))
         }
         _ => Ok(flags),
@@ -256,6 +281,29 @@ mod tests {
             let skipped = only(&format!("; RUN: {command}")).expect_err(command);
             assert!(skipped.contains(reason), "{command}: {skipped}");
         }
+    }
+
+    #[test]
+    fn each_llc_command_is_a_job() {
+        let lines = run_lines(
+            "; RUN: rm -f %t && llc -mcpu=a %s -o %t;llc -mcpu=b <%s 2>&1 | grep 'x; llc -mcpu=no %s' \\\n\
+             ; RUN: || env A=1 llc -mtriple=amdgpu9.42 %s && not llc %s",
+        );
+        let named: Vec<_> = lines
+            .iter()
+            .map(|line| line.flags.as_ref().ok()?.named_cpu())
+            .collect();
+        assert_eq!(named, [Some("a"), Some("b"), Some("gfx942"), None]);
+    }
+
+    #[test]
+    fn the_selector_is_read_as_llvm_reads_it() {
+        let read = |value| only(&format!("; RUN: llc -global-isel={value} %s")).expect("a job");
+        for off in ["0", "false", "False", "FALSE"] {
+            assert_eq!(read(off).to_string(), "-global-isel=0");
+        }
+        assert!(read("True").global_isel);
+        assert_eq!(read("no").arguments, ["-global-isel=no"]);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod feature;
 mod gpu;
+mod later_opcodes;
 mod opcode;
 mod register;
 mod subtarget;

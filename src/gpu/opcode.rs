@@ -74,7 +74,12 @@ pub struct OpcodeTable {
 }
 
 impl OpcodeTable {
+    /// Also knows the opcodes that later versions of LLVM added or renamed.
     pub fn get(&self, name: &str) -> Option<OpcodeInfo> {
+        self.get_linked(name).or_else(|| self.get_later(name))
+    }
+
+    pub(super) fn get_linked(&self, name: &str) -> Option<OpcodeInfo> {
         self.by_name.get(name).copied()
     }
 }

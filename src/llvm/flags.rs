@@ -4,7 +4,9 @@ use inkwell::targets::{TargetMachine, TargetTriple};
 use serde::{Deserialize, Serialize};
 
 use super::Error;
-use crate::syntax::mir::BackendOptions;
+use super::spelling::{FEATURE_OPTIONS, Target};
+use crate::gpu::{Feature, TargetId, Triple};
+use crate::syntax::mir::{BackendOptions, switch_value};
 
 const DEFAULT_TRIPLE: &str = "amdgcn--";
 const DEFAULT_OPT_LEVEL: u8 = 2;
@@ -30,35 +32,71 @@ pub struct Flags {
 }
 
 impl Flags {
-    /// Takes in one of `llc`'s arguments, spelt `-name` or `-name=value`.
+    /// Takes in one of `llc`'s arguments, spelt `-name` or `-name=value`. One with a value that LLVM
+    /// would refuse is passed on as it is, so that the job fails with LLVM's own message.
     pub fn add(&mut self, argument: &str) {
         let option = argument.trim_start_matches('-');
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
-        let list = || {
-            value
-                .split(',')
-                .filter(|item| !item.is_empty())
-                .map(str::to_owned)
-        };
+        let items = value.split(',').filter(|item| !item.is_empty());
+        if let Some(is_on) = switch_value(value) {
+            if name == "global-isel" {
+                (self.global_isel, self.names_selector) = (is_on, true);
+                return;
+            }
+            if let Some((feature, ..)) = FEATURE_OPTIONS.iter().find(|row| row.1 == name) {
+                let sign = if is_on { '+' } else { '-' };
+                self.features.push(format!("{sign}{}", feature.name()));
+                return;
+            }
+        }
         match (name, value) {
             ("mtriple", _) => self.triple = Some(value.to_owned()),
             ("march", _) => drop(self.triple.get_or_insert_with(|| value.to_owned())),
-            ("mcpu", _) => self.cpu = Some(value.to_owned()),
+            ("mcpu", _) => self.set_cpu(value),
             ("mattr", _) => {
-                self.features
-                    .extend(list().map(|feature| match feature.starts_with(['+', '-']) {
-                        true => feature,
-                        false => format!("+{feature}"),
-                    }))
+                for item in items {
+                    let sign = if item.starts_with(['+', '-']) {
+                        ""
+                    } else {
+                        "+"
+                    };
+                    self.features.push(format!("{sign}{item}"));
+                }
             }
-            ("run-pass", _) => self.only_passes.extend(list()),
-            ("global-isel", _) => {
-                (self.global_isel, self.names_selector) = (!matches!(value, "0" | "false"), true)
-            }
+            ("run-pass", _) => self.only_passes.extend(items.map(str::to_owned)),
             ("O0" | "O1" | "O2" | "O3", "") => self.opt_level = name[1..].parse().ok(),
             ("O", "0" | "1" | "2" | "3") => self.opt_level = value.parse().ok(),
             _ => self.arguments.push(argument.to_owned()),
         }
+    }
+
+    /// Takes a GPU's name, or a target ID such as `gfx90a:xnack+`, whose modes become features.
+    pub fn set_cpu(&mut self, name: &str) {
+        match TargetId::parse(name) {
+            Some(id) => {
+                self.cpu = Some(id.processor.to_owned());
+                self.features.extend(id.features);
+            }
+            None => self.cpu = Some(name.to_owned()),
+        }
+    }
+
+    /// The GPU that the flags name, by `-mcpu` or else by the triple's sub-architecture.
+    pub fn named_cpu(&self) -> Option<&str> {
+        let implied = || Some(Triple::parse(self.triple.as_deref()?)?.gpu?.name);
+        self.cpu
+            .as_deref()
+            .filter(|cpu| !cpu.is_empty())
+            .or_else(implied)
+    }
+
+    /// Whether `-mattr` turns the feature on or off, if it names it.
+    pub(super) fn setting_of(&self, feature: Feature) -> Option<bool> {
+        let last = self
+            .features
+            .iter()
+            .rfind(|item| item.get(1..) == Some(feature.name()));
+        last.map(|item| item.starts_with('+'))
     }
 
     pub fn selector_option(&self) -> Option<&'static str> {
@@ -86,28 +124,42 @@ impl Flags {
         &self,
         file_triple: Option<&str>,
         file_cpu: Option<&str>,
-    ) -> Result<(String, String), Error> {
+    ) -> Result<Target, Error> {
         let own_triple = file_triple.filter(|triple| self.triple.is_none() && !triple.is_empty());
-        let triple = own_triple
+        let given = own_triple
             .or(self.triple.as_deref())
             .unwrap_or(DEFAULT_TRIPLE);
-        if !triple.starts_with("amdgcn") {
-            return Err(Error::Rejected(format!(
-                "the target is {triple}, but wavediff checks only amdgcn code"
-            )));
-        }
+        let Some(parsed) = Triple::parse(given) else {
+            return Err(Error::Rejected(if Triple::is_amdgpu(given) {
+                format!("the triple {given} names no GPU that wavediff knows")
+            } else {
+                format!("the target is {given}, but wavediff checks only amdgcn code")
+            }));
+        };
+        let mut triple = format!("amdgcn{}", parsed.rest);
         // `llc` fills in the triple of its flag, and takes a file's as it stands.
-        let normal = || TargetMachine::normalize_triple(&TargetTriple::create(triple));
-        let triple = own_triple.map_or_else(
-            || normal().as_str().to_string_lossy().into_owned(),
-            str::to_owned,
-        );
-        match self.cpu.as_deref().or(file_cpu) {
-            Some(cpu) => Ok((triple, cpu.to_owned())),
-            None => Err(Error::Rejected(
-                "the input names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned(),
-            )),
+        if own_triple.is_none() {
+            let normal = TargetMachine::normalize_triple(&TargetTriple::create(&triple));
+            triple = normal.as_str().to_string_lossy().into_owned();
         }
+        // Where the flags replace the file's triple, its GPU is still better than none.
+        let of_file_triple = file_triple.and_then(Triple::parse).and_then(|own| own.gpu);
+        let of_file_triple = of_file_triple.map(|gpu| gpu.name);
+        let cpu = match (self.named_cpu(), &self.cpu) {
+            (Some(cpu), _) => Some(cpu),
+            (None, Some(_)) => Some(parsed.gpu.map_or("", |gpu| gpu.name)),
+            (None, None) => file_cpu.or(of_file_triple),
+        };
+        let Some(cpu) = cpu else {
+            return Err(Error::Rejected(
+                "the input names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned(),
+            ));
+        };
+        Ok(Target {
+            triple,
+            cpu: cpu.to_owned(),
+            had_sub_architecture: parsed.gpu.is_some(),
+        })
     }
 }
 

@@ -27,6 +27,9 @@ impl From<ExitStatus> for Death {
 
 /// Tells a refusal of the input from a crash, by what the compiler wrote before it died.
 pub fn explain_death(death: Death, stderr: &str) -> Error {
+    if stderr.lines().any(says_out_of_memory) {
+        return Error::Stopped("the compile ran out of memory".to_owned());
+    }
     let is_diagnostic = |line: &&str| {
         line.starts_with("LLVM ERROR") || line.starts_with("error:") || line.contains(": error: ")
     };
@@ -45,7 +48,7 @@ pub fn explain_death(death: Death, stderr: &str) -> Error {
         }
         (Some(diagnostic), ..) => Error::Rejected(diagnostic.to_owned()),
         (None, Some(signal @ (libc::SIGKILL | libc::SIGTERM | libc::SIGINT)), _) => {
-            Error::Rejected(format!(
+            Error::Stopped(format!(
                 "the compiler was killed from outside ({}), perhaps for lack of memory",
                 signal_name(signal)
             ))
@@ -73,6 +76,14 @@ pub fn explain_death(death: Death, stderr: &str) -> Error {
             ))
         }
     }
+}
+
+/// The last words of LLVM, of the C++ library, of Rust's allocator and of the dynamic loader.
+fn says_out_of_memory(line: &str) -> bool {
+    line.starts_with("LLVM ERROR: out of memory")
+        || line.starts_with("terminate called") && line.contains("bad_alloc")
+        || line.starts_with("memory allocation of") && line.ends_with("failed")
+        || line.ends_with("failed to map segment from shared object")
 }
 
 fn signal_name(signal: i32) -> String {

@@ -12,6 +12,7 @@ use super::ffi::{self, Str, TapSpec, TargetSpec};
 use super::live::{Camera, LiveFunction};
 use super::retarget::{self, CPU, FEATURES};
 use super::session::Session;
+use super::spelling::Target;
 use super::{Compiled, Error, Flags, Language, Observer, Source, Stage, Stages, Trace, tables};
 use crate::ir::SelectionInput;
 use crate::syntax::mir::IrText;
@@ -24,7 +25,7 @@ pub(super) fn compile(
     set_options(&flags.arguments)?;
     let context = Context::create();
     let session = Session::new(&context);
-    let set_target = |(triple, cpu): (String, String)| {
+    let set_target = |Target { triple, cpu, .. }| {
         let features = flags.features.join(",");
         tables::require_known(&cpu, &features)?;
         session.set_target(&TargetSpec {

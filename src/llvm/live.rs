@@ -102,8 +102,8 @@ impl<'a> Camera<'a> {
         if let Some((_, same)) = self.previous.as_ref().filter(is_same) {
             return Ok(Rc::clone(same));
         }
-        let function =
-            parse_function(&text).map_err(|error| super::text_facts::unreadable(&text, &error))?;
+        let function = parse_function(&text)
+            .map_err(|error| super::text_facts::unreadable(&name, &text, &error).into_error())?;
         if self.checks_reprint {
             reprint::check(&live.text(ffi::wavediff_print_mir), &function)?;
         }

@@ -18,6 +18,7 @@ mod retarget;
 mod selection;
 mod session;
 mod source;
+mod spelling;
 mod tables;
 mod text_facts;
 mod trace;
@@ -33,8 +34,8 @@ pub use external::{Invocation, is_unknown_intrinsic};
 pub use flags::Flags;
 pub use retarget::retarget_text;
 pub use source::{Language, Source};
-pub use tables::{data_layout, initialize, opcodes, require_known, subtarget, subtarget_in};
-pub use text_facts::snapshots_of_mir;
+pub use tables::{data_layout, initialize, opcodes, require_known, subtarget};
+pub use text_facts::{NAMES_WAITS, Unreadable, functions_of_mir, snapshots_of_mir};
 pub use trace::{Observer, Stage, Stages, Trace};
 
 pub const MAJOR: u32 = 22;
@@ -48,9 +49,13 @@ pub enum Compiler {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// LLVM refused the input or the flags, or could not be run.
+    /// LLVM refused the input or the flags.
     #[error("{0}")]
     Rejected(String),
+    /// The compiler could not be started, was killed, or ran out of memory. That says nothing about
+    /// the input or the compiler.
+    #[error("{0}")]
+    Stopped(String),
     /// An external `llc` died without a diagnostic.
     #[error("{0}")]
     Crashed(String),

@@ -42,6 +42,40 @@ pub(super) fn cpu_in_text(text: &str) -> Option<&str> {
     code.find_map(|line| Some(CPU_IN_TEXT.captures(line)?.get(1)?.as_str()))
 }
 
+/// Whether some function of the text is for a GPU other than `cpu`.
+pub(super) fn names_other_gpu(text: &str, cpu: &str) -> bool {
+    let mut named = CPU_IN_TEXT.captures_iter(text);
+    named.any(|found| Gpu::named(&found[1]) != Gpu::named(cpu))
+}
+
+/// Gives every function that the text defines a quoted attribute with no value.
+pub(super) fn with_attribute(text: &str, attribute: &str) -> String {
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)^[ \t]*define\s[^@]*@("[^"]*"|[-\w$.]+)\s*\("#).expect("valid pattern")
+    });
+    static BEFORE_ATTRIBUTES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\)(\s*(local_)?unnamed_addr)?(\s*addrspace\(\d+\))?").expect("valid pattern")
+    });
+    let (mut edited, mut rest) = (String::new(), text);
+    while let Some(opening) = OPENING.find(rest) {
+        let mut depth = 1;
+        let length = rest[opening.end()..].bytes().position(|byte| {
+            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+            depth == 0
+        });
+        let Some(closing) = length.map(|length| opening.end() + length) else {
+            break;
+        };
+        let place = closing
+            + BEFORE_ATTRIBUTES
+                .find(&rest[closing..])
+                .map_or(0, |found| found.end());
+        edited += &format!("{} \"{attribute}\"", &rest[..place]);
+        rest = &rest[place..];
+    }
+    edited + rest
+}
+
 /// For IR that the linked LLVM may be unable to read.
 pub fn retarget_text(text: &str, cpu: &str) -> String {
     let retarget = |line| match cpu_in_text(line) {

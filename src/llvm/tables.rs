@@ -126,7 +126,7 @@ pub fn require_known(cpu: &str, features: &str) -> Result<(), Error> {
     }
 }
 
-fn is_known_feature(feature: &str) -> bool {
+pub(super) fn is_known_feature(feature: &str) -> bool {
     TABLES
         .features
         .contains(&feature.trim_start_matches(['+', '-']))
@@ -217,6 +217,30 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn opcodes_of_later_versions_have_flags() {
+        for (opcode, flags) in [
+            ("WAIT_ASYNCMARK", Encoding::SALU),
+            ("TENSOR_LOAD_TO_LDS_d4", Encoding::TENSOR_CNT),
+            ("V_EXP_F32_dpp8", Encoding::TRANSCENDENTAL),
+            (
+                "BUFFER_LOAD_UBYTE_D16_t16_OFFEN",
+                Encoding::TIED_SOURCE_NOT_READ,
+            ),
+            ("IMAGE_GATHER4_V3_V2_indexed_samp_gfx13", Encoding::VSAMPLE),
+        ] {
+            assert!(
+                opcodes()
+                    .get(opcode)
+                    .expect(opcode)
+                    .encoding
+                    .contains(flags),
+                "{opcode}"
+            );
+        }
+        assert!(opcodes().get("GLOBAL_LOAD_ANYTHING").is_none());
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
-use super::Error;
+use super::{Error, Unreadable};
 use crate::ir::SelectionInput;
 use crate::syntax::mir::{Function, Snapshot};
 
@@ -130,6 +130,12 @@ pub trait Observer {
     fn stages(&self, function: Option<FunctionValue>) -> Stages;
 
     fn observe(&mut self, trace: Trace);
+
+    /// A function whose MIR we cannot read, in place of its late trace. Unless the observer counts
+    /// it as unchecked, it fails the compile.
+    fn unreadable(&mut self, function: Unreadable) -> Result<(), Error> {
+        Err(function.into_error())
+    }
 
     /// Sees the module before the linked LLVM compiles it, and may change it.
     fn prepare(&mut self, _module: &Module) {}

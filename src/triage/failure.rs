@@ -21,7 +21,7 @@ const REFUSALS: [(&str, &str); 9] = [
 fn incomparable(side: &str, error: &Error) -> Change {
     let what = match error {
         Error::Crashed(_) => "crashes",
-        Error::Rejected(message) => REFUSALS
+        Error::Rejected(message) | Error::Stopped(message) => REFUSALS
             .iter()
             .find(|(words, _)| message.contains(words))
             .map_or("fails", |(_, what)| what),

@@ -18,7 +18,7 @@ pub struct Snapshot {
 #[derive(Clone, Debug)]
 pub struct Facts {
     pub subtarget: Rc<Subtarget>,
-    /// The linked LLVM's opcodes. MIR from another version may use others.
+    /// The linked LLVM's opcodes, and the later ones that we know. Another version may use others.
     pub opcodes: &'static OpcodeTable,
     pub options: Rc<BackendOptions>,
     /// As in IR, such as `amdgpu_kernel` or `amdgpu_ps`; `ccc` by default.
@@ -82,8 +82,16 @@ impl BackendOptions {
     }
 
     pub fn switch(&self, name: &str) -> Option<bool> {
-        self.value(name)
-            .map(|value| !matches!(value, "0" | "false" | "False" | "FALSE"))
+        self.value(name).and_then(switch_value)
+    }
+}
+
+/// The value of an option that is on or off, as LLVM reads it. `None` if LLVM would refuse it.
+pub fn switch_value(value: &str) -> Option<bool> {
+    match value {
+        "" | "1" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
     }
 }
 

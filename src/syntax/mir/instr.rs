@@ -127,6 +127,8 @@ pub enum Operand {
     Imm(i64),
     /// Inline assembly's flag words: `1 /* sideeffect attdialect */`.
     CommentedImm(i64, Box<str>),
+    /// The same from LLVM 23 on, which prints only the words: `sideeffect attdialect`.
+    NamedImm(i64, Box<str>),
     /// `%bb.3`, by the block's number.
     Block(u32),
     /// A constant of generic MIR: `i32 -1`.
@@ -160,6 +162,7 @@ pub enum TextKind {
     /// The directive of a `CFI_INSTRUCTION`.
     Cfi,
     /// Block addresses, MC symbols, jump tables, shuffle masks, target-formatted immediates.
+    /// A named wait is one too, until `Function::number_waits`.
     Other,
 }
 
@@ -173,7 +176,9 @@ impl Operand {
 
     pub fn imm(&self) -> Option<i64> {
         match self {
-            Operand::Imm(value) | Operand::CommentedImm(value, _) => Some(*value),
+            Operand::Imm(value) | Operand::CommentedImm(value, _) | Operand::NamedImm(value, _) => {
+                Some(*value)
+            }
             _ => None,
         }
     }

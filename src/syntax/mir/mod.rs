@@ -5,12 +5,14 @@
 
 mod classes;
 mod cursor;
+mod dump;
 mod facts;
 mod function;
 mod instr;
 mod intern;
 mod ir_text;
 mod memory;
+mod named;
 mod parse;
 mod parse_instr;
 mod parse_memory;
@@ -21,12 +23,14 @@ mod tests;
 
 pub use classes::{Classes, is_vector_class, listed_register};
 pub use cursor::ParseError;
+pub use dump::parse_dump;
 pub use facts::{
     Access, AliasAnswers, AliasScope, Attributes, BackendOptions, Facts, Snapshot, SourceLocation,
+    switch_value,
 };
 pub use function::{Block, Function, Module, Successor};
 pub use instr::{Bundling, Instr, InstrId, Operand, Reg, RegFlags, RegOperand, TextKind};
 pub use intern::intern;
 pub use ir_text::{IrText, definition_lines, unescape};
 pub use memory::{MemFlags, MemOperand, Ordering, Pointer};
-pub use parse::{parse_function, parse_module};
+pub use parse::{Documents, UnreadableFunction, parse_documents, parse_function, parse_module};

@@ -13,12 +13,38 @@ use super::{Block, Bundling, Function, InstrId, Module, Operand, Successor};
 
 type Lines<'a> = Peekable<std::iter::Zip<std::ops::RangeFrom<u32>, std::str::Lines<'a>>>;
 
+/// A MIR file in which a function that cannot be read leaves the others whole.
+#[derive(Debug, Default)]
+pub struct Documents {
+    /// As `Module::ir`.
+    pub ir: Option<String>,
+    pub functions: Vec<Result<Function, UnreadableFunction>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnreadableFunction {
+    pub name: String,
+    pub error: ParseError,
+}
+
+/// Fails if any function cannot be read.
+pub fn parse_module(text: &str) -> Result<Module, ParseError> {
+    let Documents { ir, functions } = parse_documents(text)?;
+    let functions: Result<_, _> = functions.into_iter().collect();
+    Ok(Module {
+        ir,
+        functions: functions.map_err(|unreadable| unreadable.error)?,
+    })
+}
+
+/// Fails only if the text holds something other than IR and named functions.
+///
 /// ```text
 /// module := ["--- |" ir-lines ["..."]] {["---"] function ["..."]}
 /// ```
-pub fn parse_module(text: &str) -> Result<Module, ParseError> {
+pub fn parse_documents(text: &str) -> Result<Documents, ParseError> {
     let mut lines: Lines = (1..).zip(text.lines()).peekable();
-    let mut module = Module::default();
+    let mut module = Documents::default();
     while let Some(&(_, line)) = lines.peek() {
         if line
             .strip_prefix("---")
@@ -63,20 +89,20 @@ fn take_until(lines: &mut Lines, ends: impl Fn(&str) -> bool) -> String {
 /// ```text
 /// function := yaml-lines ["body: |" indented-lines] yaml-lines
 /// ```
-fn function(lines: &mut Lines) -> Parsed<Function> {
+fn function(lines: &mut Lines) -> Parsed<Result<Function, UnreadableFunction>> {
     let first_line = lines.peek().map_or(1, |(number, _)| *number);
     let header = take_until(lines, |line| {
         is_document_marker(line) || line.starts_with("body:")
     });
-    let mut body = Body::default();
+    let (mut body, mut read) = (Body::default(), Ok(()));
     if lines
         .next_if(|(_, line)| line.starts_with("body:"))
         .is_some()
     {
         let in_body = |line: &str| line.starts_with([' ', '\t']) || is_yaml_blank(line);
         while let Some((number, line)) = lines.next_if(|(_, line)| in_body(line)) {
-            if !is_yaml_blank(line) {
-                body.line(Cursor::new(line, number))?;
+            if read.is_ok() && !is_yaml_blank(line) {
+                read = body.line(Cursor::new(line, number));
             }
         }
     }
@@ -88,11 +114,15 @@ fn function(lines: &mut Lines) -> Parsed<Function> {
     else {
         return Cursor::new("", first_line).error("expected a function, which starts with `name:`");
     };
-    Ok(Function {
-        name: unquote_yaml(name.trim()),
-        blocks: body.finish()?,
-        header,
-        trailer,
+    let name = unquote_yaml(name.trim());
+    Ok(match read.and_then(|()| body.finish()) {
+        Ok(blocks) => Ok(Function {
+            name,
+            header,
+            blocks,
+            trailer,
+        }),
+        Err(error) => Err(UnreadableFunction { name, error }),
     })
 }
 
@@ -108,7 +138,7 @@ fn unquote_yaml(scalar: &str) -> String {
 }
 
 #[derive(Default)]
-struct Body<'a> {
+pub(super) struct Body<'a> {
     blocks: Vec<Block>,
     numbers: FxHashSet<u32>,
     references: Vec<(u32, Cursor<'a>)>,
@@ -120,7 +150,7 @@ impl<'a> Body<'a> {
     /// ```text
     /// line := block-header | "successors:" ... | "liveins:" ... | instr ["{"] | "}"
     /// ```
-    fn line(&mut self, mut cursor: Cursor<'a>) -> Parsed<()> {
+    pub fn line(&mut self, mut cursor: Cursor<'a>) -> Parsed<()> {
         let start = cursor;
         if cursor.at_end() {
             return Ok(());
@@ -203,7 +233,7 @@ impl<'a> Body<'a> {
             .map_or(Ok(()), |head| head.error("this bundle is never closed"))
     }
 
-    fn finish(self) -> Parsed<Vec<Block>> {
+    pub fn finish(self) -> Parsed<Vec<Block>> {
         self.require_closed_bundle()?;
         match self
             .references

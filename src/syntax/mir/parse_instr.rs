@@ -1,6 +1,7 @@
 //! One instruction and its operands.
 
 use super::cursor::{Cursor, Parsed};
+use super::named::{asm_flags, count_asm_operands};
 use super::parse_memory::parse_memory_operands;
 use super::{Instr, Operand, Reg, RegFlags, RegOperand, TextKind, intern};
 use crate::gpu::{Half, RegFile, RegRange, Register};
@@ -29,6 +30,7 @@ const TEXT_PREFIXES: &[(&str, TextKind)] = &[
     ("%ir-block.", TextKind::Other),
     ("!", TextKind::Metadata),
     ("<0x", TextKind::Metadata),
+    ("<regmask", TextKind::RegMask),
     ("<", TextKind::Other),
     (".", TextKind::Other),
     ("csr_", TextKind::RegMask),
@@ -86,10 +88,13 @@ pub(super) fn parse_instr(cursor: &mut Cursor) -> Parsed<Instr> {
         instr.memory = parse_memory_operands(cursor)?.into();
     }
     instr.operands = operands.into();
+    if instr.is_inline_asm() {
+        count_asm_operands(&mut instr);
+    }
     Ok(instr)
 }
 
-fn ends_operand(rest: &[u8]) -> bool {
+pub(super) fn ends_operand(rest: &[u8]) -> bool {
     matches!(rest, [b',' | b';' | b'{', ..] | [b':', b':', ..])
 }
 
@@ -102,6 +107,10 @@ fn item(cursor: &mut Cursor, instr: &mut Instr, operands: &mut Vec<Operand>) -> 
         instr
             .annotations
             .push((keyword, cursor.balanced(ends_operand)?.into()));
+    } else if instr.is_inline_asm()
+        && let Some(flags) = asm_flags(cursor)?
+    {
+        operands.push(flags);
     } else if instr.opcode == "CFI_INSTRUCTION" {
         let directive =
             cursor.balanced(|rest| rest[0] == b';' || rest.starts_with(b", debug-location"))?;

@@ -131,7 +131,7 @@ impl Display for Operand {
             Operand::TypedInt { bits: 1, value } => write!(f, "i1 {}", *value != 0),
             Operand::TypedInt { bits, value } => write!(f, "i{bits} {value}"),
             Operand::Intrinsic(name) => write!(f, "intrinsic(@{name})"),
-            Operand::Text(_, text) => f.write_str(text),
+            Operand::NamedImm(_, text) | Operand::Text(_, text) => f.write_str(text),
         }
     }
 }

@@ -16,7 +16,7 @@ impl Instr {
         }
         let shown = |operand: &Operand| match operand {
             Operand::Reg(reg) if reg.is_implicit() => None,
-            Operand::CommentedImm(..) => None,
+            Operand::CommentedImm(..) | Operand::NamedImm(..) => None,
             Operand::Reg(reg) => Some(reg.readable()),
             other => Some(other.to_string()),
         };

@@ -159,3 +159,94 @@ fn conventions_and_attributes_are_read_from_the_ir() {
     );
     assert!(attributes.has_keyword("optnone"));
 }
+
+#[test]
+fn inline_assemblys_flag_words_have_their_numbers() {
+    let line = "INLINEASM &\"x\", sideeffect maystore attdialect, regdef-ec:VGPR_32, def early-clobber $vgpr4, \
+                reguse tiedto:$0, $vgpr4(tied-def 3), $vgpr5, imm, 3, clobber, implicit-def $vgpr7, !4, implicit $exec";
+    let instr = only_instr(line);
+    assert_eq!(instr.to_string(), line);
+    assert_eq!(
+        instr.immediates().collect::<Vec<_>>(),
+        [17, 3 | 1 << 3, 1 | 2 << 3, 5 | 1 << 3, 3, 4 | 1 << 3]
+    );
+}
+
+#[test]
+fn a_named_wait_has_its_gpus_number() {
+    for (generation, line, number) in [
+        (Generation::Gfx9, "S_WAITCNT .Lgkmcnt_0", 49279),
+        (Generation::Gfx9, "S_WAITCNT_soft .Vmcnt_17", 0x4f71),
+        (Generation::Gfx6, "S_WAITCNT .AllOff", 3967),
+        (
+            Generation::Gfx11,
+            "S_WAITCNT .Vmcnt_0_Expcnt_0_Lgkmcnt_1",
+            16,
+        ),
+        (
+            Generation::Gfx12,
+            "S_WAIT_LOADCNT_DSCNT .Loadcnt_2_Dscnt_1",
+            0x201,
+        ),
+        (
+            Generation::Gfx12,
+            "S_WAITCNT_DEPCTR .VaVdst_1_SaSdst_0",
+            0x1f9e,
+        ),
+    ] {
+        let text = with_body(&format!("  bb.0:\n    {line}\n"));
+        let mut function = parse_function(&text).expect(line);
+        function.number_waits(generation).expect(line);
+        assert_eq!(
+            function.blocks[0].instrs[0].immediates().next(),
+            Some(number),
+            "{line}"
+        );
+        function.name_waits(generation);
+        assert_eq!(function.to_string(), text);
+    }
+}
+
+#[test]
+fn a_wait_that_is_not_understood_has_no_number() {
+    for operand in [
+        ".Newcnt_0",
+        ".Vmcnt",
+        ".Vmcnt_64",
+        ".Dscnt_0",
+        ".",
+        "$vgpr0",
+        "",
+    ] {
+        let text = with_body(&format!("  bb.0:\n    S_WAITCNT {operand}\n"));
+        let mut function = parse_function(&text).expect(operand);
+        let error = function.number_waits(Generation::Gfx9).expect_err(operand);
+        assert_eq!(error.line, 5);
+    }
+}
+
+#[test]
+fn a_line_that_cannot_be_read_costs_only_its_function() {
+    let text = with_body("  bb.0:\n    X ?\n    S_NOP 0\n") + &with_body("  bb.0:\n    S_NOP 0\n");
+    let functions = parse_documents(&text).expect("two documents").functions;
+    let [Err(first), Ok(second)] = &functions[..] else {
+        panic!("{functions:?}");
+    };
+    assert_eq!((&*first.name, first.error.line), ("f", 5));
+    assert_eq!(second.instrs().count(), 1);
+}
+
+#[test]
+fn a_dump_reads_as_the_same_functions_mir() {
+    let dump = "Frame Objects:\n  fi#0: size=4, align=4, at location [SP]\n\nbb.0.top:\n\
+                \x20 successors: %bb.1(0x80000000); %bb.1(100.00%)\n\n\
+                \x20 %1:vgpr_32 = V_FMAC_F32_e32 undef %7:vgpr_32, %1:vgpr_32(tied-def 0), debug-location !7; a.c:3:2\n\
+                \x20 INLINEASM &\"a [b], $0:[c]\" [sideeffect] [attdialect], $0:[reguse:VGPR_32], %1:vgpr_32\n\n\
+                bb.1:\n; predecessors: %bb.0\n\n  S_ENDPGM 0\n";
+    let mir = "  bb.0.top:\n    successors: %bb.1(0x80000000)\n\
+               \x20   %1:vgpr_32 = V_FMAC_F32_e32 undef %7:vgpr_32, %1, debug-location !7\n\
+               \x20   INLINEASM &\"a [b], $0:[c]\", sideeffect attdialect, reguse:VGPR_32, %1\n\
+               \x20 bb.1:\n    successors:\n    S_ENDPGM 0\n";
+    let function = parse_function(&with_body(mir)).expect("well formed");
+    assert_eq!(parse_dump(dump), Ok(function.blocks));
+}
