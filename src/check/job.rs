@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::profile::Step;
-use super::{Input, Kind};
+use super::{Check, Input, Kind};
 use crate::llvm::{Compiler, Error, Flags, Language, Source};
 use crate::passes::Pass;
+use crate::syntax::asm::ObjectPlace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Task {
@@ -39,6 +40,7 @@ pub struct Settings {
     pub task: Task,
     pub compiler: Compiler,
     pub passes: Vec<Pass>,
+    pub checks: Vec<Check>,
     /// Empty for all.
     pub functions: Vec<String>,
     pub fix: bool,
@@ -57,6 +59,16 @@ pub struct Job {
     pub flags: Flags,
     /// The line of the RUN line that gave the flags.
     pub run_line: Option<u32>,
+    /// Set if the input holds several code objects, and this job is for one of them.
+    pub object: Option<ObjectChoice>,
+}
+
+/// One of the code objects of a library.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ObjectChoice {
+    pub place: ObjectPlace,
+    /// Its GPU, if wavediff knows that one.
+    pub gpu: Option<String>,
 }
 
 impl Job {

@@ -2,6 +2,7 @@
 
 mod buffer;
 pub mod compile;
+mod coverage;
 mod input;
 mod job;
 mod late_pass;
@@ -15,8 +16,9 @@ mod reproduce;
 mod three_op;
 mod wave_reduce;
 
+pub use coverage::{Check, CheckCounts, CheckVerdict, NOT_COVERED};
 pub use input::{Input, Kind};
-pub use job::{Job, Settings, Task, shell_word};
+pub use job::{Job, ObjectChoice, Settings, Task, shell_word};
 pub use outcome::{CheckerCounts, Outcome, PassCounts};
 use predict::{Comparison, Judgement};
 

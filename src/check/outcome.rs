@@ -1,10 +1,10 @@
 //! What a job, or a part of one, came to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Job, LLVM_CRASH, Settings};
+use super::{Check, CheckCounts, CheckVerdict, Job, LLVM_CRASH, Settings};
 use crate::finding::{Finding, Verdict};
 use crate::llvm::Error;
 use crate::passes::Pass;
@@ -37,7 +37,7 @@ impl PassCounts {
     }
 }
 
-/// Functions, by what the hazard checker made of them.
+/// Functions, by the worst verdict of any check.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CheckerCounts {
     pub safe: u64,
@@ -69,13 +69,22 @@ pub struct Dependency {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     pub functions: u64,
+    /// The names of those functions, for `--function`.
+    pub names: BTreeSet<String>,
     pub passes: BTreeMap<Pass, PassCounts>,
+    pub checks: BTreeMap<Check, CheckCounts>,
+    /// The functions that were checked as machine code alone.
+    pub without_ir: u64,
     pub checker: CheckerCounts,
     pub findings: Vec<Finding>,
     /// Why the job could not be finished.
     pub failure: Option<String>,
     /// What a command such as `opt` or `explain` prints.
     pub output: String,
+    /// Results that a later part will improve on. They count only if the job ends before it does.
+    pub interim: Option<Box<Outcome>>,
+    /// This part takes the place of all interim results before it.
+    pub ends_interim: bool,
     /// For `Task::Hunt`.
     pub dependencies: Vec<Dependency>,
     /// For `opt` and `compile`: the time inside each pass.
@@ -91,6 +100,26 @@ impl Outcome {
         }
         outcome.label_findings(job, settings);
         outcome
+    }
+
+    /// Call this once for each function that the job covers.
+    pub fn count_function(&mut self, name: &str) {
+        self.functions += 1;
+        self.names.insert(name.to_owned());
+    }
+
+    /// Call this once for each function, with the verdict of each check that applies to it.
+    pub fn count_verdicts(&mut self, verdicts: &[(Check, CheckVerdict)]) {
+        for (check, verdict) in verdicts {
+            self.checks.entry(*check).or_default().count(*verdict);
+        }
+        match verdicts.iter().map(|(_, verdict)| *verdict).max() {
+            Some(CheckVerdict::Passed) => self.checker.safe += 1,
+            Some(CheckVerdict::Unproved) => self.checker.unproved += 1,
+            Some(CheckVerdict::Unchecked) => self.checker.unchecked += 1,
+            Some(CheckVerdict::Failed) => self.checker.hazardous += 1,
+            None => {}
+        }
     }
 
     /// Gives each finding its file and its replay command, and the job's GPU if it has none.
@@ -109,11 +138,29 @@ impl Outcome {
         }
     }
 
+    /// Makes the interim results final, once the job has ended.
+    pub fn settle(&mut self) {
+        if let Some(interim) = self.interim.take() {
+            self.absorb(*interim);
+        }
+    }
+
     pub fn absorb(&mut self, part: Outcome) {
+        if part.ends_interim {
+            self.interim = None;
+        }
+        if let Some(interim) = part.interim {
+            self.interim.get_or_insert_default().absorb(*interim);
+        }
         self.functions += part.functions;
         for (pass, counts) in part.passes {
             self.passes.entry(pass).or_default().add(counts);
         }
+        self.names.extend(part.names);
+        for (check, counts) in part.checks {
+            self.checks.entry(check).or_default().add(counts);
+        }
+        self.without_ir += part.without_ir;
         self.checker.add(part.checker);
         self.findings.extend(part.findings);
         self.dependencies.extend(part.dependencies);

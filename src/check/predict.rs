@@ -8,7 +8,7 @@ use super::prove::Prover;
 use super::{Job, Outcome, Settings, Task, UNCHECKED, UNKNOWN_INTRINSIC};
 use super::{buffer, late_pass, memory_model, three_op, wave_reduce};
 use crate::finding::{Finding, Verdict};
-use crate::llvm::{Compilation, Error, Observer, Source, Stages, Trace};
+use crate::llvm::{Compilation, Error, Observer, Source, Stage, Stages, Trace};
 use crate::passes::Pass;
 use crate::syntax::mir::definition_lines;
 
@@ -89,7 +89,6 @@ pub(super) fn run(
     watcher
         .prover
         .finish(compiled.as_ref().ok(), &mut watcher.outcome);
-    watcher.outcome.functions = watcher.cpus.len() as u64;
     watcher.publish();
     compiled.map(drop)
 }
@@ -157,8 +156,14 @@ impl Observer for Watcher<'_> {
         else {
             return;
         };
-        self.cpus
-            .insert(trace.name.clone(), snapshot.facts.subtarget.gpu.name);
+        let cpu = snapshot.facts.subtarget.gpu.name;
+        if self.cpus.insert(trace.name.clone(), cpu).is_none() {
+            self.outcome.count_function(&trace.name);
+        }
+        // Late MIR alone has no fences left.
+        if trace.at(Stage::AfterWaitcnt).is_some() && trace.at(Stage::BeforeMemoryModel).is_none() {
+            self.outcome.without_ir += 1;
+        }
         let known = self.outcome.findings.len();
         for (pass, comparison) in &mut self.comparisons {
             let Some(judgement) = comparison.compare(&trace) else {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 
 use super::{check, explain, fuzz, generate, reduce, report, transform, triage};
-use crate::check::{Settings, Task};
+use crate::check::{Check, Settings, Task};
 use crate::driver::{Limits, TargetChoice};
 use crate::llvm::Compiler;
 use crate::passes::Pass;
@@ -150,12 +150,29 @@ pub struct ScopeArgs {
     /// Only these passes [default: all]
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     pub pass: Vec<Pass>,
+    #[command(flatten)]
+    checks: CheckArgs,
     /// Only this function; may be repeated
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     pub function: Vec<String>,
     /// Compile with this llc, such as a patched build, in place of the linked LLVM
     #[arg(long, value_name = "PATH")]
     pub llc: Option<PathBuf>,
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct CheckArgs {
+    /// Only these checks [default: all]
+    #[arg(long, value_name = "CHECK", value_delimiter = ',')]
+    checks: Vec<Check>,
+}
+
+impl CheckArgs {
+    pub fn chosen(&self) -> Vec<Check> {
+        let all = Check::all().iter().copied();
+        all.filter(|check| self.checks.is_empty() || self.checks.contains(check))
+            .collect()
+    }
 }
 
 impl ScopeArgs {
@@ -175,6 +192,7 @@ impl ScopeArgs {
             task,
             compiler,
             passes,
+            checks: self.checks.chosen(),
             functions: self.function.clone(),
             fix: false,
         })

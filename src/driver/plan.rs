@@ -171,6 +171,7 @@ impl Plan {
                     input: input.clone(),
                     flags,
                     run_line,
+                    object: None,
                 });
             }
         }

@@ -134,6 +134,7 @@ fn run_job(
     if let Some(error) = error {
         outcome.absorb(Outcome::of_error(job, settings, error));
     }
+    outcome.settle();
     outcome
 }
 

@@ -151,6 +151,7 @@ impl Group {
             input: Input::File(self.test.clone().into()),
             flags: self.case.flags.clone(),
             run_line: None,
+            object: None,
         };
         let (finding, mut outcome) = (self.case.finding.clone(), Outcome::default());
         if finding.rule == reduce::FAILED.id {

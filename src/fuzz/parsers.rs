@@ -235,12 +235,14 @@ fn run(
             ..Flags::default()
         },
         run_line: None,
+        object: None,
     };
     let settings = Settings {
         task,
         compiler: Compiler::Linked,
         passes,
         functions: Vec::new(),
+        checks: check::Check::all().to_vec(),
         fix,
     };
     let mut has_failed = false;

@@ -15,6 +15,7 @@ pub fn write(case: &Case, settings: &Settings, name: &str, origin: &str) -> Stri
         input: Input::File(name.into()),
         flags: case.flags.clone(),
         run_line: None,
+        object: None,
     };
     let bug = check::known_bugs().find(|bug| Some(bug.name) == finding.known_bug.as_deref());
     let mut comments = vec![

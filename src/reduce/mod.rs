@@ -172,6 +172,7 @@ impl Reducer<'_> {
             },
             flags: flags.clone(),
             run_line: None,
+            object: None,
         };
         let (settings, cause) = (
             narrowed(self.settings, &case.finding),

@@ -83,6 +83,7 @@ impl<'a> Build<'a> {
             compiler,
             passes: passes.to_vec(),
             functions: self.functions.clone(),
+            checks: crate::check::Check::all().to_vec(),
             fix: false,
         }
     }

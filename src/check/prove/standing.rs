@@ -36,8 +36,10 @@ pub(in crate::check) fn run_uncompiled(
     bytes: Vec<u8>,
     publish: &mut dyn FnMut(Outcome),
 ) -> Result<(), Error> {
-    let mut verdicts = Vec::new();
+    let (mut verdicts, mut outcome) = (Vec::new(), Outcome::default());
     let mut visit = |gpu: &'static Gpu, place: Place, program: &Result<Program, Gap>| {
+        outcome.count_function(place.name);
+        outcome.without_ir += 1;
         verdicts.push(Verdict::of(place, program, settings).on(gpu));
     };
     let mut reader = Reader {
@@ -47,12 +49,8 @@ pub(in crate::check) fn run_uncompiled(
     };
     let result = match kind {
         Kind::Assembly => reader.assembly(&String::from_utf8_lossy(&bytes)),
-        Kind::Binary => reader.binary(&bytes, None),
+        Kind::Binary => reader.binary(&bytes, job.object.as_ref().map(|object| object.place)),
         _ => reader.mir(&job.source(kind, bytes)?),
-    };
-    let mut outcome = Outcome {
-        functions: verdicts.len() as u64,
-        ..Outcome::default()
     };
     record(verdicts, &mut outcome);
     outcome.label_findings(job, settings);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::describe::{Place, Ranked, Subject, unchecked};
 use crate::check::outcome::Dependency;
-use crate::check::{Outcome, Settings, Task, UNCHECKED};
+use crate::check::{Check, CheckVerdict, Outcome, Settings, Task, UNCHECKED};
 use crate::checks::waits::{Analysis, Depth, Gap, Level, Program, analyze};
 use crate::finding::{Finding, Severity};
 use crate::gpu::Gpu;
@@ -95,15 +95,16 @@ impl Verdict {
 pub(super) fn record(verdicts: impl IntoIterator<Item = Verdict>, outcome: &mut Outcome) {
     let mut notes = Vec::new();
     for verdict in verdicts {
-        let (findings, counts) = (verdict.findings, &mut outcome.checker);
-        *match findings.iter().map(|finding| finding.severity).max() {
-            Some(Severity::Error) => &mut counts.hazardous,
+        let findings = verdict.findings;
+        let waits = match findings.iter().map(|finding| finding.severity).max() {
+            Some(Severity::Error) => CheckVerdict::Failed,
             _ if findings.iter().any(|finding| finding.rule == UNCHECKED.id) => {
-                &mut counts.unchecked
+                CheckVerdict::Unchecked
             }
-            Some(_) => &mut counts.unproved,
-            None => &mut counts.safe,
-        } += 1;
+            Some(_) => CheckVerdict::Unproved,
+            None => CheckVerdict::Passed,
+        };
+        outcome.count_verdicts(&[(Check::Waits, waits)]);
         outcome.findings.extend(findings);
         outcome.output += &verdict.listing;
         outcome.dependencies.extend(verdict.dependencies);
