@@ -415,6 +415,14 @@ fn what_cannot_be_read_fails_with_a_reason() {
             Some("--mcpu=gfx1100"),
             "has code for gfx900",
         ),
+        (
+            scratch.write(
+                "other.s",
+                ".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\ns_endpgm\n",
+            ),
+            Some("--mcpu=gfx90a"),
+            "is for gfx900, but --mcpu says gfx90a",
+        ),
         (object(&scratch, "gfx700"), None, "cannot disassemble"),
     ] {
         let run = verify(&[&[file.as_str()], flag.as_slice()].concat());

@@ -110,6 +110,9 @@ impl Disassembler {
             };
             offset += length.max(WORD_BYTES);
         }
+        for byte in code.get(offset..).unwrap_or_default() {
+            let _ = writeln!(listing, "\t.byte {byte:#04x}");
+        }
         listing
     }
 

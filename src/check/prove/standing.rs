@@ -7,7 +7,7 @@ use crate::check::{Job, Kind, Outcome, Settings};
 use crate::checks::waits::{EXPERT_MODE, Gap, Hardware, Program};
 use crate::gpu::Gpu;
 use crate::llvm::{self, Disassembler, Error, Flags, Source};
-use crate::syntax::asm::{self, CodeObject, ObjectPlace};
+use crate::syntax::asm::{self, CodeObject, MachineCode, ObjectPlace};
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 /// The name under which code before any label is reported.
@@ -120,24 +120,37 @@ impl Reader<'_, '_> {
             .map_err(Error::Rejected)?;
         let hardware = hardware_for(gpu, self.flags)?;
         let maker = maker_of(&module);
-        for function in &module.functions {
-            let name = if function.name.is_empty() {
-                NAMELESS
+        let place = Place {
+            name: NAMELESS,
+            maker,
+            is_in_file: true,
+            files: &module.files,
+            facts: None,
+        };
+        self.functions(&module.functions, gpu, hardware, place);
+        Ok(())
+    }
+
+    /// `place` has the name for code that has none.
+    fn functions(
+        &mut self,
+        functions: &[asm::Function],
+        gpu: &'static Gpu,
+        hardware: Hardware,
+        place: Place,
+    ) {
+        for function in functions {
+            let own = if function.name.is_empty() {
+                place.name
             } else {
                 function.name
             };
-            if self.settings.includes_function(name) {
-                let place = Place {
-                    name,
-                    maker,
-                    is_in_file: true,
-                    files: &module.files,
-                    facts: None,
-                };
-                (self.visit)(gpu, place, &Program::from_assembly(function, hardware));
+            let mut names = std::iter::once(own).chain(function.other_names.iter().copied());
+            if let Some(name) = names.find(|name| self.settings.includes_function(name)) {
+                let program = Program::from_assembly(function, hardware);
+                (self.visit)(gpu, Place { name, ..place }, &program);
             }
         }
-        Ok(())
     }
 
     fn mir(&mut self, source: &Source) -> Result<(), Error> {
@@ -204,39 +217,36 @@ impl Reader<'_, '_> {
         let disassembler =
             |is_wave64| Disassembler::new(object.gpu, is_wave64).map_err(Error::Rejected);
         let disassemblers = [disassembler(false)?, disassembler(true)?];
-        for code in object
-            .functions
-            .iter()
-            .filter(|code| self.settings.includes_function(&code.name))
-        {
-            let is_wave64 = code.is_wave64.unwrap_or(!hardware.is_wave32);
-            let listing = "entry:\n".to_owned()
-                + &disassemblers[usize::from(is_wave64)].listing(code.bytes, code.address);
-            let function = asm::Function {
-                name: &code.name,
-                line: 1,
-                statements: asm::parse_fragment(&listing),
-                is_kernel: code.is_kernel,
-                splits_workgroups: code.splits_workgroups,
-                is_whole: code.has_size,
+        let place = Place {
+            name: NAMELESS,
+            maker: Maker::Llvm(object.llvm_major),
+            is_in_file: false,
+            files: &[],
+            facts: None,
+        };
+        // A compiled function stands alone, so a large library is never in memory as text all at once.
+        let may_connect = |a: &MachineCode, b: &MachineCode| !a.is_compiled && !b.is_compiled;
+        for pieces in object.pieces.chunk_by(may_connect) {
+            if !pieces
+                .iter()
+                .any(|piece| self.settings.includes_function(&piece.name))
+            {
+                continue;
+            }
+            let listing = |piece: &MachineCode| {
+                let is_wave64 = piece.is_wave64.unwrap_or(!hardware.is_wave32);
+                disassemblers[usize::from(is_wave64)].listing(&piece.bytes, piece.address)
             };
-            let place = Place {
-                name: &code.name,
-                maker: Maker::Llvm(object.llvm_major),
-                is_in_file: false,
-                files: &[],
-                facts: None,
-            };
-            (self.visit)(
+            let listings: Vec<String> = pieces.iter().map(listing).collect();
+            let functions = pieces
+                .iter()
+                .zip(&listings)
+                .flat_map(|(piece, listing)| piece.functions(listing));
+            self.functions(
+                &asm::join_connected(functions.collect()),
                 object.gpu,
+                hardware,
                 place,
-                &Program::from_assembly(
-                    &function,
-                    Hardware {
-                        is_wave32: !is_wave64,
-                        ..hardware
-                    },
-                ),
             );
         }
         Ok(())

@@ -33,6 +33,10 @@ impl Banks {
         Ok(())
     }
 
+    pub fn are_switched(&self) -> bool {
+        self.changes.iter().any(|(_, mode)| *mode != 0)
+    }
+
     fn mode_before(&self, index: usize) -> u8 {
         self.changes[..self.changes.partition_point(|(at, _)| *at < index)]
             .last()

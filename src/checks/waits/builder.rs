@@ -10,11 +10,16 @@ use crate::gpu::{Counter, Generation, Wait, WaitOpcode};
 const DEALLOC_VGPRS: i64 = 3;
 const GS_DONE: i64 = 3;
 pub(super) const FATAL_TRAP: i64 = 2;
+const MODE_REGISTER: i64 = 1;
 const SCHED_MODE_REGISTER: i64 = 26;
+/// In the mode register (llvm-project#169016).
+const MULTI_GROUP_REPLAY_BIT: i64 = 25;
 
 pub(super) struct Builder<'a> {
     pub program: Program<'a>,
     pub edges: Edges,
+    /// Some instruction may turn on gfx1250's multi-group replay.
+    pub enables_replay: bool,
 }
 
 impl<'a> Builder<'a> {
@@ -24,6 +29,7 @@ impl<'a> Builder<'a> {
             role: Role::Kernel,
             ops: Vec::with_capacity(capacity),
             knows_intent: false,
+            has_copies: false,
             registers: Vec::with_capacity(3 * capacity),
             memory: Vec::new(),
             fences: Vec::new(),
@@ -33,6 +39,7 @@ impl<'a> Builder<'a> {
         Builder {
             program,
             edges: Edges::default(),
+            enables_replay: false,
         }
     }
 
@@ -98,20 +105,23 @@ impl<'a> Builder<'a> {
     }
 
     /// For `s_trap`, given its number.
-    pub fn pass_trap_arguments(&mut self, trap: Option<i64>) {
-        if self.program.hardware.traps_take_queue && trap == Some(FATAL_TRAP) {
+    pub fn pass_trap_arguments(&mut self, trap: i64) {
+        if self.program.hardware.traps_take_queue && trap == FATAL_TRAP {
             self.touch(Span::QUEUE_POINTER, Use::Read);
         }
     }
 
-    /// For `s_setreg`, given the register's number and the value where they are known.
-    pub fn set_register(&mut self, op: &mut Op, register: Option<i64>, value: Option<i64>) {
+    /// For `s_setreg`, given its encoded field, and the value if that is a constant.
+    pub fn set_register(&mut self, op: &mut Op, field: i64, value: Option<i64>) {
+        let (register, offset, width) = (field & 0x3f, field >> 6 & 0x1f, (field >> 11 & 0x1f) + 1);
         let hardware = &mut self.program.hardware;
-        if hardware.has_split_counters
-            && register.is_some_and(|field| field & 0x7ff == SCHED_MODE_REGISTER)
-        {
+        if hardware.has_split_counters && (register, offset) == (SCHED_MODE_REGISTER, 0) {
             op.kind = Kind::ModeSwitch;
             *hardware = hardware.with_expert_mode(value.is_none_or(|mode| mode & 3 != 0));
+        }
+        if register == MODE_REGISTER && (offset..offset + width).contains(&MULTI_GROUP_REPLAY_BIT) {
+            let bit = MULTI_GROUP_REPLAY_BIT - offset;
+            self.enables_replay |= value.is_none_or(|bits| bits >> bit & 1 != 0);
         }
     }
 
@@ -131,21 +141,41 @@ impl<'a> Builder<'a> {
     }
 }
 
-pub(super) fn scheduling_register(name: &str) -> Option<i64> {
-    name.to_ascii_uppercase()
-        .ends_with("SCHED_MODE")
-        .then_some(SCHED_MODE_REGISTER)
+/// Encodes the arguments of `hwreg(register, offset, width)`.
+pub(super) fn register_field(arguments: &str) -> Option<i64> {
+    let mut parts = arguments.split(',').map(str::trim);
+    let name = parts.next()?.to_ascii_uppercase();
+    let register = match name.strip_prefix("HW_REG_") {
+        Some("MODE" | "WAVE_MODE") => MODE_REGISTER,
+        Some("SCHED_MODE" | "WAVE_SCHED_MODE") => SCHED_MODE_REGISTER,
+        // No rule depends on the others.
+        Some(_) => 0,
+        None => number(&name)?,
+    };
+    let (offset, width) = match parts.next() {
+        Some(offset) => (number(offset)?, number(parts.next()?)?),
+        None => (0, 32),
+    };
+    Some(register | offset << 6 | (width - 1) << 11)
 }
 
-pub(super) fn named_message(name: &str) -> Option<i64> {
-    let known = [
-        ("MSG_DEALLOC_VGPRS", DEALLOC_VGPRS),
-        ("MSG_GS_DONE", GS_DONE),
-    ];
-    known
-        .iter()
-        .find(|(known, _)| known.eq_ignore_ascii_case(name))
-        .map(|(_, id)| *id)
+/// The number of the message in `sendmsg(message, ...)`, as far as the rules tell messages apart.
+pub(super) fn message_number(arguments: &str) -> Option<i64> {
+    let name = arguments.split(',').next()?.trim().to_ascii_uppercase();
+    match name.strip_prefix("MSG_") {
+        Some("DEALLOC_VGPRS") => Some(DEALLOC_VGPRS),
+        Some("GS_DONE") => Some(GS_DONE),
+        Some(_) => Some(0),
+        None => number(&name),
+    }
+}
+
+fn number(text: &str) -> Option<i64> {
+    let parsed = match text.to_ascii_lowercase().strip_prefix("0x") {
+        Some(digits) => u16::from_str_radix(digits, 16),
+        None => text.parse(),
+    };
+    parsed.ok().map(i64::from)
 }
 
 /// The traits for gfx12's `scope` field.

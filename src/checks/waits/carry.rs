@@ -22,6 +22,8 @@ enum Anchor {
         block: Option<u32>,
         landmarks: usize,
         nth: Option<usize>,
+        /// How many waits and cache controls lie between the landmarks around it.
+        among: usize,
     },
 }
 
@@ -104,6 +106,8 @@ impl Program<'_> {
                 block: number,
                 landmarks: next,
                 nth,
+                among: from(landmarks.get(next).copied().unwrap_or(OpId::MAX))
+                    - from(previous.unwrap_or(0)),
             }
         };
         let fences = self
@@ -137,7 +141,8 @@ impl Program<'_> {
         }
     }
 
-    /// Does nothing, and says so, if the two forms do not line up.
+    /// Returns whether the two forms line up and each fence has found its place.
+    #[must_use]
     pub fn adopt(&mut self, intent: Intent) -> bool {
         let all = self.landmarks();
         // A prologue that loads the kernel's arguments may have been put in front.
@@ -159,7 +164,7 @@ impl Program<'_> {
         };
         let size = self.ops.len() as OpId;
         let gap = |count: usize| gap_start(count)..landmarks.get(count).copied().unwrap_or(size);
-        self.place_fences(&intent.fences, landmarks, gap);
+        let has_all_fences = self.place_fences(&intent.fences, landmarks, gap);
         for (count, wait) in intent.waits {
             let candidates = || {
                 gap(count)
@@ -190,7 +195,7 @@ impl Program<'_> {
             (self.role, self.alias_answers, self.knows_intent) =
                 (intent.role, intent.alias_answers, true);
         }
-        true
+        has_all_fences
     }
 
     fn place_fences(
@@ -198,7 +203,7 @@ impl Program<'_> {
         fences: &[(Anchor, Order)],
         landmarks: &[OpId],
         gap: impl Fn(usize) -> std::ops::Range<OpId>,
-    ) {
+    ) -> bool {
         let labels = (0..).zip(&self.ops).filter(|_| !fences.is_empty());
         let labels: FxHashMap<u32, OpId> = labels
             .filter_map(|(id, op)| {
@@ -209,6 +214,7 @@ impl Program<'_> {
                 }
             })
             .collect();
+        let mut has_all = true;
         for &(anchor, order) in fences {
             let block_start = |op| self.flow.blocks[self.flow.block_of(op)].ops.start;
             let place = match anchor {
@@ -220,25 +226,27 @@ impl Program<'_> {
                     block,
                     landmarks,
                     nth,
+                    among,
                 } => {
-                    let by_wait = || {
-                        gap(landmarks)
-                            .filter(|id| synchronizes(self.op(*id)))
-                            .nth(nth?)
-                    };
-                    block
-                        .and_then(|number| labels.get(&number).copied())
-                        .or_else(by_wait)
-                        .map(|op| (op, false))
+                    let waits: Vec<OpId> = gap(landmarks)
+                        .filter(|id| synchronizes(self.op(*id)))
+                        .collect();
+                    let by_label = block.and_then(|number| labels.get(&number).copied());
+                    // A fence that had no wait of its own leaves no trace, and only the MIR can judge
+                    // it. If waits have gone, this one may be among them.
+                    has_all &= by_label.is_some() || nth.is_none() || waits.len() >= among;
+                    let by_wait = nth.and_then(|nth| waits.get(nth).copied());
+                    by_label.or(by_wait).map(|op| (op, false))
                 }
             };
-            place.into_iter().for_each(|(op, is_after)| {
+            if let Some((op, is_after)) = place {
                 self.add_fence(Fence {
                     op,
                     is_after,
                     order,
-                })
-            });
+                });
+            }
         }
+        has_all
     }
 }

@@ -22,6 +22,8 @@ pub struct Block {
     pub rank: usize,
     /// How many loops it is in.
     pub depth: u8,
+    /// Some path from the function's start comes here.
+    pub is_reached: bool,
 }
 
 #[derive(Debug, Default)]
@@ -47,19 +49,13 @@ pub struct Edges {
 
 impl Flow {
     pub fn new(ops: &[Op], edges: &Edges) -> Flow {
-        let stops = |kind| {
-            matches!(
-                kind,
-                Kind::Jump | Kind::TailCall | Kind::Return | Kind::Epilog | Kind::End
-            )
-        };
         let mut starts: Vec<OpId> = vec![0, ops.len() as OpId];
         starts.extend(edges.jumps.iter().flat_map(|(from, to)| [from + 1, *to]));
         starts.extend(edges.dead_ends.iter().map(|end| end + 1));
         starts.extend(
             (1..)
                 .zip(ops)
-                .filter(|(_, op)| stops(op.kind))
+                .filter(|(_, op)| op.kind.ends_flow())
                 .map(|(next, _)| next),
         );
         starts.sort_unstable();
@@ -69,6 +65,7 @@ impl Flow {
             successors: SmallVec::new(),
             rank: 0,
             depth: 0,
+            is_reached: false,
         };
         let mut flow = Flow {
             blocks: starts.windows(2).map(block).collect(),
@@ -81,7 +78,7 @@ impl Flow {
         for index in 1..flow.blocks.len() {
             let last = flow.blocks[index].ops.start - 1;
             let kind = ops[last as usize].kind;
-            if !stops(kind) && edges.dead_ends.binary_search(&last).is_err() {
+            if !kind.ends_flow() && edges.dead_ends.binary_search(&last).is_err() {
                 let way = if kind == Kind::Branch {
                     Way::NotTaken
                 } else {
@@ -107,6 +104,7 @@ impl Flow {
             stack.extend(visits[root].is_none().then_some((root, 0)));
             while let Some((block, next)) = stack.pop() {
                 clock += 1;
+                self.blocks[block].is_reached = root == 0;
                 visits[block].get_or_insert(clock..clock).end = clock;
                 preorder.extend((next == 0).then_some(block));
                 let Some(&(successor, _)) = self.blocks[block].successors.get(next) else {

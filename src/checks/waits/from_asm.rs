@@ -2,11 +2,12 @@
 
 use super::asm_jumps::Jumps;
 use super::banks::Banks;
-use super::builder::{Builder, named_message, scheduling_register, scope_traits};
+use super::builder::{Builder, message_number, register_field, scope_traits};
 use super::hardware::Hardware;
 use super::opcode::{Action, Dialect, Kind, Opcode, Traits, Unit, WaitForm, classify};
 use super::program::{Gap, Op, Origin, Program, Role, Use};
 use super::span::Span;
+use super::subroutines::Subroutines;
 use crate::gpu::{Counter, Generation, Wait, WaitOpcode};
 use crate::syntax::asm::{Body, Function, Operand, Statement, Value};
 
@@ -16,60 +17,82 @@ impl<'a> Program<'a> {
         mut hardware: Hardware,
     ) -> Result<Program<'a>, Gap> {
         hardware.splits_workgroups |= function.splits_workgroups;
+        if let Some(is_wave64) = function.is_wave64 {
+            hardware.is_wave32 = !is_wave64;
+        }
         let mut builder = Builder::new(hardware, function.statements.len() + 1);
         builder.edges.checks_unreachable = true;
-        add_statements(
+        let subroutines = add_statements(
             &mut builder,
             &function.statements,
             Traits::empty(),
+            function.end_address.filter(|_| function.is_compiled),
             Origin::Assembly,
         )?;
-        let role = guess_role(function, &builder.program.ops);
-        let falls_out = builder
-            .program
-            .ops
-            .iter()
-            .rfind(|op| !op.is_marker())
-            .is_some_and(|last| {
-                !matches!(
-                    last.kind,
-                    Kind::End | Kind::Epilog | Kind::Jump | Kind::TailCall
-                )
-            });
-        let ends_in_label = builder
-            .program
-            .ops
-            .iter()
-            .rev()
-            .take_while(|op| op.is_marker())
-            .count()
-            > 1;
-        if role == Role::Shader && (falls_out || ends_in_label) {
+        let ops = &mut builder.program.ops;
+        let drain = opening_drain(ops);
+        let role = guess_role(function, ops, drain.is_some());
+        let may_be_callee = role == Role::Callee || drain.is_some() && !function.is_kernel;
+        if let Some(drain) = drain
+            && may_be_callee
+            && role != Role::Callee
+        {
+            ops[drain].traits |= Traits::NO_ADVICE;
+        }
+        // Only the calling convention promises that the code at the far end waits.
+        let may_tail_call = may_be_callee || function.is_compiled && !function.is_kernel;
+        if !may_tail_call && let Some(jump) = ops.iter().position(|op| op.kind == Kind::TailCall) {
+            return Err(gap(
+                &function.statements[jump],
+                "jumps to a place that cannot be worked out",
+            ));
+        }
+        if role == Role::Shader && runs_past_end(ops) {
             let line = function
                 .statements
                 .last()
                 .map_or(function.line, |last| last.line + 1);
             builder.push(Op::new(Kind::Epilog, Traits::GUESSED, Origin::End(line)));
         }
+        subroutines.expand(&mut builder)?;
+        // LLVM always writes code for multi-group replay, and a callee cannot know the mode.
+        builder.program.hardware.replays &=
+            builder.enables_replay || function.is_compiled || role == Role::Callee;
         Ok(builder.finish(role))
     }
 }
 
-fn guess_role(function: &Function, ops: &[Op]) -> Role {
-    let has = |kind| ops.iter().any(|op| op.kind == kind);
+fn runs_past_end(ops: &[Op]) -> bool {
+    let markers = ops.iter().rev().take_while(|op| op.is_marker()).count();
+    let last = ops.iter().rfind(|op| !op.is_marker());
+    markers > 1 || last.is_some_and(|last| !last.kind.ends_flow() || last.kind == Kind::Return)
+}
+
+/// The wait with which a function of the calling convention starts.
+fn opening_drain(ops: &[Op]) -> Option<usize> {
     let first = ops
         .iter()
-        .find(|op| !matches!(op.kind, Kind::Label | Kind::Hint | Kind::ModeSwitch));
-    let opens_with_drain =
-        first.is_some_and(|op| op.wait.covers(Wait::drain([Counter::Load, Counter::Ds])));
-    match () {
-        _ if function.is_kernel => Role::Kernel,
-        _ if has(Kind::Return) || opens_with_drain && function.is_whole && !has(Kind::End) => {
-            Role::Callee
-        }
+        .position(|op| !matches!(op.kind, Kind::Label | Kind::Hint | Kind::ModeSwitch))?;
+    let drains = ops[first]
+        .wait
+        .covers(Wait::drain([Counter::Load, Counter::Ds]));
+    drains.then_some(first)
+}
+
+fn guess_role(function: &Function, ops: &[Op], opens_with_drain: bool) -> Role {
+    let has = |kind| ops.iter().any(|op| op.kind == kind);
+    if function.is_kernel {
+        Role::Kernel
+    } else if function.is_called
+        || has(Kind::Return)
+        || opens_with_drain && function.is_whole && !has(Kind::End)
+    {
+        Role::Callee
+    } else if function.is_whole {
+        Role::Shader
+    } else {
         // An excerpt just stops.
-        _ if function.is_whole => Role::Shader,
-        _ => Role::Kernel,
+        Role::Kernel
     }
 }
 
@@ -81,14 +104,15 @@ pub(super) fn gap(statement: &Statement, problem: &str) -> Gap {
     }
 }
 
-/// Adds a function's body, or a piece of inline assembly.
+/// Adds a function's body, or a piece of inline assembly. `unreachable` is as for `Jumps`.
 pub(super) fn add_statements<'a, 's>(
     builder: &mut Builder<'a>,
     statements: &'s [Statement<'s>],
     mut context: Traits,
+    unreachable: Option<u64>,
     origin: impl Fn(&'s Statement<'s>) -> Origin<'a>,
-) -> Result<(), Gap> {
-    let mut jumps = Jumps::new(statements, builder.next_id());
+) -> Result<Subroutines, Gap> {
+    let mut jumps = Jumps::new(statements, builder.next_id(), unreachable);
     let mut banks = Banks::default();
     for (index, statement) in statements.iter().enumerate() {
         let mut op = Op::new(Kind::Label, context, origin(statement));
@@ -110,23 +134,28 @@ pub(super) fn add_statements<'a, 's>(
                     banks: &banks,
                 }
                 .read()?;
-                jumps.follow(index, &mut op, builder.program.ops.last())?;
+                jumps.follow(index, &mut op)?;
             }
         }
         builder.push(op);
     }
-    let known = builder.edges.jumps.len();
-    jumps.resolve(&mut builder.edges)?;
-    let first = builder.next_id() as usize - statements.len();
-    let mut edges = builder.edges.jumps[known..]
+    if let Some((from, _)) = jumps
+        .edges
         .iter()
-        .map(|(from, to)| (*from as usize - first, *to as usize - first));
-    match edges.find(|(from, to)| !banks.agree(*from, *to)) {
-        Some((from, _)) => Err(gap(
-            &statements[from],
+        .find(|(from, to)| !banks.agree(*from, *to))
+    {
+        return Err(gap(
+            &statements[*from],
             "jumps to code that expects other VGPR banks",
-        )),
-        None => Ok(()),
+        ));
+    }
+    let subroutines = jumps.finish(builder)?;
+    match subroutines.calls.first() {
+        Some(_) if banks.are_switched() => Err(Gap {
+            reason: "it has both subroutines and VGPR banks".to_owned(),
+            line: statements.first().map(|first| first.line),
+        }),
+        _ => Ok(subroutines),
     }
 }
 
@@ -155,14 +184,17 @@ impl Instruction<'_, '_> {
         self.op.kind = opcode.kind;
         self.op.traits |= opcode.traits;
         if opcode.kind == Kind::Salu
+            && self.builder.program.hardware.has_split_counters
             && statement
                 .text
                 .get(..8)
                 .is_some_and(|name| name.eq_ignore_ascii_case("s_setreg"))
         {
-            let register = self.leading_constant(scheduling_register);
+            let field = self
+                .leading_constant(register_field)
+                .ok_or_else(|| self.unread("register"))?;
             let value = statement.operands().get(1).and_then(integer);
-            self.builder.set_register(self.op, register, value);
+            self.builder.set_register(self.op, field, value);
         }
         let mut parts = statement
             .operands()
@@ -215,10 +247,29 @@ impl Instruction<'_, '_> {
     /// The first operand, if it is a number or something like `sendmsg(NAME, ...)`.
     fn leading_constant(&self, by_name: fn(&str) -> Option<i64>) -> Option<i64> {
         let operand = self.statement.operands().first()?;
-        let name = self.statement.parts_of(operand).1.split(',').next()?.trim();
-        integer(operand)
-            .or_else(|| by_name(name))
-            .or_else(|| name.parse().ok())
+        integer(operand).or_else(|| by_name(self.statement.parts_of(operand).1))
+    }
+
+    fn unread(&self, what: &str) -> Gap {
+        gap(
+            self.statement,
+            &format!("has a {what} that cannot be worked out"),
+        )
+    }
+
+    /// An atomic returns the old value if its temporal hint says so.
+    fn has_returning_hint(&self) -> Result<bool, Gap> {
+        match self.modifier("th") {
+            None => Ok(false),
+            Some((_, Some(bits))) => Ok(bits & 1 != 0),
+            Some((name, None)) => {
+                let name = name.to_ascii_uppercase();
+                let hint = name
+                    .strip_prefix("TH_")
+                    .ok_or_else(|| self.unread("hint"))?;
+                Ok(hint.contains("RETURN"))
+            }
+        }
     }
 
     fn read_modifiers(&mut self, opcode: &mut Opcode) -> Result<(), Gap> {
@@ -237,28 +288,25 @@ impl Instruction<'_, '_> {
                 (opcode.kind, opcode.results) = (Kind::Memory(unit, Action::DirectLoad), 0);
             }
             Kind::Memory(_, Action::Atomic) => {
-                let hint = self
-                    .modifier("th")
-                    .map(|(hint, value)| (hint.to_ascii_uppercase(), value));
-                let by_hint = hint.is_some_and(|(hint, value)| {
-                    hint.contains("RETURN") || value.is_some_and(|bits| bits & 1 != 0)
-                });
+                let by_hint = self.has_returning_hint()?;
                 opcode.results = u8::from(by_hint || self.has("glc") || self.has("sc0"));
-                opcode.traits |= self.cache_bits();
+                opcode.traits |= self.cache_bits()?;
             }
-            Kind::Memory(..) | Kind::Cache(_) => opcode.traits |= self.cache_bits(),
+            Kind::Memory(..) | Kind::Cache(_) => opcode.traits |= self.cache_bits()?,
             Kind::Message if opcode.results == 0 => {
-                let message = self.leading_constant(named_message);
-                opcode.traits |= message
-                    .map(|id| self.builder.message_traits(id))
-                    .unwrap_or_default();
+                let message = self.leading_constant(message_number);
+                let message = message.ok_or_else(|| self.unread("message"))?;
+                opcode.traits |= self.builder.message_traits(message);
             }
             Kind::SplitBarrier => {
                 self.op.barrier = self.leading_constant(|_| None).map(|id| id as i8)
             }
-            Kind::Trap => self
-                .builder
-                .pass_trap_arguments(self.leading_constant(|_| None)),
+            Kind::Trap => {
+                let trap = self
+                    .leading_constant(|_| None)
+                    .ok_or_else(|| self.unread("number"))?;
+                self.builder.pass_trap_arguments(trap);
+            }
             Kind::Export => {
                 let target = self
                     .statement
@@ -281,10 +329,11 @@ impl Instruction<'_, '_> {
                         .get(..8)
                         .is_some_and(|name| name.eq_ignore_ascii_case("v_interp")) =>
             {
+                // The assembler encodes 0 for a field that is left out.
                 let count = self
                     .modifier("wait_exp")
-                    .and_then(|(_, count)| count)
-                    .unwrap_or(0);
+                    .map_or(Some(0), |(_, count)| count);
+                let count = count.ok_or_else(|| self.unread("count"))?;
                 self.op.wait = self
                     .builder
                     .decode_wait(WaitForm::WithRegister(Counter::Exp), count);
@@ -294,27 +343,24 @@ impl Instruction<'_, '_> {
         Ok(())
     }
 
-    fn cache_bits(&self) -> Traits {
+    fn cache_bits(&self) -> Result<Traits, Gap> {
         if !self.builder.program.hardware.has_split_counters {
             let is_coherent = ["glc", "dlc", "sc0", "sc1"].iter().any(|bit| self.has(bit));
-            return if is_coherent {
+            return Ok(if is_coherent {
                 Traits::COHERENT
             } else {
                 Traits::empty()
-            };
+            });
         }
         let Some((name, value)) = self.modifier("scope") else {
-            return Traits::empty();
+            return Ok(Traits::empty());
         };
         let names = ["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"];
-        scope_traits(
-            value
-                .or((0..)
-                    .zip(names)
-                    .find(|row| row.1.eq_ignore_ascii_case(name))
-                    .map(|row| row.0))
-                .unwrap_or(0),
-        )
+        let by_name = names
+            .iter()
+            .position(|known| known.eq_ignore_ascii_case(name));
+        let scope = value.or(by_name.map(|scope| scope as i64));
+        scope.map(scope_traits).ok_or_else(|| self.unread("scope"))
     }
 
     fn wait(&self, form: WaitForm) -> Option<Wait> {

@@ -7,15 +7,17 @@ use super::from_asm::add_statements;
 use super::hardware::{EXPERT_MODE, Hardware};
 use super::inline_asm::expand;
 use super::intent::{Fence, Memory, Order};
-use super::opcode::{Action, Dialect, Kind, Opcode, Traits, Unit, WaitForm, classify};
+use super::opcode::{Action, Cache, Dialect, Kind, Opcode, Traits, Unit, WaitForm, classify};
 use super::program::{Gap, Op, OpId, Origin, Program, Role, Use};
 use super::span::Span;
-use crate::gpu::{Counter, Register};
+use crate::gpu::{Counter, Register, Wait};
 use crate::syntax::asm::parse_fragment;
 use crate::syntax::mir::{Facts, Function, Instr, Operand, Reg, RegFlags, RegOperand};
 
 /// Prefixes of the opcodes that emit no code.
-const SILENT: [&str; 18] = [
+const SILENT: [&str; 20] = [
+    "ASYNCMARK",
+    "WAIT_ASYNCMARK",
     "BUNDLE",
     "KILL",
     "IMPLICIT_DEF",
@@ -35,6 +37,8 @@ const SILENT: [&str; 18] = [
     "SI_MASKED_UNREACHABLE",
     "WAVE_BARRIER",
 ];
+/// From LLVM 23, threadgroup split mode is this attribute of a function.
+const SPLIT_MODE: &str = "amdgpu-tg-split";
 const POSITIONS: std::ops::RangeInclusive<i64> = 12..=16;
 const PARAMETERS: std::ops::RangeInclusive<i64> = 32..=63;
 
@@ -45,7 +49,10 @@ impl<'a> Program<'a> {
             .options
             .switch(EXPERT_MODE)
             .unwrap_or(facts.attributes.value(EXPERT_MODE) == Some("true"));
-        let hardware = Hardware::new(&facts.subtarget).with_expert_mode(is_expert);
+        let mut hardware = Hardware::new(&facts.subtarget).with_expert_mode(is_expert);
+        if facts.options.llvm_major >= 23 && facts.attributes.value(SPLIT_MODE).is_some() {
+            hardware = hardware.with_split_mode();
+        }
         let size = function
             .blocks
             .iter()
@@ -97,11 +104,13 @@ impl<'a> Program<'a> {
         let Reader {
             mut builder, jumps, ..
         } = reader;
-        builder.edges.jumps.extend(
-            jumps
-                .iter()
-                .filter_map(|(from, number)| Some((*from, *starts.get(number)?))),
-        );
+        for (from, number) in jumps {
+            let to = starts.get(&number).ok_or_else(|| Gap {
+                reason: format!("it jumps to bb.{number}, which does not exist"),
+                line: builder.program.line(from),
+            })?;
+            builder.edges.jumps.push((from, *to));
+        }
         builder.program.knows_intent = true;
         let is_entry =
             facts.is_entry_point() || function.property("isEntryFunction") == Some("true");
@@ -131,7 +140,8 @@ impl<'a> Reader<'a, '_> {
             return self.add_unclassed(instr);
         };
         let mut op = Op::new(opcode.kind, Traits::empty(), Origin::Mir(instr));
-        self.read_immediates(instr, &mut opcode, &mut op);
+        self.read_immediates(instr, &mut opcode, &mut op)
+            .ok_or_else(|| gap(instr, "has an operand that cannot be worked out"))?;
         if opcode.kind == Kind::Branch
             && instr
                 .uses()
@@ -142,8 +152,15 @@ impl<'a> Reader<'a, '_> {
         op.traits |= opcode.traits;
         self.read_registers(instr, opcode)?;
         if let Kind::Memory(..) = op.kind
-            && let Some(memory) = Memory::of(instr, self.facts)
+            && let Some(mut memory) = Memory::of(instr, self.facts)
         {
+            if memory.order.is_none() && instr.memory.iter().any(|each| each.ordering.is_some()) {
+                return Err(gap(instr, "has an unknown scope"));
+            }
+            // From LLVM 23 a direct load's last operand says whether it is asynchronous.
+            memory.is_async = matches!(op.kind, Kind::Memory(_, Action::DirectLoad))
+                && self.facts.options.llvm_major >= 23
+                && instr.immediates().next_back() == Some(1);
             op.memory = Some(self.builder.program.memory.len() as u32);
             self.builder.program.memory.push(memory);
         }
@@ -194,13 +211,21 @@ impl<'a> Reader<'a, '_> {
                 .count(),
         );
         let add = |builder: &mut Builder<'a>, statements| {
-            add_statements(builder, statements, Traits::INLINE, |each| {
+            let start = builder.program.ops.len();
+            let subroutines = add_statements(builder, statements, Traits::INLINE, None, |each| {
                 Origin::Inline(instr, each.text.as_ref().into())
             })
             .map_err(|gap| Gap {
                 reason: format!("in inline assembly, {}", gap.reason),
                 line: instr.line,
-            })
+            })?;
+            let leaves = builder.program.ops[start..]
+                .iter()
+                .any(|op| op.kind == Kind::TailCall);
+            if leaves || !subroutines.calls.is_empty() {
+                return Err(gap(instr, "has a subroutine or a computed jump"));
+            }
+            Ok(())
         };
         add(&mut self.builder, waits)?;
         for operand in instr
@@ -226,71 +251,61 @@ impl<'a> Reader<'a, '_> {
         add(&mut self.builder, rest)
     }
 
-    fn read_immediates(&mut self, instr: &Instr, opcode: &mut Opcode, op: &mut Op) {
+    /// `None` if an operand that the rules depend on is not a number.
+    fn read_immediates(&mut self, instr: &Instr, opcode: &mut Opcode, op: &mut Op) -> Option<()> {
         let (first, from_end) = (
             || instr.immediates().next(),
             |nth| instr.immediates().nth_back(nth),
         );
         let has_scopes = self.builder.program.hardware.has_split_counters;
-        let scope = |policy: Option<i64>| {
-            policy
-                .filter(|_| has_scopes)
-                .map(|bits| scope_traits(bits >> 3 & 3))
-        };
-        let traits = match opcode.kind {
+        let scope = |policy: i64| scope_traits(policy >> 3 & 3);
+        match opcode.kind {
             Kind::Wait => {
                 let adds_register = instr.regs().any(|operand| {
                     matches!(operand.physical(), Some(Register::Range(_))) && !operand.is_implicit()
                 });
-                let form = opcode.wait.filter(|_| !adds_register);
-                op.wait = form
-                    .map(|form| self.builder.decode_wait(form, first().unwrap_or(0)))
-                    .unwrap_or_default();
-                None
+                op.wait = match opcode.wait? {
+                    _ if adds_register => Wait::NONE,
+                    WaitForm::Everything => self.builder.decode_wait(WaitForm::Everything, 0),
+                    form => self.builder.decode_wait(form, first()?),
+                };
             }
             Kind::Memory(Unit::Lds, action) if from_end(1).is_some() && from_end(0) != Some(0) => {
                 op.kind = Kind::Memory(Unit::Gds, action);
-                None
             }
-            Kind::Memory(Unit::Buffer, _) => scope(from_end(1)),
-            Kind::Memory(Unit::Global | Unit::Scratch | Unit::Flat, _) | Kind::Cache(_) => {
-                scope(from_end(0))
+            Kind::Memory(_, Action::Untracked) => {}
+            Kind::Memory(Unit::Buffer, _) if has_scopes => opcode.traits |= scope(from_end(1)?),
+            Kind::Memory(Unit::Global | Unit::Scratch | Unit::Flat, _)
+            | Kind::Cache(Cache::WriteBack | Cache::Invalidate)
+                if has_scopes =>
+            {
+                opcode.traits |= scope(from_end(0)?);
             }
             Kind::Message if opcode.results == 0 => {
-                first().map(|message| self.builder.message_traits(message))
+                opcode.traits |= self.builder.message_traits(first()?);
             }
-            Kind::Export if first().is_some_and(|target| POSITIONS.contains(&target)) => {
-                Some(Traits::POSITION)
+            Kind::Export => {
+                let target = first()?;
+                opcode
+                    .traits
+                    .set(Traits::POSITION, POSITIONS.contains(&target));
+                opcode
+                    .traits
+                    .set(Traits::PARAMETER, PARAMETERS.contains(&target));
             }
-            Kind::Export if first().is_some_and(|target| PARAMETERS.contains(&target)) => {
-                Some(Traits::PARAMETER)
-            }
-            Kind::SplitBarrier => {
-                op.barrier = first().map(|id| id as i8);
-                None
-            }
+            Kind::SplitBarrier => op.barrier = first().map(|id| id as i8),
             Kind::Valu(_) if opcode.traits.contains(Traits::INTERPOLATES) => {
-                op.wait = self.builder.decode_wait(
-                    WaitForm::WithRegister(Counter::Exp),
-                    from_end(0).unwrap_or(0),
-                );
-                None
+                let form = WaitForm::WithRegister(Counter::Exp);
+                op.wait = self.builder.decode_wait(form, from_end(0)?);
             }
             Kind::Salu if instr.opcode.starts_with("S_SETREG") => {
-                self.builder.set_register(op, from_end(0), from_end(1));
-                None
+                self.builder.set_register(op, from_end(0)?, from_end(1));
             }
-            Kind::Trap => {
-                self.builder.pass_trap_arguments(first());
-                None
-            }
-            Kind::IndirectJump => {
-                op.kind = Kind::TailCall;
-                None
-            }
-            _ => None,
-        };
-        opcode.traits |= traits.unwrap_or_default();
+            Kind::Trap => self.builder.pass_trap_arguments(first()?),
+            Kind::IndirectJump => op.kind = Kind::TailCall,
+            _ => {}
+        }
+        Some(())
     }
 
     fn read_registers(&mut self, instr: &Instr, opcode: Opcode) -> Result<(), Gap> {

@@ -98,7 +98,8 @@ pub struct Hardware {
     pub system_stores_need_idle: bool,
     /// Write-backs and invalidates of agent scope or more are unordered with accesses (175865).
     pub cache_controls_are_unordered: bool,
-    /// An access may be replayed, until xcnt says that its address is translated (145566).
+    /// An access may be replayed, until xcnt says that its address is translated (145566). This
+    /// needs multi-group replay, without which xcnt drains by itself (169016).
     pub replays: bool,
     /// Waits on the store counter also serve as a spacing workaround.
     pub pads_with_store_waits: bool,
@@ -159,6 +160,16 @@ impl Hardware {
     pub fn with_expert_mode(self, is_asked_for: bool) -> Hardware {
         Hardware {
             is_expert: self.is_expert || is_asked_for && self.has_split_counters,
+            ..self
+        }
+    }
+
+    /// Threadgroup split mode, in which the waves of a work-group may run on different CUs.
+    pub fn with_split_mode(self) -> Hardware {
+        let can_split = matches!(self.generation, Generation::Gfx90a | Generation::Gfx942);
+        Hardware {
+            splits_workgroups: can_split,
+            workgroup_spans_caches: self.workgroup_spans_caches || can_split,
             ..self
         }
     }

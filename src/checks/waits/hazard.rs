@@ -11,7 +11,7 @@ use super::issue::Step;
 use super::program::{OpId, Program};
 use super::rules::{Cause, Level};
 use super::solve::Clash;
-use super::state::{Claim, Point, State};
+use super::state::{Claim, Place, Point, State};
 use crate::gpu::Wait;
 
 #[derive(Clone, Debug)]
@@ -32,6 +32,8 @@ pub struct Hazard {
     pub crosses_back_edge: bool,
     /// The last wait on the path that names a counter of `needs`.
     pub present: Option<OpId>,
+    /// What that wait would have to be. Accesses between it and the consumer make this less than `needs`.
+    pub needs_at_present: Wait,
 }
 
 /// A direct load and an LDS access that are safe only if alias information is true.
@@ -108,6 +110,7 @@ pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clas
                 .windows(2)
                 .any(|edge| block(&edge[1]).rank <= block(&edge[0]).rank),
             present: None,
+            needs_at_present: needs,
         });
     }
     for hazard in &mut hazards {
@@ -119,8 +122,50 @@ pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clas
         };
         let present = program.along(hazard).rfind(names_counter);
         hazard.present = present;
+        hazard.needs_at_present = needs_at_present(program, hazard);
+    }
+    if program.has_copies {
+        // The line of each copy of an instruction is that of the original.
+        let place = |id| (program.line(id), program.text(id));
+        let mut seen = FxHashSet::default();
+        hazards.retain(|hazard| {
+            seen.insert((place(hazard.producer), place(hazard.consumer), hazard.level))
+        });
     }
     hazards
+}
+
+fn needs_at_present(program: &Program, hazard: &Hazard) -> Wait {
+    let mut later: Vec<OpId> = program
+        .along(hazard)
+        .rev()
+        .skip(1)
+        .take_while(|id| Some(*id) != hazard.present)
+        .collect();
+    if hazard
+        .present
+        .is_none_or(|present| present == hazard.consumer)
+    {
+        return hazard.needs;
+    }
+    later.reverse();
+    let mut needs = Wait::NONE;
+    for (counter, count) in hazard.needs.iter() {
+        // The age of a claim made at the wait is how many operations of its stream come later.
+        let mut state = State::default();
+        if program.hardware.counter(hazard.stream) == Some(counter) {
+            state.add(Claim::new(hazard.stream, Place::Caller, 0, 0));
+            for id in &later {
+                Step::at(program, *id, 0, false).issue(&mut state);
+            }
+        }
+        let probe = state
+            .claims
+            .iter()
+            .find(|claim| claim.place == Place::Caller);
+        needs[counter] = Some(probe.map_or(0, |probe| count.saturating_sub(probe.age)));
+    }
+    needs
 }
 
 fn is_on_register(cause: Cause) -> bool {

@@ -33,6 +33,10 @@ bitflags! {
         /// The rest is a guess from the instruction.
         const GUESSED = 1 << 12;
         const COHERENT = 1 << 13;
+        /// A write-back that no release depends on.
+        const OPTIONAL = 1 << 14;
+        /// A direct load that the source waits for by marks, and that no fence orders.
+        const ASYNC = 1 << 15;
     }
 }
 
@@ -87,6 +91,8 @@ pub struct Memory {
     pub spaces: Touch,
     pub is_volatile: bool,
     pub is_invariant: bool,
+    /// As `Touch::ASYNC`.
+    pub is_async: bool,
     pub order: Option<Order>,
     pub instr: Option<InstrId>,
     /// Only where a rule will ask for them.
@@ -229,6 +235,7 @@ impl Memory {
                 .memory
                 .iter()
                 .all(|operand| operand.flags.contains(MemFlags::INVARIANT)),
+            is_async: false,
             order,
             instr: instr.id,
             addresses: Vec::new(),

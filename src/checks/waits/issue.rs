@@ -131,7 +131,9 @@ impl<'p> Step<'p> {
             Touch::ATOMIC,
             action == Action::Atomic || self.memory.is_some_and(|memory| memory.order.is_some()),
         );
-        touch.set(Touch::DIRECT, action == Action::DirectLoad);
+        let is_async = self.memory.is_some_and(|memory| memory.is_async);
+        touch.set(Touch::DIRECT, action == Action::DirectLoad && !is_async);
+        touch.set(Touch::ASYNC, is_async);
         touch.set(Touch::GUESSED, self.memory.is_none());
         touch.set(
             Touch::COHERENT,
@@ -346,7 +348,9 @@ impl<'p> Step<'p> {
             self.start(state, stream, part);
             let site = self.memory.map_or(0, |memory| memory.site);
             let place = match action {
-                Action::DirectLoad => Some(Place::DirectLoad(site)),
+                Action::DirectLoad if touch.contains(Touch::DIRECT) => {
+                    Some(Place::DirectLoad(site))
+                }
                 _ if self.tracks_lds && part.contains(Touch::LDS) => Some(Place::LdsAccess {
                     site,
                     is_fenced: false,
@@ -447,6 +451,11 @@ impl<'p> Step<'p> {
             Touch::empty()
         };
         match cache {
+            Cache::WriteBack if self.is_optional_write_back() => self.start(
+                state,
+                self.hardware.store_stream(),
+                Touch::WRITE_BACK | Touch::OPTIONAL,
+            ),
             // 178316, 220694, 135340
             Cache::WriteBack => self.start(
                 state,
@@ -470,6 +479,17 @@ impl<'p> Step<'p> {
                 .claims
                 .retain(|claim| claim.place != Place::DirtyScalarCache);
         }
+    }
+
+    /// On gfx120x a `global_wb` below system scope may be left out (AMDGPUUsage). On gfx1250 one of
+    /// CU scope writes nothing back, and opens each kernel as a workaround (llvm-project#208467).
+    fn is_optional_write_back(&self) -> bool {
+        let needed = if self.hardware.cache_controls_are_unordered {
+            Traits::COHERENT
+        } else {
+            Traits::SYSTEM_SCOPE
+        };
+        self.hardware.has_split_counters && !self.op.is(needed)
     }
 
     /// vccz is right again after a write of all of vcc, unless a scalar load that corrupts it is pending.

@@ -38,6 +38,7 @@ mod rules;
 mod solve;
 mod span;
 mod state;
+mod subroutines;
 #[cfg(test)]
 mod tests;
 mod waits;

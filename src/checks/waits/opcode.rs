@@ -47,6 +47,16 @@ pub enum Kind {
     InlineAssembly,
 }
 
+impl Kind {
+    /// Control never goes on to the next operation.
+    pub fn ends_flow(self) -> bool {
+        matches!(
+            self,
+            Kind::Jump | Kind::TailCall | Kind::Return | Kind::Epilog | Kind::End
+        )
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unit {
     Scalar,
@@ -122,6 +132,8 @@ bitflags! {
         const FENCED = 1 << 26;
         /// An epilog that only the end of the code suggests.
         const GUESSED = 1 << 27;
+        /// A wait that may serve code which the checker does not see beside it.
+        const NO_ADVICE = 1 << 28;
     }
 }
 

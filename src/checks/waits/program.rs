@@ -40,7 +40,7 @@ pub enum Use {
     Write,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Origin<'a> {
     Assembly(&'a Statement<'a>),
     Mir(&'a Instr),
@@ -51,7 +51,7 @@ pub enum Origin<'a> {
     End(u32),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Op<'a> {
     pub kind: Kind,
     pub traits: Traits,
@@ -73,6 +73,8 @@ pub struct Program<'a> {
     pub ops: Vec<Op<'a>>,
     /// The source's fences, orderings and addresses are known, as they are not in plain assembly.
     pub knows_intent: bool,
+    /// Some operations are copies of a subroutine, one for each call.
+    pub(super) has_copies: bool,
     pub(super) registers: Vec<(Span, Use)>,
     pub(super) memory: Vec<Memory>,
     /// In the order of their operations.

@@ -218,7 +218,7 @@ impl Step<'_> {
             Counter::VaVdst | Counter::VmVsrc => {
                 return excuse("leaving expert mode").filter(|_| op.kind == Kind::ModeSwitch);
             }
-            _ if touch.contains(Touch::WRITE_BACK) => return self.with_write_back(counter),
+            _ if touch.contains(Touch::WRITE_BACK) => return self.with_write_back(counter, touch),
             _ if touch.contains(Touch::INVALIDATE) => return self.with_invalidate(touch),
             _ => {}
         }
@@ -365,13 +365,17 @@ impl Step<'_> {
         error(Cause::Replay).filter(|_| happens_once)
     }
 
-    fn with_write_back(&self, counter: Counter) -> Conflict {
+    fn with_write_back(&self, counter: Counter, touch: Touch) -> Conflict {
         let publishes = self.touch().contains(Touch::GLOBAL | Touch::WRITES)
             || self.is_barrier()
             || self.returns();
         match self.op.kind {
             _ if publishes || self.is_call() && counter == Counter::Store => {
-                error(Cause::WriteBack)
+                if touch.contains(Touch::OPTIONAL) {
+                    Some((Cause::WriteBack, Level::Excuse))
+                } else {
+                    error(Cause::WriteBack)
+                }
             }
             Kind::End | Kind::Call | Kind::TailCall | Kind::Cache(_) | Kind::Memory(..) => {
                 Some((Cause::WriteBack, Level::Excuse))

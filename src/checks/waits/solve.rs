@@ -2,12 +2,14 @@
 
 use super::flow::Way;
 use super::hardware::Stream;
+use super::intent::Touch;
 use super::issue::{Step, entry_state};
 use super::opcode::{Kind, Traits};
 use super::program::{OpId, Program};
 use super::rules::{Cause, Level};
 use super::state::{Claim, Ghost, Place, State};
 use super::waits::Ledger;
+use crate::gpu::Counter;
 
 /// A conflict with something that may really be in flight.
 pub(super) struct Clash {
@@ -73,6 +75,16 @@ impl<'p> Solver<'p> {
                 log.as_deref_mut(),
             );
         }
+        // Where an excerpt stops, whatever follows may need its waits.
+        if block.successors.is_empty()
+            && !program.knows_intent
+            && !program.op(block.ops.end - 1).kind.ends_flow()
+            && let Some(log) = &mut log
+        {
+            for ghost in state.claims.iter().filter_map(|claim| claim.ghost) {
+                log.ledger.forget(ghost);
+            }
+        }
         for &(successor, way) in &block.successors {
             let on_edge =
                 (program.hardware.replays && way != Way::Falls).then(|| after_branch(state, way));
@@ -98,6 +110,11 @@ impl<'p> Solver<'p> {
                     .as_mut()
                     .filter(|_| self.follows_ghosts)
                     .map(|log| &mut log.ledger);
+                if let Some(ledger) = &mut ledger
+                    && may_serve_others(step, state, counter, count)
+                {
+                    ledger.forget(ghost);
+                }
                 let observe = |claim: &Claim, ending| {
                     ledger
                         .iter_mut()
@@ -122,6 +139,25 @@ impl<'p> Solver<'p> {
             step.pass_fences(state, true);
         }
     }
+}
+
+/// Whether a wait may be there for another wave, or for an access that the state no longer tells
+/// from younger ones. No advice is given on such a wait.
+fn may_serve_others(step: &Step, state: &State, counter: Counter, count: u8) -> bool {
+    let knows_intent = step.program.knows_intent;
+    state.claims.iter().any(|claim| {
+        let Place::Access(touch) = claim.place else {
+            return false;
+        };
+        let is_hidden = claim.hides_older && claim.count(step.hardware) < count;
+        let is_at_stake = if knows_intent {
+            touch.contains(Touch::ASYNC) || touch.contains(Touch::DIRECT) && is_hidden
+        } else {
+            touch.contains(Touch::DIRECT)
+                || touch.intersects(Touch::WRITES | Touch::COHERENT) && is_hidden
+        };
+        is_at_stake && claim.ghost.is_none() && step.hardware.counter(claim.stream) == Some(counter)
+    })
 }
 
 /// A claim ends with its first error, as if the missing wait were there, so that one fault is one finding.

@@ -89,6 +89,8 @@ pub struct Claim {
     pub ghost: Option<Ghost>,
     /// The fewest later operations of its stream, over all paths.
     pub age: u8,
+    /// It also stands for older operations, which a wait may end while it goes on.
+    pub hides_older: bool,
     /// For a claim on sources: the fewest operations on each counter, its own included, any of
     /// which is done only once those sources have been read.
     pub read_by: [u8; Counter::COUNT],
@@ -112,6 +114,7 @@ impl Claim {
             is_doubtful: false,
             ghost,
             age: 0,
+            hides_older: false,
             read_by,
             need: 0,
             producer,
@@ -125,6 +128,7 @@ impl Claim {
     }
 
     fn absorb(&mut self, other: &Claim) {
+        self.hides_older |= other.hides_older || other.age != self.age;
         if other.age < self.age {
             (self.age, self.producer, self.owed_at) = (other.age, other.producer, other.owed_at);
         }

@@ -54,7 +54,7 @@ proptest! {
     fn joining_never_forgets_what_is_really_in_flight(a in state(), b in state()) {
         let both = joined(&a, &b);
         for claim in a.claims.iter().chain(&b.claims).filter(|claim| claim.ghost.is_none()) {
-            let is_kept = |kept: &Claim| Claim { age: claim.age, ..*kept } == *claim && kept.age <= claim.age;
+            let is_kept = |kept: &Claim| Claim { age: claim.age, hides_older: claim.hides_older, ..*kept } == *claim && kept.age <= claim.age;
             prop_assert!(both.claims.iter().any(is_kept));
         }
     }

@@ -116,7 +116,8 @@ impl Ledger {
         level: Level,
     ) {
         if level == Level::Assumed {
-            return;
+            // The wait is needless only if the alias information is true, which we cannot check.
+            return self.forget(ghost);
         }
         let reason = Reason {
             cause,
@@ -147,12 +148,6 @@ impl Ledger {
 
     /// In layout order. A wait that control never reaches has no reasons and gets no advice.
     pub fn explain(mut self, program: &Program) -> Vec<Explanation> {
-        let mut is_reached = vec![false; program.flow.blocks.len()];
-        program
-            .flow
-            .order
-            .iter()
-            .for_each(|block| is_reached[*block] = true);
         let mut explanations = Vec::new();
         for (wait, op) in (0..).zip(&program.ops).filter(|(_, op)| !op.wait.is_none()) {
             let (block, is_own) = (
@@ -166,7 +161,8 @@ impl Ledger {
                     .and(op.wait[Counter::Store])
                     .is_none();
             for (counter, count) in op.wait.iter() {
-                let takes_advice = is_reached[block]
+                let takes_advice = program.flow.blocks[block].is_reached
+                    && !op.is(Traits::NO_ADVICE)
                     && !is_own
                     && names_its_counters
                     && is_ours_to_judge(program, counter);
@@ -274,5 +270,6 @@ fn is_ours_to_judge(program: &Program, counter: Counter) -> bool {
     let hardware = &program.hardware;
     !hardware.is_precise
         && counter < Counter::VaVdst
+        && (counter != Counter::X || hardware.replays)
         && !(counter == Counter::Store && hardware.pads_with_store_waits)
 }

@@ -6,21 +6,29 @@
 mod code_object;
 mod container;
 mod expression;
+mod join;
 mod operand;
 mod parse;
+mod relocation;
 mod split;
+mod targets;
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
 
-pub use code_object::{CodeObject, code_object, gpu_of};
-pub use container::{Entry, ObjectPlace, entries};
+pub use code_object::{CodeObject, MachineCode, code_object, gpu_of};
+pub use container::{ObjectPlace, entries};
+pub use join::join_connected;
 pub use operand::{Operand, Value};
 pub use parse::{parse, parse_by_function, parse_fragment};
 use smallvec::SmallVec;
+pub use targets::{RETURN_ADDRESS, Target, Targets};
 
 use crate::gpu::Gpu;
+
+/// The encodings of `s_nop 0` and `s_code_end`, with which assemblers fill the room between functions.
+const PADDING_WORDS: [u32; 2] = [0xbf80_0000, 0xbf9f_0000];
 
 #[derive(Debug, Default)]
 pub struct Module<'a> {
@@ -49,6 +57,18 @@ pub struct Function<'a> {
     pub splits_workgroups: bool,
     /// A `.size` directive says that it ends here, so it is no excerpt.
     pub is_whole: bool,
+    /// The later symbols that it runs into, whose statements follow its own.
+    pub other_names: Vec<&'a str>,
+    /// LLVM made it, so it keeps the calling convention and never runs past its end.
+    pub is_compiled: bool,
+    /// It is known to be entered by a call, whether or not it returns.
+    pub is_called: bool,
+    /// `None` if no kernel descriptor says.
+    pub is_wave64: Option<bool>,
+    /// The same for functions that are laid out one after another.
+    pub section: u32,
+    /// In a code object, the address behind its last byte.
+    pub end_address: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -118,6 +138,17 @@ fn llvm_major(identification: &str) -> Option<u32> {
 }
 
 impl Statement<'_> {
+    /// The label that disassembled code starts with.
+    fn entry() -> Self {
+        Statement {
+            line: 1,
+            text: "entry".into(),
+            body: Body::Label,
+            address: None,
+            location: None,
+        }
+    }
+
     pub fn mnemonic(&self) -> &str {
         &self.text[..operand::name_length(&self.text)]
     }

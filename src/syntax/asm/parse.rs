@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::expression::{Symbols, evaluate};
 use super::operand::{name_length, parse_operands};
 use super::split::{Declarations, split_into_functions};
-use super::{Body, Location, Module, Statement, llvm_major};
+use super::{Body, Location, Module, PADDING_WORDS, Statement, llvm_major};
 
 /// Directives whose lines, up to the closing one, are not code.
 const BLOCKS: [(&str, &str); 7] = [
@@ -24,32 +24,19 @@ const BLOCKS: [(&str, &str); 7] = [
     (".macro", ".endm"),
 ];
 /// Prefixes of the directives that put nothing but padding among the instructions.
-const HARMLESS: [&str; 23] = [
-    ".p2align",
-    ".align",
-    ".balign",
-    ".cfi_",
-    ".amd",
-    ".hsa_",
-    ".weak",
-    ".hidden",
-    ".protected",
-    ".internal",
-    ".local",
-    ".extern",
-    ".addrsig",
-    ".comm",
-    ".lcomm",
-    ".loc_",
-    ".prefalign",
-    ".reloc",
-    ".altmacro",
-    ".noaltmacro",
-    ".purgem",
-    ".print",
-    ".warning",
+#[rustfmt::skip]
+const HARMLESS: &[&str] = &[
+    ".cfi_", ".amd", ".end_amd", ".hsa_", ".weak", ".hidden", ".protected", ".internal", ".local",
+    ".extern", ".addrsig", ".cg_profile", ".symver", ".no_dead_strip", ".comm", ".lcomm", ".loc_",
+    ".prefalign", ".altmacro", ".noaltmacro", ".purgem", ".print", ".warning",
 ];
-const NOP_ENCODING: &str = "0xbf800000";
+const ALIGNMENTS: [&str; 3] = [".p2align", ".align", ".balign"];
+/// The C preprocessor's directives. To the assembler alone they would be comments.
+const PREPROCESSOR: [&str; 10] = [
+    "define", "undef", "include", "if", "ifdef", "ifndef", "elif", "else", "endif", "error",
+];
+const MAY_BE_CODE: &str = "is a directive that may stand for instructions";
+const NOT_EXPANDED: &str = "is not expanded by wavediff: verify the assembled object";
 
 /// Never fails: what cannot be read becomes a `Body::Opaque` in its function.
 pub fn parse(text: &str) -> Module<'_> {
@@ -83,6 +70,13 @@ pub fn parse_fragment(text: &str) -> Vec<Statement<'_>> {
     Parser::read(text).statements
 }
 
+#[derive(Clone, Copy, Default)]
+struct Section<'a> {
+    /// Empty for `.text`.
+    name: &'a str,
+    is_data: bool,
+}
+
 #[derive(Default)]
 struct Parser<'a> {
     module: Module<'a>,
@@ -93,10 +87,18 @@ struct Parser<'a> {
     line: u32,
     location: Option<Location>,
     in_comment: bool,
-    in_data: bool,
-    /// `in_data` of the sections that `.previous` and `.popsection` return to.
-    was_in_data: bool,
-    section_stack: Vec<bool>,
+    section: Section<'a>,
+    /// The sections that `.previous` and `.popsection` return to.
+    previous_section: Section<'a>,
+    section_stack: Vec<Section<'a>>,
+    /// The section of the last instruction.
+    code_section: &'a str,
+    /// The symbol of the last `.size`.
+    last_sized: &'a str,
+    /// Text that we did not see may have changed what any later line means.
+    follows_unseen_text: bool,
+    /// An `.end` has been read.
+    has_ended: bool,
     /// How many `.if` and `.rept` are open.
     expansions: u32,
     /// The directive that ends the open block, and the argument of the one that began it.
@@ -109,6 +111,7 @@ impl<'a> Parser<'a> {
         text.lines()
             .for_each(|line| parser.read_line(line.trim_ascii()));
         if parser.in_comment || parser.block.is_some() {
+            parser.section.is_data = false;
             parser.push(
                 "the end of the file".into(),
                 Body::Opaque("comes inside a comment or a block"),
@@ -119,17 +122,20 @@ impl<'a> Parser<'a> {
 
     fn read_line(&mut self, line: &'a str) {
         self.line += 1;
+        if self.has_ended {
+            return;
+        }
+        if !self.in_comment && is_for_preprocessor(line) {
+            return self.unseen_text(line);
+        }
         if let Some((end, name)) = self.block {
             if line
                 .get(..end.len())
                 .is_some_and(|start| start.eq_ignore_ascii_case(end))
             {
                 self.block = None;
-            } else if line
-                .strip_prefix(".amdhsa_tg_split")
-                .is_some_and(|on| on.trim_ascii().starts_with('1'))
-            {
-                self.declarations.split_kernels.insert(name);
+            } else if end == ".end_amdhsa_kernel" {
+                self.descriptor_field(name, line);
             }
             return;
         }
@@ -139,6 +145,9 @@ impl<'a> Parser<'a> {
             "" if comment.starts_with(";;#ASMEND") => self.push(line.into(), Body::InlineEnd),
             "" if comment == "; return to shader part epilog" => {
                 self.push(line.into(), Body::Epilog)
+            }
+            "" if comment == "; Function info:" => {
+                self.declarations.callees.insert(self.last_sized);
             }
             _ if continued.is_empty() => self.code(code, comment),
             // Only an instruction has operands for a comment to stand between.
@@ -182,13 +191,16 @@ impl<'a> Parser<'a> {
         }
         if code.starts_with("Disassembly of section") || code.ends_with("file format elf64-amdgpu")
         {
+            self.declarations.section_changes.push(self.line);
             return;
         }
         let code = self.labels(code);
         let (name, rest) = code.split_at(name_length(code));
         match rest.trim_ascii_start().strip_prefix('=') {
             _ if code.is_empty() || code == "..." => {}
+            Some(_) if name == "." => self.push(code.into(), Body::Opaque(MAY_BE_CODE)),
             Some(value) => self.assign(name, value),
+            None if self.macros.contains(name) => self.instruction(code.into(), comment),
             None if name.starts_with('.') => self.directive(code, name, rest.trim_ascii()),
             None => self.instruction(code.into(), comment),
         }
@@ -210,7 +222,9 @@ impl<'a> Parser<'a> {
     }
 
     fn instruction(&mut self, text: Cow<'a, str>, comment: &str) {
-        let body = if self.expansions > 0 {
+        let body = if self.follows_unseen_text {
+            Body::Opaque("may be changed by an earlier `.include` or preprocessor line")
+        } else if self.expansions > 0 {
             Body::Opaque("is inside an `.if` or a repetition, which wavediff does not expand")
         } else if !self.macros.is_empty() && self.macros.contains(&text[..name_length(&text)]) {
             Body::Opaque("is a macro, which wavediff does not expand")
@@ -218,7 +232,11 @@ impl<'a> Parser<'a> {
             parse_operands(&text, &self.symbols).map_or_else(Body::Opaque, Body::Instruction)
         };
         // Code in a data section is more likely our misreading of the section than dead.
-        self.in_data = false;
+        self.section.is_data = false;
+        if self.section.name != self.code_section {
+            self.code_section = self.section.name;
+            self.declarations.section_changes.push(self.line);
+        }
         self.push(text, body);
         let digits = comment
             .strip_prefix("// ")
@@ -234,7 +252,7 @@ impl<'a> Parser<'a> {
     }
 
     fn push(&mut self, text: Cow<'a, str>, body: Body) {
-        if !self.in_data {
+        if !self.section.is_data {
             self.statements.push(Statement {
                 line: self.line,
                 text,
@@ -267,31 +285,44 @@ impl<'a> Parser<'a> {
             ".loc" => self.location = location(arguments),
             ".set" | ".equ" | ".equiv" => self.assign(first, others),
             ".type" if others.contains("function") => {
-                drop(self.declarations.functions.insert(first))
+                _ = self.declarations.functions.insert(first);
             }
-            ".globl" | ".global" => drop(self.declarations.globals.insert(first)),
-            ".amdgpu_hsa_kernel" => drop(self.declarations.kernels.insert(first)),
+            ".globl" | ".global" => _ = self.declarations.globals.insert(first),
+            ".amdgpu_hsa_kernel" => _ = self.declarations.kernels.insert(first),
             ".size" => {
                 self.declarations.ends.insert(first, self.line);
-                self.location = None;
+                (self.location, self.last_sized) = (None, first);
             }
-            ".type" | ".end" => {}
+            ".type" if others.contains("object") => _ = self.declarations.objects.insert(first),
+            ".type" => {}
+            ".end" if self.expansions == 0 => self.has_ended = true,
+            ".include" => self.unseen_text(whole),
+            ".reloc" if others.contains("RELOC_NONE") => {}
             ".file" => self.module.files.extend(file(arguments)),
             ".amdgcn_target" | ".amd_amdgpu_isa" => self.name_gpu(processor(first)),
             ".hsa_code_object_isa" => self.name_gpu(numbered_processor(arguments)),
             ".ident" => self.module.llvm_major = self.module.llvm_major.max(llvm_major(first)),
-            ".text" | ".data" | ".bss" | ".rodata" => self.enter_section(&name, ""),
+            ".text" => self.enter_section(first, "x"),
+            ".data" | ".bss" | ".rodata" => self.enter_section(whole, ""),
             ".section" => self.enter_section(first, others),
             ".pushsection" => {
-                self.section_stack.push(self.in_data);
+                self.section_stack.push(self.section);
                 self.enter_section(first, others);
             }
-            ".popsection" => self.in_data = self.section_stack.pop().unwrap_or(false),
-            ".previous" => std::mem::swap(&mut self.in_data, &mut self.was_in_data),
+            ".popsection" => self.section = self.section_stack.pop().unwrap_or_default(),
+            ".previous" => std::mem::swap(&mut self.section, &mut self.previous_section),
             ".rept" | ".rep" | ".irp" | ".irpc" => self.expansions += 1,
             ".endr" | ".endif" => self.expansions = self.expansions.saturating_sub(1),
             ".else" | ".elseif" => {}
-            ".fill" if arguments.ends_with(NOP_ENCODING) => {}
+            ".fill" if self.is_padding(others.split_once(',').map_or("", |(_, value)| value)) => {}
+            name if ALIGNMENTS.iter().any(|prefix| name.starts_with(prefix)) => {
+                let value = others.split(',').next().unwrap_or_default();
+                let is_default =
+                    value.trim_ascii().is_empty() || evaluate(value, &self.symbols) == Some(0);
+                if !is_default && !self.is_padding(value) {
+                    self.push(whole.into(), Body::Opaque(MAY_BE_CODE));
+                }
+            }
             name if name.starts_with(".if") => self.expansions += 1,
             name => self.other_directive(whole, name, first),
         }
@@ -303,13 +334,10 @@ impl<'a> Parser<'a> {
             .find(|(start, _)| *start == name)
             .map(|(_, end)| (*end, first));
         match name {
-            ".macro" => drop(self.macros.insert(&first[..name_length(first)])),
-            ".amdhsa_kernel" => drop(self.declarations.kernels.insert(first)),
-            _ if self.in_data || HARMLESS.iter().any(|prefix| name.starts_with(prefix)) => {}
-            _ => self.push(
-                whole.into(),
-                Body::Opaque("is a directive that may stand for instructions"),
-            ),
+            ".macro" => _ = self.macros.insert(&first[..name_length(first)]),
+            ".amdhsa_kernel" => _ = self.declarations.kernels.insert(first),
+            _ if HARMLESS.iter().any(|prefix| name.starts_with(prefix)) => {}
+            _ => self.push(whole.into(), Body::Opaque(MAY_BE_CODE)),
         }
     }
 
@@ -319,13 +347,53 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn enter_section(&mut self, name: &str, flags: &str) {
-        let is_code = name.contains("text")
-            || flags
-                .split(',')
-                .next()
-                .is_some_and(|flags| flags.contains('x'));
-        self.was_in_data = std::mem::replace(&mut self.in_data, !is_code);
+    fn enter_section(&mut self, name: &'a str, others: &str) {
+        let flags = others.split(',').next().unwrap_or_default();
+        let is_code = name.starts_with(".text") || name == ".hsatext" || flags.contains('x');
+        let section = Section {
+            name: if name == ".text" { "" } else { name },
+            is_data: !is_code,
+        };
+        self.previous_section = std::mem::replace(&mut self.section, section);
+    }
+
+    fn descriptor_field(&mut self, kernel: &'a str, line: &str) {
+        let (field, value) = line[..comment_start(line)].split_at(name_length(line));
+        let is_on = evaluate(value, &self.symbols).map(|value| value != 0);
+        match (field, is_on) {
+            (".amdhsa_tg_split", Some(true)) => {
+                _ = self.declarations.split_kernels.insert(kernel);
+            }
+            (".amdhsa_wavefront_size32", Some(is_on)) => {
+                self.declarations.wave_sizes.insert(kernel, !is_on);
+            }
+            _ => {}
+        }
+    }
+
+    fn is_padding(&self, value: &str) -> bool {
+        evaluate(value, &self.symbols).is_some_and(|word| PADDING_WORDS.contains(&(word as u32)))
+    }
+
+    /// For a line that brings in or changes text, in whichever section it stands.
+    fn unseen_text(&mut self, line: &'a str) {
+        self.section.is_data = false;
+        self.push(line.into(), Body::Opaque(NOT_EXPANDED));
+        self.follows_unseen_text = true;
+    }
+}
+
+/// After a blank, words such as `if` and `include` may as well start a comment in prose.
+fn is_for_preprocessor(line: &str) -> bool {
+    let Some(rest) = line.strip_prefix('#') else {
+        return false;
+    };
+    let spaced = rest.trim_ascii_start();
+    let (word, arguments) = spaced.split_at(name_length(spaced));
+    match word {
+        "include" => arguments.trim_ascii_start().starts_with(['"', '<']) || spaced == rest,
+        "if" | "else" | "error" => spaced == rest,
+        _ => PREPROCESSOR.contains(&word),
     }
 }
 

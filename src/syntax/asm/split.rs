@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::join::join_connected;
 use super::{Body, Function, Statement};
 
 /// What the directives say about the file's labels.
@@ -13,6 +14,14 @@ pub(super) struct Declarations<'a> {
     pub globals: FxHashSet<&'a str>,
     pub kernels: FxHashSet<&'a str>,
     pub split_kernels: FxHashSet<&'a str>,
+    /// Whether each kernel whose descriptor says so runs 64 lanes.
+    pub wave_sizes: FxHashMap<&'a str, bool>,
+    /// Those that LLVM's comments describe as no entry point.
+    pub callees: FxHashSet<&'a str>,
+    /// The labels of data.
+    pub objects: FxHashSet<&'a str>,
+    /// The lines at which the code goes on in another section.
+    pub section_changes: Vec<u32>,
     /// The symbols of a disassembler's listing.
     pub listed: FxHashSet<&'a str>,
     /// The line of each `.size`.
@@ -26,52 +35,98 @@ pub(super) fn split_into_functions<'a>(
     let starts = function_starts(&statements, declared);
     let mut functions: Vec<Function> = Vec::new();
     let mut end = None;
-    for (statement, starts) in statements.into_iter().zip(starts) {
+    let mut is_in_data = false;
+    for (mut statement, starts) in statements.into_iter().zip(starts) {
+        match statement.body {
+            Body::Label => is_in_data = declared.objects.contains(&*statement.text),
+            Body::Opaque(_) if statement.is_data() => {}
+            _ => is_in_data = false,
+        }
         let is_outside = functions.is_empty() || end.is_some_and(|end| statement.line > end);
-        // Between functions there is only padding and data.
-        let is_stray_code = is_outside && is_code(&statement, functions.is_empty());
-        if starts || is_stray_code {
-            let name = if let (true, Cow::Borrowed(name)) = (starts, &statement.text) {
-                *name
-            } else {
-                ""
+        if is_in_data && is_outside {
+            continue;
+        }
+        if starts || is_outside && is_code(&statement, functions.is_empty()) {
+            let name = match &statement.text {
+                Cow::Borrowed(name) if starts => name,
+                _ => "",
             };
             end = declared
                 .ends
                 .get(name)
                 .copied()
                 .filter(|end| *end > statement.line);
-            functions.push(Function {
-                name,
-                line: statement.line,
-                statements: Vec::new(),
-                is_kernel: declared.kernels.contains(name),
-                splits_workgroups: declared.split_kernels.contains(name),
-                is_whole: end.is_some(),
-            });
+            functions.push(declared.function(name, statement.line, end.is_some()));
         } else if is_outside {
             continue;
         }
-        functions
-            .last_mut()
-            .into_iter()
-            .zip([statement])
-            .for_each(|(last, next)| last.statements.push(next));
+        let Some(function) = functions.last_mut() else {
+            continue;
+        };
+        match statement.body {
+            Body::Label => function.is_compiled |= statement.text.starts_with(".Lfunc_end"),
+            Body::Instruction(_) if declared.section_at(statement.line) != function.section => {
+                if function.statements.iter().all(is_label) {
+                    function.section = declared.section_at(statement.line);
+                } else {
+                    statement.body = Body::Opaque("is in another section than the code before it");
+                }
+            }
+            _ => {}
+        }
+        function.statements.push(statement);
     }
     functions.retain(|function| {
-        let has_code = function
-            .statements
-            .iter()
-            .any(|statement| !matches!(statement.body, Body::Label));
-        has_code || declared.functions.contains(function.name)
+        let is_data = |each: &Statement| is_label(each) || each.is_data();
+        if declared.objects.contains(function.name) && function.statements.iter().all(is_data) {
+            return false;
+        }
+        !function.statements.iter().all(is_label) || declared.functions.contains(function.name)
     });
-    functions
+    join_connected(functions)
 }
 
+impl<'a> Declarations<'a> {
+    fn function(&self, name: &'a str, line: u32, is_whole: bool) -> Function<'a> {
+        Function {
+            name,
+            line,
+            is_whole,
+            is_kernel: self.kernels.contains(name),
+            is_called: self.callees.contains(name),
+            splits_workgroups: self.split_kernels.contains(name),
+            is_wave64: self.wave_sizes.get(name).copied(),
+            section: self.section_at(line),
+            ..Function::default()
+        }
+    }
+
+    fn section_at(&self, line: u32) -> u32 {
+        self.section_changes
+            .partition_point(|change| *change <= line) as u32
+    }
+}
+
+impl Statement<'_> {
+    /// A directive that lays down numbers or text.
+    pub fn is_data(&self) -> bool {
+        const DATA: [&str; 12] = [
+            ".byte", ".short", ".long", ".quad", ".int", ".word", ".float", ".fill", ".zero",
+            ".space", ".ascii", ".asciz",
+        ];
+        matches!(self.body, Body::Opaque(_)) && DATA.contains(&self.mnemonic())
+    }
+}
+
+fn is_label(statement: &Statement) -> bool {
+    matches!(statement.body, Body::Label)
+}
+
+/// Whether a statement between functions is more than padding.
 fn is_code(statement: &Statement, is_first: bool) -> bool {
     match statement.body {
-        Body::Instruction(_) => !matches!(statement.mnemonic(), "s_code_end" | "s_nop"),
-        Body::Opaque(_) => !statement.text.starts_with('.'),
+        Body::Instruction(_) => !statement.is(&["s_code_end", "s_nop"]),
+        Body::Opaque(_) => !matches!(statement.mnemonic(), ".zero" | ".space"),
         // An excerpt may start with the label of its loop.
         Body::Label => is_first,
         Body::InlineStart | Body::InlineEnd | Body::Epilog => false,
@@ -101,7 +156,7 @@ fn function_starts(statements: &[Statement], declared: &Declarations) -> Vec<boo
                 .get_or_insert_with(|| jump_targets(statements))
                 .contains(name),
             Body::Instruction(_) => {
-                is_reached = !ends_flow(statement.mnemonic());
+                is_reached = !statement.ends_flow();
                 false
             }
             _ => false,
@@ -112,22 +167,11 @@ fn function_starts(statements: &[Statement], declared: &Declarations) -> Vec<boo
     statements.iter().map(starts).collect()
 }
 
-fn ends_flow(mnemonic: &str) -> bool {
-    let starts_with = |end: &&str| {
-        mnemonic
-            .get(..end.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(end))
-    };
-    ["s_endpgm", "s_branch", "s_setpc", "s_set_pc", "s_code_end"]
-        .iter()
-        .any(starts_with)
-}
-
 /// The labels that instructions name, other than as the target of a call or a relocation.
 fn jump_targets<'s>(statements: &'s [Statement]) -> FxHashSet<&'s str> {
     let jumps = statements
         .iter()
-        .filter(|each| !each.text.contains('@') && !each.text.starts_with("s_call"));
+        .filter(|each| !each.text.contains('@') && !each.is_call());
     jumps
         .flat_map(|jump| {
             jump.operands()
