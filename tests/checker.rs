@@ -434,3 +434,50 @@ fn what_cannot_be_read_fails_with_a_reason() {
         );
     }
 }
+
+#[test]
+fn needed_and_present_counts_are_for_one_place() {
+    let scratch = Scratch::new();
+    let code = "k:\nds_read_b32 v1, v0\ns_waitcnt lgkmcnt(1)\nds_read_b32 v2, v0\nds_read_b32 v3, v0\n\
+                v_mov_b32 v4, v1\ns_endpgm\n";
+    let finding = &errors(&verify(&[&scratch.write("k.s", code), "--mcpu=gfx900"]))[0];
+    assert_eq!(finding["needs"], "lgkmcnt(2)");
+    assert_eq!(
+        finding["notes"][0],
+        "wait needed at line 3: lgkmcnt(0); wait present: lgkmcnt(1)"
+    );
+}
+
+#[test]
+fn assembly_that_does_not_line_up_with_the_mir_is_unchecked() {
+    for (edit, function, reason) in [
+        ("/^release_fence:/,/\\.size/d", "release_fence", "not found"),
+        ("/global_store_b32/d", "release_fence", "cannot be placed"),
+        (
+            "/s_waitcnt_vscnt/d",
+            "fence_alone_in_its_block",
+            "cannot be placed",
+        ),
+    ] {
+        let scratch = Scratch::new();
+        let llc = scratch.tampering_llc("-o=-", edit);
+        let run = verify(&[ORDERINGS, "--llc", &llc, "--function", function]);
+        let has_reason = |finding: &Value| text(finding, "message").contains(reason);
+        assert!(
+            run.findings().iter().any(has_reason),
+            "{edit}: {}",
+            run.stdout
+        );
+    }
+}
+
+#[test]
+fn a_damaged_entry_of_a_bundle_hides_no_other() {
+    let scratch = Scratch::new();
+    let mut bytes = bundle(&scratch, &["gfx900", "gfx942"]);
+    // This is the top byte of the first entry's size.
+    bytes[47] = 1;
+    let file = scratch.write("k.hipfb", bytes);
+    assert_eq!(cpus_with_errors(&[&file]), ["gfx942"; 2]);
+    assert!(verify(&[&file]).stdout.contains("cut short"));
+}

@@ -1,5 +1,7 @@
 //! Watches one compile, and has each function compared and proved as it goes by.
 
+use std::collections::hash_map::Entry;
+
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,7 +10,7 @@ use super::prove::Prover;
 use super::{Job, Outcome, Settings, Task, UNCHECKED, UNKNOWN_INTRINSIC};
 use super::{buffer, late_pass, memory_model, three_op, wave_reduce};
 use crate::finding::{Finding, Verdict};
-use crate::llvm::{Compilation, Error, Observer, Source, Stage, Stages, Trace};
+use crate::llvm::{Compilation, Error, Observer, Source, Stage, Stages, Trace, Unreadable};
 use crate::passes::Pass;
 use crate::syntax::mir::definition_lines;
 
@@ -99,8 +101,8 @@ struct Watcher<'a> {
     source: &'a Source,
     comparisons: Vec<(Pass, Box<dyn Comparison + 'a>)>,
     prover: Prover<'a>,
-    /// The GPU of each function seen so far.
-    cpus: FxHashMap<String, &'static str>,
+    /// The GPU of each function seen so far, if it could be read.
+    cpus: FxHashMap<String, Option<&'static str>>,
     /// Read when the first finding needs it.
     definition_lines: Option<FxHashMap<String, u32>>,
     unknown_calls: FxHashSet<(String, String)>,
@@ -110,7 +112,16 @@ struct Watcher<'a> {
 
 impl Watcher<'_> {
     fn publish(&mut self) {
-        for finding in &mut self.outcome.findings {
+        let mut outcome = std::mem::take(&mut self.outcome);
+        self.label(&mut outcome);
+        if let Some(interim) = &mut outcome.interim {
+            self.label(interim);
+        }
+        (self.publish)(outcome);
+    }
+
+    fn label(&mut self, outcome: &mut Outcome) {
+        for finding in &mut outcome.findings {
             let Some(function) = &finding.function else {
                 continue;
             };
@@ -118,13 +129,11 @@ impl Watcher<'_> {
                 .definition_lines
                 .get_or_insert_with(|| definition_lines(&self.source.text()));
             finding.line = finding.line.or(lines.get(function).copied());
-            finding.cpu = finding
-                .cpu
-                .take()
-                .or(self.cpus.get(function).map(|cpu| (*cpu).to_owned()));
+            if let (None, Some(Some(cpu))) = (&finding.cpu, self.cpus.get(function)) {
+                finding.cpu = Some((*cpu).to_owned());
+            }
         }
-        self.outcome.label_findings(self.job, self.settings);
-        (self.publish)(std::mem::take(&mut self.outcome));
+        outcome.label_findings(self.job, self.settings);
     }
 }
 
@@ -157,7 +166,7 @@ impl Observer for Watcher<'_> {
             return;
         };
         let cpu = snapshot.facts.subtarget.gpu.name;
-        if self.cpus.insert(trace.name.clone(), cpu).is_none() {
+        if self.cpus.insert(trace.name.clone(), Some(cpu)).is_none() {
             self.outcome.count_function(&trace.name);
         }
         // Late MIR alone has no fences left.
@@ -182,13 +191,26 @@ impl Observer for Watcher<'_> {
                 .findings
                 .extend(judgement.findings.into_iter().map(with_pass));
         }
-        self.prover.function(&trace);
+        self.prover
+            .function(&trace, self.outcome.interim.get_or_insert_default());
         for finding in &mut self.outcome.findings[known..] {
             finding.function.get_or_insert_with(|| trace.name.clone());
         }
-        if !self.outcome.findings.is_empty() {
+        // A crash or a timeout on a later function must not lose this one's verdicts.
+        self.publish();
+    }
+
+    fn unreadable(&mut self, function: Unreadable) -> Result<(), Error> {
+        if self.settings.includes_function(&function.name) {
+            if let Entry::Vacant(entry) = self.cpus.entry(function.name.clone()) {
+                entry.insert(None);
+                self.outcome.count_function(&function.name);
+            }
+            self.prover
+                .unreadable(function, self.outcome.interim.get_or_insert_default());
             self.publish();
         }
+        Ok(())
     }
 
     fn unknown_intrinsic(&mut self, caller: &str, callee: &str) {

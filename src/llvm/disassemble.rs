@@ -15,6 +15,7 @@ const WORD_BYTES: usize = 4;
 /// The top six bits of gfx10's long VALU encoding.
 const VOP3_PREFIX: u8 = 0b110101;
 const EXEC_OPERAND: u8 = 0x7e;
+const NULL_OPERAND: u8 = 0x7c;
 
 unsafe extern "C" {
     fn LLVMInitializeAMDGPUDisassembler();
@@ -90,15 +91,13 @@ impl Disassembler {
         {
             let (rest, address) = (&code[offset..], address.wrapping_add(offset as u64));
             let mut length = self.decode(rest, &mut line);
-            if length == 0 && word[0] == 0 && word[3] >> 2 == VOP3_PREFIX {
-                // Older compilers leave the unused result of a `v_cmpx` 0, which the C interface refuses.
-                let mended: Vec<u8> = [EXEC_OPERAND]
-                    .into_iter()
-                    .chain(rest[1..].iter().copied().take(11))
-                    .collect();
-                length = Some(self.decode(&mended, &mut line))
-                    .filter(|_| line.starts_with(b"\tv_cmpx"))
-                    .unwrap_or(0);
+            if length == 0
+                && let Some((mended, mnemonic)) = with_unused_fields_mended(rest)
+            {
+                length = self.decode(&mended, &mut line);
+                if !line.trim_ascii_start().starts_with(mnemonic.as_bytes()) {
+                    length = 0;
+                }
             }
             let text = CStr::from_bytes_until_nul(&line)
                 .ok()
@@ -123,6 +122,35 @@ impl Disassembler {
         unsafe {
             LLVMDisasmInstruction(self.0, bytes, size, 0, text.as_mut_ptr().cast(), text.len())
         }
+    }
+}
+
+/// LLVM refuses an instruction whose unused fields are not as its own assembler sets them. Returns
+/// the first instruction with those fields set, and how its mnemonic must then start.
+fn with_unused_fields_mended(code: &[u8]) -> Option<(Vec<u8>, &'static str)> {
+    let mut bytes = code[..code.len().min(3 * WORD_BYTES)].to_vec();
+    match &mut bytes[..] {
+        // Older compilers leave the result of a `v_cmpx` 0.
+        [result @ 0, _, _, prefix, ..] if *prefix >> 2 == VOP3_PREFIX => {
+            *result = EXEC_OPERAND;
+            Some((bytes, "v_cmpx"))
+        }
+        // AMD's own assembler leaves a tensor copy's dimension, mask and fifth address 0.
+        [
+            dimension @ 0,
+            _,
+            mask @ 0x31,
+            0xd0,
+            _,
+            _,
+            _,
+            address @ 0,
+            ..,
+        ] => {
+            (*dimension, *mask, *address) = (1, 0x71, NULL_OPERAND);
+            Some((bytes, "tensor_"))
+        }
+        _ => None,
     }
 }
 

@@ -6,13 +6,13 @@ use std::mem::{Discriminant, discriminant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::describe::{Place, Subject};
+use super::describe::{Place, Subject, unchecked};
 use super::known_bugs::Maker;
-use super::verdicts::{Verdict, record};
+use super::verdicts::{Verdict, count, record_notes};
 use super::vouch::{self, Evidence};
 use crate::check::{Job, Outcome, Settings};
 use crate::checks::waits::{Cause, Depth, Gap, Hardware, Hazard, Intent, Program, analyze};
-use crate::llvm::{Compiled, Stage, Stages, Trace};
+use crate::llvm::{Compiled, Stage, Stages, Trace, Unreadable};
 use crate::syntax::asm;
 use crate::syntax::mir::{Facts, Function};
 
@@ -26,11 +26,17 @@ pub(in crate::check) struct Prover<'a> {
 /// What is kept of a function until its assembly is there.
 struct Seen {
     name: String,
+    verdict: Verdict,
+    /// `None` if the MIR could not be checked, and once the assembly has been.
+    from_mir: Option<FromMir>,
+}
+
+/// What the check of the assembly takes over from that of the MIR.
+struct FromMir {
     maker: Maker,
     hardware: Hardware,
-    /// `None` if the MIR could not be checked, and once the assembly has been.
-    intent: Option<(Intent, Evidence)>,
-    verdict: Verdict,
+    intent: Intent,
+    evidence: Evidence,
     /// For each of the verdict's findings.
     identities: Vec<Identity>,
 }
@@ -96,139 +102,163 @@ impl<'a> Prover<'a> {
         Stages::of(&vouch::STAGES)
     }
 
-    /// Called for each of a function's traces.
-    pub fn function(&mut self, trace: &Trace) {
+    /// Called for each of a function's traces. The MIR's verdict becomes an interim result, which
+    /// stands if the compile never comes to its end.
+    pub fn function(&mut self, trace: &Trace, interim: &mut Outcome) {
         let Some(snapshot) = trace.at(Stage::AfterWaitcnt) else {
             return;
         };
-        let (name, facts) = (&trace.name, &snapshot.facts);
-        let maker = Maker::Llvm(Some(facts.options.llvm_major));
-        let (hardware, intent, verdict, identities) =
-            match late_program(trace, &snapshot.function, facts) {
-                Ok(program) => {
-                    let analysis = analyze(
-                        &program,
-                        if self.ends_with_mir {
-                            Depth::Reasons
-                        } else {
-                            Depth::Hazards
-                        },
-                    );
-                    let subject = Subject {
-                        program: &program,
-                        place: Place {
-                            name,
-                            maker,
-                            is_in_file: false,
-                            files: &[],
-                            facts: Some(facts),
-                        },
-                    };
-                    let mut verdict = Verdict::new(&subject, &analysis, self.settings);
-                    let evidence = Evidence::gather(trace, &program, &analysis.hazards);
-                    evidence.review(&program, &analysis.hazards, &mut verdict.findings);
-                    let identities = identities(&program, &analysis.hazards);
-                    (
-                        program.hardware,
-                        Some((program.into_intent(), evidence)),
-                        verdict,
-                        identities,
-                    )
-                }
-                Err(gap) => (
-                    Hardware::new(&facts.subtarget),
-                    None,
-                    Verdict::of_gap(name, &gap, false),
-                    Vec::new(),
-                ),
-            };
-        self.seen.push(Seen {
-            name: name.clone(),
-            maker,
-            hardware,
-            intent,
-            verdict,
-            identities,
-        });
+        let seen = match late_program(trace, &snapshot.function, &snapshot.facts) {
+            Ok(program) => self.check_mir(trace, program, &snapshot.facts),
+            Err(gap) => Seen::unchecked(&trace.name, &gap),
+        };
+        self.keep(seen, interim);
     }
 
-    /// Called once the compile has ended; without `compiled` if it failed.
-    pub fn finish(&mut self, compiled: Option<&Compiled>, outcome: &mut Outcome) {
-        let text = compiled
-            .and_then(|compiled| compiled.assembly.as_deref())
-            .unwrap_or_default();
-        let by_name: FxHashMap<_, _> = self
-            .seen
-            .iter()
-            .map(|seen| seen.name.clone())
-            .zip(0..)
-            .collect();
-        // Symbols differ from IR names where those are private, unnamed or escaped.
-        let is_whole_module = text.matches("\n.Lfunc_end").count() == self.seen.len();
-        let mut positions = 0..;
-        asm::parse_by_function(text, |module| {
-            let position = positions.next().filter(|_| is_whole_module);
-            let named = |name: &str| {
-                by_name
-                    .get(name)
-                    .or_else(|| by_name.get(name.strip_prefix(".L")?))
-            };
-            let mut found: Vec<_> = module
-                .functions
-                .iter()
-                .filter_map(|function| Some((*named(function.name)?, function)))
-                .collect();
-            found.extend(
-                position
-                    .zip(module.functions.last())
-                    .filter(|_| found.is_empty()),
-            );
-            for (index, function) in found {
-                self.seen
-                    .get_mut(index)
-                    .into_iter()
-                    .for_each(|seen| seen.add_assembly(function, module, self.settings));
-            }
-        });
-        let verdicts = self.seen.drain(..).map(|seen| seen.verdict);
-        record(verdicts, outcome);
+    /// Called in place of `function` for one whose MIR cannot be read.
+    pub fn unreadable(&mut self, function: Unreadable, interim: &mut Outcome) {
+        let gap = Gap {
+            reason: function.reason,
+            line: function.line,
+        };
+        self.keep(Seen::unchecked(&function.name, &gap), interim);
     }
-}
 
-impl Seen {
-    fn add_assembly(
-        &mut self,
-        function: &asm::Function,
-        module: &asm::Module,
-        settings: &Settings,
-    ) {
-        let Some((intent, evidence)) = self.intent.take() else {
-            return;
+    fn keep(&mut self, seen: Seen, interim: &mut Outcome) {
+        count(&seen.verdict.findings, interim);
+        interim.findings.extend_from_slice(&seen.verdict.findings);
+        self.seen.push(seen);
+    }
+
+    fn check_mir(&self, trace: &Trace, program: Program, facts: &Facts) -> Seen {
+        let (name, maker) = (&trace.name, Maker::Llvm(Some(facts.options.llvm_major)));
+        let depth = if self.ends_with_mir {
+            Depth::Reasons
+        } else {
+            Depth::Hazards
         };
-        let (name, maker) = (&self.name, self.maker);
-        let mut program = match Program::from_assembly(function, self.hardware) {
-            Ok(program) => program,
-            Err(gap) => {
-                return self
-                    .verdict
-                    .findings
-                    .extend(Verdict::of_gap(name, &gap, false).findings);
-            }
-        };
-        program.adopt(intent);
-        let analysis = analyze(&program, Depth::Reasons);
+        let analysis = analyze(&program, depth);
         let subject = Subject {
             program: &program,
             place: Place {
                 name,
                 maker,
                 is_in_file: false,
+                files: &[],
+                facts: Some(facts),
+            },
+        };
+        let mut verdict = Verdict::new(&subject, &analysis, self.settings);
+        let evidence = Evidence::gather(trace, &program, &analysis.hazards);
+        evidence.review(&program, &analysis.hazards, &mut verdict.findings);
+        let from_mir = FromMir {
+            maker,
+            hardware: program.hardware,
+            evidence,
+            identities: identities(&program, &analysis.hazards),
+            intent: program.into_intent(),
+        };
+        Seen {
+            name: name.clone(),
+            verdict,
+            from_mir: Some(from_mir),
+        }
+    }
+
+    /// Called once the compile has ended; without `compiled` if it failed.
+    pub fn finish(&mut self, compiled: Option<&Compiled>, outcome: &mut Outcome) {
+        if let Some(text) = compiled.and_then(|compiled| compiled.assembly.as_deref()) {
+            self.check_assembly(text);
+        }
+        let mut notes = Vec::new();
+        for seen in self.seen.drain(..) {
+            notes.extend(seen.verdict.record(outcome));
+        }
+        record_notes(notes, outcome);
+        outcome.ends_interim = true;
+    }
+
+    fn check_assembly(&mut self, text: &str) {
+        let by_name: FxHashMap<_, _> = self
+            .seen
+            .iter()
+            .map(|seen| seen.name.clone())
+            .zip(0..)
+            .collect();
+        let named = |name: &str| {
+            let unprefixed = || by_name.get(name.strip_prefix(".L")?);
+            by_name.get(name).or_else(unprefixed).copied()
+        };
+        // Symbols differ from IR names where those are unnamed or escaped, so the order must serve.
+        let is_whole_module = text.matches("\n.Lfunc_end").count() == self.seen.len();
+        let mut position = 0;
+        asm::parse_by_function(text, |module| {
+            let compiled = module
+                .functions
+                .iter()
+                .rfind(|function| function.is_compiled);
+            if let Some(function) = compiled
+                && let Some(index) = named(function.name).or(is_whole_module.then_some(position))
+                && let Some(seen) = self.seen.get_mut(index)
+            {
+                seen.add_assembly(function, module, self.settings);
+            }
+            position += 1;
+        });
+        for seen in self.seen.iter_mut().filter(|seen| seen.from_mir.is_some()) {
+            seen.add_gap("its code was not found in the compiler's assembly");
+        }
+    }
+}
+
+impl Seen {
+    fn unchecked(name: &str, gap: &Gap) -> Seen {
+        Seen {
+            name: name.to_owned(),
+            verdict: Verdict::of_gap(name, gap, false),
+            from_mir: None,
+        }
+    }
+
+    fn add_gap(&mut self, reason: &str) {
+        let gap = Gap {
+            reason: reason.to_owned(),
+            line: None,
+        };
+        self.verdict
+            .findings
+            .push(unchecked(&self.name, &gap, false));
+    }
+
+    fn add_assembly(
+        &mut self,
+        function: &asm::Function,
+        module: &asm::Module,
+        settings: &Settings,
+    ) {
+        let Some(mir) = self.from_mir.take() else {
+            return;
+        };
+        let mut program = match Program::from_assembly(function, mir.hardware) {
+            Ok(program) => program,
+            Err(gap) => return self.add_gap(&gap.reason),
+        };
+        let has_orderings = mir.intent.has_orderings();
+        let lines_up = program.adopt(mir.intent);
+        let analysis = analyze(&program, Depth::Reasons);
+        let subject = Subject {
+            program: &program,
+            place: Place {
+                name: &self.name,
+                maker: mir.maker,
+                is_in_file: false,
                 files: &module.files,
                 facts: None,
             },
         };
         let mut verdict = Verdict::new(&subject, &analysis, settings);
-        evidence.review(&program, &analysis.hazards, &mut verdict.findings);
+        mir.evidence
+            .review(&program, &analysis.hazards, &mut verdict.findings);
         let severities = verdict
             .findings
             .iter()
@@ -237,15 +267,15 @@ impl Seen {
             .into_iter()
             .zip(severities)
             .collect();
-        let of_mir = self
-            .verdict
-            .findings
-            .drain(..)
-            .zip(self.identities.drain(..));
-        let others = of_mir.filter(|(finding, identity)| {
-            !in_assembly.contains(&(*identity, finding.severity as u8))
-        });
-        verdict.findings.extend(others.map(|(finding, _)| finding));
+        for (finding, identity) in self.verdict.findings.drain(..).zip(mir.identities) {
+            if !in_assembly.contains(&(identity, finding.severity as u8)) {
+                verdict.findings.push(finding);
+            }
+        }
         self.verdict = verdict;
+        if has_orderings && !lines_up {
+            self.verdict.notes.clear();
+            self.add_gap("the fences and orderings of its MIR cannot be placed in its assembly");
+        }
     }
 }

@@ -105,19 +105,8 @@ impl Subject<'_> {
             marks.push(mark(hazard.producer, label + when));
         }
         marks.extend(hazard.present.map(|wait| mark(wait, "too weak")));
-        let present = match hazard.present {
-            Some(wait) => program
-                .op(wait)
-                .wait
-                .display(program.hardware.generation)
-                .to_string(),
-            None => "none".to_owned(),
-        };
         let mut notes = Vec::from_iter(self.path(hazard));
-        notes.extend(
-            (!hazard.needs.is_none())
-                .then(|| format!("wait needed: {needs}; wait present: {present}")),
-        );
+        notes.extend(self.needed_and_present(hazard));
         notes.extend(wording::doubt(program, hazard).map(str::to_owned));
         let producer = if is_caller {
             "the caller's accesses".into()
@@ -136,6 +125,27 @@ impl Subject<'_> {
         };
         known_bugs::name_bug(&mut finding, program, hazard, self.place.maker);
         finding
+    }
+
+    /// Both counts are for one place, as each access issued in between raises the count that serves.
+    fn needed_and_present(&self, hazard: &Hazard) -> Option<String> {
+        if hazard.needs.is_none() {
+            return None;
+        }
+        let generation = self.program.hardware.generation;
+        let needed = hazard.needs_at_present.display(generation);
+        let Some(wait) = hazard.present else {
+            return Some(format!("wait needed: {needed}; wait present: none"));
+        };
+        let present = self.program.op(wait).wait.display(generation);
+        let place = if hazard.needs_at_present == hazard.needs {
+            String::new()
+        } else {
+            format!(" at line {}", self.number(wait))
+        };
+        Some(format!(
+            "wait needed{place}: {needed}; wait present: {present}"
+        ))
     }
 
     fn path(&self, hazard: &Hazard) -> Option<String> {

@@ -2,12 +2,13 @@
 
 use super::describe::Place;
 use super::known_bugs::Maker;
-use super::verdicts::{Verdict, record};
+use super::verdicts::{Verdict, record_notes};
 use crate::check::{Job, Kind, Outcome, Settings};
 use crate::checks::waits::{EXPERT_MODE, Gap, Hardware, Program};
 use crate::gpu::Gpu;
-use crate::llvm::{self, Disassembler, Error, Flags, Source};
+use crate::llvm::{self, Disassembler, Error, Flags, Source, Unreadable};
 use crate::syntax::asm::{self, CodeObject, MachineCode, ObjectPlace};
+use crate::syntax::mir::Snapshot;
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 /// The name under which code before any label is reported.
@@ -36,11 +37,19 @@ pub(in crate::check) fn run_uncompiled(
     bytes: Vec<u8>,
     publish: &mut dyn FnMut(Outcome),
 ) -> Result<(), Error> {
-    let (mut verdicts, mut outcome) = (Vec::new(), Outcome::default());
-    let mut visit = |gpu: &'static Gpu, place: Place, program: &Result<Program, Gap>| {
+    let mut notes = Vec::new();
+    // Each verdict goes out at once, so that a crash or a timeout costs only the functions to come.
+    let mut visit = |gpu: Option<&'static Gpu>, place: Place, program: &Result<Program, Gap>| {
+        let mut outcome = Outcome::default();
         outcome.count_function(place.name);
         outcome.without_ir += 1;
-        verdicts.push(Verdict::of(place, program, settings).on(gpu));
+        let mut verdict = Verdict::of(place, program, settings);
+        if let Some(gpu) = gpu {
+            verdict = verdict.on(gpu);
+        }
+        notes.extend(verdict.record(&mut outcome));
+        outcome.label_findings(job, settings);
+        publish(outcome);
     };
     let mut reader = Reader {
         flags: &job.flags,
@@ -52,7 +61,8 @@ pub(in crate::check) fn run_uncompiled(
         Kind::Binary => reader.binary(&bytes, job.object.as_ref().map(|object| object.place)),
         _ => reader.mir(&job.source(kind, bytes)?),
     };
-    record(verdicts, &mut outcome);
+    let mut outcome = Outcome::default();
+    record_notes(notes, &mut outcome);
     outcome.label_findings(job, settings);
     publish(outcome);
     result
@@ -91,10 +101,11 @@ fn known_gpu(name: &str) -> Result<&'static Gpu, Error> {
     Gpu::named(name).ok_or_else(|| Error::Rejected(Gpu::unknown_message(name)))
 }
 
-pub(in crate::check) type Visitor<'v> = dyn FnMut(&'static Gpu, Place, &Result<Program, Gap>) + 'v;
+/// The GPU is not known for a function of MIR that cannot be read.
+type Visitor<'v> = dyn FnMut(Option<&'static Gpu>, Place, &Result<Program, Gap>) + 'v;
 
 /// Hands each function of an input that `settings` include to `visit`, ready to be analysed.
-pub(in crate::check) struct Reader<'a, 'v> {
+struct Reader<'a, 'v> {
     pub flags: &'a Flags,
     pub settings: &'a Settings,
     pub visit: &'a mut Visitor<'v>,
@@ -102,12 +113,7 @@ pub(in crate::check) struct Reader<'a, 'v> {
 
 impl Reader<'_, '_> {
     fn chosen_gpu(&self) -> Result<Option<&'static Gpu>, Error> {
-        self.flags
-            .cpu
-            .as_deref()
-            .filter(|cpu| !cpu.is_empty())
-            .map(known_gpu)
-            .transpose()
+        self.flags.named_cpu().map(known_gpu).transpose()
     }
 
     pub fn assembly(&mut self, text: &str) -> Result<(), Error> {
@@ -116,7 +122,7 @@ impl Reader<'_, '_> {
             return rejected("the file holds no instructions");
         }
         let gpu = module
-            .gpu_given(self.flags.cpu.as_deref())
+            .gpu_given(self.flags.named_cpu())
             .map_err(Error::Rejected)?;
         let hardware = hardware_for(gpu, self.flags)?;
         let maker = maker_of(&module);
@@ -148,28 +154,39 @@ impl Reader<'_, '_> {
             let mut names = std::iter::once(own).chain(function.other_names.iter().copied());
             if let Some(name) = names.find(|name| self.settings.includes_function(name)) {
                 let program = Program::from_assembly(function, hardware);
-                (self.visit)(gpu, Place { name, ..place }, &program);
+                (self.visit)(Some(gpu), Place { name, ..place }, &program);
             }
         }
     }
 
     fn mir(&mut self, source: &Source) -> Result<(), Error> {
-        for snapshot in llvm::snapshots_of_mir(source, self.flags)?.1 {
-            let (function, facts) = (&snapshot.function, &snapshot.facts);
-            if self.settings.includes_function(&function.name) {
-                let (name, maker) = (&function.name, Maker::Llvm(None));
+        for function in llvm::functions_of_mir(source, self.flags)?.1 {
+            let (name, facts, program) = match &function {
+                Ok(Snapshot {
+                    function, facts, ..
+                }) => (
+                    &function.name,
+                    Some(facts),
+                    Program::from_mir(function, facts),
+                ),
+                Err(Unreadable { name, reason, line }) => (
+                    name,
+                    None,
+                    Err(Gap {
+                        reason: reason.clone(),
+                        line: *line,
+                    }),
+                ),
+            };
+            if self.settings.includes_function(name) {
                 let place = Place {
                     name,
-                    maker,
+                    maker: Maker::Llvm(None),
                     is_in_file: true,
                     files: &[],
-                    facts: Some(facts),
+                    facts,
                 };
-                (self.visit)(
-                    facts.subtarget.gpu,
-                    place,
-                    &Program::from_mir(function, facts),
-                );
+                (self.visit)(facts.map(|facts| facts.subtarget.gpu), place, &program);
             }
         }
         Ok(())

@@ -89,28 +89,31 @@ impl Verdict {
             ..Verdict::default()
         }
     }
+
+    /// Counts the function and adds its findings. Its notes are returned, to be ranked with others.
+    pub fn record(self, outcome: &mut Outcome) -> Vec<Ranked> {
+        count(&self.findings, outcome);
+        outcome.findings.extend(self.findings);
+        outcome.output += &self.listing;
+        outcome.dependencies.extend(self.dependencies);
+        self.notes
+    }
 }
 
-/// Counts each function once. Notes come last, the deepest loop's first.
-pub(super) fn record(verdicts: impl IntoIterator<Item = Verdict>, outcome: &mut Outcome) {
-    let mut notes = Vec::new();
-    for verdict in verdicts {
-        let findings = verdict.findings;
-        let waits = match findings.iter().map(|finding| finding.severity).max() {
-            Some(Severity::Error) => CheckVerdict::Failed,
-            _ if findings.iter().any(|finding| finding.rule == UNCHECKED.id) => {
-                CheckVerdict::Unchecked
-            }
-            Some(_) => CheckVerdict::Unproved,
-            None => CheckVerdict::Passed,
-        };
-        outcome.count_verdicts(&[(Check::Waits, waits)]);
-        outcome.findings.extend(findings);
-        outcome.output += &verdict.listing;
-        outcome.dependencies.extend(verdict.dependencies);
-        notes.extend(verdict.notes);
-    }
-    notes.sort_by_cached_key(|(depth, _)| Reverse(*depth));
+/// Counts one function by its errors and warnings.
+pub(super) fn count(findings: &[Finding], outcome: &mut Outcome) {
+    let waits = match findings.iter().map(|finding| finding.severity).max() {
+        Some(Severity::Error) => CheckVerdict::Failed,
+        _ if findings.iter().any(|finding| finding.rule == UNCHECKED.id) => CheckVerdict::Unchecked,
+        Some(_) => CheckVerdict::Unproved,
+        None => CheckVerdict::Passed,
+    };
+    outcome.count_verdicts(&[(Check::Waits, waits)]);
+}
+
+/// Notes come after all other findings, the deepest loop's first.
+pub(super) fn record_notes(mut notes: Vec<Ranked>, outcome: &mut Outcome) {
+    notes.sort_by_key(|(depth, _)| Reverse(*depth));
     outcome
         .findings
         .extend(notes.into_iter().map(|(_, note)| note));

@@ -39,6 +39,18 @@ pub struct Intent {
     alias_answers: AliasAnswers,
 }
 
+impl Intent {
+    /// Whether it asks for any wait that the code alone does not show.
+    pub fn has_orderings(&self) -> bool {
+        let mut accesses = self
+            .landmarks
+            .iter()
+            .filter_map(|(_, memory)| memory.as_ref());
+        !self.fences.is_empty()
+            || accesses.any(|memory| memory.order.is_some() || memory.is_volatile)
+    }
+}
+
 /// Left by the memory legalizer and by wait insertion. The hazard recognizer adds waits on the other counters.
 fn synchronizes(op: &Op) -> bool {
     let counts = op

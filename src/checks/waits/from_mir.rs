@@ -37,8 +37,6 @@ const SILENT: [&str; 20] = [
     "SI_MASKED_UNREACHABLE",
     "WAVE_BARRIER",
 ];
-/// From LLVM 23, threadgroup split mode is this attribute of a function.
-const SPLIT_MODE: &str = "amdgpu-tg-split";
 const POSITIONS: std::ops::RangeInclusive<i64> = 12..=16;
 const PARAMETERS: std::ops::RangeInclusive<i64> = 32..=63;
 
@@ -49,10 +47,7 @@ impl<'a> Program<'a> {
             .options
             .switch(EXPERT_MODE)
             .unwrap_or(facts.attributes.value(EXPERT_MODE) == Some("true"));
-        let mut hardware = Hardware::new(&facts.subtarget).with_expert_mode(is_expert);
-        if facts.options.llvm_major >= 23 && facts.attributes.value(SPLIT_MODE).is_some() {
-            hardware = hardware.with_split_mode();
-        }
+        let hardware = Hardware::new(&facts.subtarget).with_expert_mode(is_expert);
         let size = function
             .blocks
             .iter()

@@ -132,7 +132,7 @@ impl Hardware {
             stalls_when_full: generation == Gfx942,
             loads_write_in_order: generation < Gfx12,
             has_point_sampling: has(Feature::PointSampleAcceleration),
-            valu_uses_whole_register: generation != Gfx1250,
+            valu_uses_whole_register: generation < Gfx1250,
             stores_read_data_late: generation == Gfx6,
             scalar_loads_corrupt_vccz: generation <= Gfx7,
             half_writes_skip_vccz: !is_rdna,
@@ -142,7 +142,7 @@ impl Hardware {
             barrier_drains: has(Feature::AutoWaitBeforeBarrier),
             has_gs_done: generation < Gfx11,
             traps_take_queue: generation < Gfx9,
-            dealloc_needs_nop: generation != Gfx1250,
+            dealloc_needs_nop: generation < Gfx1250,
             system_stores_need_idle: has(Feature::WaitsBeforeSystemStores),
             cache_controls_are_unordered: generation == Gfx1250,
             replays: generation == Gfx1250,
@@ -160,16 +160,6 @@ impl Hardware {
     pub fn with_expert_mode(self, is_asked_for: bool) -> Hardware {
         Hardware {
             is_expert: self.is_expert || is_asked_for && self.has_split_counters,
-            ..self
-        }
-    }
-
-    /// Threadgroup split mode, in which the waves of a work-group may run on different CUs.
-    pub fn with_split_mode(self) -> Hardware {
-        let can_split = matches!(self.generation, Generation::Gfx90a | Generation::Gfx942);
-        Hardware {
-            splits_workgroups: can_split,
-            workgroup_spans_caches: self.workgroup_spans_caches || can_split,
             ..self
         }
     }

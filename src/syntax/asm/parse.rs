@@ -9,6 +9,7 @@ use super::expression::{Symbols, evaluate};
 use super::operand::{name_length, parse_operands};
 use super::split::{Declarations, split_into_functions};
 use super::{Body, Location, Module, PADDING_WORDS, Statement, llvm_major};
+use crate::gpu::TargetId;
 
 /// Directives whose lines, up to the closing one, are not code.
 const BLOCKS: [(&str, &str); 7] = [
@@ -99,6 +100,8 @@ struct Parser<'a> {
     follows_unseen_text: bool,
     /// An `.end` has been read.
     has_ended: bool,
+    /// A directive has given the GPU by its name.
+    has_gpu_name: bool,
     /// How many `.if` and `.rept` are open.
     expansions: u32,
     /// The directive that ends the open block, and the argument of the one that began it.
@@ -299,8 +302,13 @@ impl<'a> Parser<'a> {
             ".include" => self.unseen_text(whole),
             ".reloc" if others.contains("RELOC_NONE") => {}
             ".file" => self.module.files.extend(file(arguments)),
-            ".amdgcn_target" | ".amd_amdgpu_isa" => self.name_gpu(processor(first)),
-            ".hsa_code_object_isa" => self.name_gpu(numbered_processor(arguments)),
+            ".amdgcn_target" | ".amd_amdgpu_isa" => self.name_gpu(first),
+            ".hsa_code_object_isa" => {
+                // The numbers do not tell all GPUs apart, so a name goes first.
+                if !self.has_gpu_name {
+                    self.module.gpu = numbered_processor(arguments);
+                }
+            }
             ".ident" => self.module.llvm_major = self.module.llvm_major.max(llvm_major(first)),
             ".text" => self.enter_section(first, "x"),
             ".data" | ".bss" | ".rodata" => self.enter_section(whole, ""),
@@ -341,10 +349,15 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn name_gpu(&mut self, name: Option<String>) {
-        if name.is_some() && name != self.module.gpu {
-            self.module.earlier_gpu = std::mem::replace(&mut self.module.gpu, name);
+    fn name_gpu(&mut self, target: &str) {
+        let Some(id) = TargetId::after_triple(target) else {
+            return;
+        };
+        let earlier = self.module.gpu.replace(id.processor.to_owned());
+        if self.has_gpu_name && earlier != self.module.gpu {
+            self.module.earlier_gpu = earlier;
         }
+        self.has_gpu_name = true;
     }
 
     fn enter_section(&mut self, name: &'a str, others: &str) {
@@ -440,18 +453,6 @@ fn listing_label(code: &str) -> Option<&str> {
         .bytes()
         .all(|byte| byte.is_ascii_hexdigit())
         .then_some(name)
-}
-
-/// `amdgcn-amd-amdhsa--gfx90a:xnack-`, or `...-gfx900+xnack` from older compilers.
-fn processor(target: &str) -> Option<String> {
-    let name = target
-        .find("gfx")
-        .map(|start| &target[start..])
-        .or(target.splitn(5, '-').nth(4))?;
-    name.split([':', '+'])
-        .next()
-        .filter(|name| !name.is_empty())
-        .map(str::to_owned)
 }
 
 /// `9,0,6,"AMD","AMDGPU"`
