@@ -201,13 +201,13 @@ fn fixed_expansions_compute_the_right_values_and_pass_the_verifier() {
     ir += &(reduction("sub", "i64", "inreg", 0) + &reduction("umax", "i64", "", 2));
     ir += &std::fs::read_to_string(CLOBBERED_SCC).expect("the input is there");
     let input = scratch.write("input.ll", ir);
-    // The others are as LLVM's: the uniform minimum, and the 64-bit ones where the GPU has what they use.
+    // The others are as LLVM's: the uniform minimum, and the 64-bit sub where the GPU has what it uses.
     for (cpu, features, changed) in [
         ("gfx600", "", 12),
-        ("gfx803", "", 11),
-        ("gfx942", "", 10),
-        ("gfx1030", "", 10),
-        ("gfx1200", "+wavefrontsize64", 10),
+        ("gfx803", "", 12),
+        ("gfx942", "", 11),
+        ("gfx1030", "+wavefrontsize64", 11),
+        ("gfx1200", "+wavefrontsize64", 11),
     ] {
         let (cpu, features) = (format!("-mcpu={cpu}"), format!("-mattr={features}"));
         let llc = |arguments: &[&str]| {
@@ -218,7 +218,7 @@ fn fixed_expansions_compute_the_right_values_and_pass_the_verifier() {
         };
         let before = scratch.write("before.mir", llc(&["-stop-before=finalize-isel", &input]));
         let fixed = output_of(&["opt", &before, "--pass=wave-reduce", "--fix"]);
-        assert_eq!(fixed.contains("V_MOV_B32_dpp"), cpu != "-mcpu=gfx600");
+        assert_eq!(fixed.contains("_dpp"), cpu != "-mcpu=gfx600");
         let fixed = scratch.write("fixed.mir", fixed);
         llc(&["-run-pass=none", "-verify-machineinstrs", &fixed]);
 
@@ -232,7 +232,11 @@ fn fixed_expansions_compute_the_right_values_and_pass_the_verifier() {
             "--format=json",
         ];
         let run = wavediff(&[&["check", &before, "--llc", &ours], &flags[..]].concat());
-        assert_eq!(run.findings(), [] as [Value; 0], "{cpu}");
+        let findings = run.findings();
+        let is_fix = |finding: &Value| finding["rule"] == "fixes-bug";
+        assert!(findings.iter().all(is_fix), "{cpu}: {findings:?}");
+        let names_scc = |finding: &Value| finding["message"] == "this fixes reduce-clobbers-scc";
+        assert!(findings.iter().any(names_scc), "{cpu}: {findings:?}");
         let counts =
             json!({"match": 13 - changed, "equivalent": changed, "differs": 0, "unchecked": 0});
         assert_eq!(run.json()["passes"]["wave-reduce"], counts, "{cpu}");
@@ -316,7 +320,7 @@ fn compile_with_fix_gives_code_that_assembles() {
         (WIDE_COMPARE, "-mcpu=gfx600", "v_readlane_b32"),
         (LOWERINGS, "-mcpu=gfx700", "v_mul_hi_u32"),
         (LOWERINGS, "-mcpu=gfx803", "row_bcast:31"),
-        (LOWERINGS, "-mcpu=gfx1100", "v_permlanex16_b32"),
+        (LOWERINGS, "-mcpu=gfx1100", "ds_swizzle_b32"),
         (CLOBBERED_SCC, "-mcpu=gfx1030", "s_cselect_b32"),
     ] {
         let assembly = output_of(&[

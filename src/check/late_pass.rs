@@ -3,7 +3,7 @@
 use inkwell::values::FunctionValue;
 
 use super::prove::{self, Opinion};
-use super::reproduce::{FIXES_BUG, fix_note, fixed_quirks};
+use super::reproduce::{FIXES_BUG, NEWER_LLVM, fix_note, fixed_quirks};
 use super::{Comparison, DIFFERS, Judgement};
 use crate::diff::{compare_exactly, unjudged_change};
 use crate::finding::{Finding, Rule, Verdict};
@@ -11,7 +11,7 @@ use crate::llvm::{self, Stage, Stages, Trace};
 use crate::passes::{Pass, waitcnt};
 use crate::syntax::mir::Snapshot;
 
-pub const RULES: &[Rule] = &[FIXES_BUG];
+pub const RULES: &[Rule] = &[FIXES_BUG, NEWER_LLVM];
 
 #[derive(Clone, Copy)]
 pub struct LatePass {
@@ -49,13 +49,14 @@ impl Comparison for LatePass {
             return (self.applies)(input).then(|| Judgement::clean(Verdict::Match));
         };
         if let Some(fixed) = fixed_quirks(self.pass, input, &ours, &answer.function) {
-            let note = Finding {
+            let note = fix_note(&fixed, input.facts.options.llvm_major);
+            let with_diff = |note| Finding {
                 diff: difference.lines,
-                ..fix_note(&fixed)
+                ..note
             };
             return Some(Judgement {
                 verdict: Verdict::Equivalent,
-                findings: vec![note],
+                findings: Vec::from_iter(note.map(with_diff)),
             });
         }
         if let Some(missing) = (self.blind_spot)(input) {

@@ -165,6 +165,10 @@ impl Observer for Watcher<'_> {
         else {
             return;
         };
+        if self.cpus.is_empty() {
+            let note = super::reproduce::newer_version_note(snapshot.facts.options.llvm_major);
+            self.outcome.findings.extend(note);
+        }
         let cpu = snapshot.facts.subtarget.gpu.name;
         if self.cpus.insert(trace.name.clone(), Some(cpu)).is_none() {
             self.outcome.count_function(&trace.name);

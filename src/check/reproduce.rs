@@ -1,7 +1,7 @@
 //! Finds the quirks with which one of our late passes gives the compiler's code.
 
 use crate::diff::same_code;
-use crate::finding::{BUGS, Finding, Quirk, Quirks, Rule, Severity};
+use crate::finding::{BUGS, Finding, MODELLED_VERSIONS, Quirk, Quirks, Rule, Severity};
 use crate::passes::Pass;
 use crate::syntax::mir::{Function, Snapshot};
 
@@ -9,6 +9,12 @@ pub const FIXES_BUG: Rule = Rule {
     id: "fixes-bug",
     severity: Severity::Note,
     summary: "The compiler departs from the prediction for its version exactly as a fix of a known fault would.",
+};
+
+pub const NEWER_LLVM: Rule = Rule {
+    id: "newer-llvm",
+    severity: Severity::Note,
+    summary: "The compiler is newer than any that wavediff knows, so it is predicted as the newest.",
 };
 
 /// The quirks of the compiler's version that `answer` shows to be gone, if turning them off is all
@@ -40,7 +46,11 @@ pub fn fixed_quirks(
 }
 
 /// The note for a compiler that lacks these quirks. Each goes by the names of its bugs, if any.
-pub fn fix_note(fixed: &[Quirk]) -> Finding {
+/// A version from before those that we model has fixed nothing: it never had them.
+pub fn fix_note(fixed: &[Quirk], version: u32) -> Option<Finding> {
+    if version < *MODELLED_VERSIONS.start() {
+        return None;
+    }
     let mut names = Vec::new();
     for quirk in fixed {
         let bugs = BUGS.iter().filter(|bug| bug.quirks.contains(quirk));
@@ -52,8 +62,16 @@ pub fn fix_note(fixed: &[Quirk]) -> Finding {
         names.extend(own);
     }
     let reason = |quirk: &Quirk| format!("no longer so: {}", quirk.reason());
-    Finding {
+    Some(Finding {
         notes: fixed.iter().map(reason).collect(),
         ..FIXES_BUG.finding(format!("this fixes {}", names.join(", ")))
-    }
+    })
+}
+
+/// The note for a compiler that is newer than any that we have rules for.
+pub fn newer_version_note(version: u32) -> Option<Finding> {
+    let newest = *MODELLED_VERSIONS.end();
+    let message =
+        format!("LLVM {version} is newer than wavediff knows, so it is predicted as LLVM {newest}");
+    (version > newest).then(|| NEWER_LLVM.finding(message))
 }

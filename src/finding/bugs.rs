@@ -109,12 +109,12 @@ bugs! {
     EXPERT_ASM_UNTRACKED "expert-asm-untracked" 22..=OPEN, SourcesFault, None, [ExpertAsmUntracked],
         "In expert mode the source must itself wait on va_vdst for the VALU results of inline \
          assembly.";
-    EXPERT_VALU_WAR "expert-valu-war" 22..=22, Confirmed, pull!(201619), [ExpertValuRead],
+    EXPERT_VALU_WAR "expert-valu-war" 22..=23, Confirmed, pull!(201619), [ExpertValuRead],
         "In expert mode a load may overwrite a register that a VALU instruction has yet to read.";
     EXPERT_ASYNC_DMA_VSRC "expert-async-dma-vsrc" 22..=22, Confirmed, pull!(203292), [ExpertDirectLoadAsValu],
         "In expert mode an asynchronous load to LDS is taken for a VALU instruction: its sources \
          get no waits, and it is counted on va_vdst.";
-    EXPERT_VSRC_OTHER_COUNTER "expert-vsrc-other-counter" 22..=22, Confirmed, pull!(178711), [ExpertImpliedSourceWait],
+    EXPERT_VSRC_OTHER_COUNTER "expert-vsrc-other-counter" 22..=23, Confirmed, pull!(178711), [ExpertImpliedSourceWait],
         "In expert mode a wait on one counter is taken to imply vm_vsrc for accesses on another.";
     EXPERT_PRECISE_MEMORY "expert-precise-memory" 22..=OPEN, Doubtful, None, [ExpertPreciseMemory],
         "With precise-memory in expert mode, the wait on va_vdst after an access is recorded and \
@@ -189,11 +189,17 @@ bugs! {
          encode.";
     VOLATILE_BUFFER_LOAD_DROPPED "volatile-buffer-load-dropped" 0..=OPEN, Unconfirmed, None, [],
         "A volatile load from a buffer is deleted if its result is unused.";
-    REDUCE_WIDE_COMPARE "reduce-wide-compare" 17..=OPEN, Confirmed, pull!(208071), [ReduceWideCompare],
+    REDUCE_WIDE_COMPARE "reduce-wide-compare" 17..=22, Confirmed, pull!(208071), [ReduceWideCompare],
         "LLVM ends the loop of a divergent reduction with s_cmp_lg_u64, even on gfx6 and gfx7.";
-    REDUCE_SCALAR_MUL_HI "reduce-scalar-mul-hi" 17..=OPEN, Confirmed, pull!(208071), [ReduceScalarMulHi],
+    REDUCE_SCALAR_MUL_HI "reduce-scalar-mul-hi" 17..=22, Confirmed, pull!(208071), [ReduceScalarMulHi],
         "LLVM folds a uniform 64-bit add or sub reduction with s_mul_hi_u32, even before gfx9.";
-    REDUCE_CLOBBERS_SCC "reduce-clobbers-scc" 17..=OPEN, Unconfirmed, None, [ReduceClobbersScc],
+    REDUCE_SUBTRACTS_ROWS "reduce-subtracts-rows" 23..=OPEN, Unconfirmed, None, [ReduceSubtractsRows],
+        "From gfx10 on, a DPP fsub of floats subtracts the sums of the rows from each other, where \
+         it should add them.";
+    REDUCE_PERMUTES_HALVES "reduce-permutes-halves" 23..=OPEN, Unconfirmed, None, [ReducePermutesHalves],
+        "On gfx10 and gfx11 a wave64 DPP reduction loses lanes 0 to 31, as ds_permute_b32 stays \
+         within a half of the wave.";
+    REDUCE_CLOBBERS_SCC "reduce-clobbers-scc" 17..=23, Unconfirmed, None, [ReduceClobbersScc],
         "LLVM's reduction pseudos do not declare that they write SCC, so one can land after a \
          compare.";
 }

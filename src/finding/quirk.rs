@@ -49,9 +49,9 @@ quirks! {
         "The VGPR clobbers of inline assembly that also touches memory are not waited for.";
     ScalarLoadOvertaken "scalar-load-overtaken" 22..=OPEN,
         "A store waits for an earlier scalar load only if both use the very same IR pointer.";
-    ExpertValuRead "expert-valu-read" 22..=22,
+    ExpertValuRead "expert-valu-read" 22..=23,
         "In expert mode, a load may overwrite a VGPR that a VALU instruction has yet to read.";
-    ExpertImpliedSourceWait "expert-implied-source-wait" 22..=22,
+    ExpertImpliedSourceWait "expert-implied-source-wait" 22..=23,
         "In expert mode, a wait on any memory counter is taken to imply vm_vsrc, even for another \
          counter's access.";
     ExpertDirectLoadAsValu "expert-direct-load-as-valu" 22..=22,
@@ -96,6 +96,8 @@ quirks! {
          settled it, so the count for an older message is too high.";
     SendmsgDeallocNop "sendmsg-dealloc-nop" 22..=OPEN,
         "A MSG_DEALLOC_VGPRS that the source sends gets no s_nop.";
+    MarkForgetsEarlierCopies "mark-forgets-earlier-copies" 23..=23,
+        "A wait for an async mark covers only the counters that were used since the mark before it.";
 
     // The memory model
     UnwaitedInvalidate "unwaited-invalidate" 22..=22,
@@ -128,13 +130,18 @@ quirks! {
          nothing and keeps its sources alive.";
 
     // Wave reductions
-    ReduceWideCompare "reduce-wide-compare" 22..=OPEN,
+    ReduceWideCompare "reduce-wide-compare" 22..=22,
         "LLVM ends a wave64 loop with s_cmp_lg_u64, which gfx6 and gfx7 lack.";
-    ReduceScalarMulHi "reduce-scalar-mul-hi" 22..=OPEN,
+    ReduceScalarMulHi "reduce-scalar-mul-hi" 22..=22,
         "LLVM folds a uniform 64-bit add or sub with s_mul_hi_u32, which GPUs before gfx9 lack.";
-    ReduceClobbersScc "reduce-clobbers-scc" 22..=OPEN,
+    ReduceClobbersScc "reduce-clobbers-scc" 22..=23,
         "LLVM schedules a reduction between a scalar compare and its use, and the expansion \
          overwrites SCC.";
+    ReduceSubtractsRows "reduce-subtracts-rows" 23..=OPEN,
+        "From gfx10 on, a DPP fsub of floats subtracts the sums of the rows from each other.";
+    ReducePermutesHalves "reduce-permutes-halves" 23..=OPEN,
+        "A wave64 DPP reduction joins its halves with ds_permute_b32, which on gfx10 and gfx11 \
+         stays within a half.";
     ReduceIgnoresDppHint "reduce-ignores-dpp-hint" 22..=22,
         "LLVM loops over the lanes even when the strategy operand asks for DPP.";
 }

@@ -1,12 +1,15 @@
 //! Our own versions of five of LLVM's passes, MIR to MIR. None sees LLVM's answer.
 
 pub mod buffer;
+mod change;
 pub mod memory_model;
 pub mod three_op;
 pub mod waitcnt;
 pub mod wave_reduce;
 
 use serde::{Deserialize, Serialize};
+
+use change::Change;
 
 use crate::finding::Quirks;
 use crate::syntax::mir::{Function, Snapshot};

@@ -126,3 +126,33 @@ pub fn stale_phi(function: &Function) -> Option<&Instr> {
         block.instrs.iter().find(|instr| instr.opcode == "PHI" && instr.operands.iter().any(is_stale))
     })
 }
+
+/// The value of a register that is made of constants alone.
+pub fn constant_in(function: &Function, reg: Reg) -> Option<u64> {
+    let is_definition = |instr: &&Instr| instr.defs().any(|def| def.reg == reg);
+    let instrs: Vec<_> = function.instrs().collect();
+    constant_of(&instrs[..=instrs.iter().position(is_definition)?])
+}
+
+/// The constant that the last of these instructions defines.
+fn constant_of(instrs: &[&Instr]) -> Option<u64> {
+    let (instr, earlier) = instrs.split_last()?;
+    let value = |operand: &Operand| match operand {
+        Operand::Imm(value) => Some(value.cast_unsigned()),
+        Operand::Reg(used) if used.sub.is_none() => {
+            let defines = |instr: &&Instr| instr.defs().any(|def| def.reg == used.reg);
+            constant_of(&earlier[..=earlier.iter().rposition(defines)?])
+        }
+        _ => None,
+    };
+    match (instr.opcode, instr.operands.get(1..)?) {
+        ("REG_SEQUENCE", [low, Operand::Text(_, place), high, _]) if place.ends_with("sub0") => {
+            Some(value(low)? & u64::from(u32::MAX) | value(high)? << 32)
+        }
+        (
+            "COPY" | "S_MOV_B32" | "S_MOV_B64" | "S_MOV_B64_IMM_PSEUDO" | "V_MOV_B32_e32",
+            [source, ..],
+        ) => value(source),
+        _ => None,
+    }
+}

@@ -2,7 +2,7 @@
 
 use crate::finding::{Bug, Finding, Rule, Severity, bugs};
 use crate::gpu::Subtarget;
-use crate::syntax::mir::Instr;
+use crate::syntax::mir::{Block, Instr};
 use crate::verify::lanes::legality::arrives_with;
 use crate::verify::lanes::reduction::{Fault, Reference, Trial};
 
@@ -39,6 +39,19 @@ pub fn bug_behind(instr: &Instr) -> Option<&'static Bug> {
         "S_CMP_LG_U64" => Some(bugs::REDUCE_WIDE_COMPARE),
         "S_MUL_HI_U32" => Some(bugs::REDUCE_SCALAR_MUL_HI),
         _ => None,
+    }
+}
+
+/// The bug for which this code, if it is what we predict, gives a wrong value.
+pub fn bug_behind_value(reference: Reference, blocks: &[Block]) -> Option<&'static Bug> {
+    let mut instrs = blocks.iter().flat_map(|block| &block.instrs);
+    if !instrs.any(|instr| instr.opcode == "DS_SWIZZLE_B32") {
+        None
+    } else if reference.subtracts_floats() {
+        Some(bugs::REDUCE_SUBTRACTS_ROWS)
+    } else {
+        let permutes = instrs.any(|instr| instr.opcode == "DS_PERMUTE_B32");
+        permutes.then_some(bugs::REDUCE_PERMUTES_HALVES)
     }
 }
 

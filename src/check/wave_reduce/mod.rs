@@ -6,14 +6,15 @@ mod findings;
 use inkwell::values::{CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::reproduce::fix_note;
 use super::{Comparison, DIFFERS, Judgement};
 use crate::diff::virtual_registers::Listing;
 use crate::finding::{Bug, Finding, Verdict, bugs};
 use crate::llvm::{Stage, Stages, Trace};
 use crate::passes::Pass;
-use crate::syntax::mir::{Classes, Facts, Instr, Operand, Reg, RegOperand};
+use crate::syntax::mir::{Block, Classes, Instr, Operand, Reg, RegOperand, Snapshot};
 use crate::verify::lanes::reduction::{Lowering, Outcome, Reference, try_out};
-use expansion::{Expansions, stale_phi, virtual_registers};
+use expansion::{Expansions, constant_in, stale_phi, virtual_registers};
 pub use findings::{RULES, WRONG_VALUE, missing_instruction};
 
 pub fn comparison() -> Box<dyn Comparison> {
@@ -21,8 +22,8 @@ pub fn comparison() -> Box<dyn Comparison> {
 }
 
 /// All that the outcome of the trials depends on: the code, its purpose, whether its source is
-/// divergent, the GPU and the wave size.
-type TrialKey = (Listing, Reference, bool, &'static str, u32);
+/// divergent or a constant, the GPU and the wave size.
+type TrialKey = (Listing, Reference, bool, Option<u64>, &'static str, u32);
 
 #[derive(Default)]
 struct WaveReduce {
@@ -32,10 +33,29 @@ struct WaveReduce {
 
 /// One function before the expansion, and after each side's.
 struct Sides<'a> {
-    facts: &'a Facts,
+    input: &'a Snapshot,
     classes: Classes,
     ours: Expansions<'a>,
     llvm: Expansions<'a>,
+}
+
+/// One reduction in its function.
+struct Pseudo<'a> {
+    instr: &'a Instr,
+    reference: Reference,
+    source: Reg,
+    result: Reg,
+    /// A later instruction that reads an SCC from before it.
+    scc_reader: Option<&'a Instr>,
+}
+
+/// What is wrong with one expansion.
+#[derive(Default)]
+struct Faults {
+    /// Each with the bug that would explain it in the code that we predict.
+    found: Vec<(Finding, Option<&'static Bug>)>,
+    /// Why the code could not be run.
+    gap: Option<String>,
 }
 
 impl Comparison for WaveReduce {
@@ -76,7 +96,7 @@ impl Comparison for WaveReduce {
             .flat_map(virtual_registers)
             .collect();
         let sides = Sides {
-            facts: &input.facts,
+            input,
             classes: Classes::of(&input.function),
             ours: Expansions::new(&ours, &old),
             llvm: Expansions::new(&answer.function, &old),
@@ -140,76 +160,125 @@ impl WaveReduce {
                 findings: vec![finding],
             };
         };
-        let [our_listing, listing] =
-            [&ours, &llvm].map(|blocks| Listing::of(blocks, &[source, result]));
+        let pseudo = Pseudo {
+            instr: pseudo,
+            reference,
+            source,
+            result,
+            scc_reader,
+        };
+        self.judge_expansions(&pseudo, [&ours, &llvm], sides)
+    }
+
+    fn judge_expansions(
+        &mut self,
+        pseudo: &Pseudo,
+        [ours, llvm]: [&[Block]; 2],
+        sides: &Sides,
+    ) -> Judgement {
+        let shared = [pseudo.source, pseudo.result];
+        let [our_listing, listing] = [ours, llvm].map(|blocks| Listing::of(blocks, &shared));
         let is_same = our_listing == listing;
-        let subtarget = &sides.facts.subtarget;
+        let Faults { found, gap } = self.faults(pseudo, llvm, &listing, sides);
+        let mut judgement = match gap {
+            Some(reason) => Judgement::unchecked(Pass::WaveReduce, reason),
+            None if is_same => Judgement::clean(Verdict::Match),
+            None => Judgement::clean(Verdict::Equivalent),
+        };
+        let version = sides.input.facts.options.llvm_major;
+        if is_same {
+            // Only in the very code that we predict can a fault be the known one.
+            for (mut finding, bug) in found {
+                finding.known_bug = bug.and_then(|bug| bug.name_in(version));
+                judgement.findings.push(finding);
+            }
+            return judgement;
+        }
+        if !found.is_empty() {
+            judgement.verdict = Verdict::Differs;
+            judgement
+                .findings
+                .extend(found.into_iter().map(|(finding, _)| finding));
+        } else if judgement.verdict == Verdict::Equivalent {
+            let predicted = self.faults(pseudo, ours, &our_listing, sides).found;
+            for bug in predicted.into_iter().filter_map(|(_, bug)| bug) {
+                judgement.findings.extend(fix_note(bug.quirks, version));
+            }
+        }
+        let diff = our_listing.diff(&listing);
+        for finding in &mut judgement.findings {
+            finding.diff = diff.clone();
+        }
+        judgement
+    }
+
+    fn faults(
+        &mut self,
+        pseudo: &Pseudo,
+        blocks: &[Block],
+        listing: &Listing,
+        sides: &Sides,
+    ) -> Faults {
+        let &Pseudo {
+            reference,
+            source,
+            result,
+            ..
+        } = pseudo;
+        let subtarget = &sides.input.facts.subtarget;
+        let instrs = || blocks.iter().flat_map(|block| &block.instrs);
+        let mut faults = Faults::default();
+        let subject = format!("the expansion of {reference}");
+        for instr in instrs() {
+            if let Some(finding) = missing_instruction(instr, &subject, subtarget) {
+                faults.found.push((finding, findings::bug_behind(instr)));
+            }
+        }
+        // Code that ignores its source may have folded a constant, and need be right only for that.
+        let reads_source = instrs().any(|instr| instr.uses().any(|used| used.reg == source));
+        let constant = if reads_source {
+            None
+        } else {
+            constant_in(&sides.input.function, source)
+        };
         let is_divergent = sides.classes.is_vector(source) == Some(true);
+        let lowering = Lowering {
+            blocks,
+            source,
+            is_divergent,
+            constant,
+            result,
+        };
         let key = (
             listing.clone(),
             reference,
             is_divergent,
+            constant,
             subtarget.gpu.name,
             subtarget.wave_size(),
         );
-        let lowering = Lowering {
-            blocks: &llvm,
-            source,
-            is_divergent,
-            result,
-        };
-        let outcome = self
-            .tried
-            .entry(key)
-            .or_insert_with(|| try_out(reference, &lowering, subtarget));
-
-        let instrs = llvm.iter().flat_map(|block| &block.instrs);
-        let subject = format!("the expansion of {reference}");
-        // Only in the very code that we predict can a fault be the known one.
-        let named = |bug: Option<&Bug>, finding: Finding| match bug {
-            Some(bug) if is_same => Finding {
-                known_bug: bug.name_in(sides.facts.options.llvm_major),
-                ..finding
-            },
-            _ => finding,
-        };
-        let mut faults = Vec::new();
-        for instr in instrs {
-            if let Some(finding) = missing_instruction(instr, &subject, subtarget) {
-                faults.push(named(findings::bug_behind(instr), finding));
-            }
-        }
-        let mut judgement = match &*outcome {
+        let tried = self.tried.entry(key);
+        match tried.or_insert_with(|| try_out(reference, &lowering, subtarget)) {
             Ok(outcome) => {
                 if let Some((trial, fault)) = &outcome.failure {
-                    faults.push(findings::wrong_value(reference, trial, fault));
+                    let finding = findings::wrong_value(reference, trial, fault);
+                    faults
+                        .found
+                        .push((finding, findings::bug_behind_value(reference, blocks)));
                 }
-                if let Some(reader) = scc_reader
+                if let Some(reader) = pseudo.scc_reader
                     && outcome.changes_scc
                 {
-                    let finding = findings::clobbered_scc(reference, pseudo, reader, subtarget);
-                    faults.push(named(Some(bugs::REDUCE_CLOBBERS_SCC), finding));
+                    let finding =
+                        findings::clobbered_scc(reference, pseudo.instr, reader, subtarget);
+                    faults
+                        .found
+                        .push((finding, Some(bugs::REDUCE_CLOBBERS_SCC)));
                 }
-                Judgement::clean(if is_same {
-                    Verdict::Match
-                } else {
-                    Verdict::Equivalent
-                })
             }
-            Err(reason) => unchecked(reason),
-        };
-        if !is_same {
-            let diff = our_listing.diff(&listing);
-            if !faults.is_empty() {
-                judgement.verdict = Verdict::Differs;
-            }
-            faults
-                .iter_mut()
-                .chain(&mut judgement.findings)
-                .for_each(|finding| finding.diff = diff.clone());
+            Err(reason) => faults.gap = Some(reason.clone()),
         }
-        judgement.findings.extend(faults);
-        judgement
+        faults
     }
 }
 

@@ -26,6 +26,7 @@ pub struct Access<'a> {
     pub instruction: Instruction<'a>,
     /// In the order of `Trial::ALL`.
     pub trials: Vec<Operands>,
+    pub wave_size: u32,
 }
 
 #[derive(Default)]
@@ -64,6 +65,7 @@ impl<'a> Behaviour<'a> {
                     behaviour.accesses.push(Access {
                         instruction,
                         trials: Vec::new(),
+                        wave_size: setting.facts.subtarget.wave_size(),
                     });
                     behaviour.accesses.len() - 1
                 });

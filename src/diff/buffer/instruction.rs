@@ -27,6 +27,8 @@ pub struct Instruction<'a> {
     pub format: Option<i64>,
     pub policy: i64,
     pub swizzle: Option<i64>,
+    /// Only a mark waits for it.
+    pub is_async: bool,
 }
 
 const MODES: [(&str, bool, bool); 4] = [
@@ -93,7 +95,9 @@ impl<'a> Instruction<'a> {
         Some(Instruction {
             instr,
             direction,
-            operation: operation.trim_end_matches("_VBUFFER"),
+            operation: operation
+                .trim_end_matches("_VBUFFER")
+                .trim_end_matches("_t16"),
             has_index,
             has_offset,
             data,
@@ -104,6 +108,8 @@ impl<'a> Instruction<'a> {
             format: immediate_if(instr.opcode.starts_with('T'))?,
             policy: immediate_if(true)??,
             swizzle: immediate_if(direction != Direction::Atomic)?,
+            is_async: direction == Direction::LoadToLds
+                && operands.next().and_then(Operand::imm) == Some(1),
         })
     }
 

@@ -8,6 +8,8 @@ use crate::gpu::Generation;
 use crate::passes::buffer::OffsetRules;
 use crate::syntax::mir::{MemFlags, MemOperand};
 
+const LDS_SPACE: u32 = 3;
+
 #[derive(Default)]
 pub struct Likeness {
     pub faults: Vec<Fault>,
@@ -124,7 +126,7 @@ pub fn judge(ours: &Access, llvm: &Access, generation: Generation) -> Likeness {
     judge_memory(
         &mine.instr.memory,
         &theirs.instr.memory,
-        may_be_wider,
+        (may_be_wider, ours.wave_size),
         &mut likeness,
     );
 
@@ -240,6 +242,17 @@ fn judge_policy(ours: &Instruction, llvm: &Instruction, likeness: &mut Likeness)
         );
         likeness.fault(Aspect::Policy, message);
     }
+    if ours.is_async != llvm.is_async {
+        let (is, call) = if llvm.is_async {
+            ("is", "is not")
+        } else {
+            ("is not", "is")
+        };
+        likeness.fault(
+            Aspect::Policy,
+            format!("it {is} asynchronous, and the call {call}"),
+        );
+    }
     if let Some((mine, theirs)) = ours
         .swizzle
         .zip(llvm.swizzle)
@@ -255,7 +268,7 @@ fn judge_policy(ours: &Instruction, llvm: &Instruction, likeness: &mut Likeness)
 fn judge_memory(
     ours: &[MemOperand],
     llvm: &[MemOperand],
-    may_be_wider: bool,
+    (may_be_wider, wave_size): (bool, u32),
     likeness: &mut Likeness,
 ) {
     if llvm.is_empty() {
@@ -264,11 +277,17 @@ fn judge_memory(
         return likeness.fault(Aspect::LostMemoryOperand, message);
     }
     const SIGNIFICANT: MemFlags = MemFlags::all().difference(MemFlags::DEREFERENCEABLE);
+    // A direct load's second operand may also give the LDS that the whole wave writes.
+    let wave_wide = ours
+        .first()
+        .and_then(MemOperand::size_in_bits)
+        .map(|bits| bits * wave_size);
     let is_same = |(ours, llvm): (&MemOperand, &MemOperand)| {
         let (our_size, llvm_size) = (ours.size_in_bits(), llvm.size_in_bits());
         ours.flags & SIGNIFICANT == llvm.flags & SIGNIFICANT
             && (ours.address_space, ours.ordering) == (llvm.address_space, llvm.ordering)
             && (our_size == llvm_size
+                || ours.address_space == LDS_SPACE && llvm_size == wave_wide
                 || may_be_wider && llvm_size == our_size.map(|bits| bits.next_multiple_of(32) + 32))
     };
     if ours.len() != llvm.len() || !ours.iter().zip(llvm).all(is_same) {

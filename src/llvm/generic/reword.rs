@@ -76,7 +76,10 @@ pub fn restore_bfloat_sums(function: &mut Function, definition: &str) -> Option<
         .iter_mut()
         .flat_map(|block| &mut block.instrs);
     for operand in instrs.flat_map(|instr| std::sync::Arc::make_mut(&mut instr.memory)) {
-        if operand.loads() && operand.stores() && operand.ty == Some("<2 x s16>") {
+        if operand.loads()
+            && operand.stores()
+            && matches!(operand.ty, Some("<2 x s16>" | "<2 x f16>"))
+        {
             operand.ty = Some("<2 x bf16>");
         }
     }

@@ -61,7 +61,7 @@ fn kind_of(operation: &'static str) -> Option<Kind> {
         "buffer.load" | "atomic.buffer.load" => Kind::Load(Conversion::None),
         "buffer.load.format" => Kind::Load(Conversion::Resource),
         "tbuffer.load" => Kind::Load(Conversion::Typed),
-        "buffer.load.lds" => Kind::LoadToLds,
+        "buffer.load.lds" | "buffer.load.async.lds" => Kind::LoadToLds,
         "buffer.store" => Kind::Store(Conversion::None),
         "buffer.store.format" => Kind::Store(Conversion::Resource),
         "tbuffer.store" => Kind::Store(Conversion::Typed),

@@ -7,7 +7,7 @@ use super::opcode::{self, Choice};
 use super::registers::{Registers, Shape, Typed};
 use crate::finding::{Quirk, Quirks};
 use crate::gpu::{Feature, Generation};
-use crate::passes::Unsupported;
+use crate::passes::{Change, Unsupported};
 use crate::syntax::mir::{
     Facts, Instr, MemFlags, MemOperand, Operand, Pointer, Reg, RegFlags, RegOperand,
 };
@@ -83,6 +83,9 @@ pub fn lower(
     operands.push(Operand::Imm(split.immediate.into()));
     operands.extend(call.format.map(Operand::Imm));
     operands.extend(policy_operands(call, &choice, generation).map(Operand::Imm));
+    if call.kind == Kind::LoadToLds && Change::AsyncOperand.is_in(facts) {
+        operands.push(Operand::Imm(call.name.contains(".async.").into()));
+    }
 
     let implicit = |name| Operand::Reg(RegOperand::new(Reg::special(name), RegFlags::IMPLICIT));
     operands.push(implicit("exec"));

@@ -120,11 +120,13 @@ fn expand(
 ) -> Result<(), Unsupported> {
     let Some(request) = Request::of(&instr, facts)?.or_else(|| sequencer.plain_store(&instr))
     else {
+        sequencer.finish_policy(&mut instr);
         out.push(instr);
         out.extend_from_slice(members);
         return Ok(());
     };
     let sequence = sequencer.sequence(&request, &mut instr);
+    sequencer.finish_policy(&mut instr);
     let location: Vec<_> = instr
         .annotations
         .iter()

@@ -1,7 +1,8 @@
 //! The cache policy operand of a vector memory instruction.
 
 use crate::gpu::{Encoding, Generation};
-use crate::syntax::mir::{Instr, Operand};
+use crate::passes::Change;
+use crate::syntax::mir::{Facts, Instr, Operand};
 
 /// A change to the operand: the bits of `field` become `value`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,8 +39,10 @@ pub const DLC: Policy = bit(4);
 pub const SC0: Policy = bit(1);
 pub const NT: Policy = bit(2);
 pub const SC1: Policy = bit(16);
+pub const NV: Policy = bit(32);
 pub const TH_NT: Policy = temporal_hint(1);
 pub const TH_LU: Policy = temporal_hint(3);
+pub const SCOPE_CU: Policy = scope(0);
 pub const SCOPE_SE: Policy = scope(1);
 pub const SCOPE_DEV: Policy = scope(2);
 pub const SCOPE_SYS: Policy = scope(3);
@@ -62,9 +65,15 @@ impl Policy {
 }
 
 /// Where the policy stands among the instruction's operands. LDS instructions have none.
-pub fn position(instr: &Instr, encoding: Encoding, generation: Generation) -> Option<usize> {
+pub fn position(instr: &Instr, encoding: Encoding, facts: &Facts) -> Option<usize> {
+    let generation = facts.subtarget.generation();
     let is_immediate = |(index, operand): (usize, &Operand)| operand.imm().map(|_| index);
     let mut immediates = instr.operands.iter().enumerate().filter_map(is_immediate);
+    // A direct load ends in a flag that says whether it is asynchronous, unless it always is.
+    let is_direct = encoding.contains(Encoding::VALU) && !encoding.intersects(Encoding::ASYNC_CNT);
+    if is_direct && instr.opcode.contains("_LOAD_") && Change::AsyncOperand.is_in(facts) {
+        immediates.next_back();
+    }
     if encoding.intersects(Encoding::IMAGE) {
         // It follows `dmask`, then `dim` from gfx10 on, then `unorm` except in gfx12's VIMAGE.
         let has_dim = generation >= Generation::Gfx10;
@@ -75,9 +84,11 @@ pub fn position(instr: &Instr, encoding: Encoding, generation: Generation) -> Op
         immediates.nth_back(usize::from(
             instr.opcode.contains("_LOAD_") || instr.opcode.contains("_STORE_"),
         ))
+    } else if encoding.intersects(Encoding::FLAT)
+        || encoding.contains(Encoding::SMEM) && instr.result_count > 0
+    {
+        immediates.next_back()
     } else {
-        immediates
-            .next_back()
-            .filter(|_| encoding.contains(Encoding::FLAT))
+        None
     }
 }

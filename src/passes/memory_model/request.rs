@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 
 use crate::gpu::{Encoding, Feature, Generation, OpcodeInfo, Traits};
-use crate::passes::Unsupported;
+use crate::passes::{Change, Unsupported};
 use crate::syntax::mir::{Facts, Instr, MemFlags, MemOperand, Ordering};
 
 /// Narrowest first.
@@ -90,6 +90,8 @@ pub struct Atomicity {
     pub ordered: Spaces,
     /// It also orders accesses of one space against those of another.
     pub across_spaces: bool,
+    /// It also makes plain accesses available and visible, by a write-back and an invalidate.
+    pub controls_caches: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -108,6 +110,7 @@ const WORST_CASE: Atomicity = Atomicity {
     scope: Scope::System,
     ordered: Spaces::ORDERABLE,
     across_spaces: true,
+    controls_caches: true,
 };
 
 /// For opcodes of another LLVM version, which our tables lack.
@@ -264,6 +267,7 @@ fn fence_atomicity(fence: &Instr, facts: &Facts) -> Result<Atomicity, Unsupporte
         scope,
         ordered: ordered.unwrap_or(Spaces::ORDERABLE),
         across_spaces,
+        controls_caches: controls_caches(fence, facts),
     })
 }
 
@@ -315,7 +319,13 @@ fn access_atomicity(
             accessed & Spaces::ORDERABLE
         },
         across_spaces,
+        controls_caches: controls_caches(instr, facts),
     }))
+}
+
+fn controls_caches(instr: &Instr, facts: &Facts) -> bool {
+    let opts_out = |(prefix, value): &(String, String)| prefix == "amdgcn-av" && value == "none";
+    !(Change::AvailabilityTags.is_in(facts) && facts.tags_of(instr).iter().any(opts_out))
 }
 
 fn strongest(a: Ordering, b: Ordering) -> Ordering {

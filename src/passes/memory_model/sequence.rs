@@ -13,8 +13,10 @@ use super::request::{self, Atomicity, Hints, Operation, Request, Scope, Spaces};
 use super::tables::{self, ByDirection, CacheControl, Completion, Mode, Model, Row};
 use crate::finding::{Quirk, Quirks};
 use crate::gpu::{Counter, Encoding, Generation, Wait, WaitOpcode};
+use crate::passes::Change;
 use crate::syntax::mir::{
-    Facts, Instr, Operand, Ordering, Reg, RegFlags, RegOperand, Snapshot, intern,
+    Facts, Instr, MemFlags, MemOperand, Operand, Ordering, Reg, RegFlags, RegOperand, Snapshot,
+    intern,
 };
 
 #[derive(Default)]
@@ -88,7 +90,7 @@ impl<'a> Sequencer<'a> {
 
     /// Also sets the cache policy of `instr`.
     pub fn sequence(&self, request: &Request, instr: &mut Instr) -> Sequence {
-        let position = policy::position(instr, request.encoding, self.generation);
+        let position = policy::position(instr, request.encoding, self.facts);
         let mut absent = 0;
         let bits = match position.and_then(|position| instr.operands_mut().get_mut(position)) {
             Some(Operand::Imm(bits)) => bits,
@@ -132,6 +134,43 @@ impl<'a> Sequencer<'a> {
             self.row(scope)
         } else {
             &tables::NOTHING
+        }
+    }
+
+    /// The row that has an atomic's write-back and invalidate.
+    fn controlled_row(&self, atomic: &Atomicity) -> &'static Row {
+        if atomic.controls_caches {
+            self.cached_row(atomic.scope, atomic.ordered)
+        } else {
+            &tables::NOTHING
+        }
+    }
+
+    /// Sets the bits that hang on an access alone, whatever its ordering.
+    pub fn finish_policy(&self, instr: &mut Instr) {
+        if !self.mode.has_non_volatile_bit || !Change::NonVolatileBit.is_in(self.facts) {
+            return;
+        }
+        let Some(info) = self.facts.opcodes.get(instr.opcode) else {
+            return;
+        };
+        let is_unshared = |operand: &MemOperand| {
+            operand.flags.contains(MemFlags::INVARIANT)
+                || operand.target_flags.contains(&"amdgpu-thread-private")
+        };
+        let is_non_volatile = !instr.memory.is_empty() && instr.memory.iter().all(is_unshared);
+        let is_monitor = instr.opcode.contains("_LOAD_MONITOR_");
+        if (is_non_volatile || is_monitor)
+            && let Some(position) = policy::position(instr, info.encoding, self.facts)
+            && let Operand::Imm(bits) = &mut instr.operands_mut()[position]
+        {
+            if is_non_volatile {
+                policy::NV.apply(bits);
+            }
+            // A monitor watches L2, so its load must get that far.
+            if is_monitor && policy::SCOPE_CU.holds_for(*bits) {
+                policy::SCOPE_SE.apply(bits);
+            }
         }
     }
 
@@ -230,7 +269,7 @@ impl<'a> Sequencer<'a> {
     }
 
     fn release(&self, atomic: &Atomicity, out: &mut Vec<Instr>) {
-        let write_back = self.cached_row(atomic.scope, atomic.ordered).write_back;
+        let write_back = self.controlled_row(atomic).write_back;
         if !write_back.is_empty()
             && self.mode.cache_controls_overtake
             && !self.quirks.has(Quirk::EarlyWriteBack)
@@ -250,7 +289,7 @@ impl<'a> Sequencer<'a> {
     }
 
     fn invalidate(&self, atomic: &Atomicity, out: &mut Vec<Instr>) {
-        let invalidate = self.cached_row(atomic.scope, atomic.ordered).invalidate;
+        let invalidate = self.controlled_row(atomic).invalidate;
         if !self.invalidates || invalidate.is_empty() {
             return;
         }
@@ -261,7 +300,7 @@ impl<'a> Sequencer<'a> {
         );
         let can_be_overtaken = self.mode.cache_controls_overtake && atomic.scope >= Scope::Agent;
         if can_be_overtaken && !self.quirks.has(Quirk::UnwaitedInvalidate) {
-            self.emit_wait(Wait::on(Counter::Load, 0), out);
+            self.emit_wait(self.vector_wait(Awaited::Loads), out);
         }
     }
 

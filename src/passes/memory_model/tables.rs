@@ -280,6 +280,7 @@ pub struct Mode {
     pub drains_before_system_stores: bool,
     /// Write-backs and invalidates are not in order with the wave's accesses.
     pub cache_controls_overtake: bool,
+    pub has_non_volatile_bit: bool,
 }
 
 impl Mode {
@@ -294,6 +295,7 @@ impl Mode {
             has_image_counters: generation >= Generation::Gfx12 && subtarget.has(Feature::Images),
             replays_accesses: subtarget.has(Feature::Gfx1250Insts),
             drains_before_system_stores: subtarget.has(Feature::WaitsBeforeSystemStores),
+            has_non_volatile_bit: subtarget.has(Feature::Gfx1250Insts),
             cache_controls_overtake: subtarget.has(Feature::Gfx1250Insts),
         }
     }

@@ -21,7 +21,7 @@ pub struct Node {
     pub inputs: [Reg; 2],
 }
 
-const WORD_TYPES: [&str; 5] = ["s32", "p2", "p3", "p5", "p6"];
+const WORD_TYPES: [&str; 6] = ["s32", "i32", "p2", "p3", "p5", "p6"];
 
 pub struct Graph<'a> {
     pub classes: Classes,

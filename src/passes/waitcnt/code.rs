@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::marks::Channel;
 use super::model::Model;
 use super::operation::{Operation, Role};
 use super::span::Span;
 use crate::gpu::{Encoding, OpcodeInfo, Traits, Wait, WaitOpcode};
-use crate::passes::Unsupported;
+use crate::passes::{Change, Unsupported};
 use crate::syntax::mir::{
     Block, Bundling, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand,
 };
@@ -32,6 +33,10 @@ pub enum Node<'a> {
     /// Emits no code, so the waits on both sides of it are neighbours.
     Meta(Operation<'a>),
     Wait(WaitNode<'a>),
+    /// A wait for so many asynchronous copies.
+    CopyWait(Channel, u8, Origin<'a>),
+    /// Waits for the copies before all but so many marks, and emits no code itself.
+    AwaitMarks(usize, &'a Instr),
     /// A fence's request to wait for direct loads to LDS. Prints nothing.
     DirectLoadsDone,
     /// What a soft wait asked for before it was relaxed. Prints nothing.
@@ -55,7 +60,10 @@ impl<'a> Node<'a> {
     pub fn location(&self) -> Option<Option<&'a Instr>> {
         match self {
             Node::Meta(meta) => (!meta.instr.is_debug()).then_some(Some(meta.instr)),
-            Node::Wait(WaitNode { origin, .. }) | Node::Work(Work { origin, .. }) => match origin {
+            Node::AwaitMarks(_, instr) => Some(Some(instr)),
+            Node::CopyWait(.., origin)
+            | Node::Wait(WaitNode { origin, .. })
+            | Node::Work(Work { origin, .. }) => match origin {
                 Origin::Input(instr) => Some(Some(instr)),
                 Origin::New(location) => Some(*location),
             },
@@ -194,7 +202,7 @@ fn read_block<'a>(
             Bundling::Member => member_traits |= operation.traits - Traits::META,
             _ => operation.traits |= std::mem::take(&mut member_traits),
         }
-        nodes.push(node(operation, model));
+        nodes.push(copy_node(instr, model)?.unwrap_or_else(|| node(operation, model)));
     }
     nodes.reverse();
     Ok(nodes)
@@ -217,7 +225,7 @@ fn operation<'a>(
         .or_insert_with(look_up)
     else {
         return Err(Unsupported(format!(
-            "LLVM 22 has no opcode {}",
+            "the opcode {} is not known",
             instr.opcode
         )));
     };
@@ -228,13 +236,12 @@ fn operation<'a>(
         }
         footprint |= Span::of(operand).map_or(0, Span::buckets);
     }
-    let unread = || Unsupported(format!("an operand of `{instr}` is not understood"));
     if WaitOpcode::from_mir_name(instr.opcode).is_some() && instr.as_wait().is_none() {
-        return Err(unread());
+        return Err(unread(instr));
     }
     if instr.is_inline_asm() {
         let flags = instr.operands.get(1).and_then(Operand::imm);
-        let bits = flags.ok_or_else(unread)?;
+        let bits = flags.ok_or_else(|| unread(instr))?;
         info.traits.extend(
             ASM_MEMORY_BITS
                 .iter()
@@ -257,6 +264,26 @@ fn operation<'a>(
     })
 }
 
+/// The node for an instruction that waits for asynchronous copies, if this version reads it as one.
+fn copy_node<'a>(instr: &'a Instr, model: &Model) -> Result<Option<Node<'a>>, Unsupported> {
+    let channel = Channel::ALL
+        .into_iter()
+        .find(|channel| channel.wait_opcode() == instr.opcode);
+    if channel.is_none() && instr.opcode != "WAIT_ASYNCMARK" || !model.has(Change::AsyncMarks) {
+        return Ok(None);
+    }
+    let count = instr.immediates().next().ok_or_else(|| unread(instr))? as u16;
+    Ok(Some(match (channel, u8::try_from(count)) {
+        (None, _) => Node::AwaitMarks(count.into(), instr),
+        (Some(channel), Ok(count)) => Node::CopyWait(channel, count, Origin::Input(instr)),
+        (Some(_), Err(_)) => return Err(unread(instr)),
+    }))
+}
+
+fn unread(instr: &Instr) -> Unsupported {
+    Unsupported(format!("an operand of `{instr}` is not understood"))
+}
+
 fn node<'a>(operation: Operation<'a>, model: &Model) -> Node<'a> {
     let (instr, origin) = (operation.instr, Origin::Input(operation.instr));
     let is_ours = |(opcode, _): &(WaitOpcode, i64)| match opcode {
@@ -277,7 +304,7 @@ fn node<'a>(operation: Operation<'a>, model: &Model) -> Node<'a> {
         })
     } else if instr.opcode == "S_WAITCNT_lds_direct" {
         Node::DirectLoadsDone
-    } else if operation.traits.contains(Traits::META) {
+    } else if operation.traits.contains(Traits::META) && operation.role != Role::AsyncMark {
         Node::Meta(operation)
     } else {
         let own_wait = operation
@@ -309,7 +336,19 @@ fn write_node(node: &Node, model: &Model) -> Option<Instr> {
     };
     Some(match *node {
         Node::DirectLoadsDone | Node::Obligation(_) => return None,
-        Node::Meta(meta) => meta.instr.clone(),
+        Node::Meta(Operation { instr, .. }) | Node::AwaitMarks(_, instr) => instr.clone(),
+        Node::CopyWait(_, count, Origin::Input(instr)) => {
+            with_last_immediate(instr, Some(count.into()))
+        }
+        Node::CopyWait(channel, count, Origin::New(location)) => {
+            let counter = |flags| special(channel.register(), flags | RegFlags::IMPLICIT);
+            let operands = [
+                Operand::Imm(count.into()),
+                counter(RegFlags::DEF),
+                counter(RegFlags::empty()),
+            ];
+            located(Instr::new(channel.wait_opcode(), operands), location)
+        }
         Node::Work(Work {
             operation,
             origin: Origin::New(location),

@@ -183,6 +183,13 @@ fn await_operand(
     else {
         return;
     };
+    let own_span = span;
+    let touches_both_halves = model.halves_interfere && operation.is(Encoding::VALU);
+    let span = if touches_both_halves {
+        span.whole_registers()
+    } else {
+        span
+    };
     let writes = operand.is_def();
     if let Some(age) = pending
         .scc_namesake()
@@ -221,7 +228,7 @@ fn await_operand(
         [Load, Sample, Bvh]
             .into_iter()
             .for_each(|counter| await_on(counter, span));
-        pending.forget_load_classes(span);
+        pending.forget_load_classes(own_span);
     }
 }
 

@@ -6,12 +6,16 @@ use super::model::Model;
 use super::operation::Role;
 use crate::finding::Quirk;
 use crate::gpu::Counter::{Bvh, Exp, Sample};
-use crate::gpu::{Encoding, Feature, OpcodeInfo, RegFile, Register, Traits};
-use crate::syntax::mir::{Bundling, Function, Instr, InstrId, Operand, RegFlags};
+use crate::gpu::{Encoding, Feature, OpcodeInfo, RegFile, RegRange, Register, Traits};
+use crate::passes::Change;
+use crate::syntax::mir::{Bundling, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand};
 
 const DEALLOC_VGPRS_MESSAGE: i64 = 3;
 /// `hwreg(HW_REG_SCHED_MODE, 0, 2)`
 const SCHEDULING_MODE_FIELD: i64 = 26 | 1 << 11;
+/// `hwreg(HW_REG_WAVE_MODE, 25, 1)`
+const REPLAY_MODE_FIELD: i64 = 1 | 25 << 6;
+const SCOPE_SE: i64 = 1 << 3;
 const EXPERT_MODE: i64 = 2;
 const IMPLICIT_DEF: RegFlags = RegFlags::IMPLICIT.union(RegFlags::DEF);
 
@@ -30,7 +34,10 @@ pub fn drain_on_entry(code: &mut Code, model: &Model) {
     gap::spell(wait, None, model, &mut waits);
     let start = entry
         .iter()
-        .take_while(|node| matches!(node, Node::Meta(_)))
+        .take_while(|node| match node {
+            Node::Work(work) => work.operation.role == Role::AsyncMark,
+            node => matches!(node, Node::Meta(_) | Node::AwaitMarks(..)),
+        })
         .count();
     entry.splice(start..start, waits);
 }
@@ -87,15 +94,7 @@ pub fn switch_expert_mode(function: &mut Function, model: &Model) {
     if !model.is_expert {
         return;
     }
-    let switch = |mode| {
-        let operands = [
-            Operand::Imm(mode),
-            Operand::Imm(SCHEDULING_MODE_FIELD),
-            special("mode", IMPLICIT_DEF),
-            special("mode", RegFlags::IMPLICIT),
-        ];
-        Instr::new("S_SETREG_IMM32_B32", operands)
-    };
+    let switch = |mode| set_register(SCHEDULING_MODE_FIELD, mode);
     surround(function, |_, instr| {
         let is_call = info(instr, model).traits.contains(Traits::CALL);
         let leaves = is_call || Role::of(instr.opcode) == Role::Return;
@@ -112,6 +111,63 @@ pub fn switch_expert_mode(function: &mut Function, model: &Model) {
             .count();
         entry.instrs.insert(start, switch(EXPERT_MODE));
     }
+}
+
+/// What must open a kernel or a shader on gfx1250, before anything else.
+pub fn open_entry_point(function: &mut Function, model: &Model) {
+    if !model.is_entry_point || !model.has_xcnt {
+        return;
+    }
+    let exec = || special("exec", RegFlags::IMPLICIT);
+    let nop = || Instr::new("V_NOP_e32", [exec()]);
+    let mut opening = Vec::new();
+    if model.has(Change::EntryReplayMode) && !model.facts.subtarget.gpu.name.ends_with("generic") {
+        opening.push(set_register(REPLAY_MODE_FIELD, 1));
+    }
+    if model.has(Change::EntryWriteBack) {
+        opening.extend([Instr::new("GLOBAL_WB", [Operand::Imm(0), exec()]), nop()]);
+    }
+    if model.has(Change::EntryPrefetch) {
+        let register = |file, first, len, flags| {
+            let range = RegRange {
+                file,
+                first,
+                len,
+                half: None,
+            };
+            Operand::Reg(RegOperand::new(
+                Reg::Physical(Register::Range(range)),
+                flags,
+            ))
+        };
+        let base = |flags| register(RegFile::Sgpr, 64, 2, flags);
+        let offset = register(RegFile::Vgpr, 0, 1, RegFlags::UNDEF);
+        let prefetch = [
+            base(RegFlags::empty()),
+            offset,
+            Operand::Imm(0),
+            Operand::Imm(SCOPE_SE),
+            exec(),
+        ];
+        opening.extend([
+            Instr::new("S_MOV_B64", [base(RegFlags::DEF), Operand::Imm(0)]),
+            nop(),
+            Instr::new("GLOBAL_PREFETCH_B8_SADDR", prefetch),
+        ]);
+    }
+    if let Some(entry) = function.blocks.first_mut() {
+        entry.instrs.splice(..0, opening);
+    }
+}
+
+fn set_register(field: i64, value: i64) -> Instr {
+    let operands = [
+        Operand::Imm(value),
+        Operand::Imm(field),
+        special("mode", IMPLICIT_DEF),
+        special("mode", RegFlags::IMPLICIT),
+    ];
+    Instr::new("S_SETREG_IMM32_B32", operands)
 }
 
 /// The source may send the message that frees the VGPRs itself.

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::code::{Node, Origin, WaitNode};
+use super::marks::{Channel, ChannelWait};
 use super::model::Model;
 use super::pending::Pending;
 use super::span::Span;
@@ -77,12 +78,43 @@ pub fn spell<'a>(
     }
 }
 
+/// Makes the gap `nodes[start..]` wait for `demand` too, and applies its waits to `pending`.
+/// An interpolation that follows it carries the part on expcnt in `own_wait`.
+pub fn close<'a>(
+    (nodes, start): (&mut Vec<Node<'a>>, usize),
+    demand: Wait,
+    (location, own_wait): (Option<&'a Instr>, Option<&mut u8>),
+    pending: &mut Pending,
+    model: &Model,
+) {
+    let mut for_copies = ChannelWait::default();
+    let mut wait = fold(nodes, start, demand, &mut for_copies, pending, model);
+    if let Some(own) = own_wait {
+        *own = wait[Exp].take().map_or(*own, |needed| needed.min(*own));
+        pending.complete_one(Exp, *own);
+    }
+    let mut dependencies = Wait::NONE;
+    for counter in [VaVdst, VmVsrc] {
+        dependencies[counter] = wait[counter].take();
+    }
+    spell(wait, location, model, nodes);
+    for (channel, count) in Channel::ALL.into_iter().zip(for_copies) {
+        if let Some(count) = count {
+            nodes.push(Node::CopyWait(channel, count, Origin::New(location)));
+            pending.marks.complete(channel, count);
+        }
+    }
+    spell(dependencies, location, model, nodes);
+    pending.complete(wait.and(dependencies));
+}
+
 /// Rewrites the waits of `nodes[start..]` so that they also do what they can of `demand`, applies
 /// them to `pending`, and returns what still needs new instructions.
-pub fn fold<'a>(
+fn fold<'a>(
     nodes: &mut Vec<Node<'a>>,
     start: usize,
-    demand: Wait,
+    mut demand: Wait,
+    for_copies: &mut ChannelWait,
     pending: &mut Pending,
     model: &Model,
 ) -> Wait {
@@ -93,7 +125,22 @@ pub fn fold<'a>(
         return demand;
     }
     let mut gap: SmallVec<[Option<Node<'a>>; 8]> = nodes.drain(start..).map(Some).collect();
+    for node in gap.iter().flatten() {
+        if let Node::AwaitMarks(kept, _) = node {
+            let needed = pending.await_marks(*kept, model, &mut demand);
+            *for_copies =
+                [0, 1].map(|index| for_copies[index].into_iter().chain(needed[index]).min());
+        }
+    }
     let (mut wait, obligations) = gather(&mut gap, demand, pending, model);
+    for channel in Channel::ALL {
+        fold_copy_waits(
+            &mut gap,
+            channel,
+            &mut for_copies[channel as usize],
+            pending,
+        );
+    }
     // What a new paired wait would carry is kept from the single ones.
     let mut paired = Wait::NONE;
     for &(opcode, counters) in spelling(model) {
@@ -115,6 +162,33 @@ pub fn fold<'a>(
     }
     nodes.extend(gap.into_iter().flatten().chain(obligations));
     wait.and(paired)
+}
+
+/// Leaves the first wait on `channel` to do the work of the others, and of `needed`.
+fn fold_copy_waits(
+    gap: &mut [Option<Node>],
+    channel: Channel,
+    needed: &mut Option<u8>,
+    pending: &mut Pending,
+) {
+    let count_of = |slot: &Option<Node>| match slot {
+        Some(Node::CopyWait(own, count, _)) if *own == channel => Some(*count),
+        _ => None,
+    };
+    let Some(standing) = gap.iter().filter_map(count_of).min() else {
+        return;
+    };
+    let least = needed
+        .take()
+        .map_or(standing, |needed| needed.min(standing));
+    pending.marks.complete(channel, least);
+    let mut slots = gap.iter_mut().filter(|slot| count_of(slot).is_some());
+    if let Some(Some(Node::CopyWait(_, count, _))) = slots.next() {
+        *count = least;
+    }
+    for duplicate in slots {
+        *duplicate = None;
+    }
 }
 
 /// The whole wait for this gap, and the nodes that keep soft requests for the next visit. Drops

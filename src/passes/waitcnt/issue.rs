@@ -1,13 +1,16 @@
 //! What an instruction puts in flight, and what it has a claim on until it is done.
 
+use super::marks::Channel;
 use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
 use super::operation::{Operation, Role, address_space, is_direct, spans};
 use super::pending::{LoadClasses, Pending};
 use super::span::Span;
+use super::xcnt;
 use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::{Encoding, Traits};
+use crate::passes::Change;
 
 pub struct Issue<'s, 'a> {
     pub operation: Operation<'a>,
@@ -22,7 +25,13 @@ impl Issue<'_, '_> {
         if model.is_expert {
             self.expert_dependencies();
         }
+        if let Some(channel) = Channel::of(&operation)
+            && model.counts_copies
+        {
+            self.pending.marks.start(channel);
+        }
         match operation.role {
+            Role::AsyncMark => self.pending.marks.mark(model.quirks),
             Role::GlobalInvalidate => self.returning(Load, Kinds::INVALIDATE),
             Role::GlobalWriteBack => self.returning(Store, Kinds::STORE),
             Role::BufferWriteBack if !model.quirks.has(Quirk::UncountedWriteBack) => {
@@ -57,6 +66,12 @@ impl Issue<'_, '_> {
             }
             _ => {}
         }
+        if model.has_xcnt
+            && model.has(Change::ImplicitXcntDrains)
+            && xcnt::is_drained_by(&operation)
+        {
+            self.pending.complete_one(X, 0);
+        }
     }
 
     fn start(&mut self, counter: Counter, kinds: Kinds, claims: impl IntoIterator<Item = Span>) {
@@ -69,7 +84,11 @@ impl Issue<'_, '_> {
     fn returning(&mut self, counter: Counter, kinds: Kinds) {
         let operation = self.operation;
         self.start(counter, kinds, spans(operation.results(), self.model));
-        if operation.stores() && (operation.is(Encoding::DS) || operation.loads_to_lds()) {
+        if operation.is_async_load(self.model) {
+            if counter == Load {
+                self.pending.note_async_load();
+            }
+        } else if operation.stores() && (operation.is(Encoding::DS) || operation.loads_to_lds()) {
             self.memory
                 .claim_lds_write(&operation, counter, self.pending);
         }
@@ -159,11 +178,9 @@ impl Issue<'_, '_> {
 
     fn may_reach_lds(&self) -> bool {
         let operation = &self.operation;
-        operation.is(Encoding::LGKM_CNT)
+        operation.is_flat_to_lds()
             && !self.model.splits_work_groups
             && (!is_direct(operation.encoding) || self.model.quirks.has(Quirk::DirectLoadOnLgkmcnt))
-            && operation
-                .may_access(|space| space == address_space::LDS || space == address_space::FLAT)
     }
 
     fn vector_counter(&self) -> (Counter, Kinds) {
@@ -237,6 +254,10 @@ impl Issue<'_, '_> {
             let reads = sources
                 .map(Span::as_alu_read)
                 .filter(|_| !model.quirks.has(Quirk::ExpertValuRead));
+            let opcode = operation.instr.opcode;
+            if opcode.starts_with("V_WMMA_SCALE") && model.has(Change::ScaledMatrixCountsTwice) {
+                self.start(VaVdst, self.alu_kind(), []);
+            }
             return self.start(
                 VaVdst,
                 self.alu_kind(),
@@ -252,16 +273,7 @@ impl Issue<'_, '_> {
             .into_iter()
             .find(|(encoding, _)| operation.is(*encoding))
         {
-            let is_async = operation.is(Encoding::ASYNC_CNT);
-            self.start(
-                VmVsrc,
-                if is_async {
-                    kind | Kinds::ASYNC_SOURCES
-                } else {
-                    kind
-                },
-                sources,
-            );
+            self.start(VmVsrc, kind, sources);
         }
     }
 

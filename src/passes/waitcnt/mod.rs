@@ -14,6 +14,7 @@ mod demand;
 mod finish;
 mod gap;
 mod issue;
+mod marks;
 mod memory;
 mod model;
 mod operation;
@@ -21,8 +22,9 @@ mod pending;
 mod preheader;
 mod span;
 mod sweep;
+mod xcnt;
 
-use super::Unsupported;
+use super::{Change, Unsupported};
 use crate::finding::Quirks;
 use crate::gpu::Encoding;
 use crate::syntax::mir::{Function, Snapshot};
@@ -34,7 +36,12 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
     let cfg = cfg::Cfg::new(input.function.successor_indices());
     let memory = memory::MemoryOrder::new(&model, &cfg, &input.function);
     let mut code = Code::read(&input.function, &model)?;
-    if !model.is_entry_point {
+    if model.has_xcnt && model.has(Change::OneXcntWaitPerRun) {
+        for block in &mut code.blocks {
+            xcnt::drop_repeated_waits(block);
+        }
+    }
+    if model.has_caller {
         finish::drain_on_entry(&mut code, &model);
     }
     sweep::place_waits(&mut code, &cfg, memory, &model);
@@ -42,6 +49,7 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
     let mut function = code.write(&input.function, &model);
     finish::write_back_scalar_cache(&mut function, &model);
     finish::switch_expert_mode(&mut function, &model);
+    finish::open_entry_point(&mut function, &model);
     finish::pad_own_releases(&mut function, &model);
     finish::release_vgprs(&mut function, &model, &releases);
     Ok(function)
@@ -56,6 +64,7 @@ pub fn blind_spot(input: &Snapshot) -> Option<&'static str> {
             .get(instr.opcode)
             .map_or(Encoding::empty(), |info| info.encoding);
         operation::is_direct(encoding)
+            && !encoding.contains(Encoding::ASYNC_CNT)
             && instr
                 .memory
                 .iter()

@@ -2,10 +2,10 @@
 
 use bitflags::bitflags;
 
-use crate::finding::Quirks;
+use crate::finding::{Quirk, Quirks};
 use crate::gpu::Counter::{self, *};
 use crate::gpu::{Feature, Generation, Wait};
-use crate::passes::Unsupported;
+use crate::passes::{Change, Unsupported};
 use crate::syntax::mir::{Facts, Snapshot};
 
 bitflags! {
@@ -38,10 +38,8 @@ bitflags! {
         const LDS_SOURCES = 1 << 23;
         const FLAT_SOURCES = 1 << 24;
         const BUFFER_SOURCES = 1 << 25;
-        /// Marks a source read that no memory counter stands behind; never alone.
-        const ASYNC_SOURCES = 1 << 26;
         /// Marks a generic flat access, on a GPU where it finishes out of order; never alone.
-        const UNORDERED_FLAT = 1 << 27;
+        const UNORDERED_FLAT = 1 << 26;
 
         const ANY_STORE = Self::STORE.bits() | Self::SCRATCH_STORE.bits();
         const READS_EXEC_LATE = Self::EXPORT_COLOUR.bits() | Self::EXPORT_POSITION.bits()
@@ -49,7 +47,7 @@ bitflags! {
         /// Not in order even among themselves.
         const UNORDERED = Self::SCALAR.bits() | Self::SCALAR_ADDRESS.bits() | Self::UNORDERED_FLAT.bits();
         /// In order with whatever shares their counter.
-        const TRANSPARENT = Self::INVALIDATE.bits() | Self::ASYNC_SOURCES.bits();
+        const TRANSPARENT = Self::INVALIDATE.bits();
     }
 }
 
@@ -107,6 +105,10 @@ pub struct Model<'a> {
     pub is_precise: bool,
     pub is_expert: bool,
     pub is_entry_point: bool,
+    /// It must drain what its caller left in flight.
+    pub has_caller: bool,
+    /// Asynchronous copies are counted.
+    pub counts_copies: bool,
     pub has_dynamic_vgprs: bool,
     /// At `-O0`, soft waits stay as they are.
     pub optimises: bool,
@@ -146,6 +148,10 @@ impl<'a> Model<'a> {
         let block_size = function
             .property("dynamicVGPRBlockSize")
             .or(attributes.value("amdgpu-dynamic-vgpr-block-size"));
+        let is_entry_point = function
+            .property("isEntryFunction")
+            .map_or(facts.is_entry_point(), |value| value == "true");
+        let is_naked = Change::NakedEntry.is_in(facts) && attributes.has_keyword("naked");
         Ok(Model {
             facts,
             quirks,
@@ -162,9 +168,11 @@ impl<'a> Model<'a> {
             has_flat_scratch: attributes.value("amdgpu-no-flat-scratch-init").is_none(),
             is_precise: has(Feature::PreciseMemory),
             is_expert,
-            is_entry_point: function
-                .property("isEntryFunction")
-                .map_or(facts.is_entry_point(), |value| value == "true"),
+            is_entry_point,
+            has_caller: !is_entry_point && !is_naked,
+            // What implies vm_vsrc hangs on the copies in flight.
+            counts_copies: Change::AsyncMarks.is_in(facts)
+                || is_expert && !quirks.has(Quirk::ExpertImpliedSourceWait),
             has_dynamic_vgprs: block_size.is_some_and(|size| size != "0"),
             optimises: options.opt_level > 0 && !attributes.has_keyword("optnone"),
             forces_all_to_zero: options.switch("amdgpu-waitcnt-forcezero") == Some(true),
@@ -172,6 +180,10 @@ impl<'a> Model<'a> {
             drain: Wait::drain(drained.iter().copied()),
             limits: Counter::ALL.map(|counter| counter.max(generation).unwrap_or(0)),
         })
+    }
+
+    pub fn has(&self, change: Change) -> bool {
+        change.is_in(self.facts)
     }
 
     /// The counter's all-ones value; 0 if the GPU lacks it.

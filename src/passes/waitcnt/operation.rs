@@ -7,6 +7,7 @@ use super::pending::LoadClasses;
 use super::span::Span;
 use crate::finding::Quirk;
 use crate::gpu::{Encoding, Traits};
+use crate::passes::Change;
 use crate::syntax::mir::{Instr, RegOperand};
 
 pub mod address_space {
@@ -38,6 +39,8 @@ pub enum Role {
     BufferWriteBack,
     GlobalInvalidate,
     GlobalWriteBack,
+    /// Notes the asynchronous copies so far.
+    AsyncMark,
 }
 
 impl Role {
@@ -52,6 +55,7 @@ impl Role {
                 Role::Message
             }
             "SI_EARLY_TERMINATE_SCC0" => Role::EarlyExit,
+            "ASYNCMARK" => Role::AsyncMark,
             "S_BARRIER" => Role::Barrier,
             "S_BARRIER_WAIT" => Role::BarrierWait,
             "S_BARRIER_SIGNAL_ISFIRST_IMM" | "S_BARRIER_SIGNAL_ISFIRST_M0" | "S_BARRIER_LEAVE" => {
@@ -102,8 +106,8 @@ impl<'a> Operation<'a> {
     }
 
     pub fn is_alu(&self, model: &Model) -> bool {
-        self.is(Encoding::VALU)
-            && (!is_direct(self.encoding) || model.quirks.has(Quirk::ExpertDirectLoadAsValu))
+        let is_copy = is_direct(self.encoding) || self.is(Encoding::TENSOR_CNT);
+        self.is(Encoding::VALU) && (!is_copy || model.quirks.has(Quirk::ExpertDirectLoadAsValu))
     }
 
     /// Puts nothing in flight outside expert mode, and waits only for its own registers.
@@ -122,6 +126,21 @@ impl<'a> Operation<'a> {
 
     pub fn loads_to_lds(&self) -> bool {
         is_direct(self.encoding) && !self.instr.opcode.contains("_STORE_")
+    }
+
+    /// A direct load that only a mark waits for.
+    pub fn is_async_load(&self, model: &Model) -> bool {
+        let has_flag = || self.instr.immediates().next_back() == Some(1);
+        self.loads_to_lds()
+            && model.has(Change::AsyncOperand)
+            && (self.is(Encoding::ASYNC_CNT) || has_flag())
+    }
+
+    /// A FLAT access that may count on lgkmcnt.
+    pub fn is_flat_to_lds(&self) -> bool {
+        self.is(Encoding::FLAT)
+            && self.is(Encoding::LGKM_CNT)
+            && self.may_access(|space| space == address_space::LDS || space == address_space::FLAT)
     }
 
     pub fn is_cache_control(&self) -> bool {
@@ -196,7 +215,7 @@ impl<'a> Operation<'a> {
 /// The units that an operand occupies while an operation is in flight.
 pub fn span_of(operand: &RegOperand, model: &Model) -> Option<Span> {
     Span::of(operand).map(|span| {
-        if model.halves_interfere {
+        if model.halves_interfere && !model.has(Change::SeparateHalves) {
             span.whole_registers()
         } else {
             span

@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use bitflags::bitflags;
 
+use super::marks::{Channel, ChannelWait, Marks};
 use super::model::{Kinds, Model};
 use super::span::Span;
 use crate::finding::Quirk;
@@ -24,6 +25,11 @@ pub struct Queue {
 }
 
 impl Queue {
+    /// The number of the youngest operation.
+    pub fn issued(&self) -> u32 {
+        self.issued
+    }
+
     pub fn depth(&self) -> u32 {
         self.issued - self.finished
     }
@@ -60,7 +66,7 @@ impl Queue {
     }
 
     /// `None` unless the operation with this number is in flight.
-    fn age_of(&self, number: u32) -> Option<u32> {
+    pub fn age_of(&self, number: u32) -> Option<u32> {
         self.issued
             .checked_sub(number)
             .filter(|_| number > self.finished)
@@ -91,7 +97,7 @@ impl Queue {
     }
 
     /// Lines the two up by their youngest operations. Says whether a wait could now be tighter.
-    fn join(&mut self, other: &Queue) -> bool {
+    pub fn join(&mut self, other: &Queue) -> bool {
         let growth = other.depth().saturating_sub(self.depth());
         self.issued += growth;
         self.claims
@@ -142,6 +148,7 @@ pub struct Pending<'a> {
     scc_write: u32,
     /// One write to LDS for each set of alias metadata; the index is that of `Span::lds_group`.
     pub lds_groups: Vec<&'a Instr>,
+    pub marks: Marks,
 }
 
 impl Index<Counter> for Pending<'_> {
@@ -160,6 +167,23 @@ impl IndexMut<Counter> for Pending<'_> {
 impl<'a> Pending<'a> {
     pub fn is_idle(&self) -> bool {
         self.queues.iter().all(|queue| queue.kinds.is_empty())
+            && !Channel::ALL
+                .iter()
+                .any(|channel| self.marks.is_busy(*channel))
+    }
+
+    pub fn note_async_load(&mut self) {
+        self.marks.note_load(&self.queues[Load as usize]);
+    }
+
+    /// Tightens `wait` so that the copies before all but the last `kept` marks are done, and
+    /// returns what that takes on their own counters.
+    pub fn await_marks(&mut self, kept: usize, model: &Model, wait: &mut Wait) -> ChannelWait {
+        let (on_channels, age) = self.marks.retire(kept, &self.queues[Load as usize]);
+        if let Some(age) = age {
+            self.await_age(Load, age, model, wait);
+        }
+        on_channels
     }
 
     /// The `Span::buckets` of the registers whose use could need a wait, or change this state.
@@ -331,17 +355,16 @@ impl<'a> Pending<'a> {
         if model.quirks.has(Quirk::ExpertImpliedSourceWait) {
             return MEMORY.into_iter().any(is_as_tight);
         }
-        let mut busy = MEMORY
-            .into_iter()
-            .filter(|counter| self[*counter].depth() > 0);
-        let is_settled = match busy.clone().count() {
-            0 => MEMORY.into_iter().any(is_as_tight),
-            1 => busy.all(|counter| {
-                is_as_tight(counter) && (wait[counter] == Some(0) || self[counter].is_ordered())
-            }),
-            _ => busy.all(|counter| wait[counter] == Some(0)),
+        // That says nothing of an access on another counter.
+        let settles_all = |counter: Counter| {
+            let is_alone = MEMORY
+                .into_iter()
+                .all(|other| other == counter || self[other].kinds.is_empty());
+            is_alone
+                && is_as_tight(counter)
+                && (wait[counter] == Some(0) || self[counter].is_ordered())
         };
-        is_settled && !self[VmVsrc].kinds.contains(Kinds::ASYNC_SOURCES)
+        MEMORY.into_iter().any(settles_all) && !self.marks.is_busy(Channel::Async)
     }
 
     /// Says whether a wait could now be tighter. Depths count for that only up to `telling_depth`.
@@ -352,11 +375,15 @@ impl<'a> Pending<'a> {
                 self.signal.map(|signal| signal.id) == other.signal.map(|signal| signal.id);
             self.signal = other.signal.filter(|_| is_first || is_same);
         }
+        let marks = [&*self, other].map(|side| side.marks.by_age(&side[Load]));
         let mut is_tighter = false;
         for (own, other) in self.queues.iter_mut().zip(&other.queues) {
             is_tighter |= own.depth() < other.depth().min(telling_depth);
             is_tighter |= own.join(other);
         }
+        is_tighter |= self
+            .marks
+            .join(&other.marks, marks, &self.queues[Load as usize]);
         self.scc_write = self[Km]
             .age(Span::SCC)
             .map_or(0, |age| self[Km].issued - age);

@@ -10,6 +10,7 @@ use super::pending::Pending;
 use super::span::Span;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::Encoding;
+use crate::passes::Change;
 use crate::syntax::mir::Bundling;
 
 const VECTOR_LOADS: [Counter; 3] = [Load, Sample, Bvh];
@@ -67,9 +68,18 @@ impl Surveys {
         // Reading ahead for the next trip does not count.
         let uses_own_read =
             |unit: &Unit| unit.first_lds_read.is_some() && unit.first_lds_read < unit.last_use;
+        let looks_ahead = model.has(Change::FlushBeforeReadAhead);
+        let stores_to_lds = if looks_ahead {
+            survey.stores_to_lds
+        } else {
+            survey.stores_to_lds_unfenced
+        };
+        let is_one_block = cfg.loop_members(header).is_empty();
+        let reads_ahead = !survey.units.iter().any(uses_own_read)
+            || looks_ahead && is_one_block && leaves_last_read(&blocks[header]);
         let flushes_lds = model.traits.split_counters
-            && !survey.stores_to_lds
-            && !survey.units.iter().any(uses_own_read)
+            && !stores_to_lds
+            && reads_ahead
             && used().any(|(index, _)| !is_loading(index) && is_pending(Ds, index));
         VECTOR_LOADS
             .into_iter()
@@ -104,6 +114,25 @@ impl Surveys {
     }
 }
 
+/// Whether the block reads LDS, and nothing after its last read touches the result.
+fn leaves_last_read(block: &[Node]) -> bool {
+    let operations: Vec<_> = block.iter().filter_map(outermost).collect();
+    let reads_lds = |operation: &Operation| {
+        operation.is(Encoding::DS) && operation.loads() && !operation.stores()
+    };
+    let Some(last) = operations.iter().rposition(reads_lds) else {
+        return false;
+    };
+    let results = operations[last].instr.defs().filter_map(Span::of);
+    let results: Vec<_> = results.filter(|span| span.is_vector()).collect();
+    let later = operations[last + 1..]
+        .iter()
+        .flat_map(|operation| operation.instr.regs());
+    !later
+        .filter_map(Span::of)
+        .any(|span| results.iter().any(|result| result.overlaps(span)))
+}
+
 /// LLVM's survey does not look inside bundles.
 fn outermost<'a>(node: &Node<'a>) -> Option<Operation<'a>> {
     let operation = match node {
@@ -120,6 +149,8 @@ struct Survey {
     loads: bool,
     stores: bool,
     stores_to_lds: bool,
+    /// With no barrier after it in its block.
+    stores_to_lds_unfenced: bool,
     /// By VGPR unit.
     units: Vec<Unit>,
 }
@@ -151,6 +182,7 @@ impl Survey {
         self.loads |= inner.loads;
         self.stores |= inner.stores;
         self.stores_to_lds |= inner.stores_to_lds;
+        self.stores_to_lds_unfenced |= inner.stores_to_lds_unfenced;
         self.units_to(inner.units.len())
             .iter_mut()
             .zip(&inner.units)
@@ -160,11 +192,13 @@ impl Survey {
     fn add_block(&mut self, rank: u32, block: &[Node]) {
         let mut has_unfenced_lds_store = false;
         for (position, operation) in (0..).zip(block.iter().filter_map(outermost)) {
-            has_unfenced_lds_store |= operation.is(Encoding::DS) && operation.stores();
+            let stores_to_lds = operation.is(Encoding::DS) && operation.stores();
+            self.stores_to_lds |= stores_to_lds;
+            has_unfenced_lds_store |= stores_to_lds;
             has_unfenced_lds_store &= operation.role != Role::Barrier;
             self.add(&operation, (rank, position));
         }
-        self.stores_to_lds |= has_unfenced_lds_store;
+        self.stores_to_lds_unfenced |= has_unfenced_lds_store;
     }
 
     fn add(&mut self, operation: &Operation, now: Moment) {

@@ -10,7 +10,7 @@ use super::model::{Kinds, Model};
 use super::operation::{Operation, Role};
 use super::pending::Pending;
 use super::span::Span;
-use super::{demand, gap, preheader};
+use super::{demand, gap, preheader, xcnt};
 use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::{Encoding, Traits, Wait};
@@ -23,7 +23,7 @@ pub fn place_waits<'a>(
     model: &'a Model<'a>,
 ) {
     let mut incoming: Vec<Option<Pending>> = vec![None; code.blocks.len()];
-    if let Some(entry) = incoming.first_mut().filter(|_| !model.is_entry_point) {
+    if let Some(entry) = incoming.first_mut().filter(|_| model.has_caller) {
         entry
             .insert(Pending::default())
             .assume_unknown_stores(model);
@@ -100,6 +100,7 @@ impl<'a> Sweep<'_, 'a> {
             if gap_start == nodes.len()
                 && watched.is_some_and(|watched| operation.footprint & watched == 0)
                 && operation.is_arithmetic()
+                && !(model.has_xcnt && xcnt::is_drained_by(&operation))
             {
                 nodes.push(*node);
                 gap_start += 1;
@@ -113,13 +114,8 @@ impl<'a> Sweep<'_, 'a> {
             };
             self.decide_release(&mut work, pending);
             let demand = demand::before(&operation, block, flush, pending, &mut self.memory, model);
-            let mut wait = gap::fold(&mut nodes, gap_start, demand, pending, model);
-            if let Some(own) = &mut work.own_wait {
-                *own = wait[Exp].take().map_or(*own, |needed| needed.min(*own));
-                pending.complete_one(Exp, *own);
-            }
-            gap::spell(wait, location, model, &mut nodes);
-            pending.complete(wait);
+            let next = (location, work.own_wait.as_mut());
+            gap::close((&mut nodes, gap_start), demand, next, pending, model);
 
             if operation.role == Role::VcczBranch && std::mem::take(&mut vccz_is_stale) {
                 nodes.push(Node::rewrite_of_vcc(operation.instr));
@@ -161,9 +157,7 @@ impl<'a> Sweep<'_, 'a> {
         } else {
             Wait::NONE
         };
-        let wait = gap::fold(&mut nodes, gap_start, flush, pending, model);
-        gap::spell(wait, None, model, &mut nodes);
-        pending.complete(wait);
+        gap::close((&mut nodes, gap_start), flush, (None, None), pending, model);
         self.blocks[block] = nodes;
     }
 
@@ -234,7 +228,12 @@ impl<'a> Sweep<'_, 'a> {
 
     fn ends_next(&self, block: usize, rest: &[Node]) -> bool {
         let mut following = rest.iter().chain(self.blocks[block + 1..].iter().flatten());
-        let next = following.find(|node| !matches!(node, Node::Meta(_) | Node::Obligation(_)));
+        let next = following.find(|node| {
+            !matches!(
+                node,
+                Node::Meta(_) | Node::AwaitMarks(..) | Node::Obligation(_)
+            )
+        });
         matches!(next, Some(Node::Work(work)) if work.operation.instr.opcode == "S_ENDPGM")
     }
 }

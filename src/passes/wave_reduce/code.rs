@@ -1,11 +1,14 @@
 //! Writes instructions as LLVM would print them, implicit operands included.
 
+use super::operation::Type;
 use crate::finding::Quirks;
-use crate::gpu::Subtarget;
-use crate::syntax::mir::{Instr, Operand, Reg, RegFlags, RegOperand, TextKind};
+use crate::gpu::{Feature, Subtarget};
+use crate::passes::Change;
+use crate::syntax::mir::{Facts, Instr, Operand, Reg, RegFlags, RegOperand, TextKind, intern};
 
 pub const SCC: Reg = Reg::special("scc");
 const EXEC: Reg = Reg::special("exec");
+const VCC: Reg = Reg::special("vcc");
 const MODE: Reg = Reg::special("mode");
 
 /// How a mask of lanes is held and handled at one wave size.
@@ -17,6 +20,7 @@ pub struct LaneMask {
     pub first: &'static str,
     pub clear_bit: &'static str,
     pub and: &'static str,
+    pub or: &'static str,
     pub differs: &'static str,
 }
 
@@ -28,6 +32,7 @@ const WAVE32: LaneMask = LaneMask {
     first: "S_FF1_I32_B32",
     clear_bit: "S_BITSET0_B32",
     and: "S_AND_B32",
+    or: "S_OR_B32",
     differs: "S_CMP_LG_U32",
 };
 const WAVE64: LaneMask = LaneMask {
@@ -38,10 +43,12 @@ const WAVE64: LaneMask = LaneMask {
     first: "S_FF1_I32_B64",
     clear_bit: "S_BITSET0_B64",
     and: "S_AND_B64",
+    or: "S_OR_B64",
     differs: "S_CMP_LG_U64",
 };
 
 pub struct Code<'a> {
+    facts: &'a Facts,
     pub subtarget: &'a Subtarget,
     pub quirks: Quirks,
     pub mask: &'static LaneMask,
@@ -60,13 +67,15 @@ pub fn read(register: RegOperand) -> Operand {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(subtarget: &'a Subtarget, quirks: Quirks, next_register: u32) -> Self {
+    pub fn new(facts: &'a Facts, quirks: Quirks, next_register: u32) -> Self {
+        let subtarget = &*facts.subtarget;
         let mask = if subtarget.wave_size() == 32 {
             &WAVE32
         } else {
             &WAVE64
         };
         Code {
+            facts,
             subtarget,
             quirks,
             mask,
@@ -74,6 +83,24 @@ impl<'a> Code<'a> {
             next_register,
             location: None,
         }
+    }
+
+    pub fn has(&self, change: Change) -> bool {
+        change.is_in(self.facts)
+    }
+
+    pub fn vector_class(&self, ty: Type) -> &'static str {
+        if !ty.is_wide() {
+            "vgpr_32"
+        } else if self.subtarget.has(Feature::VgprAlign2) {
+            "vreg_64_align2"
+        } else {
+            "vreg_64"
+        }
+    }
+
+    pub fn encoded(&self, name: &str, encoding: &str) -> &'static str {
+        intern(&format!("{name}{encoding}"))
     }
 
     pub fn take_location_of(&mut self, instr: &Instr) {
@@ -186,28 +213,78 @@ impl<'a> Code<'a> {
         );
     }
 
-    /// A VOP3 operation on two floats, with no clamp and no output modifier.
+    pub fn vector_pair(&mut self, words: [RegOperand; 2]) -> RegOperand {
+        let whole = self.register(self.vector_class(Type::Int64));
+        self.join(whole, words);
+        whole
+    }
+
+    /// Copies a scalar to a VGPR, for an instruction whose constant bus is full.
+    pub fn copy_to_vector(&mut self, scalar: RegOperand) -> RegOperand {
+        let opcode = if self.has(Change::ReductionCopies) {
+            "COPY"
+        } else {
+            "V_MOV_B32_e32"
+        };
+        self.define("vgpr_32", opcode, [read(scalar)])
+    }
+
+    /// Sets `result` to a float that is the same in every lane.
+    pub fn read_first_lane(&mut self, result: RegOperand, ty: Type, value: RegOperand) {
+        const READ: &str = "V_READFIRSTLANE_B32";
+        if !ty.is_wide() {
+            return self.assign(result, READ, [read(value)]);
+        }
+        let words = self.split(value, "vgpr_32");
+        let words = words.map(|word| self.define("sreg_32_xm0", READ, [read(word)]));
+        self.join(result, words);
+    }
+
+    /// A VOP3 operation on two floats, each perhaps negated, with no clamp and no output modifier.
     pub fn float(
         &mut self,
         opcode: &'static str,
-        negate_first: bool,
+        negated: [bool; 2],
         [a, b]: [RegOperand; 2],
     ) -> RegOperand {
-        let none = || Operand::Imm(0);
-        self.define(
-            "vgpr_32",
-            opcode,
-            [
-                Operand::Imm(negate_first.into()),
-                read(a),
-                none(),
-                read(b),
-                none(),
-                none(),
-            ],
-        )
+        let ty = if opcode.contains("_F64") {
+            Type::Float64
+        } else {
+            Type::Float32
+        };
+        let renamed = GFX12_NAMES.iter().find(|(old, _)| *old == opcode);
+        let opcode = match renamed {
+            Some((_, new)) if self.subtarget.has(Feature::Gfx12Insts) => new,
+            _ => opcode,
+        };
+        let [sign_a, sign_b] = negated.map(|is_negated| Operand::Imm(is_negated.into()));
+        let operands = [
+            sign_a,
+            read(a),
+            sign_b,
+            read(b),
+            Operand::Imm(0),
+            Operand::Imm(0),
+        ];
+        self.define(self.vector_class(ty), opcode, operands)
+    }
+
+    /// No GPU has an instruction that subtracts doubles.
+    pub fn subtract_floats(&mut self, ty: Type, sources: [RegOperand; 2]) -> RegOperand {
+        if ty.is_wide() {
+            self.float("V_ADD_F64_e64", [false, true], sources)
+        } else {
+            self.float("V_SUB_F32_e64", [false; 2], sources)
+        }
     }
 }
+
+const GFX12_NAMES: [(&str, &str); 4] = [
+    ("V_ADD_F64_e64", "V_ADD_F64_pseudo_e64"),
+    ("V_MUL_F64_e64", "V_MUL_F64_pseudo_e64"),
+    ("V_MIN_F64_e64", "V_MIN_NUM_F64_e64"),
+    ("V_MAX_F64_e64", "V_MAX_NUM_F64_e64"),
+];
 
 /// The class of either word of a 64-bit class.
 pub fn word_class(class: Option<&str>, is_vector: bool) -> &'static str {
@@ -227,12 +304,17 @@ fn implicit_operands(opcode: &str) -> impl Iterator<Item = (Reg, RegFlags)> {
         "S_ADD", "S_SUB", "S_MIN", "S_MAX", "S_AND", "S_OR", "S_XOR", "S_ASHR", "S_BCNT", "S_CMP",
     ]) && !is_any(&["S_ADD_U64", "S_SUB_U64"]);
     let reads_scc = is_any(&["S_ADDC", "S_SUBB", "S_CSELECT", "S_CBRANCH_SCC"]);
-    let reads_exec = is_any(&["V_", "STRICT_WWM"]) && opcode != "V_READLANE_B32";
+    let reads_exec = is_any(&["V_", "DS_", "STRICT_WWM"]) && opcode != "V_READLANE_B32";
     let used = RegFlags::empty();
     [
         (writes_scc, SCC, RegFlags::DEF),
         (reads_scc, SCC, used),
-        (opcode.contains("_F32"), MODE, used),
+        (opcode == "V_ADD_CO_U32_dpp", VCC, RegFlags::DEF),
+        (
+            opcode.contains("_F32") || opcode.contains("_F64"),
+            MODE,
+            used,
+        ),
         (reads_exec, EXEC, used),
     ]
     .into_iter()

@@ -2,135 +2,291 @@
 //!
 //! Inactive lanes take the identity, and the whole wave then scans each row of 16 lanes, so that a
 //! row's last lane has its total. The rows are joined by broadcasts, or from gfx10, which has none,
-//! by `v_permlanex16_b32` and the scalar unit.
+//! through the LDS crossbar. The wave's last lane ends up with the result.
 
 use super::Reduction;
-use super::code::{Code, read};
+use super::code::{Code, read, word_class};
 use super::operation::{Kind, Operation, Type};
-use crate::gpu::{Feature, Subtarget};
+use crate::finding::Quirk;
+use crate::gpu::{Feature, Generation};
 use crate::syntax::mir::{Operand, RegFlags, RegOperand};
 
-const ROW_SHIFT_RIGHT: i64 = 0x110;
-const BROADCAST_LANE_15: i64 = 0x142;
-const BROADCAST_LANE_31: i64 = 0x143;
+const ROW_SHIFTS: [i64; 4] = [0x111, 0x112, 0x114, 0x118];
+const ROW_BROADCASTS: [i64; 2] = [0x142, 0x143];
 const ALL: i64 = 0b1111;
-const ODD_ROWS: i64 = 0b1010;
-const UPPER_ROWS: i64 = 0b1100;
+/// Each lane reads lane 15 of its group of 32.
+const SWIZZLE_LANE_15: i64 = 15 << 5;
+const NONE: Operand = Operand::Imm(0);
 
-/// The vector instruction that combines two lanes. `None` where the reduction must loop instead.
-pub fn step_opcode(operation: &Operation, subtarget: &Subtarget) -> Option<&'static str> {
-    let opcode = match operation.step {
-        "S_MIN_U32" => "V_MIN_U32_e64",
-        "S_MAX_U32" => "V_MAX_U32_e64",
-        "S_MIN_I32" => "V_MIN_I32_e64",
-        "S_MAX_I32" => "V_MAX_I32_e64",
-        "S_AND_B32" => "V_AND_B32_e64",
-        "S_OR_B32" => "V_OR_B32_e64",
-        "S_XOR_B32" => "V_XOR_B32_e64",
-        _ if subtarget.has(Feature::AddNoCarry) => "V_ADD_U32_e64",
-        _ => "V_ADD_CO_U32_e64",
+pub fn expand(code: &mut Code, reduction: &Reduction) {
+    let operation = reduction.operation;
+    let (identity, mut partial) = pad_inactive_lanes(code, reduction);
+    let has_broadcasts = !code.subtarget.has(Feature::Gfx10Insts);
+    for control in ROW_SHIFTS {
+        partial = take_in_neighbour(code, operation, partial, control);
+    }
+    if has_broadcasts {
+        for control in ROW_BROADCASTS {
+            partial = take_in_neighbour(code, operation, partial, control);
+        }
+    } else {
+        partial = join_rows(code, operation, partial);
+    }
+    let total = if operation.kind == Kind::Sub && operation.ty.is_float() {
+        let negated = code.subtract_floats(operation.ty, [identity, partial]);
+        read_lane(code, operation.ty, negated, code.subtarget.wave_size() - 1)
+    } else {
+        let sum = read_lane(code, operation.ty, partial, code.subtarget.wave_size() - 1);
+        if operation.kind == Kind::Sub {
+            negate(code, operation.ty, sum)
+        } else {
+            sum
+        }
     };
-    (operation.ty == Type::Int32 && subtarget.has(Feature::Dpp)).then_some(opcode)
+    // Tells LLVM to run all that feeds it with every lane on.
+    let result = RegOperand {
+        flags: RegFlags::EARLY_CLOBBER,
+        ..reduction.result
+    };
+    code.assign(result, "STRICT_WWM", [read(total)]);
 }
 
-pub fn expand(code: &mut Code, reduction: &Reduction, step: &'static str) {
-    let &Reduction {
-        operation,
-        result,
-        source,
-        ..
-    } = reduction;
-    let zero = || Operand::Imm(0);
-    let identity = Operand::Imm((operation.identity as i32).into());
-    let identity = code.define("vgpr_32", "V_MOV_B32_e32", [identity]);
+/// Returns the identity in vector registers, and the source with that in its inactive lanes.
+fn pad_inactive_lanes(code: &mut Code, reduction: &Reduction) -> (RegOperand, RegOperand) {
+    let (operation, source) = (reduction.operation, reduction.source);
+    let ty = operation.ty;
     let unused_mask = code.define(code.mask.class, "IMPLICIT_DEF", []);
-    let padding = [
-        zero(),
-        read(source),
-        zero(),
-        read(identity),
-        read(unused_mask),
-    ];
-    let mut partial = code.define("vgpr_32", "V_SET_INACTIVE_B32", padding);
-
-    let has_broadcasts = !code.subtarget.has(Feature::Gfx10Insts);
-    let shifts = [1, 2, 4, 8].map(|distance| (ROW_SHIFT_RIGHT + distance, ALL));
-    let broadcasts = [
-        (BROADCAST_LANE_15, ODD_ROWS),
-        (BROADCAST_LANE_31, UPPER_ROWS),
-    ];
-    for (control, rows) in shifts
-        .into_iter()
-        .chain(broadcasts.into_iter().filter(|_| has_broadcasts))
-    {
-        // A lane with no neighbour keeps the first operand.
-        let sources = [read(identity), read(partial)]
-            .into_iter()
-            .chain([control, rows, ALL, 0].map(Operand::Imm));
-        let neighbour = code.define("vgpr_32", "V_MOV_B32_dpp", sources);
-        partial = combine(code, step, [partial, neighbour]);
+    // The rows of a double subtraction are added, and a sum starts from -0.
+    let is_double_sub = ty == Type::Float64 && operation.kind == Kind::Sub;
+    let identity = if is_double_sub {
+        i64::MIN
+    } else {
+        operation.identity
+    };
+    let identity = code.define(
+        ty.scalar_class(),
+        ty.load_opcode(),
+        [Operand::Imm(identity)],
+    );
+    let identity = code.define(code.vector_class(ty), "COPY", [read(identity)]);
+    let pad = |code: &mut Code, active, inactive| {
+        let operands = [NONE, read(active), NONE, read(inactive), read(unused_mask)];
+        code.define("vgpr_32", "V_SET_INACTIVE_B32", operands)
+    };
+    if !ty.is_wide() {
+        return (identity, pad(code, source, identity));
     }
-    if !has_broadcasts {
-        let last_lane = code.define("sreg_32", "S_MOV_B32", [Operand::Imm(-1)]);
-        let sources = [
-            zero(),
-            read(partial),
-            zero(),
-            read(last_lane),
-            zero(),
-            read(last_lane),
-            read(partial),
-            zero(),
-        ];
-        let other_row = code.define("vgpr_32", "V_PERMLANEX16_B32_e64", sources);
-        partial = combine(code, step, [partial, other_row]);
-    }
+    let inactive = code.split(identity, "vgpr_32");
+    let active = code.split(source, word_class(reduction.source_class, true));
+    let words = [0, 1].map(|word| pad(code, active[word], inactive[word]));
+    (identity, code.vector_pair(words))
+}
 
-    let read_lane = |code: &mut Code, lane| {
+/// A lane with no neighbour keeps its own value, or counts it twice, but no such lane is read again.
+fn take_in_neighbour(
+    code: &mut Code,
+    operation: &Operation,
+    own: RegOperand,
+    control: i64,
+) -> RegOperand {
+    let controls = [control, ALL, ALL, 0].map(Operand::Imm);
+    if operation.ty.is_wide() {
+        let operands = [read(own), read(own)].into_iter().chain(controls);
+        let neighbour = code.define(
+            code.vector_class(operation.ty),
+            "V_MOV_B64_DPP_PSEUDO",
+            operands,
+        );
+        return combine(code, operation, [own, neighbour]);
+    }
+    let sources = if operation.ty.is_float() {
+        vec![read(own), NONE, read(own), NONE, read(own)]
+    } else {
+        vec![read(own); 3]
+    };
+    let opcode = code.encoded(word_opcode(code, operation), "_dpp");
+    code.define("vgpr_32", opcode, sources.into_iter().chain(controls))
+}
+
+fn join_rows(code: &mut Code, operation: &Operation, rows: RegOperand) -> RegOperand {
+    let ty = operation.ty;
+    let subtracts = ty == Type::Float32
+        && operation.kind == Kind::Sub
+        && code.quirks.has(Quirk::ReduceSubtractsRows);
+    let join = |code: &mut Code, parts| {
+        if subtracts {
+            code.subtract_floats(ty, parts)
+        } else {
+            combine(code, operation, parts)
+        }
+    };
+    let first_row = by_words(code, ty, rows, |code, word| {
+        let operands = [read(word), Operand::Imm(SWIZZLE_LANE_15), NONE];
+        code.define("vgpr_32", "DS_SWIZZLE_B32", operands)
+    });
+    let halves = join(code, [rows, first_row]);
+    if code.subtarget.wave_size() == 32 {
+        return halves;
+    }
+    let permutes_whole_wave = code.subtarget.generation() >= Generation::Gfx12;
+    let lower_half = if permutes_whole_wave || code.quirks.has(Quirk::ReducePermutesHalves) {
+        let address = address_in_other_half(code);
+        by_words(code, ty, halves, |code, word| {
+            code.define(
+                "vgpr_32",
+                "DS_PERMUTE_B32",
+                [read(address), read(word), NONE],
+            )
+        })
+    } else {
+        let total = read_lane(code, ty, halves, 31);
+        code.define(code.vector_class(ty), "COPY", [read(total)])
+    };
+    join(code, [halves, lower_half])
+}
+
+/// A permute addresses lanes by the byte, and the address wraps around.
+fn address_in_other_half(code: &mut Code) -> RegOperand {
+    let every_lane = || Operand::Imm(-1);
+    let lane = code.define("vgpr_32", "V_MBCNT_LO_U32_B32_e64", [every_lane(), NONE]);
+    let lane = code.define(
+        "vgpr_32",
+        "V_MBCNT_HI_U32_B32_e64",
+        [every_lane(), read(lane)],
+    );
+    let half = code.define("sreg_32", "S_MOV_B32", [Operand::Imm(32)]);
+    let other = code.define("vgpr_32", "V_ADD_U32_e64", [read(lane), read(half), NONE]);
+    let bytes = code.define("sreg_32", "S_MOV_B32", [Operand::Imm(4)]);
+    code.define("vgpr_32", "V_MUL_LO_U32_e64", [read(bytes), read(other)])
+}
+
+/// Applies a move between lanes to each word of a value.
+fn by_words(
+    code: &mut Code,
+    ty: Type,
+    value: RegOperand,
+    move_word: impl Fn(&mut Code, RegOperand) -> RegOperand,
+) -> RegOperand {
+    if !ty.is_wide() {
+        return move_word(code, value);
+    }
+    let words = code
+        .split(value, "vgpr_32")
+        .map(|word| move_word(code, word));
+    code.vector_pair(words)
+}
+
+/// The vector opcode for one word, without its encoding. A subtraction adds, and negates at the end.
+fn word_opcode(code: &Code, operation: &Operation) -> &'static str {
+    match operation.step {
+        "S_MIN_U32" => "V_MIN_U32",
+        "S_MAX_U32" => "V_MAX_U32",
+        "S_MIN_I32" => "V_MIN_I32",
+        "S_MAX_I32" => "V_MAX_I32",
+        "S_AND_B32" | "S_AND_B64" => "V_AND_B32",
+        "S_OR_B32" | "S_OR_B64" => "V_OR_B32",
+        "S_XOR_B32" | "S_XOR_B64" => "V_XOR_B32",
+        "V_MIN_F32_e64" => "V_MIN_F32",
+        "V_MAX_F32_e64" => "V_MAX_F32",
+        _ if operation.ty.is_float() => "V_ADD_F32",
+        _ if code.subtarget.has(Feature::AddNoCarry) => "V_ADD_U32",
+        _ => "V_ADD_CO_U32",
+    }
+}
+
+/// Combines two values, lane by lane.
+fn combine(code: &mut Code, operation: &Operation, [a, b]: [RegOperand; 2]) -> RegOperand {
+    let opcode = code.encoded(word_opcode(code, operation), "_e64");
+    match (operation.ty, operation.kind) {
+        (Type::Float64, _) => code.float(operation.step, [false; 2], [a, b]),
+        (Type::Float32, _) => code.float(opcode, [false; 2], [a, b]),
+        (Type::Int32, Kind::Add | Kind::Sub) => {
+            code.define("vgpr_32", opcode, [read(a), read(b), NONE])
+        }
+        (Type::Int32, _) => code.define("vgpr_32", opcode, [read(a), read(b)]),
+        (Type::Int64, Kind::Pick) => pick_wide(code, operation.step, [a, b]),
+        (Type::Int64, Kind::Add | Kind::Sub) => add_wide(code, [a, b]),
+        (Type::Int64, Kind::Mask | Kind::Xor) => {
+            let (a, b) = (code.split(a, "vgpr_32"), code.split(b, "vgpr_32"));
+            let words =
+                [0, 1].map(|word| code.define("vgpr_32", opcode, [read(a[word]), read(b[word])]));
+            code.vector_pair(words)
+        }
+    }
+}
+
+fn pick_wide(code: &mut Code, compare: &'static str, [a, b]: [RegOperand; 2]) -> RegOperand {
+    let a_wins = code.define(code.mask.class, compare, [read(a), read(b)]);
+    let pairs = ["sub0", "sub1"].map(|sub| {
+        let word = |whole| {
+            read(RegOperand {
+                sub: Some(sub),
+                ..whole
+            })
+        };
+        [b, a].map(|whole| code.define("vgpr_32", "COPY", [word(whole)]))
+    });
+    let a_wins = code.define(code.mask.class, "COPY", [read(a_wins)]);
+    let words = pairs.map(|[b, a]| {
         code.define(
-            "sreg_32_xm0",
+            "vgpr_32",
+            "V_CNDMASK_B32_e64",
+            [NONE, read(b), NONE, read(a), read(a_wins)],
+        )
+    });
+    code.vector_pair(words)
+}
+
+fn add_wide(code: &mut Code, [a, b]: [RegOperand; 2]) -> RegOperand {
+    let (a, b) = (code.split(a, "vgpr_32"), code.split(b, "vgpr_32"));
+    let [carry, overflow] = code.registers(code.mask.class);
+    let flagged = |register, flags| RegOperand { flags, ..register };
+    let carry_out = Operand::Reg(flagged(carry, RegFlags::DEF));
+    let low = code.define(
+        "vgpr_32",
+        "V_ADD_CO_U32_e64",
+        [carry_out, read(a[0]), read(b[0]), NONE],
+    );
+    let overflow = Operand::Reg(flagged(overflow, RegFlags::DEF | RegFlags::DEAD));
+    let carry_in = read(flagged(carry, RegFlags::KILLED));
+    let high = code.define(
+        "vgpr_32",
+        "V_ADDC_U32_e64",
+        [overflow, read(a[1]), read(b[1]), carry_in, NONE],
+    );
+    code.vector_pair([low, high])
+}
+
+fn read_lane(code: &mut Code, ty: Type, value: RegOperand, lane: u32) -> RegOperand {
+    let read_word = |code: &mut Code, class, word| {
+        code.define(
+            class,
             "V_READLANE_B32",
-            [read(partial), Operand::Imm(lane)],
+            [read(word), Operand::Imm(lane.into())],
         )
     };
-    let last_lane = i64::from(code.subtarget.wave_size()) - 1;
-    let mut total = read_lane(code, last_lane);
-    let negates = operation.kind == Kind::Sub;
-    if !has_broadcasts && last_lane > 31 {
-        let lower_half = read_lane(code, 31);
-        let join = if negates { "S_ADD_I32" } else { operation.step };
-        total = code.define("sreg_32", join, [read(lower_half), read(total)]);
-        code.drop_scc();
+    if !ty.is_wide() {
+        return read_word(code, "sgpr_32", value);
     }
-    // Tells LLVM to run all that feeds it with every lane on.
-    let finished = RegOperand {
-        flags: RegFlags::EARLY_CLOBBER,
-        ..code.register("sreg_32")
-    };
-    code.assign(finished, "STRICT_WWM", [read(total)]);
-    let finished = read(RegOperand {
-        flags: RegFlags::empty(),
-        ..finished
-    });
-    if negates {
-        code.assign(result, "S_SUB_I32", [zero(), finished]);
-        code.drop_scc();
-    } else {
-        code.assign(result, "COPY", [finished]);
-    }
+    let words = code
+        .split(value, "vgpr_32")
+        .map(|word| read_word(code, "sreg_32_xm0", word));
+    let whole = code.register("sgpr_64");
+    code.join(whole, words);
+    whole
 }
 
-fn combine(code: &mut Code, step: &'static str, [a, b]: [RegOperand; 2]) -> RegOperand {
-    let carry = (step == "V_ADD_CO_U32_e64").then(|| {
-        Operand::Reg(RegOperand {
-            flags: RegFlags::DEF | RegFlags::DEAD,
-            ..code.register(code.mask.class)
-        })
-    });
-    let clamp = step.starts_with("V_ADD").then_some(Operand::Imm(0));
-    code.define(
-        "vgpr_32",
-        step,
-        carry.into_iter().chain([read(a), read(b)]).chain(clamp),
-    )
+fn negate(code: &mut Code, ty: Type, sum: RegOperand) -> RegOperand {
+    if !ty.is_wide() {
+        return code.define("sgpr_32", "S_SUB_I32", [NONE, read(sum)]);
+    }
+    if code.subtarget.has(Feature::Gfx12Insts) {
+        return code.define("sgpr_64", "S_SUB_U64", [NONE, read(sum)]);
+    }
+    let [low, high] = code.split(sum, "sreg_32");
+    let low = code.define("sreg_32", "S_SUB_U32", [NONE, read(low)]);
+    let high = code.define("sreg_32", "S_SUBB_U32", [NONE, read(high)]);
+    let whole = code.register("sgpr_64");
+    code.join(whole, [low, high]);
+    whole
 }

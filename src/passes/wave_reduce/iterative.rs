@@ -15,26 +15,19 @@ pub struct Progress {
 }
 
 fn result_class(reduction: &Reduction) -> &'static str {
-    let usual = if reduction.operation.ty == Type::Int64 {
-        "sgpr_64"
-    } else {
-        "sgpr_32"
-    };
-    reduction.result.class.unwrap_or(usual)
+    reduction
+        .result
+        .class
+        .unwrap_or(reduction.operation.ty.scalar_class())
 }
 
 /// Ends the block before the loop.
 pub fn enter(code: &mut Code, reduction: &Reduction, body: u32) -> Progress {
     let operation = reduction.operation;
     let lanes_left = code.active_lanes();
-    let load = if operation.ty == Type::Int64 {
-        "S_MOV_B64_IMM_PSEUDO"
-    } else {
-        "S_MOV_B32"
-    };
     let total = code.define(
         result_class(reduction),
-        load,
+        operation.ty.load_opcode(),
         [Operand::Imm(operation.identity)],
     );
     code.effect("S_BRANCH", [Operand::Block(body)]);
@@ -67,7 +60,7 @@ pub fn body(code: &mut Code, reduction: &Reduction, start: Progress, before: u32
             ],
         );
     }
-    if operation.ty == Type::Int64 {
+    if operation.ty.is_wide() {
         wide_step(code, reduction, Progress { total, lanes_left }, lane);
     } else {
         code.assign(lane, mask.first, [read(lanes_left)]);
@@ -78,8 +71,8 @@ pub fn body(code: &mut Code, reduction: &Reduction, start: Progress, before: u32
         );
         if operation.ty == Type::Float32 {
             // The constant bus cannot carry both operands.
-            let value = code.define("vgpr_32", "V_MOV_B32_e32", [read(value)]);
-            let combined = code.float(operation.step, false, [total, value]);
+            let value = code.copy_to_vector(value);
+            let combined = code.float(operation.step, [false; 2], [total, value]);
             code.assign(result, "V_READFIRSTLANE_B32", [read(combined)]);
         } else {
             code.assign(result, operation.step, [read(total), read(value)]);
@@ -90,7 +83,7 @@ pub fn body(code: &mut Code, reduction: &Reduction, start: Progress, before: u32
         code.effect(mask.differs, [read(lanes_after), Operand::Imm(0)]);
     } else {
         // Sets SCC if its result is not zero.
-        code.define(mask.class, mask.and, [read(lanes_after), read(lanes_after)]);
+        code.define(mask.class, mask.or, [read(lanes_after), read(lanes_after)]);
     }
     code.effect("S_CBRANCH_SCC1", [Operand::Block(body)]);
 }
@@ -113,15 +106,20 @@ fn wide_step(code: &mut Code, reduction: &Reduction, now: Progress, lane: RegOpe
         }
         code.join(value, value_words);
     };
+    if operation.ty == Type::Float64 {
+        read_value(code);
+        let total = code.define(code.vector_class(operation.ty), "COPY", [read(now.total)]);
+        let combined = code.float(
+            operation.step,
+            [operation.kind == Kind::Sub, false],
+            [value, total],
+        );
+        return code.read_first_lane(result, operation.ty, combined);
+    }
     if operation.kind == Kind::Pick {
         // Only the vector unit orders 64-bit numbers.
         let [wins, wins_and_active] = code.registers(mask.class);
-        let is_aligned = code.subtarget.has(Feature::VgprAlign2);
-        let vector_total = code.register(if is_aligned {
-            "vreg_64_align2"
-        } else {
-            "vreg_64"
-        });
+        let vector_total = code.register(code.vector_class(operation.ty));
         let total_words = code.split(now.total, "vgpr_32");
         read_value(code);
         code.join(vector_total, total_words);

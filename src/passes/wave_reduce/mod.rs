@@ -1,9 +1,9 @@
 //! Expands the `WAVE_REDUCE_*` pseudos, as LLVM does in `finalize-isel`.
 //!
 //! A source in scalar registers folds in place. Any other becomes a loop over the active lanes, which
-//! splits its block in three, or under `--fix` a DPP sequence if the pseudo asks for one.
+//! splits its block in three, or from LLVM 23 on a DPP sequence, unless the pseudo asks for the loop.
 //!
-//! New registers are numbered in LLVM's order, since numbers steer the register allocator.
+//! New registers are numbered in LLVM 22's order, since numbers steer the register allocator.
 
 mod code;
 mod dpp;
@@ -13,14 +13,16 @@ mod uniform;
 
 use rustc_hash::FxHashMap;
 
-use super::Unsupported;
+use super::{Change, Unsupported};
 use crate::finding::{Quirk, Quirks};
+use crate::gpu::Feature;
 use crate::syntax::mir::{
     Block, Classes, Function, Instr, Operand, RegFlags, RegOperand, Snapshot, Successor,
 };
 use code::{Code, SCC, read};
 use operation::Operation;
 
+const DEFAULT_STRATEGY: i64 = 0;
 const DPP_STRATEGY: i64 = 2;
 const ALWAYS: Option<u32> = Some(0x8000_0000);
 const HALF_THE_TIME: Option<u32> = Some(0x4000_0000);
@@ -36,14 +38,20 @@ struct Reduction {
     source: RegOperand,
     source_class: Option<&'static str>,
     is_divergent: bool,
-    asks_for_dpp: bool,
+    strategy: i64,
 }
 
 impl Reduction {
     fn decode(instr: &Instr, classes: &Classes) -> Result<Reduction, Unsupported> {
         let operation = Operation::of_pseudo(instr.opcode)
             .ok_or_else(|| Unsupported(format!("unknown reduction {}", instr.opcode)))?;
-        let [Operand::Reg(result), Operand::Reg(source), strategy, ..] = &instr.operands[..] else {
+        let [
+            Operand::Reg(result),
+            Operand::Reg(source),
+            Operand::Imm(strategy),
+            ..,
+        ] = &instr.operands[..]
+        else {
             return Err(Unsupported(format!(
                 "{} needs a result, a register and a strategy",
                 instr.opcode
@@ -66,7 +74,7 @@ impl Reduction {
             },
             source_class: classes.get(source.reg),
             is_divergent,
-            asks_for_dpp: strategy.imm() == Some(DPP_STRATEGY),
+            strategy: *strategy,
         })
     }
 }
@@ -89,7 +97,7 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
         ));
     }
     let mut expander = Expander {
-        code: Code::new(&input.facts.subtarget, quirks, classes.first_unused),
+        code: Code::new(&input.facts, quirks, classes.first_unused),
         classes,
         next_block: last_block + 1,
         blocks: Vec::new(),
@@ -205,13 +213,15 @@ impl Expander<'_> {
                     [Operand::Imm(1), Operand::Imm(0)],
                 )
             });
-        let dpp_step = (reduction.asks_for_dpp && !code.quirks.has(Quirk::ReduceIgnoresDppHint))
-            .then(|| dpp::step_opcode(reduction.operation, code.subtarget))
-            .flatten();
+        let uses_dpp = match reduction.strategy {
+            DEFAULT_STRATEGY => code.has(Change::DppByDefault),
+            DPP_STRATEGY => !code.quirks.has(Quirk::ReduceIgnoresDppHint),
+            _ => false,
+        };
         if !reduction.is_divergent {
             uniform::fold(code, reduction);
-        } else if let Some(step) = dpp_step {
-            dpp::expand(code, reduction, step);
+        } else if uses_dpp && code.subtarget.has(Feature::Dpp) {
+            dpp::expand(code, reduction);
         } else {
             let (body, rest) = (self.next_block, self.next_block + 1);
             self.next_block += 2;

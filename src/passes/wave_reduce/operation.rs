@@ -1,4 +1,4 @@
-//! The reductions that LLVM 22 has.
+//! The reductions that LLVM has. Those on doubles came with version 23.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -23,6 +23,30 @@ pub enum Type {
     Int32,
     Int64,
     Float32,
+    Float64,
+}
+
+impl Type {
+    pub fn is_wide(self) -> bool {
+        matches!(self, Int64 | Float64)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Float32 | Float64)
+    }
+
+    pub fn scalar_class(self) -> &'static str {
+        if self.is_wide() { "sgpr_64" } else { "sgpr_32" }
+    }
+
+    /// What puts a constant of this type in scalar registers.
+    pub fn load_opcode(self) -> &'static str {
+        if self.is_wide() {
+            "S_MOV_B64_IMM_PSEUDO"
+        } else {
+            "S_MOV_B32"
+        }
+    }
 }
 
 pub struct Operation {
@@ -52,6 +76,7 @@ const fn row(
 }
 
 const QUIET_NAN: i64 = 0x7fc0_0000;
+const WIDE_NAN: i64 = 0x7ff8 << 48;
 const MINUS_ZERO: i64 = 0x8000_0000;
 
 use Kind::*;
@@ -80,6 +105,10 @@ static OPERATIONS: &[Operation] = &[
     row("FMAX_PSEUDO_F32", Pick, Float32, QUIET_NAN, "V_MAX_F32_e64"),
     row("FADD_PSEUDO_F32", Add, Float32, MINUS_ZERO, "V_ADD_F32_e64"),
     row("FSUB_PSEUDO_F32", Sub, Float32, 0, "V_SUB_F32_e64"),
+    row("FMIN_PSEUDO_F64", Pick, Float64, WIDE_NAN, "V_MIN_F64_e64"),
+    row("FMAX_PSEUDO_F64", Pick, Float64, WIDE_NAN, "V_MAX_F64_e64"),
+    row("FADD_PSEUDO_F64", Add, Float64, i64::MIN, "V_ADD_F64_e64"),
+    row("FSUB_PSEUDO_F64", Sub, Float64, 0, "V_ADD_F64_e64"),
 ];
 
 impl Operation {

@@ -5,6 +5,7 @@ use super::code::{Code, read, word_class};
 use super::operation::{Kind, Type};
 use crate::finding::Quirk;
 use crate::gpu::Feature;
+use crate::passes::Change;
 use crate::syntax::mir::{Operand, RegOperand};
 
 pub fn fold(code: &mut Code, reduction: &Reduction) {
@@ -15,7 +16,7 @@ pub fn fold(code: &mut Code, reduction: &Reduction) {
         ..
     } = reduction;
     if operation.kind.is_idempotent() {
-        let copy = if operation.ty == Type::Int64 {
+        let copy = if operation.ty.is_wide() {
             "S_MOV_B64"
         } else {
             "S_MOV_B32"
@@ -49,14 +50,16 @@ pub fn fold(code: &mut Code, reduction: &Reduction) {
             code.join(result, products);
         }
         Type::Int64 => multiply_wide(code, reduction, count, negates),
-        Type::Float32 => {
-            let count = code.define(
-                "vgpr_32",
-                "V_CVT_F32_I32_e64",
-                [read(count), Operand::Imm(0), Operand::Imm(0)],
-            );
-            let product = code.float("V_MUL_F32_e64", negates, [source, count]);
-            code.assign(result, "V_READFIRSTLANE_B32", [read(product)]);
+        Type::Float32 | Type::Float64 => {
+            let [convert, multiply] = if operation.ty.is_wide() {
+                ["V_CVT_F64_I32_e64", "V_MUL_F64_e64"]
+            } else {
+                ["V_CVT_F32_I32_e64", "V_MUL_F32_e64"]
+            };
+            let operands = [read(count), Operand::Imm(0), Operand::Imm(0)];
+            let count = code.define(code.vector_class(operation.ty), convert, operands);
+            let product = code.float(multiply, [negates, false], [source, count]);
+            code.read_first_lane(result, operation.ty, product);
         }
     }
 }
@@ -101,11 +104,19 @@ fn multiply_wide(code: &mut Code, reduction: &Reduction, count: RegOperand, nega
 
 /// Returns the register that holds it: `preferred`, if the scalar unit does the work.
 fn high_product(code: &mut Code, preferred: RegOperand, [a, b]: [RegOperand; 2]) -> RegOperand {
+    let preferred = if code.has(Change::ReductionCopies) {
+        RegOperand {
+            class: Some("sreg_32_xm0"),
+            ..preferred
+        }
+    } else {
+        preferred
+    };
     if code.subtarget.has(Feature::Gfx9Insts) || code.quirks.has(Quirk::ReduceScalarMulHi) {
         code.assign(preferred, "S_MUL_HI_U32", [read(a), read(b)]);
         return preferred;
     }
-    let b = code.define("vgpr_32", "V_MOV_B32_e32", [read(b)]);
+    let b = code.copy_to_vector(b);
     let product = code.define("vgpr_32", "V_MUL_HI_U32_e64", [read(a), read(b)]);
     code.define("sreg_32_xm0", "V_READFIRSTLANE_B32", [read(product)])
 }

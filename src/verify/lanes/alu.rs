@@ -14,6 +14,7 @@ enum Compute {
     /// With a flag of its own, such as a carry.
     Flagged(fn([u32; MAX_SOURCES]) -> (u32, bool)),
     Float(fn(f32, f32) -> f32),
+    Double(fn(f64, f64) -> f64),
     /// Gives only a flag: whether the sources are in one of these orders.
     Compare {
         orders: &'static [Ordering],
@@ -39,11 +40,12 @@ impl Alu {
             .or_else(|| arithmetic(name))
             .or_else(|| bit_fields(name))
             .or_else(|| float(name))
+            .or_else(|| double(name))
             .or_else(|| compare(name))
     }
 
     pub fn is_float(&self) -> bool {
-        matches!(self.compute, Compute::Float(_))
+        matches!(self.compute, Compute::Float(_) | Compute::Double(_))
     }
 
     /// The result and the flag.
@@ -63,6 +65,10 @@ impl Alu {
                     .into(),
                 false,
             ),
+            Compute::Double(compute) => {
+                let [a, b, ..] = sources.map(f64::from_bits);
+                (compute(a, b).to_bits(), false)
+            }
             Compute::Compare {
                 orders,
                 bits,
@@ -126,9 +132,11 @@ fn flagged(source_count: usize, compute: fn([u32; MAX_SOURCES]) -> (u32, bool)) 
 fn logic(name: &str) -> Option<Alu> {
     Some(match name {
         "S_MOV_B32" | "V_MOV_B32" | "AV_MOV_B32_IMM_PSEUDO" => word(1, |[a, ..]| a),
-        "S_MOV_B64" | "S_MOV_B64_IMM_PSEUDO" | "V_MOV_B64" | "V_MOV_B64_PSEUDO" => {
-            wide(1, |[a, ..]| a)
-        }
+        "S_MOV_B64"
+        | "S_MOV_B64_IMM_PSEUDO"
+        | "V_MOV_B64"
+        | "V_MOV_B64_PSEUDO"
+        | "V_MOV_B64_DPP_PSEUDO" => wide(1, |[a, ..]| a),
         "S_CSELECT_B32" => {
             word(3, |[a, b, scc, _]| if scc != 0 { a } else { b }).with_flag_source()
         }
@@ -335,13 +343,6 @@ fn permute_bytes([high, low, selectors, _]: [u32; MAX_SOURCES]) -> u32 {
 
 /// Rounds to nearest, keeps denormals, and takes every NaN as quiet.
 fn float(name: &str) -> Option<Alu> {
-    fn pick(a: f32, b: f32, wanted: Ordering) -> f32 {
-        if b.is_nan() || !a.is_nan() && a.total_cmp(&b) == wanted {
-            a
-        } else {
-            b
-        }
-    }
     let compute: fn(f32, f32) -> f32 = match name {
         "V_CVT_F32_I32" | "S_CVT_F32_I32" => {
             return Some(word(1, |[a, ..]| (a as i32 as f32).to_bits()));
@@ -350,8 +351,8 @@ fn float(name: &str) -> Option<Alu> {
         "V_ADD_F32" | "S_ADD_F32" => |a, b| a + b,
         "V_SUB_F32" | "S_SUB_F32" => |a, b| a - b,
         "V_MUL_F32" | "S_MUL_F32" => |a, b| a * b,
-        "V_MIN_F32" | "S_MIN_F32" => |a, b| pick(a, b, Ordering::Less),
-        "V_MAX_F32" | "S_MAX_F32" => |a, b| pick(a, b, Ordering::Greater),
+        "V_MIN_F32" | "S_MIN_F32" => |a, b| pick(a.into(), b.into(), Ordering::Less) as f32,
+        "V_MAX_F32" | "S_MAX_F32" => |a, b| pick(a.into(), b.into(), Ordering::Greater) as f32,
         _ => return None,
     };
     Some(Alu {
@@ -360,6 +361,32 @@ fn float(name: &str) -> Option<Alu> {
         takes_flag: false,
         result_words: 1,
     })
+}
+
+fn double(name: &str) -> Option<Alu> {
+    let compute: fn(f64, f64) -> f64 = match name.trim_end_matches("_pseudo") {
+        "V_CVT_F64_I32" => return Some(wide(1, |[a, ..]| f64::from(a as i32).to_bits())),
+        "V_ADD_F64" => |a, b| a + b,
+        "V_MUL_F64" => |a, b| a * b,
+        "V_MIN_F64" | "V_MIN_NUM_F64" => |a, b| pick(a, b, Ordering::Less),
+        "V_MAX_F64" | "V_MAX_NUM_F64" => |a, b| pick(a, b, Ordering::Greater),
+        _ => return None,
+    };
+    Some(Alu {
+        compute: Compute::Double(compute),
+        source_count: 2,
+        takes_flag: false,
+        result_words: 2,
+    })
+}
+
+/// A minimum or a maximum, which passes over a NaN.
+fn pick(a: f64, b: f64, wanted: Ordering) -> f64 {
+    if b.is_nan() || !a.is_nan() && a.total_cmp(&b) == wanted {
+        a
+    } else {
+        b
+    }
 }
 
 fn compare(name: &str) -> Option<Alu> {

@@ -1,6 +1,6 @@
 //! Which lane each lane reads under DPP and the permlanes. A row is 16 lanes, and a bank 4.
 
-use crate::gpu::{Feature, Subtarget};
+use crate::gpu::{Feature, Generation, Subtarget};
 
 #[derive(Clone, Copy)]
 pub struct Dpp {
@@ -57,4 +57,22 @@ impl Dpp {
 pub fn permlane_neighbour(lane: usize, selectors: u64, crosses_rows: bool) -> usize {
     let row = lane & !15 ^ if crosses_rows { 16 } else { 0 };
     row + (selectors >> (lane % 16 * 4) & 15) as usize
+}
+
+/// Within a group of 32, the pattern's three masks are and-ed, or-ed and xor-ed into the lane's
+/// number. `None` for the patterns of other modes.
+pub fn swizzle_neighbour(lane: usize, pattern: i64) -> Option<usize> {
+    let [and, or, xor] = [0, 5, 10].map(|shift| (pattern >> shift & 31) as usize);
+    (0..0x8000)
+        .contains(&pattern)
+        .then_some(lane & 32 | ((lane & and | or) ^ xor))
+}
+
+/// On gfx10 and gfx11 a wave64 permutes as two waves of 32 (the RDNA ISA guides).
+/// LLVM's own lowering of a shuffle allows for that (llvm-project#210661).
+pub fn permute_reach(subtarget: &Subtarget) -> usize {
+    match subtarget.generation() {
+        Generation::Gfx10 | Generation::Gfx11 => 32,
+        _ => subtarget.wave_size() as usize,
+    }
 }

@@ -8,7 +8,6 @@ use super::alu::{Alu, MAX_SOURCES};
 use crate::gpu::Register;
 use crate::syntax::mir::{Instr, Operand, Reg, RegOperand};
 
-const SIGN_BIT: u64 = 1 << 31;
 const NEGATE: i64 = 1;
 const ABSOLUTE: i64 = 2;
 
@@ -16,17 +15,18 @@ const ABSOLUTE: i64 = 2;
 pub struct Source<'a> {
     pub operand: &'a Operand,
     modifiers: i64,
+    sign_bit: u64,
 }
 
 impl Source<'_> {
     pub fn modify(&self, value: u64) -> u64 {
         let cleared = if self.modifiers & ABSOLUTE != 0 {
-            value & !SIGN_BIT
+            value & !self.sign_bit
         } else {
             value
         };
         if self.modifiers & NEGATE != 0 {
-            cleared ^ SIGN_BIT
+            cleared ^ self.sign_bit
         } else {
             cleared
         }
@@ -65,7 +65,12 @@ pub fn decode<'a>(instr: &'a Instr, explicit: &'a [Operand]) -> Option<Decoded<'
     // These forms could pick halves of registers, but do not while their modifiers are zero.
     let with_halves = with_halves.filter(|name| *name == "V_ALIGNBIT_B32");
     let alu = Alu::named(with_halves.unwrap_or(name))?;
-    let has_modifiers = instr.opcode.ends_with("_e64")
+    let sign_bit = if alu.result_words == 2 {
+        1 << 63
+    } else {
+        1 << 31
+    };
+    let has_modifiers = (instr.opcode.ends_with("_e64") || instr.opcode.ends_with("_dpp"))
         && (alu.is_float() || with_halves.is_some() || name == "V_CNDMASK_B32");
     let mut rest = explicit.iter();
     let mut sources = SmallVec::new();
@@ -85,7 +90,11 @@ pub fn decode<'a>(instr: &'a Instr, explicit: &'a [Operand]) -> Option<Decoded<'
         let operand = rest
             .next()
             .or_else(|| implicit_flag().filter(|_| is_flag))?;
-        sources.push(Source { operand, modifiers });
+        sources.push(Source {
+            operand,
+            modifiers,
+            sign_bit,
+        });
     }
     let is_plain = |source: &Source| source.modifiers & !(NEGATE | ABSOLUTE) == 0;
     if !sources.iter().all(is_plain) || rest.any(|operand| operand.imm() != Some(0)) {

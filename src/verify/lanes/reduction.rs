@@ -60,17 +60,37 @@ impl Reference {
             operation,
             bits: ty.get(1..)?.parse().ok()?,
         };
-        (reference.bits == 32 || reference.bits == 64 && !reference.is_float()).then_some(reference)
+        matches!(reference.bits, 32 | 64).then_some(reference)
     }
 
     fn is_float(self) -> bool {
         matches!(self.operation, FMin | FMax | FAdd | FSub)
     }
 
+    pub fn subtracts_floats(self) -> bool {
+        self.operation == FSub && self.bits == 32
+    }
+
+    fn to_float(self, value: u64) -> f64 {
+        if self.bits == 64 {
+            f64::from_bits(value)
+        } else {
+            f32::from_bits(value as u32).into()
+        }
+    }
+
+    fn of_float(self, value: f64) -> u64 {
+        if self.bits == 64 {
+            value.to_bits()
+        } else {
+            (value as f32).to_bits().into()
+        }
+    }
+
     fn reduce(self, values: impl Iterator<Item = u64>) -> u64 {
         let signed = |value: &u64| sign_extend(*value, self.bits);
-        let float = |value: u64| f32::from_bits(value as u32);
-        let of_float = |value: Option<f32>| Some(u64::from(value.unwrap_or(f32::NAN).to_bits()));
+        let float = |value: u64| self.to_float(value);
+        let of_float = |value: Option<f64>| Some(self.of_float(value.unwrap_or(f64::NAN)));
         let result = match self.operation {
             Min => values.min_by_key(signed),
             Max => values.max_by_key(signed),
@@ -85,13 +105,13 @@ impl Reference {
                 values
                     .map(float)
                     .filter(|value| !value.is_nan())
-                    .min_by(f32::total_cmp),
+                    .min_by(f64::total_cmp),
             ),
             FMax => of_float(
                 values
                     .map(float)
                     .filter(|value| !value.is_nan())
-                    .max_by(f32::total_cmp),
+                    .max_by(f64::total_cmp),
             ),
             FAdd => of_float(values.map(float).reduce(|a, b| a + b)),
             FSub => of_float(values.map(float).reduce(|a, b| a + b).map(|sum| -sum)),
@@ -101,7 +121,7 @@ impl Reference {
 
     /// Any NaN stands for any other. Nothing says which zero `fsub` gives, and LLVM gives either.
     fn accepts(self, expected: u64, found: u64) -> bool {
-        let [a, b] = [expected, found].map(|value| f32::from_bits(value as u32));
+        let [a, b] = [expected, found].map(|value| self.to_float(value));
         expected == found
             || self.is_float() && a.is_nan() && b.is_nan()
             || self.operation == FSub && a == b
@@ -115,11 +135,11 @@ impl Reference {
                 -2.5,
                 0.0,
                 -0.0,
-                f32::INFINITY,
-                f32::NEG_INFINITY,
-                f32::NAN,
+                f64::INFINITY,
+                f64::NEG_INFINITY,
+                f64::NAN,
             ];
-            return floats.map(|value| value.to_bits().into()).into();
+            return floats.map(|value| self.of_float(value)).into();
         }
         let (all, sign) = (low_bits(self.bits), 1 << (self.bits - 1));
         vec![
@@ -137,7 +157,7 @@ impl Reference {
     fn random(self, seed: u64, lane: usize) -> u64 {
         let bits = noise(seed, lane as u64);
         if self.is_float() {
-            (f32::from(bits as i16) / 4.0).to_bits().into()
+            self.of_float(f64::from(bits as i16) / 4.0)
         } else {
             bits & low_bits(self.bits)
         }
@@ -145,7 +165,7 @@ impl Reference {
 
     pub fn show(self, value: u64) -> String {
         if self.is_float() {
-            format!("{:?}", f32::from_bits(value as u32))
+            format!("{:?}", self.to_float(value))
         } else {
             format!("{value:#x}")
         }
@@ -183,6 +203,8 @@ pub struct Lowering<'a> {
     pub blocks: &'a [Block],
     pub source: Reg,
     pub is_divergent: bool,
+    /// The source's value, if the code may rely on it.
+    pub constant: Option<u64>,
     pub result: Reg,
 }
 
@@ -194,10 +216,13 @@ pub fn try_out(
 ) -> Result<Outcome, String> {
     let program = Program::new(lowering.blocks, subtarget);
     let mut outcome = Outcome::default();
-    for (trial, scc) in trials(reference, lowering.is_divergent, subtarget.wave_size())
-        .into_iter()
-        .zip([0, 1].into_iter().cycle())
-    {
+    let mut trials = trials(reference, lowering.is_divergent, subtarget.wave_size());
+    if let Some(constant) = lowering.constant {
+        for trial in &mut trials {
+            trial.inputs = Value::Scalar(constant & low_bits(reference.bits));
+        }
+    }
+    for (trial, scc) in trials.into_iter().zip([0, 1].into_iter().cycle()) {
         let mut wave = Wave::new(&program, trial.exec);
         wave.set(lowering.source, trial.inputs.clone());
         wave.set(SCC, Value::Scalar(scc));

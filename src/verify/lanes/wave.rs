@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::alu::MAX_SOURCES;
-use super::cross_lane::{Dpp, permlane_neighbour};
+use super::cross_lane::{Dpp, permlane_neighbour, permute_reach, swizzle_neighbour};
 use super::decode::{
     Decoded, EXEC, SCC, VCC, base_name, decode, explicit_sources, whole_register, words_of,
 };
@@ -64,11 +64,14 @@ struct Step<'a> {
 pub struct Program<'a> {
     blocks: Vec<(u32, Vec<Step<'a>>)>,
     lane_count: usize,
+    /// How many neighbouring lanes a permute can move values between.
+    permute_reach: usize,
 }
 
 impl<'a> Program<'a> {
     pub fn new(blocks: &'a [Block], subtarget: &Subtarget) -> Self {
         let step = |instr: &'a Instr| {
+            let is_dpp = instr.opcode.ends_with("_dpp") || instr.opcode == "V_MOV_B64_DPP_PSEUDO";
             let (sources, dpp) = match explicit_sources(instr) {
                 [
                     old,
@@ -77,14 +80,13 @@ impl<'a> Program<'a> {
                     Operand::Imm(b),
                     Operand::Imm(c),
                     Operand::Imm(d),
-                ] if instr.opcode.ends_with("_dpp") => (
+                ] if is_dpp => (
                     sources,
                     Dpp::new([*a, *b, *c, *d], subtarget).map(|dpp| (dpp, old)),
                 ),
                 sources => (sources, None),
             };
-            let decoded =
-                decode(instr, sources).filter(|_| dpp.is_some() == instr.opcode.ends_with("_dpp"));
+            let decoded = decode(instr, sources).filter(|_| dpp.is_some() == is_dpp);
             Step {
                 instr,
                 decoded,
@@ -107,6 +109,7 @@ impl<'a> Program<'a> {
         let mut program = Program {
             blocks,
             lane_count: subtarget.wave_size() as usize,
+            permute_reach: permute_reach(subtarget),
         };
         program.mark_whole_wave();
         program
@@ -447,8 +450,50 @@ impl<'p, 'a> Wave<'p, 'a> {
                 self.set(SCC, Value::Scalar((self.exec() != 0).into()));
                 Value::Scalar(saved)
             }
-            _ => return Err(unknown(instr)),
+            _ => self.crossbar_value(step)?,
         })
+    }
+
+    /// The result of an instruction that counts lanes, or moves values through the LDS crossbar.
+    fn crossbar_value(&self, step: &Step) -> Result<Value, Stop> {
+        let (instr, is_enabled) = (step.instr, self.enabled(step));
+        let mut lanes = [0; MAX_LANES];
+        match (base_name(instr.opcode), explicit_sources(instr)) {
+            (name @ ("V_MBCNT_LO_U32_B32" | "V_MBCNT_HI_U32_B32"), [mask, start]) => {
+                let (mask, start) = (self.read(instr, mask)?, self.read(instr, start)?);
+                let shift = if name.contains("_HI_") { 32 } else { 0 };
+                for (lane, slot) in lanes.iter_mut().enumerate() {
+                    let below = (mask.lane(lane) & low_bits(32)) << shift & low_bits(lane as u32);
+                    *slot = start.lane(lane).wrapping_add(below.count_ones().into());
+                }
+            }
+            ("DS_SWIZZLE_B32", [source, Operand::Imm(pattern), Operand::Imm(0)]) => {
+                let source = self.read(instr, source)?;
+                for (lane, slot) in lanes.iter_mut().enumerate() {
+                    let neighbour =
+                        swizzle_neighbour(lane, *pattern).ok_or_else(|| unknown(instr))?;
+                    if is_enabled(neighbour) {
+                        *slot = source.lane(neighbour);
+                    }
+                }
+            }
+            ("DS_PERMUTE_B32", [address, source, Operand::Imm(0)]) => {
+                let (address, source) = (self.read(instr, address)?, self.read(instr, source)?);
+                let reach = self.program.permute_reach;
+                for lane in (0..MAX_LANES).filter(|lane| is_enabled(*lane)) {
+                    let place = address.lane(lane) as usize / 4 % reach;
+                    lanes[lane - lane % reach + place] = source.lane(lane);
+                }
+            }
+            _ => return Err(unknown(instr)),
+        }
+        Ok(Value::by_lane(|lane| {
+            if is_enabled(lane) {
+                lanes[lane] & low_bits(32)
+            } else {
+                leftover(lane)
+            }
+        }))
     }
 }
 

@@ -27,7 +27,16 @@ const OPERATIONS: &[(&str, &str)] = &[
     ("G_OR", "S_OR_B32"),
     ("G_XOR", "S_XOR_B32"),
 ];
-const WORD_TYPES: [&str; 6] = ["s32", "<2 x s16>", "p2", "p3", "p5", "p6"];
+const WORD_TYPES: [&str; 8] = [
+    "s32",
+    "i32",
+    "<2 x s16>",
+    "<2 x i16>",
+    "p2",
+    "p3",
+    "p5",
+    "p6",
+];
 
 type Definitions<'a> = FxHashMap<Reg, &'a Instr>;
 
