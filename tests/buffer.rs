@@ -295,8 +295,7 @@ fn an_offset_that_cannot_be_evaluated_is_unchecked() {
 #[test]
 fn a_lost_memory_operand_is_reported_with_the_waits_that_it_causes() {
     let scratch = Scratch::new();
-    let llc = scratch.script(
-        "llc",
+    let llc = scratch.staged_llc(
         r#"strip() { sed -E '/BUFFER_STORE/s/ :: .*//'; }
            resume() {
              "$LLC" -mtriple=amdgcn-- -mcpu=gfx900 -stop-before=si-memory-legalizer -o=- | strip |

@@ -205,7 +205,7 @@ case "$*" in
 *) cat > /dev/null; exec cat '{assembly}' ;;
 esac"#
         );
-        let llc = scratch.script("llc", &stand_in);
+        let llc = scratch.staged_llc(&stand_in);
         let run = wavediff(&["verify", &input, "--llc", &llc, "--fail-on=warning"]);
         assert_eq!(run.status, 0, "{input}: {}{}", run.stdout, run.stderr);
         held += 1;

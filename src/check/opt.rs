@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::{Job, Outcome, Settings};
 use crate::finding::Quirks;
-use crate::llvm::{Error, Language, Source, snapshots_of_mir};
+use crate::llvm::{Error, Language, NAMES_WAITS, Source, snapshots_of_mir};
 use crate::passes::Pass;
 use crate::syntax::mir::{Function, Module, Snapshot};
 
@@ -30,6 +30,9 @@ pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Out
                 };
                 function = run_pass(*pass, &input, settings, &mut outcome)?;
             }
+        }
+        if facts.options.llvm_major >= NAMES_WAITS {
+            function.name_waits(facts.subtarget.generation());
         }
         functions.push(function);
     }

@@ -187,6 +187,9 @@ fn arguments_to_flags(words: &[String]) -> Result<Flags, String> {
     if !reads_this_file {
         return Err("it compiles another file".into());
     }
+    if let Some(cpu) = flags.named_cpu() {
+        flags.cpu = Some(cpu.to_owned());
+    }
     match flags
         .triple
         .as_deref()

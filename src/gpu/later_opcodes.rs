@@ -52,6 +52,7 @@ const KIN: &[(&str, &str)] = &[
     ("TENSOR_STORE_FROM_LDS_", "TENSOR_STORE_FROM_LDS"),
     ("V_ASHR_PK_", PLAIN_VECTOR),
     ("V_CVT_", PLAIN_VECTOR),
+    ("V_DUAL_", "V_DUAL_MOV_B32_e32_X_MOV_B32_e32_gfx11"),
     ("V_PK_", PLAIN_VECTOR),
     ("V_WMMA_", "V_WMMA_F32_16X16X4_F32_w32_twoaddr"),
     ("WAVE_REDUCE_", "WAVE_REDUCE_FADD_PSEUDO_F32"),

@@ -30,9 +30,6 @@ pub fn explain_death(death: Death, stderr: &str) -> Error {
     if stderr.lines().any(says_out_of_memory) {
         return Error::Stopped("the compile ran out of memory".to_owned());
     }
-    let is_diagnostic = |line: &&str| {
-        line.starts_with("LLVM ERROR") || line.starts_with("error:") || line.contains(": error: ")
-    };
     // A wrapper script reports its child's signal as 128 plus the number.
     let signal = match death {
         Death::Signal(signal) => Some(signal),
@@ -41,7 +38,11 @@ pub fn explain_death(death: Death, stderr: &str) -> Error {
     let first_line = stderr
         .lines()
         .find(|line| !line.trim().is_empty() && !line.starts_with("PLEASE submit"));
-    match (stderr.lines().find(is_diagnostic), signal, death) {
+    match (
+        stderr.lines().find(|line| is_diagnostic(line)),
+        signal,
+        death,
+    ) {
         // LLVM's parser aborts like this on invalid IR with debug information, after saying why.
         (Some(diagnostic), ..) if diagnostic.contains("Broken module found") => {
             Error::unreadable_ir(&format!("invalid IR: {}", first_line.unwrap_or(diagnostic)))
@@ -76,6 +77,10 @@ pub fn explain_death(death: Death, stderr: &str) -> Error {
             ))
         }
     }
+}
+
+pub(super) fn is_diagnostic(line: &str) -> bool {
+    line.starts_with("LLVM ERROR") || line.starts_with("error:") || line.contains(": error: ")
 }
 
 /// The last words of LLVM, of the C++ library, of Rust's allocator and of the dynamic loader.

@@ -13,6 +13,7 @@ pub mod generic;
 pub mod isolate;
 mod linked;
 mod live;
+mod older_ir;
 mod reprint;
 mod retarget;
 mod selection;
@@ -65,8 +66,7 @@ impl Error {
     /// LLVM cannot know that what it fails to read is merely newer than it is.
     fn unreadable_ir(message: &str) -> Error {
         let shown: Vec<_> = message.lines().take(3).collect();
-        let advice =
-            "if this IR is from a newer LLVM, run `wavediff verify` on that compiler's assembly";
+        let advice = "if this IR is from a newer LLVM, name its llc with --llc, or run `wavediff verify` on its assembly";
         Error::Rejected(format!("{}\n{advice}", shown.join("\n")))
     }
 }

@@ -126,7 +126,7 @@ impl Trace {
 pub trait Observer {
     /// What to take of a function, given its IR as selection receives it. Printing MIR is most of
     /// our overhead, so ask for little. `None` asks for all that any function could need: that is
-    /// what MIR inputs and an external `llc` get.
+    /// what MIR inputs get, and what an external `llc` starts from.
     fn stages(&self, function: Option<FunctionValue>) -> Stages;
 
     fn observe(&mut self, trace: Trace);

@@ -102,17 +102,22 @@ impl Scratch {
         path
     }
 
-    /// An `llc` whose output goes through the `sed -E` program `edit` when one of its arguments
+    /// An `llc` whose snapshot at each stage is the MIR that the script `body` prints when it is told
+    /// to stop there.
+    pub fn staged_llc(&self, body: &str) -> String {
+        let adapter = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/common/staged-llc");
+        let script = self.script("each-stage", body);
+        self.script("llc", &format!(r#"exec '{adapter}' '{script}' "$@""#))
+    }
+
+    /// An `llc` whose output goes through the `sed -E` program `edit` at the stages whose argument
     /// matches the shell pattern `when`, such as `-stop-after=si-insert-waitcnts`.
     pub fn tampering_llc(&self, when: &str, edit: &str) -> String {
         let edit = self.write("edit.sed", edit);
         let tamper = format!(r#""$LLC" "$@" | sed -E -f '{edit}'; exit"#);
-        self.script(
-            "llc",
-            &format!(
-                "for word; do case $word in {when}) {tamper};; esac; done\nexec \"$LLC\" \"$@\""
-            ),
-        )
+        self.staged_llc(&format!(
+            "for word; do case $word in {when}) {tamper};; esac; done\nexec \"$LLC\" \"$@\""
+        ))
     }
 }
 

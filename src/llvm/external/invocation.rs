@@ -4,7 +4,7 @@ use std::path::Path;
 
 use inkwell::context::Context;
 
-use super::process::{self, Listener, major_version};
+use super::process::{self, Listener, SKIP_MIR_VERIFIER};
 use crate::gpu::{Feature, Gpu};
 use crate::llvm::session::{Session, scope_names};
 use crate::llvm::spelling::{TG_SPLIT, TG_SPLIT_IS_ATTRIBUTE, Target};
@@ -29,7 +29,8 @@ pub struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     pub fn new(llc: &'a Path, source: &Source, flags: &'a Flags) -> Result<Self, Error> {
-        let llvm_major = major_version(llc)?;
+        let version = process::version(llc)?;
+        let llvm_major = version.major;
         let needs_attribute =
             flags.setting_of(Feature::TgSplit) == Some(true) && llvm_major >= TG_SPLIT_IS_ATTRIBUTE;
         let input = if source.language != Language::Bitcode {
@@ -54,6 +55,10 @@ impl<'a> Invocation<'a> {
         arguments.extend(flags.selector_option().map(str::to_owned));
         if source.language == Language::Mir {
             arguments.push("-x=mir".to_owned());
+        }
+        // The verifier rejects some valid code in the half-finished states at which we stop.
+        if version.verifies_mir {
+            arguments.push(SKIP_MIR_VERIFIER.to_owned());
         }
         arguments.extend(flags.arguments.iter().cloned());
         Ok(Invocation {
@@ -168,7 +173,9 @@ pub(super) fn read_function(
         Ok(function) => reader.snapshot(function)?,
         Err(unreadable) => Err(unreadable),
     };
+    // Older versions lay out a function's blank lines in their own ways.
     if let Ok(snapshot) = &snapshot
+        && snapshot.facts.options.llvm_major >= MAJOR
         && reprint::is_wanted()
     {
         reprint::check_external(text, &snapshot.function, &snapshot.facts)?;

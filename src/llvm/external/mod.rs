@@ -1,20 +1,27 @@
-//! Snapshots from an external `llc`. Each is a compile of its own from the original input, since
-//! handing MIR back to LLVM is lossy.
+//! Snapshots from an external `llc`, in two runs from the original input.
+//!
+//! The first stops at instruction selection and prints MIR, which has the final IR and each function's
+//! header. The second goes on to the assembly, and dumps each function at the other stages on the way.
+//! One cannot pick up where the other stopped, since handing MIR back to LLVM is lossy.
 
+mod aliasing;
+mod dumps;
+mod gather;
 mod invocation;
 mod process;
+mod route;
 
 use std::path::Path;
-use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
+use dumps::{Dumps, Line};
+use gather::Gatherer;
 pub use invocation::Invocation;
-use invocation::{documents, read_function};
+use invocation::documents;
+use route::Route;
 
-use super::{Compiled, Error, Flags, Language, Observer, Source, Stage, Trace};
-use crate::ir::SelectionInput;
-use crate::syntax::mir::{Operand, Snapshot, TextKind};
+use super::isolate::is_diagnostic;
+use super::{Compiled, Error, Flags, Language, Observer, Source, Stage};
+use crate::syntax::mir::Documents;
 
 pub(super) fn compile(
     llc: &Path,
@@ -23,76 +30,123 @@ pub(super) fn compile(
     observer: &mut dyn Observer,
 ) -> Result<Compiled, Error> {
     let invocation = Invocation::new(llc, source, flags)?;
-    let last_stage = observer.last_stage();
-    for late in [false, true] {
-        let wanted = observer.stages(None);
-        let in_half =
-            |stage: &Stage| stage.is_late() == late && last_stage.is_none_or(|last| *stage <= last);
-        let mut traces = Traces::default();
-        for stage in Stage::ALL
-            .into_iter()
-            .filter(in_half)
-            .filter(|stage| wanted.contains(*stage))
-        {
-            let Some(stop) = invocation.stop_at(stage) else {
-                continue;
-            };
-            if stage == Stage::BeforeWaitcnt
-                && flags.only_passes.is_empty()
-                && invocation.llvm_major < 24
-                && wanted.contains(Stage::AfterMemoryModel)
-            {
-                traces.repeat(Stage::AfterMemoryModel, stage);
-                continue;
-            }
-            let tolerance = last_stage.map(|_| "-global-isel-abort=0".to_owned());
-            let text = invocation.run(std::iter::once(stop).chain(tolerance))?;
-            let module = documents(&text)?;
-            let mut reader = invocation.reader(module.ir.as_deref().unwrap_or(""));
-            let mut snapshots = Vec::new();
-            for function in module.functions {
-                snapshots.push(
-                    read_function(&mut reader, &text, function)?
-                        .map_err(crate::llvm::Unreadable::into_error)?,
-                );
-            }
-            let ir = module
-                .ir
-                .clone()
-                .filter(|_| stage == Stage::BeforeFinalize && wanted.has_selection_input());
-            traces.add(
-                stage,
-                snapshots,
-                ir.as_deref().filter(|_| source.language != Language::Mir),
-            );
-        }
-        for trace in traces.in_order {
-            if let Some(snapshot) = trace.any().filter(|_| late) {
-                report_unknown_intrinsics(&trace.name, snapshot, observer);
-            }
-            observer.observe(trace);
-        }
+    let route = Route::new(flags, invocation.llvm_major);
+    if flags.only_passes.is_empty() && observer.last_stage().is_none() {
+        let assembly = compile_whole(&invocation, &route, source.language, observer)?;
+        return Ok(Compiled {
+            assembly: Some(assembly),
+        });
     }
-    let reaches_assembly = flags.only_passes.is_empty() && last_stage.is_none();
-    Ok(Compiled {
-        assembly: reaches_assembly.then(|| invocation.run([])).transpose()?,
-    })
+    compile_part(&invocation, &route, observer)?;
+    Ok(Compiled { assembly: None })
 }
 
-/// The compiler turns an intrinsic that it does not know into an ordinary call.
-fn report_unknown_intrinsics(caller: &str, snapshot: &Snapshot, observer: &mut dyn Observer) {
-    for operand in snapshot
-        .function
-        .instrs()
-        .flat_map(|instr| instr.operands.iter())
-    {
-        if let Operand::Text(TextKind::Global, text) = operand
-            && let Some(callee) = text.split(' ').find_map(|word| word.strip_prefix('@'))
-            && is_unknown_intrinsic(callee)
-        {
-            observer.unknown_intrinsic(caller, callee);
-        }
+fn compile_whole(
+    invocation: &Invocation,
+    route: &Route,
+    language: Language,
+    observer: &mut dyn Observer,
+) -> Result<String, Error> {
+    let (wanted, first_stop) = (observer.stages(None), route.first_stop());
+    let wants_early = Stage::ALL
+        .iter()
+        .any(|stage| !stage.is_late() && wanted.contains(*stage));
+    let at_first_stop = || invocation.run([route.stop_at(first_stop)]);
+    // If selection fails on one function, the second run can still show the functions before it.
+    let (text, has_code, early_failure) = match route.stop_before_selection() {
+        None => (at_first_stop()?, true, None),
+        Some(stop) if !wants_early => (invocation.run([stop])?, false, None),
+        Some(stop) => match at_first_stop() {
+            Ok(text) => (text, true, None),
+            Err(error @ Error::Stopped(_)) => return Err(error),
+            Err(error) => match invocation.run([stop]) {
+                Ok(text) => (text, false, Some(error)),
+                Err(_) => return Err(error),
+            },
+        },
+    };
+    let mut arguments = vec!["-disable-verify".to_owned()];
+    if !observer.wants_comments() {
+        arguments.push("-asm-verbose=0".to_owned());
     }
+
+    let Documents { ir, functions } = documents(&text)?;
+    let ir = ir.unwrap_or_default();
+    let reader = invocation.reader(&ir);
+    let mut gatherer = Gatherer::new(route, &ir, reader, &functions, wanted, observer);
+    if has_code {
+        // MIR comes with stubs in place of IR, which say nothing of what a function needs.
+        if wants_early && language != Language::Mir {
+            gatherer.survey_ir(&invocation.cpu);
+        }
+        gatherer.add_printed(first_stop, &text, functions)?;
+    }
+    drop(text);
+    let is_dumped = |stage: &Stage| {
+        route.reaches(*stage)
+            && if has_code {
+                *stage != first_stop
+            } else {
+                stage.is_late()
+            }
+    };
+    let dumped: Vec<_> = Stage::ALL.into_iter().filter(is_dumped).collect();
+    arguments.extend(route.dump_arguments(gatherer.expect_dumps(&dumped)));
+
+    let (mut dumps, mut has_erred) = (Dumps::default(), false);
+    let assembly = invocation.run_listening(arguments, &mut |line| {
+        // After an error LLVM goes on with code that means nothing.
+        match dumps.take(line)? {
+            Line::Message => {
+                has_erred |= is_diagnostic(line);
+                return Ok(false);
+            }
+            Line::EndOf(dump) if !has_erred => gatherer.add_dump(&dump)?,
+            Line::EndOf(_) | Line::InDump => {}
+        }
+        Ok(true)
+    })?;
+    gatherer.finish()?;
+    early_failure.map_or(Ok(assembly), Err)
+}
+
+/// For `-run-pass`, and for an observer that stops early. These are short runs with few stages, so
+/// each stage is printed as MIR by a run of its own.
+fn compile_part(
+    invocation: &Invocation,
+    route: &Route,
+    observer: &mut dyn Observer,
+) -> Result<(), Error> {
+    let (wanted, last_stage) = (observer.stages(None), observer.last_stage());
+    let mut printed: Vec<(Stage, String)> = Vec::new();
+    for stage in Stage::ALL {
+        if !wanted.contains(stage)
+            || !route.reaches(stage)
+            || last_stage.is_some_and(|last| last < stage)
+        {
+            continue;
+        }
+        let stop = route.stop_at(stage);
+        let text = match printed.last() {
+            Some((earlier, text)) if route.stop_at(*earlier) == stop => text.clone(),
+            _ if last_stage.is_some() => {
+                invocation.run([stop, "-global-isel-abort=0".to_owned()])?
+            }
+            _ => invocation.run([stop])?,
+        };
+        printed.push((stage, text));
+    }
+    let Some((_, first)) = printed.first() else {
+        return Ok(());
+    };
+    let Documents { ir, functions } = documents(first)?;
+    let ir = ir.unwrap_or_default();
+    let reader = invocation.reader(&ir);
+    let mut gatherer = Gatherer::new(route, &ir, reader, &functions, wanted, observer);
+    for (stage, text) in &printed {
+        gatherer.add_printed(*stage, text, documents(text)?.functions)?;
+    }
+    gatherer.finish()
 }
 
 /// Whether a symbol that compiled code refers to is an intrinsic, and not one of the back end's own variables.
@@ -101,83 +155,4 @@ pub fn is_unknown_intrinsic(symbol: &str) -> bool {
         .iter()
         .any(|own| symbol.contains(own));
     symbol.starts_with("llvm.") && (!is_variable || symbol.contains(".load."))
-}
-
-impl Invocation<'_> {
-    /// The argument that makes `llc` print MIR at `stage`, if this compile passes through it.
-    fn stop_at(&self, stage: Stage) -> Option<String> {
-        let passes = &self.flags.only_passes;
-        if !passes.is_empty() {
-            let count = passes.iter().position(|pass| pass == stage.pass())?
-                + usize::from(stage.is_after());
-            return Some(format!(
-                "-run-pass={}",
-                if count == 0 {
-                    "none".to_owned()
-                } else {
-                    passes[..count].join(",")
-                }
-            ));
-        }
-        let options = self.flags.backend_options(0);
-        let start = options
-            .value("start-before")
-            .or(options.value("start-after"));
-        let first = start.map(|pass| {
-            Stage::ALL
-                .into_iter()
-                .find(|stage| stage.pass() == pass)
-                .unwrap_or(Stage::BeforeMemoryModel)
-        });
-        let is_reached = first.is_none_or(|first| first <= stage)
-            && (self.flags.global_isel || stage >= Stage::BeforeFinalize);
-        is_reached.then(|| {
-            format!(
-                "-stop-{}={}",
-                if stage.is_after() { "after" } else { "before" },
-                stage.pass()
-            )
-        })
-    }
-}
-
-#[derive(Default)]
-struct Traces {
-    in_order: Vec<Trace>,
-    positions: FxHashMap<String, usize>,
-}
-
-impl Traces {
-    fn add(&mut self, stage: Stage, snapshots: Vec<Snapshot>, selection_ir: Option<&str>) {
-        let mut inputs = selection_ir
-            .map(SelectionInput::of_text)
-            .unwrap_or_default();
-        for (index, snapshot) in snapshots.into_iter().enumerate() {
-            let own_name = &snapshot.function.name;
-            let name = if own_name.is_empty() {
-                index.to_string()
-            } else {
-                own_name.clone()
-            };
-            let position = *self.positions.entry(name).or_insert_with_key(|name| {
-                self.in_order.push(Trace::new(name));
-                self.in_order.len() - 1
-            });
-            let trace = &mut self.in_order[position];
-            if let Some(input) = inputs.remove(&trace.name) {
-                trace.selection_input = Some(input);
-            }
-            trace.set(stage, Rc::new(snapshot));
-        }
-    }
-
-    fn repeat(&mut self, earlier: Stage, stage: Stage) {
-        for trace in &mut self.in_order {
-            trace
-                .at(earlier)
-                .cloned()
-                .into_iter()
-                .for_each(|same| trace.set(stage, same));
-        }
-    }
 }

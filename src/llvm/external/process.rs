@@ -113,7 +113,7 @@ struct Unhurried {
 impl Read for Unhurried {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.was_short {
-            std::thread::sleep(Duration::from_millis(1));
+            std::thread::sleep(Duration::from_millis(3));
         }
         let length = self.pipe.read(buffer)?;
         self.was_short = length < buffer.len() / 4;
@@ -121,19 +121,31 @@ impl Read for Unhurried {
     }
 }
 
+/// LLVM 24 came to verify the MIR at which it stops, unless it is given this.
+pub(super) const SKIP_MIR_VERIFIER: &str = "-disable-mir-output-verify";
+const MAY_VERIFY_MIR: u32 = 24;
+
+#[derive(Clone, Copy)]
+pub(super) struct Version {
+    pub major: u32,
+    /// It knows `SKIP_MIR_VERIFIER`, which the number of a development version does not tell.
+    pub verifies_mir: bool,
+}
+
 /// Asks each compiler once in a process.
-pub(super) fn major_version(llc: &Path) -> Result<u32, Error> {
-    static KNOWN: Mutex<Vec<(PathBuf, u32)>> = Mutex::new(Vec::new());
-    static VERSION: LazyLock<Regex> =
+pub(super) fn version(llc: &Path) -> Result<Version, Error> {
+    static KNOWN: Mutex<Vec<(PathBuf, Version)>> = Mutex::new(Vec::new());
+    static MAJOR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"LLVM version ([0-9]+)").expect("valid pattern"));
     let mut known = KNOWN
         .lock()
         .expect("nothing panics while it holds the lock");
-    if let Some((_, major)) = known.iter().find(|(path, _)| path == llc) {
-        return Ok(*major);
+    if let Some((_, version)) = known.iter().find(|(path, _)| path == llc) {
+        return Ok(*version);
     }
-    let text = run(llc, &["--version".to_owned()], &[], &mut |_| Ok(false))?;
-    let Some(major) = VERSION
+    let ask = |option: &str| run(llc, &[option.to_owned()], &[], &mut |_| Ok(false));
+    let text = ask("--version")?;
+    let Some(major) = MAJOR
         .captures(&text)
         .and_then(|found| found[1].parse().ok())
     else {
@@ -142,6 +154,11 @@ pub(super) fn major_version(llc: &Path) -> Result<u32, Error> {
             llc.display()
         )));
     };
-    known.push((llc.to_owned(), major));
-    Ok(major)
+    let verifies_mir = major >= MAY_VERIFY_MIR && ask("--help-hidden")?.contains(SKIP_MIR_VERIFIER);
+    let version = Version {
+        major,
+        verifies_mir,
+    };
+    known.push((llc.to_owned(), version));
+    Ok(version)
 }

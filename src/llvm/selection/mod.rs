@@ -2,11 +2,12 @@
 
 mod read;
 
+use inkwell::attributes::AttributeLoc;
 use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::values::FunctionValue;
-use rustc_hash::FxHashMap;
 
+use super::session::Session;
+use super::{Language, Source, older_ir, retarget};
 use crate::ir::SelectionInput;
 
 impl SelectionInput {
@@ -14,31 +15,38 @@ impl SelectionInput {
     pub fn of_live(function: FunctionValue) -> SelectionInput {
         read::function(function)
     }
+}
 
-    /// Each function of the IR that opens an external compiler's MIR, by name or number. Empty if the
-    /// linked LLVM cannot read that IR.
-    pub(super) fn of_text(module: &str) -> FxHashMap<String, SelectionInput> {
-        let context = Context::create();
-        let buffer =
-            MemoryBuffer::create_from_memory_range_copy(module.as_bytes(), "selection input");
-        let Ok(module) = context.create_module_from_ir(buffer) else {
-            return FxHashMap::default();
-        };
-        let mut numbers = module
-            .get_globals()
-            .filter(|global| global.get_name().is_empty())
-            .count()..;
-        let named =
-            module
-                .get_functions()
-                .map(|function| match function.get_name().to_string_lossy() {
-                    name if name.is_empty() => {
-                        (numbers.next().unwrap_or_default().to_string(), function)
-                    }
-                    name => (name.into_owned(), function),
-                });
-        named
-            .map(|(name, function)| (name, read::function(function)))
-            .collect()
+/// Shows `visit` each function that an external compiler's IR defines, with its name or number. It
+/// shows none if the linked LLVM cannot read that IR. `cpu` is for those that name no GPU, as a
+/// compiler names none when the triple does.
+pub(super) fn visit_functions(ir: &str, cpu: &str, mut visit: impl FnMut(&str, FunctionValue)) {
+    let context = Context::create();
+    let session = Session::new(&context);
+    let source = Source::new(
+        "selection input",
+        Language::Ir,
+        older_ir::reword(ir).into_bytes(),
+    );
+    let Ok(module) = session.load(&source) else {
+        return;
+    };
+    let mut number = module
+        .get_globals()
+        .filter(|global| global.get_name().is_empty())
+        .count();
+    for function in module.get_functions() {
+        let mut name = function.get_name().to_string_lossy().into_owned();
+        if name.is_empty() {
+            name = number.to_string();
+            number += 1;
+        }
+        if function.count_basic_blocks() > 0 {
+            if retarget::attribute(function, retarget::CPU).is_none() {
+                let attribute = context.create_string_attribute(retarget::CPU, cpu);
+                function.add_attribute(AttributeLoc::Function, attribute);
+            }
+            visit(&name, function);
+        }
     }
 }

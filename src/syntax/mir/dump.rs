@@ -19,7 +19,7 @@ pub fn parse_dump(text: &str) -> Result<Vec<Block>, ParseError> {
     let lines = (1..).zip(text.lines());
     let lines: Vec<_> = lines
         .skip_while(|(_, line)| !line.starts_with("bb."))
-        .map(|(number, line)| (number, with_asm_flags_as_words(line)))
+        .map(|(number, line)| (number, as_mir(line)))
         .collect();
     let mut body = Body::default();
     for (number, line) in &lines {
@@ -28,6 +28,17 @@ pub fn parse_dump(text: &str) -> Result<Vec<Block>, ParseError> {
     let mut blocks = body.finish()?;
     drop_repetitions(&mut blocks);
     Ok(blocks)
+}
+
+fn as_mir(line: &str) -> Cow<'_, str> {
+    // The brace that opens a bundle comes after the comment that gives the place in the source.
+    if let Some(head) = line.strip_suffix(" {")
+        && let Some((code, _comment)) = head.rsplit_once("; ")
+        && code.contains("debug-location")
+    {
+        return Cow::Owned(format!("{} {{", with_asm_flags_as_words(code)));
+    }
+    with_asm_flags_as_words(line)
 }
 
 /// From `&"" [sideeffect] [attdialect], $0:[imm], 3` to `&"", sideeffect attdialect, imm, 3`.

@@ -32,7 +32,8 @@ pub struct Facts {
     /// By instruction and the position of the memory operand. Only the three stages around the
     /// memory legalizer and wait insertion have them.
     pub accesses: FxHashMap<(InstrId, usize), Access>,
-    /// `None` when alias analysis could not be asked, as with an external `llc`.
+    /// `None` when alias analysis could not be asked, as for a MIR file or IR that the linked
+    /// LLVM cannot read.
     pub aliasing: Option<AliasAnswers>,
 }
 

@@ -242,11 +242,11 @@ fn a_dump_reads_as_the_same_functions_mir() {
                 \x20 successors: %bb.1(0x80000000); %bb.1(100.00%)\n\n\
                 \x20 %1:vgpr_32 = V_FMAC_F32_e32 undef %7:vgpr_32, %1:vgpr_32(tied-def 0), debug-location !7; a.c:3:2\n\
                 \x20 INLINEASM &\"a [b], $0:[c]\" [sideeffect] [attdialect], $0:[reguse:VGPR_32], %1:vgpr_32\n\n\
-                bb.1:\n; predecessors: %bb.0\n\n  S_ENDPGM 0\n";
+                bb.1:\n; predecessors: %bb.0\n\n  BUNDLE debug-location !7; a.c:3:2 @[ b.c:1 ] {\n    S_NOP 0\n  }\n";
     let mir = "  bb.0.top:\n    successors: %bb.1(0x80000000)\n\
                \x20   %1:vgpr_32 = V_FMAC_F32_e32 undef %7:vgpr_32, %1, debug-location !7\n\
                \x20   INLINEASM &\"a [b], $0:[c]\", sideeffect attdialect, reguse:VGPR_32, %1\n\
-               \x20 bb.1:\n    successors:\n    S_ENDPGM 0\n";
+               \x20 bb.1:\n    successors:\n    BUNDLE debug-location !7 {\n      S_NOP 0\n    }\n";
     let function = parse_function(&with_body(mir)).expect("well formed");
     assert_eq!(parse_dump(dump), Ok(function.blocks));
 }

@@ -1,0 +1,157 @@
+//! Alias answers for a function that an external compiler made, from the linked LLVM's analysis.
+//!
+//! The answers depend only on the IR and on memory operands. So the linked LLVM is given that
+//! compiler's IR, and MIR in which a plain instruction stands in for each one that touches memory.
+
+use std::fmt::Write as _;
+use std::io::{Read, Seek, Write};
+
+use inkwell::values::FunctionValue;
+
+use crate::llvm::isolate::{memory_file, run_in_fork};
+use crate::llvm::{Flags, Language, Observer, Source, Stage, Stages, Trace, linked, older_ir};
+use crate::syntax::mir::{AliasAnswers, Instr, InstrId, MemOperand, Snapshot, intern};
+
+const LDS_SPACE: u32 = 3;
+/// The analyses of LLVM's own pipeline, and then a pass at which we can look.
+const PASSES: &str = "tbaa,scoped-noalias-aa,amdgpu-aa,amdgpu-aa-wrapper,aa,si-insert-waitcnts";
+
+/// Pairs of positions among the stand-ins that cannot overlap.
+type Disjoint = Vec<(usize, usize)>;
+
+/// Remembers its last question, as a function asks the same at each late stage.
+#[derive(Default)]
+pub(super) struct Aliasing {
+    last: Option<(String, Option<Disjoint>)>,
+}
+
+impl Aliasing {
+    /// `None` if the linked LLVM cannot read `ir`, the module as the compiler printed it.
+    pub fn answers(&mut self, ir: &str, snapshot: &Snapshot) -> Option<AliasAnswers> {
+        let function = &snapshot.function;
+        // LLVM computes no alias analysis at -O0.
+        if !function.instrs().any(is_direct_load) || snapshot.facts.options.opt_level == 0 {
+            return Some(AliasAnswers::default());
+        }
+        let name = serde_json::Value::from(function.name.as_str());
+        let mut mir = format!("---\nname: {name}\nbody: |\n");
+        let mut ids: Vec<InstrId> = Vec::new();
+        for (number, block) in function.blocks.iter().enumerate() {
+            writeln!(mir, "  bb.{number}:").ok()?;
+            for instr in &block.instrs {
+                if !instr.memory.is_empty() && instr.opcode != "BUNDLE" {
+                    writeln!(mir, "    {}", stand_in(instr)).ok()?;
+                    ids.push(instr.id?);
+                }
+            }
+        }
+        if self.last.as_ref().is_none_or(|(asked, _)| *asked != mir) {
+            let disjoint = ask_in_fork(ir, &mir, &function.name);
+            self.last = Some((mir, disjoint));
+        }
+        let pairs = self.last.as_ref()?.1.as_ref()?.iter();
+        let disjoint = pairs
+            .map(|&(access, write)| (ids[access], ids[write]))
+            .collect();
+        Some(AliasAnswers { disjoint })
+    }
+}
+
+fn is_direct_load(instr: &Instr) -> bool {
+    instr.opcode.contains("_LDS")
+        && instr
+            .memory
+            .iter()
+            .any(|operand| operand.address_space == LDS_SPACE)
+}
+
+fn stand_in(instr: &Instr) -> String {
+    let loads = instr.memory.iter().any(MemOperand::loads);
+    let stores = instr.memory.iter().any(MemOperand::stores);
+    let operation = match (loads, stores) {
+        _ if is_direct_load(instr) => "GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 0, 0, implicit $m0",
+        (true, true) => "DS_ADD_U32_gfx9 $vgpr0, $vgpr0, 0, 0",
+        (true, false) => "$vgpr0 = DS_READ_B32_gfx9 $vgpr0, 0, 0",
+        (false, _) => "DS_WRITE_B32_gfx9 $vgpr0, $vgpr0, 0, 0",
+    };
+    let plain = |operand: &MemOperand| {
+        let operand = MemOperand {
+            target_flags: Vec::new(),
+            ty: operand
+                .size_in_bits()
+                .map(|bits| intern(&format!("s{bits}"))),
+            pointer: operand
+                .pointer
+                .clone()
+                .filter(|pointer| pointer.is_ir_value()),
+            metadata: operand
+                .metadata
+                .iter()
+                .filter(|(key, _)| *key != "!range")
+                .cloned()
+                .collect(),
+            ..operand.clone()
+        };
+        operand.to_string()
+    };
+    let operands: Vec<_> = instr.memory.iter().map(plain).collect();
+    format!("{operation}, implicit $exec :: {}", operands.join(", "))
+}
+
+/// The linked LLVM may abort on IR that is not its own, which must not end the job.
+fn ask_in_fork(ir: &str, mir: &str, function: &str) -> Option<Disjoint> {
+    let mut file = memory_file().ok()?;
+    let ask = || {
+        let text = format!("--- |\n{}...\n{mir}...\n", older_ir::reword(ir));
+        let source = Source::new("stand-ins", Language::Mir, text.into_bytes());
+        let mut flags = Flags {
+            overrides_functions: true,
+            ..Flags::default()
+        };
+        flags.add("-mtriple=amdgcn-amd-amdhsa");
+        flags.add("-mcpu=gfx942");
+        flags.add(&format!("-run-pass={PASSES}"));
+        let mut listener = Listener {
+            function,
+            disjoint: None,
+        };
+        let is_done = linked::compile(&source, &flags, &mut listener).is_ok();
+        let answer = serde_json::to_vec(&listener.disjoint).unwrap_or_default();
+        i32::from(!is_done || (&file).write_all(&answer).is_err())
+    };
+    run_in_fork(ask).ok()?;
+    let mut answer = String::new();
+    file.rewind().ok()?;
+    file.read_to_string(&mut answer).ok()?;
+    serde_json::from_str(&answer).ok()?
+}
+
+struct Listener<'a> {
+    function: &'a str,
+    disjoint: Option<Disjoint>,
+}
+
+impl Observer for Listener<'_> {
+    fn stages(&self, _function: Option<FunctionValue>) -> Stages {
+        Stages::of(&[Stage::BeforeWaitcnt])
+    }
+
+    fn observe(&mut self, trace: Trace) {
+        if trace.name == self.function
+            && let Some(answers) = trace
+                .any()
+                .and_then(|snapshot| snapshot.facts.aliasing.as_ref())
+        {
+            let pairs = answers.disjoint.iter();
+            self.disjoint = Some(
+                pairs
+                    .map(|(access, write)| (access.0 as usize, write.0 as usize))
+                    .collect(),
+            );
+        }
+    }
+
+    fn last_stage(&self) -> Option<Stage> {
+        Some(Stage::BeforeWaitcnt)
+    }
+}
