@@ -6,6 +6,7 @@
 mod check;
 mod checks;
 mod cli;
+mod code;
 mod diff;
 mod driver;
 mod finding;
@@ -13,6 +14,7 @@ mod fuzz;
 mod generate;
 mod gpu;
 mod ir;
+mod isa;
 mod llvm;
 mod passes;
 mod reduce;

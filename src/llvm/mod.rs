@@ -16,6 +16,8 @@ mod live;
 mod older_ir;
 mod reprint;
 mod retarget;
+#[cfg(test)]
+pub mod samples;
 mod selection;
 mod session;
 mod source;

@@ -20,7 +20,7 @@ use std::borrow::Cow;
 pub use code_object::{CodeObject, MachineCode, code_object, gpu_of};
 pub use container::{ObjectPlace, entries};
 pub use join::join_connected;
-pub use operand::{Operand, Value};
+pub use operand::{Operand, Signs, Value};
 pub use parse::{parse, parse_by_function, parse_fragment};
 use smallvec::SmallVec;
 pub use targets::{RETURN_ADDRESS, Target, Targets};

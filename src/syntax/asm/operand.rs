@@ -1,32 +1,61 @@
 //! An instruction's operands.
 
+use bitflags::bitflags;
 use smallvec::SmallVec;
 
 use super::expression::{Symbols, evaluate};
 use crate::gpu::{Half, RegFile, RegRange, Register};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Operand {
     pub value: Value,
-    /// Its place among the operands. The registers of a list, `[v1, v4]`, share one.
+    pub signs: Signs,
+    /// Its place among the operands. The registers of a list, `[v1, v4]`, share one, and so do a
+    /// name and its arguments.
     pub position: u8,
     pub(super) start: u16,
     pub(super) end: u16,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value {
     Register(Register),
     Integer(i64),
-    /// `offset:16` or `vmcnt(0)`, with the argument's value if it is a number.
+    Real(f64),
+    /// `offset:16` or `vmcnt(0)`, with the argument's value if it is one number.
     Named(Option<i64>),
-    /// A keyword, a label, a real number, or an expression whose value is not known.
+    /// Follows a `Named` that has no value, once for each item of `op_sel:[0,1]` or `hwreg(A, 0, 2)`.
+    Argument(Option<i64>),
+    /// A keyword, a label, or an expression whose value is not known.
     Symbolic,
     /// The mnemonic after the `::` of a dual instruction. Positions start again behind it.
     SecondMnemonic,
 }
 
-const SPECIAL_REGISTERS: [(&str, &str); 12] = [
+bitflags! {
+    /// What is written around a source.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Signs: u8 {
+        /// `-v1` or `neg(v1)`
+        const NEG = 1 << 0;
+        /// `|v1|` or `abs(v1)`
+        const ABS = 1 << 1;
+        const SEXT = 1 << 2;
+        /// `lit(8)` or `lit64(8)`, which forces the long encoding of a constant.
+        const LITERAL = 1 << 3;
+    }
+}
+
+const WRAPPERS: [(&str, Signs); 5] = [
+    ("neg", Signs::NEG),
+    ("abs", Signs::ABS),
+    ("sext", Signs::SEXT),
+    ("lit", Signs::LITERAL),
+    ("lit64", Signs::LITERAL),
+];
+
+/// Each with its name in MIR.
+const SPECIAL_REGISTERS: &[(&str, &str)] = &[
     ("vcc", "vcc"),
     ("vcc_lo", "vcc_lo"),
     ("vcc_hi", "vcc_hi"),
@@ -35,14 +64,43 @@ const SPECIAL_REGISTERS: [(&str, &str); 12] = [
     ("exec_hi", "exec_hi"),
     ("m0", "m0"),
     ("scc", "scc"),
+    ("null", "sgpr_null"),
     ("src_scc", "scc"),
     ("flat_scratch", "flat_scr"),
     ("flat_scratch_lo", "flat_scr_lo"),
     ("flat_scratch_hi", "flat_scr_hi"),
+    ("xnack_mask", "xnack_mask"),
+    ("xnack_mask_lo", "xnack_mask_lo"),
+    ("xnack_mask_hi", "xnack_mask_hi"),
+    ("tba", "tba"),
+    ("tba_lo", "tba_lo"),
+    ("tba_hi", "tba_hi"),
+    ("tma", "tma"),
+    ("tma_lo", "tma_lo"),
+    ("tma_hi", "tma_hi"),
+    ("shared_base", "src_shared_base"),
+    ("src_shared_base", "src_shared_base"),
+    ("shared_limit", "src_shared_limit"),
+    ("src_shared_limit", "src_shared_limit"),
+    ("private_base", "src_private_base"),
+    ("src_private_base", "src_private_base"),
+    ("private_limit", "src_private_limit"),
+    ("src_private_limit", "src_private_limit"),
+    ("pops_exiting_wave_id", "src_pops_exiting_wave_id"),
+    ("src_pops_exiting_wave_id", "src_pops_exiting_wave_id"),
+    ("vccz", "src_vccz"),
+    ("src_vccz", "src_vccz"),
+    ("execz", "src_execz"),
+    ("src_execz", "src_execz"),
+    ("lds_direct", "lds_direct"),
+    ("src_lds_direct", "lds_direct"),
+    ("src_flat_scratch_base_lo", "src_flat_scratch_base_lo"),
+    ("src_flat_scratch_base_hi", "src_flat_scratch_base_hi"),
 ];
-const SOURCE_MODIFIERS: [&str; 3] = ["abs", "neg", "sext"];
-const LITERALS: [&str; 2] = ["lit", "lit64"];
 const UNREADABLE_REGISTER: &str = "names a register that cannot be worked out";
+const UNREADABLE_OPERAND: &str = "has an operand that cannot be read";
+
+type Read<T> = Result<T, &'static str>;
 
 pub(super) fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$') || !byte.is_ascii()
@@ -55,104 +113,225 @@ pub(super) fn name_length(text: &str) -> usize {
 }
 
 /// ```text
-/// instruction := mnemonic {[","] operand} ["::" instruction]
+/// instruction := mnemonic {[","] (operand | "[" operand {"," operand} "]")} ["::" instruction]
 /// ```
-pub(super) fn parse_operands(
-    text: &str,
-    symbols: &Symbols,
-) -> Result<SmallVec<[Operand; 4]>, &'static str> {
+pub(super) fn parse_operands(text: &str, symbols: &Symbols) -> Read<SmallVec<[Operand; 4]>> {
     if text.len() > usize::from(u16::MAX) {
         return Err("is too long for an instruction");
     }
-    let bytes = text.as_bytes();
-    let mut operands = SmallVec::new();
-    let (mut at, mut position, mut in_list, mut in_second) = (name_length(text), 0u8, false, false);
-    while let Some(&byte) = bytes.get(at) {
-        let starts_name = bytes
-            .get(at + 1)
-            .is_some_and(|next| next.is_ascii_alphabetic() || *next == b'|');
-        match byte {
-            b'[' => in_list = true,
-            b']' => (in_list, position) = (false, position.saturating_add(1)),
-            b':' => in_second = true,
-            b'\\' => return Err("uses a macro's argument"),
-            b'-' if starts_name && register(&text[at + 1..], symbols) != Ok(None) => {}
-            b'-' if bytes.get(at + 1) == Some(&b'|') => {}
-            b' ' | b'\t' | b',' | b'|' | b'&' | b')' => {}
-            _ => {
-                let (value, length) = match std::mem::take(&mut in_second) {
-                    true => (Some(Value::SecondMnemonic), name_length(&text[at..])),
-                    false => operand(&text[at..], symbols)?,
-                };
-                let (start, end) = (at as u16, (at + length) as u16);
-                operands.extend(value.map(|value| Operand {
-                    value,
-                    position,
-                    start,
-                    end,
-                }));
-                position = match value {
-                    Some(Value::SecondMnemonic) => 0,
-                    Some(_) if !in_list => position.saturating_add(1),
-                    _ => position,
-                };
-                at += length.max(1);
-                continue;
-            }
-        }
-        at += 1;
+    if text.contains('\\') {
+        return Err("uses a macro's argument");
     }
-    Ok(operands)
+    let mut reader = Reader {
+        text,
+        symbols,
+        at: name_length(text),
+        position: 0,
+        operands: SmallVec::new(),
+    };
+    while !reader.rest().is_empty() {
+        if reader.eat(",") {
+            continue;
+        }
+        if reader.eat("::") {
+            let length = name_length(reader.rest());
+            reader.push(Value::SecondMnemonic, length);
+            reader.position = 0;
+            continue;
+        }
+        if reader.eat("[") {
+            while !reader.eat("]") {
+                reader.operand()?;
+                reader.eat(",");
+            }
+        } else {
+            reader.operand()?;
+        }
+        reader.position = reader.position.saturating_add(1);
+    }
+    Ok(reader.operands)
 }
 
-/// The operand at the start of `text` and its length; no value for the `abs(` around a register.
-fn operand(text: &str, symbols: &Symbols) -> Result<(Option<Value>, usize), &'static str> {
-    if let Some((register, length)) = register(text, symbols)? {
-        return Ok((Some(Value::Register(register)), length));
+struct Reader<'a> {
+    text: &'a str,
+    symbols: &'a Symbols,
+    at: usize,
+    position: u8,
+    operands: SmallVec<[Operand; 4]>,
+}
+
+impl<'a> Reader<'a> {
+    /// Skips blanks, and returns what is left.
+    fn rest(&mut self) -> &'a str {
+        let rest = self.text[self.at..].trim_ascii_start();
+        self.at = self.text.len() - rest.len();
+        rest
     }
+
+    fn eat(&mut self, sign: &str) -> bool {
+        let is_next = self.rest().starts_with(sign);
+        if is_next {
+            self.at += sign.len();
+        }
+        is_next
+    }
+
+    /// Takes the next so many bytes for an operand.
+    fn push(&mut self, value: Value, length: usize) {
+        self.operands.push(Operand {
+            value,
+            signs: Signs::empty(),
+            position: self.position,
+            start: self.at as u16,
+            end: (self.at + length) as u16,
+        });
+        self.at += length;
+    }
+
+    /// ```text
+    /// operand := "-" operand | "|" operand "|" | wrapper "(" operand ")" | value
+    /// ```
+    fn operand(&mut self) -> Read<()> {
+        let mut signs = Signs::empty();
+        let mut closers = SmallVec::<[&str; 2]>::new();
+        while let Some((sign, closer)) = self.opening_sign() {
+            if signs.intersects(sign) {
+                return Err(UNREADABLE_OPERAND);
+            }
+            signs |= sign;
+            closers.push(closer);
+        }
+        let index = self.operands.len();
+        self.value(closers.last() == Some(&"|"))?;
+        self.operands[index].signs = signs;
+        if closers.iter().rev().all(|closer| self.eat(closer)) {
+            Ok(())
+        } else {
+            Err(UNREADABLE_OPERAND)
+        }
+    }
+
+    /// Reads one sign, if there is one, and says what closes it.
+    fn opening_sign(&mut self) -> Option<(Signs, &'static str)> {
+        let rest = self.rest();
+        match rest.as_bytes().first()? {
+            b'|' => {
+                self.at += 1;
+                Some((Signs::ABS, "|"))
+            }
+            b'-' => {
+                // Before a number or a symbol, a minus is part of the expression.
+                let after = rest[1..].trim_ascii_start();
+                let is_source = after.starts_with('|')
+                    || wrapper(after).is_some()
+                    || register(after, self.symbols) != Ok(None);
+                self.at += usize::from(is_source);
+                is_source.then_some((Signs::NEG, ""))
+            }
+            b'v' => None,
+            _ => {
+                let (sign, length) = wrapper(rest)?;
+                self.at += length;
+                Some((sign, ")"))
+            }
+        }
+    }
+
+    /// ```text
+    /// value := register | real | name "(" arguments ")" | name ":" argument | expression
+    /// ```
+    fn value(&mut self, is_between_bars: bool) -> Read<()> {
+        let mut rest = self.rest();
+        if is_between_bars {
+            rest = rest
+                .split_once('|')
+                .ok_or(UNREADABLE_OPERAND)?
+                .0
+                .trim_ascii_end();
+        }
+        if let Some((register, length)) = register(rest, self.symbols)? {
+            self.push(Value::Register(register), length);
+            return Ok(());
+        }
+        if let Some((real, length)) = real(rest) {
+            self.push(Value::Real(real), length);
+            return Ok(());
+        }
+        let after_name = rest[name_length(rest)..].trim_ascii_start();
+        match after_name.as_bytes() {
+            [b'(', ..] if rest.starts_with(char::is_alphabetic) => {
+                self.named(rest.len() - after_name.len(), group_length(after_name));
+                // The counts of a wait and the fields of `s_delay_alu` may be joined by operators.
+                let _ = self.eat("&") || self.eat("|");
+            }
+            [b':', next, ..] if *next != b':' => {
+                let argument = after_name[1..].trim_ascii_start();
+                self.named(rest.len() - argument.len(), expression_length(argument));
+            }
+            _ => {
+                let length = expression_length(rest);
+                if length == 0 {
+                    return Err(UNREADABLE_OPERAND);
+                }
+                let value = evaluate(&rest[..length], self.symbols);
+                self.push(value.map_or(Value::Symbolic, Value::Integer), length);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a name of so many bytes, with the argument that follows it.
+    fn named(&mut self, name: usize, length: usize) {
+        let (start, end) = (self.at + name, self.at + name + length);
+        let argument = &self.text[start..end];
+        let value = evaluate(argument, self.symbols);
+        self.push(Value::Named(value), name + length);
+        if let (None, Some(opening)) = (value, argument.find(['(', '['])) {
+            self.at = start + opening + 1;
+            while self.at < end {
+                let item = self.rest();
+                let length = expression_length(&item[..end.saturating_sub(self.at)]);
+                if length > 0 {
+                    self.push(
+                        Value::Argument(evaluate(&item[..length], self.symbols)),
+                        length,
+                    );
+                }
+                // This passes the comma, or the closing bracket.
+                let next = self.rest().chars().next();
+                self.at += next.map_or(0, char::len_utf8);
+            }
+            self.at = end;
+        }
+    }
+}
+
+/// The sign that a call such as `abs(` stands for, and its length with the parenthesis.
+fn wrapper(text: &str) -> Option<(Signs, usize)> {
     let (name, rest) = text.split_at(name_length(text));
-    let spaced = rest.trim_ascii_start();
-    let (value, length) = match spaced.as_bytes() {
-        [b'(', ..]
-            if SOURCE_MODIFIERS
-                .iter()
-                .any(|known| known.eq_ignore_ascii_case(name)) =>
-        {
-            return Ok((None, text.len() - spaced.len() + 1));
-        }
-        [b'(', ..] if name.starts_with(char::is_alphabetic) => {
-            let length = spaced
-                .find(')')
-                .map_or(spaced.len(), |_| group_length(spaced));
-            let value = evaluate(&spaced[..length], symbols);
-            // `lit(8)` only forces the long encoding of 8.
-            let literal = value.filter(|_| {
-                LITERALS
-                    .iter()
-                    .any(|known| known.eq_ignore_ascii_case(name))
-            });
-            (
-                literal.map_or(Value::Named(value), Value::Integer),
-                text.len() - spaced.len() + length,
-            )
-        }
-        [b':', next, ..] if *next != b':' => {
-            let argument = spaced[1..].trim_ascii_start();
-            let length = expression_length(argument);
-            (
-                Value::Named(evaluate(&argument[..length], symbols)),
-                text.len() - argument.len() + length,
-            )
-        }
-        _ => {
-            let length = expression_length(text);
-            (
-                evaluate(&text[..length], symbols).map_or(Value::Symbolic, Value::Integer),
-                length,
-            )
-        }
-    };
-    Ok((Some(value), length))
+    let inner = rest.trim_ascii_start().strip_prefix('(')?;
+    let (_, sign) = WRAPPERS
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+    Some((*sign, text.len() - inner.len()))
+}
+
+/// A number with a point or an exponent, and its length. It is never part of an expression.
+fn real(text: &str) -> Option<(f64, usize)> {
+    let digits = text.strip_prefix('-').unwrap_or(text).trim_ascii_start();
+    let mut length = name_length(digits);
+    let word = &digits[..length];
+    if !word.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+        || !word.contains(['.', 'e', 'E'])
+    {
+        return None;
+    }
+    if word.ends_with(['e', 'E']) && digits[length..].starts_with(['+', '-']) {
+        length += 1 + name_length(&digits[length + 1..]);
+    }
+    let size: f64 = digits[..length].parse().ok()?;
+    let value = if text.starts_with('-') { -size } else { size };
+    Some((value, text.len() - digits.len() + length))
 }
 
 /// Up to the bracket that closes the one at the start.

@@ -13,6 +13,8 @@ fn operands(text: &str) -> String {
             Value::Register(Register::Range(range)) => range.to_string(),
             Value::Register(Register::Special(name)) => name.to_owned(),
             Value::Integer(value) => format!("#{value}"),
+            Value::Real(value) => format!("{value:?}"),
+            Value::Argument(value) => format!("({value:?})"),
             Value::Named(Some(value)) => format!("{}={value}", last.parts_of(operand).0),
             _ => format!("'{}'", last.text_of(operand)),
         };
@@ -32,7 +34,7 @@ fn operands_are_read_in_every_spelling() {
         ("v_mov_b32 v0 v1", "0:v0 1:v1"),
         (
             "v_add_f32 v0 /*v256*/, -1.0, v1 /*v257*/ ; sum",
-            "0:v0 1:'-1.0' 2:v1",
+            "0:v0 1:-1.0 2:v1",
         ),
         (
             "image_load v[0:3], [v4, v6], s[0 : 7] dmask:0xf",
