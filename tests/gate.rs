@@ -5,9 +5,7 @@ mod common;
 use std::fs;
 use std::process::Command;
 
-use common::{
-    COPY_KERNEL, RETIRED, Run, Scratch, command, lit_test, llvm_tool, outdated_kernel, wavediff,
-};
+use common::{COPY_KERNEL, RETIRED, Run, Scratch, lit_test, llvm_tool, outdated_kernel, wavediff};
 
 fn outdated(cpus: &[&str], functions: &[&str]) -> String {
     lit_test(
@@ -38,13 +36,8 @@ fn project() -> Scratch {
     scratch
 }
 
-fn run_in(scratch: &Scratch, arguments: &[&str]) -> Run {
-    Run::of(command().args(arguments).current_dir(scratch.path("")))
-}
-
 fn gate(scratch: &Scratch, extra: &[&str]) -> Run {
-    run_in(
-        scratch,
+    scratch.run(
         &[
             &[
                 "check",
@@ -68,10 +61,12 @@ fn a_baseline_fails_only_on_what_is_new() {
             .contains("--update-baseline makes one")
     );
     assert_eq!(gate(&scratch, &["--update-baseline"]).status, 0);
-    assert_eq!(
-        fs::read_to_string(scratch.path("accepted.json")).ok(),
-        fs::read_to_string("tests/stored/baseline-1.json").ok()
-    );
+    let parse =
+        |path: &str| serde_json::from_slice(&fs::read(path).expect("a baseline")).expect("JSON");
+    assert!(common::is_within(
+        &parse("tests/stored/baseline-1.json"),
+        &parse(&scratch.path("accepted.json"))
+    ));
 
     scratch.write(
         "kernels/old.ll",
@@ -117,15 +112,12 @@ fn stale_entries_are_named_and_others_survive_a_partial_update() {
             "{narrower}"
         );
     }
-    run_in(
-        &scratch,
-        &[
-            "check",
-            "kernels/copy.ll",
-            "--baseline=accepted.json",
-            "--update-baseline",
-        ],
-    );
+    scratch.run(&[
+        "check",
+        "kernels/copy.ll",
+        "--baseline=accepted.json",
+        "--update-baseline",
+    ]);
     assert_eq!(
         fs::read_to_string(scratch.path("accepted.json")).ok(),
         Some(whole)
@@ -134,7 +126,7 @@ fn stale_entries_are_named_and_others_survive_a_partial_update() {
     // One finding is fixed, one RUN line is gone, and one file is deleted.
     scratch.write("kernels/old.ll", lit_test(&["gfx900"], COPY_KERNEL));
     fs::remove_file(scratch.path("kernels/empty.ll")).expect("it is there");
-    let run = run_in(&scratch, &["check", "kernels", "--baseline=accepted.json"]);
+    let run = scratch.run(&["check", "kernels", "--baseline=accepted.json"]);
     assert!(
         run.status == 0 && run.stdout.contains("The baseline has 3 stale lines"),
         "{}",
@@ -177,18 +169,15 @@ fn shards_run_by_gnu_parallel_merge_into_the_whole_run() {
                 .chain(flags.split_whitespace())
                 .collect();
             let (whole, merged) = (
-                run_in(&scratch, &arguments),
-                run_in(
-                    &scratch,
-                    &[
-                        "merge",
-                        "shard-3.json",
-                        "shard-1.json",
-                        "shard-2.json",
-                        "--format",
-                        format,
-                    ],
-                ),
+                scratch.run(&arguments),
+                scratch.run(&[
+                    "merge",
+                    "shard-3.json",
+                    "shard-1.json",
+                    "shard-2.json",
+                    "--format",
+                    format,
+                ]),
             );
             assert_eq!(
                 (merged.status, merged.stdout),
@@ -207,19 +196,16 @@ fn merge_refuses_a_missing_a_repeated_or_a_foreign_shard() {
         ("2/2", "-O2", "2.json"),
         ("2/2", "-O1", "other.json"),
     ] {
-        run_in(
-            &scratch,
-            &[
-                "check",
-                "kernels",
-                flags,
-                "--shard",
-                shard,
-                "--format=json",
-                "-o",
-                name,
-            ],
-        );
+        scratch.run(&[
+            "check",
+            "kernels",
+            flags,
+            "--shard",
+            shard,
+            "--format=json",
+            "-o",
+            name,
+        ]);
     }
     scratch.write("newer.json", "{\"schema\": 2}");
     for (reports, cause) in [
@@ -229,7 +215,7 @@ fn merge_refuses_a_missing_a_repeated_or_a_foreign_shard() {
         (&["newer.json"], "its format is version 2"),
         (&["kernels/old.ll"], "it is not a report"),
     ] {
-        let run = run_in(&scratch, &[&["merge"], reports].concat());
+        let run = scratch.run(&[&["merge"], reports].concat());
         assert!(
             run.status == 2 && run.stderr.contains(cause),
             "{cause}: {}",
@@ -242,17 +228,8 @@ fn merge_refuses_a_missing_a_repeated_or_a_foreign_shard() {
 fn a_stored_report_opens_whole() {
     let stored = fs::read_to_string("tests/stored/report-1.json").expect("the report");
     let stored: serde_json::Value = serde_json::from_str(&stored).expect("JSON");
-    fn is_within(old: &serde_json::Value, new: &serde_json::Value) -> bool {
-        match (old.as_object(), old.as_array().zip(new.as_array())) {
-            (Some(fields), _) => fields.iter().all(|(name, old)| is_within(old, &new[name])),
-            (_, Some((old, new))) => {
-                old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_within(old, new))
-            }
-            _ => old == new,
-        }
-    }
     let reread = wavediff(&["merge", "tests/stored/report-1.json", "--format=json"]).json();
-    assert!(is_within(&stored, &reread), "{reread:#}");
+    assert!(common::is_within(&stored, &reread), "{reread:#}");
 }
 
 /// Sixty warnings in a file and in functions whose names would break any format that trusted them.
@@ -268,16 +245,13 @@ fn hostile(format: &str) -> Run {
             &names.iter().map(String::as_str).collect::<Vec<_>>(),
         ),
     );
-    run_in(
-        &scratch,
-        &[
-            "check",
-            "a b,c:<d>.ll",
-            "--fail-on=warning",
-            "--format",
-            format,
-        ],
-    )
+    scratch.run(&[
+        "check",
+        "a b,c:<d>.ll",
+        "--fail-on=warning",
+        "--format",
+        format,
+    ])
 }
 
 #[test]

@@ -24,13 +24,13 @@ fn older(name: &str) -> &str {
 }
 
 fn triage(old: &str, new: &str, arguments: &[&str]) -> (i32, Value) {
-    let run = wavediff(
-        &[
-            &["triage", "--old", old, "--new", new, "--format=json"],
-            arguments,
-        ]
-        .concat(),
-    );
+    let mut command = common::command();
+    // The printer's self-check does not hold for the MIR of LLVM 16.
+    if [old, new].contains(&"llc-16") {
+        command.env_remove("WAVEDIFF_CHECK_REPRINT");
+    }
+    command.args(["triage", "--old", old, "--new", new, "--format=json"]);
+    let run = Run::of(command.args(arguments));
     (run.status, run.json())
 }
 
@@ -362,7 +362,28 @@ fn what_an_old_compiler_does_not_know_cannot_be_compared() {
     ] {
         assert_eq!(members(&report, "could-not-compare", title), [function]);
     }
-    assert_eq!(triage("llc-16", &llc(), &[&scratch.path(""), DEALLOC]).0, 0);
+    assert_eq!(triage("llc-16", &llc(), &[&scratch.path(""), DEALLOC]).0, 2);
+    assert_eq!(
+        triage(
+            "llc-16",
+            &llc(),
+            &[&scratch.path(""), DEALLOC, "--allow=unchecked"]
+        )
+        .0,
+        0
+    );
+    let rejected = scratch.path("syntax.ll");
+    assert_eq!(
+        triage("llc-16", "llc-16", &[&rejected, DEALLOC]).0,
+        0,
+        "both reject the input"
+    );
+    let no_gpu = scratch.write("no-gpu.ll", common::COPY_KERNEL);
+    assert_eq!(
+        triage(&llc(), &llc(), &[&no_gpu, DEALLOC]).0,
+        2,
+        "neither saw the input"
+    );
     assert_eq!(triage(&llc(), "llc-16", &[&scratch.path(""), KERNELS]).0, 2);
 }
 
@@ -384,7 +405,7 @@ fn a_crash_is_laid_to_the_function_that_llvm_names() {
     );
     assert_eq!(report["classes"]["could-not-compare"], 2);
     let (status, report) = triage(&crashing, &llc(), &[KERNELS, "--mcpu=gfx900"]);
-    assert_eq!((status, &report["classes"]["newly-fixed"]), (0, &json!(1)));
+    assert_eq!((status, &report["classes"]["newly-fixed"]), (2, &json!(1)));
     assert_eq!(
         triage(&crashing, &crashing, &[KERNELS]).1["summary"]["jobs_not_compared"],
         2
@@ -478,4 +499,71 @@ fn misuse_is_explained() {
         );
     }
     assert_eq!(triage(&llc, &llc, &[KERNELS, "no-such.ll"]).0, 2);
+}
+
+#[test]
+fn a_known_bug_does_not_excuse_its_return_in_a_version_that_lacks_it() {
+    let scratch = Scratch::new();
+    let faulty = scratch.tampering_llc("*", r"/^\s*(s_nop|S_NOP) 0$/d");
+    for extra in ["--jobs=1", "--quick"] {
+        assert_eq!(
+            triage(&llc(), &faulty, &[DEALLOC, "--allow=known", extra]).0,
+            1
+        );
+    }
+    let known = "llvm-tests/bugs/asm-clobber-waw.ll";
+    assert_eq!(triage(older("llc-19"), &llc(), &[known]).0, 1);
+    assert_eq!(triage("llc-19", &llc(), &[known, "--allow=known"]).0, 0);
+}
+
+#[test]
+fn a_callee_that_ends_the_wave_is_no_kernel() {
+    let scratch = Scratch::new();
+    let callee = "define void @quit(ptr addrspace(1) %to, i32 %a) {
+        store i32 %a, ptr addrspace(1) %to\n call void @llvm.amdgcn.endpgm()\n unreachable\n}";
+    let file = scratch.write("quit.ll", callee);
+    let faulty = scratch.tampering_llc("*", r"/s_waitcnt vmcnt\(0\) expcnt/d");
+    for extra in ["--jobs=1", "--quick"] {
+        assert_eq!(
+            triage(&llc(), &faulty, &[&file, "--mcpu=gfx900", extra]).0,
+            1,
+            "{extra}"
+        );
+    }
+}
+
+#[test]
+fn an_interrupt_keeps_the_results_so_far() {
+    let scratch = Scratch::new();
+    let pid = scratch.path("pid");
+    let interrupt =
+        format!("case \"$*\" in *gfx1100*) kill -INT \"$(cat '{pid}')\"; sleep 600;; esac");
+    let new = scratch.script("llc", &format!("{interrupt}\nexec \"$LLC\" \"$@\""));
+    let script = format!("echo $$ > '{pid}'; exec \"$0\" \"$@\"");
+    let mut shell = Command::new("sh");
+    shell.args([
+        "-c",
+        &script,
+        env!("CARGO_BIN_EXE_wavediff"),
+        "triage",
+        "--old",
+        &llc(),
+        "--new",
+        &new,
+    ]);
+    let run = Run::of(shell.args([
+        KERNELS,
+        "--mcpu=gfx900,gfx1100,gfx90a",
+        "--jobs=1",
+        "--format=json",
+    ]));
+    let report = run.json();
+    assert_eq!(
+        (
+            run.status,
+            &report["classes"]["unchanged"],
+            &report["summary"]["not_run"]
+        ),
+        (2, &json!(3), &json!(1))
+    );
 }

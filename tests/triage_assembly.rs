@@ -189,12 +189,14 @@ fn files_and_functions_that_one_side_lacks_are_listed() {
     scratch.write("new/sub/both.s", kernel("kept", ""));
     scratch.write("new/added.s", kernel("k", ""));
     scratch.write("new/source.ll", "define void @f() { ret void }");
+    assert_eq!(run(&scratch, &["--allow=unchecked"]).status, 0);
     let run = run(&scratch, &[]);
-    assert_eq!(run.status, 0);
+    assert_eq!(run.status, 2);
     for line in [
         "only the old side has the function: 1 function",
-        "only the new side has the file: 1 job",
-        "No change in what could be compared.",
+        "only the new side has the function: 1 function",
+        "1 file passed over",
+        "No regression in what could be compared.",
     ] {
         assert!(run.stdout.contains(line), "{}", run.stdout);
     }
@@ -237,4 +239,84 @@ fn many_groups_still_fit_one_screen() {
         "{screen}"
     );
     assert!(run(&scratch, &["--verbose"]).stdout.lines().count() > 120);
+}
+
+fn status(old: &str, new: &str) -> i32 {
+    let scratch = Scratch::new();
+    scratch.write("old/k.s", old);
+    scratch.write("new/k.s", new);
+    run(&scratch, &[]).status
+}
+
+#[test]
+fn an_old_hazard_hides_no_new_one() {
+    let old = kernel(
+        "k",
+        "L0|v_mov_b32 v2, v0|L1|s_waitcnt vmcnt(0)|v_mov_b32 v3, v1",
+    );
+    for new in [
+        "L0|v_mov_b32 v2, v0|L1|s_mov_b32 s0, 0|v_mov_b32 v3, v1",
+        "L0|s_waitcnt vmcnt(0)|v_mov_b32 v2, v0|L1|v_mov_b32 v3, v1",
+        "L0|s_waitcnt vmcnt(0)|v_mov_b32 v2, v0|L1|s_mov_b32 s0, 0|v_mov_b32 v3, v1",
+    ] {
+        assert_eq!(status(&old, &kernel("k", new)), 1, "{new}");
+    }
+}
+
+#[test]
+fn a_new_function_is_judged_alone() {
+    let old = kernel("k", "");
+    for (code, expected) in [
+        ("L0", 0),
+        ("L0|v_mov_b32 v2, v0", 1),
+        ("s_nop 0|.long 0xdeadbeef", 2),
+    ] {
+        assert_eq!(
+            status(&old, &(old.clone() + &kernel("added", code))),
+            expected,
+            "{code}"
+        );
+        let scratch = Scratch::new();
+        scratch.write("old/k.s", &old);
+        scratch.write("new/k.s", &old);
+        scratch.write("new/added.s", kernel("added", code));
+        assert_eq!(run(&scratch, &[]).status, expected, "{code}");
+    }
+}
+
+#[test]
+fn assembly_cannot_show_that_no_fence_needs_a_wait() {
+    let with = |wait, then| kernel("k", &format!("ds_write_b32 v0, v1|{wait}|{then}"));
+    let wait = "s_waitcnt lgkmcnt(0)";
+    assert_eq!(status(&with(wait, "s_barrier"), &with("", "s_barrier")), 2);
+    expect(
+        &format!("ds_write_b32 v0, v1|{wait}|global_store_dword v[4:5], v2, off"),
+        "ds_write_b32 v0, v1|global_store_dword v[4:5], v2, off",
+        "newly-unproved",
+        &[
+            "waits are weaker, and assembly does not show whether a fence needs them",
+            "wait removed after an LDS access, for no register",
+        ],
+    );
+}
+
+#[test]
+fn unread_code_is_unchanged_only_in_the_same_text() {
+    let with = |comment| format!("; {comment}\n{}", kernel("k", "s_nop 0|.long 0xdeadbeef"));
+    assert_eq!(status(&with("a"), &with("a")), 0);
+    assert_eq!(status(&with("a"), &with("b")), 2);
+}
+
+#[test]
+fn with_a_full_disk_the_report_is_printed_instead() {
+    let scratch = Scratch::new();
+    scratch.write("old/k.s", kernel("k", "L0"));
+    scratch.write("new/k.s", kernel("k", "L0|v_mov_b32 v2, v0"));
+    let run = run(&scratch, &["--format=json", "-o", "/dev/full"]);
+    assert!(
+        run.status == 1 && run.stdout.ends_with("1 regression.\n"),
+        "{}",
+        run.stdout
+    );
+    assert!(run.stderr.contains("cannot write /dev/full"));
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 const MAX_BYTES: u64 = 2 << 30;
 /// Brackets in IR. Real code nests a dozen deep, and LLVM's parser recurses until its stack ends.
 const MAX_NESTING: usize = 500;
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -34,16 +34,22 @@ impl Kind {
         }
     }
 
-    fn of_magic(bytes: &[u8]) -> Option<Kind> {
+    pub(super) fn of_magic(bytes: &[u8]) -> Option<Kind> {
         let starts_with_any =
             |magics: &[&[u8]]| magics.iter().any(|magic| bytes.starts_with(magic));
         if starts_with_any(&[b"BC\xc0\xde", b"\xde\xc0\x17\x0b"]) {
             return Some(Kind::Bitcode);
         }
-        starts_with_any(&[b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"]).then_some(Kind::Binary)
+        starts_with_any(&[
+            b"\x7fELF",
+            b"!<arch>\n",
+            b"__CLANG_OFFLOAD_BUNDLE__",
+            b"CCOB",
+        ])
+        .then_some(Kind::Binary)
     }
 
-    /// For standard input, which has no name to go by.
+    /// For an input whose name does not tell.
     fn of_text(text: &str) -> Kind {
         let has_line = |starts: &[&str]| {
             text.lines().any(|line| {
@@ -59,6 +65,10 @@ impl Kind {
         } else {
             Kind::Ir
         }
+    }
+
+    pub fn is_compiled(self) -> bool {
+        matches!(self, Kind::Assembly | Kind::Binary)
     }
 
     pub fn is_text(self) -> bool {
@@ -81,6 +91,13 @@ impl Input {
         match self {
             Input::File(path) => path.to_string_lossy().into_owned(),
             Input::Memory { name, .. } => name.clone(),
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Input::File(path) => Some(Path::new(path)),
+            Input::Memory { .. } => None,
         }
     }
 

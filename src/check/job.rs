@@ -47,6 +47,16 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The names under which to report code that has several entry points: its own, or else each
+    /// that `--function` asks for.
+    pub fn chosen_names<'a>(&self, own: &'a str, others: &[&'a str]) -> Vec<&'a str> {
+        if self.functions.is_empty() {
+            return vec![own];
+        }
+        let names = std::iter::once(own).chain(others.iter().copied());
+        names.filter(|name| self.includes_function(name)).collect()
+    }
+
     pub fn includes_function(&self, name: &str) -> bool {
         self.functions.is_empty() || self.functions.iter().any(|wanted| wanted == name)
     }
@@ -67,6 +77,8 @@ pub struct Job {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ObjectChoice {
     pub place: ObjectPlace,
+    /// Its number among the jobs of the file, from 1.
+    pub number: usize,
     /// Its GPU, if wavediff knows that one.
     pub gpu: Option<String>,
 }

@@ -2,6 +2,7 @@
 
 mod buffer;
 pub mod compile;
+mod content;
 mod coverage;
 mod input;
 mod job;
@@ -16,14 +17,14 @@ mod reproduce;
 mod three_op;
 mod wave_reduce;
 
+pub use content::kind_of_file;
 pub use coverage::{Check, CheckCounts, CheckVerdict, NOT_COVERED};
 pub use input::{Input, Kind};
 pub use job::{Job, ObjectChoice, Settings, Task, shell_word};
-pub use outcome::{CheckerCounts, Outcome, PassCounts};
+pub use outcome::{CheckerCounts, Failure, FailureKind, Outcome, PassCounts};
 use predict::{Comparison, Judgement};
 
-use crate::finding::{BUGS, Bug, Rule, Severity};
-use crate::llvm::Error;
+use crate::finding::{BUGS, Bug, Finding, Rule, Severity};
 
 pub const DIFFERS: Rule = Rule {
     id: "differs",
@@ -35,6 +36,13 @@ pub const UNCHECKED: Rule = Rule {
     severity: Severity::Warning,
     summary: "The function uses something that wavediff does not model, so it was not judged.",
 };
+
+/// Whether a finding says that a proof could not read its function. One that names a pass only says
+/// that the pass could not be predicted.
+pub fn is_unread_function(finding: &Finding) -> bool {
+    finding.rule == UNCHECKED.id && finding.pass.is_none()
+}
+
 pub const UNKNOWN_INTRINSIC: Rule = Rule {
     id: "unknown-intrinsic",
     severity: Severity::Warning,
@@ -68,22 +76,22 @@ pub fn known_bugs() -> impl Iterator<Item = &'static Bug> {
 /// Runs a job. Results go to `publish` in parts, as they become known, so that those of the
 /// functions before a crash are kept.
 pub fn run(job: &Job, settings: &Settings, publish: &mut dyn FnMut(Outcome)) {
-    let result = job.input.read().map_err(Error::Rejected).and_then(|bytes| {
-        let kind = job.input.kind(&bytes);
-        match (settings.task, kind) {
-            (Task::Opt, _) => opt::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish),
-            (Task::Compile, _) => {
-                compile::run(job, settings, &job.source(kind, bytes)?).map(&mut *publish)
-            }
-            (Task::Profile(step), _) => {
-                profile::run(step, job, settings, kind, bytes).map(&mut *publish)
-            }
-            (Task::Verify | Task::Explain, _) if prove::takes_as_it_stands(job, kind) => {
-                prove::run_uncompiled(job, settings, kind, bytes, publish)
-            }
-            _ => predict::run(job, settings, &job.source(kind, bytes)?, publish),
+    let bytes = match job.input.read() {
+        Ok(bytes) => bytes,
+        Err(reason) => return publish(Outcome::of_failure(FailureKind::Unreadable, reason)),
+    };
+    let kind = job.input.kind(&bytes);
+    let result = match settings.task {
+        Task::Profile(step) => profile::run(step, job, settings, kind, bytes).map(&mut *publish),
+        Task::Verify | Task::Explain if prove::takes_as_it_stands(job, kind) => {
+            prove::run_uncompiled(job, settings, kind, bytes, publish)
         }
-    });
+        task => job.source(kind, bytes).and_then(|source| match task {
+            Task::Opt => opt::run(job, settings, &source).map(&mut *publish),
+            Task::Compile => compile::run(job, settings, &source).map(&mut *publish),
+            _ => predict::run(job, settings, &source, publish),
+        }),
+    };
     if let Err(error) = result {
         publish(Outcome::of_error(job, settings, error));
     }

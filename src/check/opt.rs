@@ -22,7 +22,7 @@ pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Out
     } in snapshots
     {
         if settings.includes_function(&function.name) {
-            outcome.functions += 1;
+            outcome.count_function(&function.name);
             for pass in &settings.passes {
                 let input = Snapshot {
                     function,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::profile::Profile;
 use super::{Check, CheckCounts, CheckVerdict, Job, LLVM_CRASH, Settings};
 use crate::finding::{Finding, Verdict};
 use crate::llvm::Error;
@@ -66,6 +67,28 @@ pub struct Dependency {
     pub consumer: String,
 }
 
+/// Why a job could not be finished.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FailureKind {
+    /// The file cannot be read, or cannot be handed to a compiler.
+    Unreadable,
+    /// LLVM or one of our readers refused the input or the flags.
+    Rejected,
+    TimedOut,
+    Interrupted,
+    /// A process could not be started, was killed or ran out of memory.
+    Aborted,
+    /// A fault in wavediff itself.
+    Internal,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     pub functions: u64,
@@ -77,14 +100,17 @@ pub struct Outcome {
     pub without_ir: u64,
     pub checker: CheckerCounts,
     pub findings: Vec<Finding>,
-    /// Why the job could not be finished.
-    pub failure: Option<String>,
+    pub failure: Option<Failure>,
     /// What a command such as `opt` or `explain` prints.
     pub output: String,
     /// Results that a later part will improve on. They count only if the job ends before it does.
     pub interim: Option<Box<Outcome>>,
     /// This part takes the place of all interim results before it.
     pub ends_interim: bool,
+    /// For `Step::Profiles`.
+    pub profiles: Vec<Profile>,
+    /// For `Step::Passes`.
+    pub compiler_passes: Vec<String>,
     /// For `Task::Hunt`.
     pub dependencies: Vec<Dependency>,
     /// For `opt` and `compile`: the time inside each pass.
@@ -92,10 +118,21 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn of_failure(kind: FailureKind, message: impl Into<String>) -> Outcome {
+        let message = message.into();
+        Outcome {
+            failure: Some(Failure { kind, message }),
+            ..Outcome::default()
+        }
+    }
+
     pub fn of_error(job: &Job, settings: &Settings, error: Error) -> Outcome {
         let mut outcome = Outcome::default();
         match error {
-            Error::Rejected(message) | Error::Stopped(message) => outcome.failure = Some(message),
+            Error::Rejected(message) => {
+                outcome = Outcome::of_failure(FailureKind::Rejected, message)
+            }
+            Error::Stopped(message) => outcome = Outcome::of_failure(FailureKind::Aborted, message),
             Error::Crashed(message) => outcome.findings.push(LLVM_CRASH.finding(message)),
         }
         outcome.label_findings(job, settings);
@@ -166,6 +203,8 @@ impl Outcome {
         self.dependencies.extend(part.dependencies);
         self.failure = self.failure.take().or(part.failure);
         self.output += &part.output;
+        self.profiles.extend(part.profiles);
+        self.compiler_passes.extend(part.compiler_passes);
         self.pass_times.extend(part.pass_times);
     }
 }

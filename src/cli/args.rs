@@ -25,8 +25,8 @@ pub const VERSION: &str = concat!(
 #[derive(Parser)]
 #[command(name = "wavediff", version = VERSION)]
 #[command(
-    after_help = "Exit status: 1 if there is a finding at or above --fail-on; else 2 if a job failed, the \
-                        usage was wrong or nothing was checked; else 0."
+    after_help = "Exit status: 1 if there is a finding at or above --fail-on; else 2 if a job failed, a \
+                        function could not be read or found, the usage was wrong or nothing was checked; else 0."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -35,9 +35,9 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Diff our passes against LLVM's, and prove the code safe
+    /// Diff our passes against LLVM's, and check the final code
     Check(check::Arguments),
-    /// Only prove the code safe; also takes assembly, code objects and HIP fat binaries
+    /// Only check the final code; also takes assembly, code objects and HIP fat binaries
     Verify(check::Arguments),
     /// Print the code with the reason for each wait
     Explain(explain::Arguments),
@@ -45,7 +45,7 @@ pub enum Command {
     Opt(transform::Arguments),
     /// Make assembly with our wave-reduce, memory-model and waitcnt in place of LLVM's
     Compile(transform::Arguments),
-    /// Compare two compilers: what changed, and is it safe?
+    /// Compare two compilers: what changed, and did anything get worse?
     Triage(triage::Arguments),
     /// Shrink an input to the smallest with the same finding, as a lit test
     Reduce(reduce::Arguments),
@@ -176,6 +176,11 @@ impl CheckArgs {
 }
 
 impl ScopeArgs {
+    /// The file of the external compiler.
+    pub fn compiler_file(&self) -> Option<PathBuf> {
+        which::which(self.llc.as_ref()?).ok()
+    }
+
     pub fn settings(&self, task: Task) -> Result<Settings> {
         let mut passes = if self.pass.is_empty() {
             Pass::ALL.to_vec()

@@ -8,7 +8,7 @@ use clap::Args;
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
 use super::output::progress_bar;
 use super::report::ReportArgs;
-use crate::check::Task;
+use crate::check::{Input, Task};
 use crate::driver::{self, Shard};
 use crate::llvm::isolate;
 use crate::report::{Report, Scope};
@@ -32,9 +32,18 @@ pub struct Arguments {
 }
 
 pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
-    let baseline = arguments.report.prepare()?;
     let (settings, choice) = (arguments.scope.settings(task)?, arguments.target.choice());
     let mut plan = driver::plan(&arguments.paths, &choice, task);
+    if task == Task::Verify {
+        plan.split_libraries();
+    }
+    let compiler = arguments.scope.compiler_file();
+    let named = arguments
+        .paths
+        .iter()
+        .chain(&compiler)
+        .map(PathBuf::as_path);
+    let baseline = arguments.report.prepare(plan.paths().chain(named))?;
     let follows_files = baseline.is_some() && choice.cpus.is_empty() && choice.arguments.is_empty();
     let all_jobs = plan
         .jobs
@@ -49,12 +58,15 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
     if let Some(shard) = &arguments.shard {
         let report = &arguments.report;
         let options = (
-            serde_json::to_string(&settings)?,
+            &settings,
+            report.fail_on.unwrap_or_default(),
             &report.allow,
             &report.baseline,
             super::args::VERSION,
         );
-        plan.keep_shard(shard.clone(), options);
+        let files = report.baseline.iter().chain(&compiler);
+        let files: Vec<_> = files.map(|path| Input::File(path.into())).collect();
+        plan.keep_shard(shard.clone(), options, &files);
     }
 
     let mut report = Report::new(&plan, &settings);

@@ -6,9 +6,11 @@ use anyhow::Result;
 use clap::Args;
 
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
+use super::guard::{Product, protect};
 use super::output::write_to;
 use super::transform::run_first_job;
-use crate::check::Task;
+use crate::check::{LLVM_CRASH, Task, is_unread_function};
+use crate::report::printable;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -27,6 +29,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
     let settings = arguments.scope.settings(Task::Explain)?;
+    protect(
+        arguments.output.as_deref(),
+        Product::Report,
+        [&*arguments.file],
+    )?;
     let outcome = run_first_job(
         &arguments.file,
         &arguments.target.choice(),
@@ -34,8 +41,11 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         arguments.workers.limits(),
     )?;
     write_to(arguments.output.as_deref(), |out| {
-        out.write_all(outcome.output.as_bytes())?;
+        out.write_all(printable(&outcome.output).as_bytes())?;
         crate::report::write_findings(&outcome.findings.iter().collect::<Vec<_>>(), true, out)
     })?;
-    Ok(0)
+    let mut findings = outcome.findings.iter();
+    let has_gap =
+        findings.any(|finding| is_unread_function(finding) || finding.rule == LLVM_CRASH.id);
+    Ok(if has_gap { 2 } else { 0 })
 }

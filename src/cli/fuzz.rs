@@ -10,7 +10,8 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs, seconds};
-use super::output::write_to;
+use super::guard::{Product, protect};
+use super::output::{deliver, write_code, write_to};
 use super::reduce::is_named;
 use super::report::allowed_names;
 use crate::check::{Settings, Task};
@@ -111,6 +112,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let llvm_reduce = (!arguments.no_reduce)
         .then(|| reduce::find_llvm_reduce(&settings.compiler))
         .transpose()?;
+    let report_file = arguments.output.join("report.json");
+    protect(Some(&report_file), Product::Report, [])?;
     let mut groups = Groups::new(&arguments.output, arguments.seed, &settings)?;
     isolate::catch_interrupt();
     let mut hunt = Hunt::new(&programs, &settings);
@@ -134,17 +137,18 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         groups.reduce(&reducer, limits.workers, || progress.inc(1))?;
     }
     hunt.finish(groups.into_list(), &settings);
-    write_to(Some(&arguments.output.join("report.json")), |out| {
-        report::write_json(&hunt, out)
-    })?;
-    let (format, fail_on) = (arguments.format, arguments.fail_on);
+    hunt.report.fail_on = arguments.fail_on;
     let presentation = Presentation {
-        format,
-        fail_on,
-        verbose: arguments.verbose || fail_on == Severity::Note,
+        format: arguments.format,
+        verbose: arguments.verbose || arguments.fail_on == Severity::Note,
     };
+    // The results are printed in any case.
+    let write = |out: &mut dyn std::io::Write| report::write_json(&hunt, out);
+    let status = deliver(Some(&report_file), hunt.report.exit_status(), write, |_| {
+        Ok(())
+    });
     write_to(None, |out| hunt.write(presentation, out))?;
-    Ok(hunt.report.exit_status(arguments.fail_on))
+    Ok(status)
 }
 
 fn check(
@@ -174,16 +178,21 @@ fn check(
         |index, job, mut outcome| {
             if let Some(folder) = &kept {
                 let text = job.input.read().map_err(anyhow::Error::msg)?;
-                write_to(Some(&folder.join(job.input.name())), |out| {
-                    out.write_all(&text)
-                })?;
+                let (path, text) = (
+                    folder.join(job.input.name()),
+                    String::from_utf8_lossy(&text),
+                );
+                protect(Some(&path), Product::Generated(&text), [])?;
+                write_code(Some(&path), &text)?;
             }
             hunt.count(job, &outcome);
             let mut found = reduce::take_symptoms(&mut outcome);
-            found.retain(|finding| finding.severity >= arguments.fail_on.min(Severity::Warning));
+            found.retain(|symptom| {
+                symptom.finding.severity >= arguments.fail_on.min(Severity::Warning)
+            });
             hunt.report.summary.allowed += found
-                .extract_if(.., |finding| {
-                    allowed.iter().any(|name| is_named(finding, name))
+                .extract_if(.., |symptom| {
+                    allowed.iter().any(|name| is_named(&symptom.finding, name))
                 })
                 .count() as u64;
             groups.add(index, job, found)?;

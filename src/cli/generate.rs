@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::output::write_to;
+use super::guard::{Product, protect};
+use super::output::{write_code, write_to};
 use crate::generate::Family;
+use crate::report::one_line;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -24,11 +26,18 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         .with_context(|| format!("cannot make the folder {}", folder.display()))?;
     let files = arguments.family.files()?;
     for file in &files {
-        let path = folder.join(&file.name);
-        fs::write(&path, &file.text).with_context(|| format!("cannot write {}", path.display()))?;
+        protect(
+            Some(&folder.join(&file.name)),
+            Product::Generated(&file.text),
+            [],
+        )?;
     }
+    for file in &files {
+        write_code(Some(&folder.join(&file.name)), &file.text)?;
+    }
+    let folder = one_line(&folder.to_string_lossy());
     write_to(None, |out| {
-        writeln!(out, "Wrote {} files to {}.", files.len(), folder.display())
+        writeln!(out, "Wrote {} files to {folder}.", files.len())
     })?;
     Ok(0)
 }

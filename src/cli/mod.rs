@@ -5,6 +5,7 @@ mod check;
 mod explain;
 mod fuzz;
 mod generate;
+mod guard;
 mod output;
 mod reduce;
 mod report;
@@ -60,7 +61,7 @@ fn complain(error: &anyhow::Error) {
     let _ = writeln!(
         anstream::stderr(),
         "{style}error{style:#}: {}",
-        crate::report::printable(&format!("{error:#}"))
+        crate::report::continued(&format!("{error:#}"))
     );
 }
 

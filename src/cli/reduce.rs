@@ -1,6 +1,7 @@
 //! `reduce`.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,14 +10,15 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs, seconds};
-use super::output::write_to;
+use super::guard::{Product, protect};
+use super::output::write_code;
 use super::report::allowed_names;
-use crate::check::{Job, Settings, Task};
+use crate::check::{Job, LLVM_CRASH, Settings, Task};
 use crate::driver;
 use crate::finding::Finding;
 use crate::llvm::isolate;
-use crate::reduce::{self, Case, Cause, FAILED, Reducer, lit};
-use crate::report::{counted, printable};
+use crate::reduce::{self, Case, Cause, Reducer, Symptom, lit};
+use crate::report::{continued, counted};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -44,6 +46,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
     let settings = arguments.scope.settings(Task::Check)?;
+    protect(
+        arguments.output.as_deref(),
+        Product::Test,
+        [&*arguments.file],
+    )?;
     let llvm_reduce = reduce::find_llvm_reduce(&settings.compiler)?;
     let name = arguments.file.display();
     let (job, finding) = choose_finding(arguments, &settings).with_context(|| name.to_string())?;
@@ -73,14 +80,18 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         .output
         .as_deref()
         .map_or("%s".into(), |path| path.to_string_lossy());
-    let test = lit::write(&reduced.case, &settings, &path, "Reduced by wavediff.");
-    write_to(arguments.output.as_deref(), |out| {
-        out.write_all(test.as_bytes())
-    })?;
+    let test = lit::write(&reduced.case, &settings, &path, lit::Origin::File);
+    if let Err(error) = write_code(arguments.output.as_deref(), &test) {
+        // A reduction can take minutes, and should not be lost to a full disk.
+        if arguments.output.is_some() {
+            write_code(None, &test)?;
+        }
+        return Err(error);
+    }
     let (before, after) = (counted(lines as u64, "line"), test.lines().count());
     anstream::eprintln!("Reduced {} from {before} to {after}.", cause.name);
     if let Some(reason) = reduced.cut_short {
-        anstream::eprintln!("The test may not be the smallest: {}.", printable(&reason));
+        anstream::eprintln!("The test may not be the smallest: {}.", continued(&reason));
     }
     Ok(0)
 }
@@ -103,41 +114,59 @@ fn choose_finding(arguments: &Arguments, settings: &Settings) -> Result<(Job, Fi
         "no RUN line compiles it for an AMD GPU: pass --mcpu"
     );
     let (allowed, mut found) = (allowed_names(&arguments.allow)?, Vec::new());
+    // The functions of the jobs that ran to their end, if any did.
+    let mut names: Option<BTreeSet<String>> = None;
     driver::run_jobs(
         plan.jobs.into_iter(),
         settings,
         arguments.workers.limits(),
         |job, mut outcome| {
+            if outcome.failure.is_none()
+                && outcome
+                    .findings
+                    .iter()
+                    .all(|finding| finding.rule != LLVM_CRASH.id)
+            {
+                names.get_or_insert_default().append(&mut outcome.names);
+            }
             found.extend(
                 reduce::take_symptoms(&mut outcome)
                     .into_iter()
-                    .map(|finding| (job.clone(), finding)),
+                    .map(|symptom| (job.clone(), symptom)),
             );
         },
     );
-    let is_wanted = |finding: &Finding| {
+    if let Some(names) = names
+        && let Some(missing) = settings
+            .functions
+            .iter()
+            .find(|name| !names.contains(*name))
+    {
+        bail!("it has no function named {missing}");
+    }
+    let is_wanted = |Symptom { finding, failure }: &Symptom| {
         arguments
             .finding
             .as_ref()
             .is_none_or(|name| is_named(finding, name))
             && !allowed.iter().any(|name| is_named(finding, name))
-            && reduce::is_reducible(finding)
+            && reduce::is_reducible(finding, *failure)
     };
-    let wanted = found.iter().filter(|(_, finding)| is_wanted(finding));
-    if let Some(chosen) =
-        wanted.min_by_key(|(_, finding)| (Reverse(finding.severity), finding.rule == FAILED.id))
-    {
-        return Ok(chosen.clone());
+    let wanted = found.iter().filter(|(_, symptom)| is_wanted(symptom));
+    let rank = |symptom: &Symptom| (Reverse(symptom.finding.severity), symptom.failure.is_some());
+    if let Some((job, symptom)) = wanted.min_by_key(|(_, symptom)| rank(symptom)) {
+        return Ok((job.clone(), symptom.finding.clone()));
     }
-    if let Some((_, failure)) = found
-        .iter()
-        .find(|(_, finding)| !reduce::is_reducible(finding))
-    {
-        bail!("{}", printable(&failure.message));
+    for (_, Symptom { finding, failure }) in &found {
+        ensure!(
+            reduce::is_reducible(finding, *failure),
+            "{}",
+            finding.message
+        );
     }
-    let names: std::collections::BTreeSet<_> = found
+    let names: BTreeSet<_> = found
         .iter()
-        .map(|(_, finding)| Cause::of(finding).name)
+        .map(|(_, symptom)| Cause::of(&symptom.finding).name)
         .collect();
     ensure!(
         names.is_empty(),

@@ -1,11 +1,13 @@
 //! The flags that decide what becomes of a report, and `merge`.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 
-use super::output::write_to;
+use super::guard::{Product, protect};
+use super::output;
 use crate::check;
 use crate::finding::Severity;
 use crate::report::{self, Baseline, Format, Presentation, Report, Scope};
@@ -18,9 +20,9 @@ pub struct ReportArgs {
     /// Write the report to this file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Exit with 1 on a finding of this severity or worse
-    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
-    pub fail_on: Severity,
+    /// Exit with 1 on a finding of this severity or worse [default: error; for `merge`, the run's own]
+    #[arg(long, value_enum, value_name = "SEVERITY")]
+    pub fail_on: Option<Severity>,
     /// Accept the findings of a rule or of a known LLVM bug; `known` stands for all known bugs
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub allow: Vec<String>,
@@ -30,7 +32,7 @@ pub struct ReportArgs {
     /// Rewrite the baseline to accept what this run finds
     #[arg(long, requires = "baseline")]
     pub update_baseline: bool,
-    /// List every finding, failed job and skipped RUN line
+    /// List every finding, failed job, skipped RUN line and file passed over
     #[arg(short, long)]
     pub verbose: bool,
 }
@@ -42,7 +44,8 @@ pub fn allowed_names(given: &[String]) -> Result<Vec<String>> {
     let mut allowed = Vec::new();
     for name in given {
         if name == "known" {
-            allowed.extend(bugs().map(str::to_owned));
+            let of_llvm = check::known_bugs().filter(|bug| bug.is_llvms());
+            allowed.extend(of_llvm.map(|bug| bug.name.to_owned()));
         } else if names.contains(&name.as_str()) {
             allowed.push(name.clone());
         } else if let Some(nearest) = names
@@ -57,8 +60,13 @@ pub fn allowed_names(given: &[String]) -> Result<Vec<String>> {
 
 impl ReportArgs {
     /// Refuses what it can before the run, not after it.
-    pub fn prepare(&self) -> Result<Option<Baseline>> {
+    pub fn prepare<'a>(
+        &'a self,
+        inputs: impl Iterator<Item = &'a Path>,
+    ) -> Result<Option<Baseline>> {
         allowed_names(&self.allow)?;
+        let read = inputs.chain(self.baseline.as_deref());
+        protect(self.output.as_deref(), Product::Report, read)?;
         self.baseline
             .as_deref()
             .map(|path| Baseline::open(path, self.update_baseline))
@@ -72,6 +80,7 @@ impl ReportArgs {
         baseline: Option<Baseline>,
         scope: &Scope,
     ) -> Result<u8> {
+        report.fail_on = self.fail_on.unwrap_or(report.fail_on);
         report.allow(&allowed_names(&self.allow)?);
         let mut saved = Ok(());
         if let Some(mut baseline) = baseline {
@@ -83,33 +92,21 @@ impl ReportArgs {
             }
         }
         report.recount();
-        let presentation = Presentation {
-            format: self.format,
-            verbose: self.verbose || self.fail_on == Severity::Note,
-            fail_on: self.fail_on,
-        };
-        let written = write_to(self.output.as_deref(), |out| {
-            report::write(&report, presentation, out)
-        });
-        // With a full disk, the results should still reach someone.
-        if written.is_err() && self.output.is_some() {
-            write_to(None, |out| {
-                report::write(
-                    &report,
-                    Presentation {
-                        format: Format::Text,
-                        ..presentation
-                    },
-                    out,
-                )
-            })?;
+        let mut status = report.exit_status();
+        if let Err(error) = saved {
+            super::complain(&error);
+            status = if status == 1 { 1 } else { 2 };
         }
-        let status = report.exit_status(self.fail_on);
-        let Err(error) = saved.and(written) else {
-            return Ok(status);
+        let verbose = self.verbose || report.fail_on == Severity::Note;
+        let write = |format, out: &mut dyn Write| {
+            report::write(&report, Presentation { format, verbose }, out)
         };
-        super::complain(&error);
-        Ok(if status == 1 { 1 } else { 2 })
+        Ok(output::deliver(
+            self.output.as_deref(),
+            status,
+            |out| write(self.format, out),
+            |out| write(Format::Text, out),
+        ))
     }
 
     fn update(&self, baseline: &mut Baseline, report: &Report, scope: &Scope) -> Result<()> {
@@ -122,7 +119,7 @@ impl ReportArgs {
             report.summary.baselined == 0,
             "these reports were made with --baseline: make them without it to update one"
         );
-        baseline.update(report, scope, self.fail_on.min(Severity::Warning))
+        baseline.update(report, scope, report.fail_on.min(Severity::Warning))
     }
 }
 
@@ -136,7 +133,9 @@ pub struct MergeArguments {
 }
 
 pub fn merge(arguments: &MergeArguments) -> Result<u8> {
-    let baseline = arguments.report.prepare()?;
+    let baseline = arguments
+        .report
+        .prepare(arguments.reports.iter().map(PathBuf::as_path))?;
     arguments.report.deliver(
         report::merge(&arguments.reports)?,
         baseline,

@@ -6,12 +6,14 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
-use super::output::write_to;
+use super::guard::{Product, protect};
+use super::output::write_code;
 use crate::check::compile::STAND_INS;
-use crate::check::{Outcome, Settings, Task};
+use crate::check::{LLVM_CRASH, Outcome, Settings, Task};
 use crate::driver::{self, Limits, TargetChoice};
 use crate::finding::Quirks;
 use crate::passes::Pass;
+use crate::report::{continued, one_line};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -76,6 +78,12 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
         fix: arguments.fix,
         ..arguments.scope.settings(task)?
     };
+    let product = if task == Task::Opt {
+        Product::Mir
+    } else {
+        Product::Assembly
+    };
+    protect(arguments.output.as_deref(), product, [&*arguments.file])?;
     let outcome = run_first_job(
         &arguments.file,
         &arguments.target.choice(),
@@ -83,15 +91,17 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
         arguments.workers.limits(),
     )?;
     if let Some(finding) = outcome.findings.first() {
-        anstream::eprintln!("error: {}: {}", finding.file, finding.message);
+        anstream::eprintln!(
+            "error: {}: {}",
+            one_line(&finding.file),
+            continued(&finding.message)
+        );
         return Ok(1);
     }
     for (pass, time) in outcome.pass_times.iter().filter(|_| arguments.time_passes) {
         anstream::eprintln!("{}: {:.6} s", pass.name(), time.as_secs_f64());
     }
-    write_to(arguments.output.as_deref(), |out| {
-        out.write_all(outcome.output.as_bytes())
-    })?;
+    write_code(arguments.output.as_deref(), &outcome.output)?;
     Ok(0)
 }
 
@@ -124,21 +134,20 @@ pub fn run_first_job(
         |_, outcome| result = outcome,
     );
     if let Some(failure) = &result.failure {
-        bail!(
-            "{}",
-            if failure.starts_with(&format!("{name}:")) {
-                failure.clone()
-            } else {
-                format!("{name}: {failure}")
-            }
+        // LLVM starts some of its messages with the file's name.
+        let message = &failure.message;
+        ensure!(!message.starts_with(&format!("{name}:")), "{message}");
+        bail!("{name}: {message}");
+    }
+    let has_crashed = result
+        .findings
+        .iter()
+        .any(|finding| finding.rule == LLVM_CRASH.id);
+    for function in &settings.functions {
+        ensure!(
+            has_crashed || result.names.contains(function),
+            "{name} has no function named {function}"
         );
     }
-    let is_filtered_away =
-        result.functions == 0 && result.findings.is_empty() && !settings.functions.is_empty();
-    ensure!(
-        !is_filtered_away,
-        "{name} has no function named {}",
-        settings.functions.join(" or ")
-    );
     Ok(result)
 }

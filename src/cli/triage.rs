@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 
-use super::args::{TargetArgs, WorkerArgs, external_compiler};
-use super::output::{progress_bar, write_to};
+use super::args::{CheckArgs, TargetArgs, WorkerArgs, external_compiler};
+use super::guard::{Product, protect};
+use super::output::{deliver, progress_bar};
 use super::report::allowed_names;
-use crate::check::Kind;
+use crate::check::{Kind, kind_of_file};
 use crate::finding::Severity;
+use crate::llvm::isolate;
 use crate::report::{self, triage::Format};
 use crate::triage::{self, Cases, Options, Side};
 
@@ -18,8 +20,8 @@ const UNTESTABLE: u8 = 125;
 
 #[derive(Args)]
 #[command(
-    after_help = "Exit status: 1 if a function is newly unsafe or newly crashes; else 2 if only the new side \
-                        refuses a job, an input is unreadable, the usage was wrong or nothing was compared; else 0."
+    after_help = "Exit status: 1 if a function is newly unsafe or newly crashes; else 2 if something that not \
+                        both compilers reject could not be compared, the usage was wrong or nothing was compared; else 0."
 )]
 pub struct Arguments {
     /// Files, folders to search, or - for standard input; none if the sides are assembly
@@ -40,6 +42,8 @@ pub struct Arguments {
     /// Only this function; may be repeated
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     function: Vec<String>,
+    #[command(flatten)]
+    checks: CheckArgs,
     /// Compile once on each side, and judge the assembly alone: no fences, no isolation, no blame
     #[arg(long)]
     quick: bool,
@@ -65,7 +69,7 @@ struct ReportArgs {
     /// With `warning`, also exit with 1 on newly unproved code; with `note`, on stronger waits too
     #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
     fail_on: Severity,
-    /// Overlook the hazards of a rule or of a known LLVM bug; `known` stands for all known bugs
+    /// Overlook the hazards of a rule or of a known LLVM bug; `known` stands for all known bugs, and `unchecked` for what cannot be compared
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow: Vec<String>,
     /// Show every group with its code and its functions, however long that gets
@@ -77,7 +81,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     match compare(arguments) {
         Ok(2) if arguments.bisect => Ok(UNTESTABLE),
         Err(error) if arguments.bisect => {
-            anstream::eprintln!("cannot test this compiler: {error:#}");
+            super::complain(&error.context("cannot test this compiler"));
             Ok(UNTESTABLE)
         }
         result => result,
@@ -91,12 +95,22 @@ fn compare(arguments: &Arguments) -> Result<u8> {
         true => Cases::of_sources(&arguments.paths, &choice),
         false => Cases::of_compiled_code(&options.old, &options.new, &choice),
     };
+    let sides = [&options.old.path, &options.new.path]
+        .map(|side| which::which(side).unwrap_or(side.clone()));
+    let named = sides.iter().chain(&arguments.paths).map(PathBuf::as_path);
+    protect(
+        arguments.report.output.as_deref(),
+        Product::Report,
+        cases.paths().chain(named),
+    )?;
+    isolate::catch_interrupt();
     let progress = progress_bar(cases.cases.len());
-    let triage = triage::run(cases, &options, arguments.workers.limits(), |file| {
+    let mut triage = triage::run(cases, &options, arguments.workers.limits(), |file| {
         progress.set_message(file.escape_debug().to_string());
         progress.inc(1);
     });
     drop(progress);
+    triage.not_checked = report::triage::limits(&triage);
     let ReportArgs {
         format,
         output,
@@ -104,18 +118,22 @@ fn compare(arguments: &Arguments) -> Result<u8> {
         fail_on,
         ..
     } = &arguments.report;
-    write_to(output.as_deref(), |out| {
-        report::triage::write(&triage, *format, *verbose, out)
-    })?;
-    Ok(triage.exit_status(*fail_on))
+    Ok(deliver(
+        output.as_deref(),
+        triage.exit_status(*fail_on, options.allows_gaps()),
+        |out| report::triage::write(&triage, *format, *verbose, out),
+        |out| report::triage::write(&triage, Format::Text, *verbose, out),
+    ))
 }
 
 fn is_compiled_code(path: &Path) -> bool {
-    path.is_dir()
-        || matches!(
-            Kind::of_extension(path),
-            Some(Kind::Assembly | Kind::Binary)
-        )
+    // A compiler may be a script that quotes assembly.
+    let is_assembly = || {
+        path.is_file()
+            && which::which(path).is_err()
+            && matches!(kind_of_file(path), Ok(Some(Kind::Assembly)))
+    };
+    path.is_dir() || Kind::of_extension(path).is_some_and(Kind::is_compiled) || is_assembly()
 }
 
 impl Arguments {
@@ -165,6 +183,7 @@ impl Arguments {
             },
             compiles,
             functions: self.function.clone(),
+            checks: self.checks.chosen(),
             allowed: allowed_names(&self.report.allow)?,
             is_quick: self.quick || !compiles,
         })

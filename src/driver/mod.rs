@@ -1,5 +1,7 @@
 //! From paths to results: finds the inputs, reads their RUN lines, and runs the jobs in workers.
 
+pub mod file;
+mod library;
 mod lit;
 mod plan;
 mod pool;

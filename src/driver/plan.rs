@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::run_line::{RunLine, run_lines};
-use crate::check::{Input, Job, Kind, Task};
+use crate::check::{Input, Job, Kind, Task, kind_of_file};
 use crate::llvm::Flags;
 use crate::syntax::mir::{Reg, RegOperand, parse_module};
 
@@ -38,72 +38,90 @@ pub struct Plan {
     pub jobs: Vec<Job>,
     pub skipped: Vec<Skipped>,
     pub unreadable: Vec<Unreadable>,
+    /// The files in folders that hold no code of a kind that the task takes.
+    pub passed_over: Vec<String>,
     pub shard: Option<super::Shard>,
 }
 
 pub fn plan(paths: &[PathBuf], choice: &TargetChoice, task: Task) -> Plan {
     let mut plan = Plan::default();
     let mut seen = rustc_hash::FxHashSet::default();
-    for found in paths.iter().flat_map(|path| inputs_under(path, task)) {
-        if found.as_ref().is_ok_and(|input| !seen.insert(input.name())) {
-            continue;
+    for found in paths.iter().flat_map(|path| files_under(path, task)) {
+        match found {
+            Found::Input(input) => {
+                if seen.insert(input.name()) {
+                    plan.files += 1;
+                    plan.add_file(input, choice, task);
+                }
+            }
+            Found::Unreadable(input) => {
+                plan.files += 1;
+                plan.unreadable.push(input);
+            }
+            Found::Other(name) => plan.passed_over.push(name),
         }
-        plan.files += 1;
-        let added = found.and_then(|input| {
-            // Only IR and MIR have RUN lines, and a library can be large.
-            let is_compiled = matches!(
-                Kind::of_extension(Path::new(&input.name())),
-                Some(Kind::Assembly | Kind::Binary)
-            );
-            let bytes = if is_compiled {
-                Ok(Vec::new())
-            } else {
-                input.read()
-            };
-            let bytes = bytes.map_err(|reason| Unreadable {
-                file: input.name(),
-                reason,
-            })?;
-            plan.add(input, &bytes, choice, task);
-            Ok(())
-        });
-        plan.unreadable.extend(added.err());
     }
+    // A file may be named as well as lie in a folder, and folders may overlap.
+    plan.passed_over.retain(|name| seen.insert(name.clone()));
     plan
 }
 
-fn inputs_under(path: &Path, task: Task) -> Vec<Result<Input, Unreadable>> {
-    let unreadable = |path: &Path, reason| Unreadable {
-        file: path.to_string_lossy().into_owned(),
-        reason,
-    };
+enum Found {
+    Input(Input),
+    Unreadable(Unreadable),
+    Other(String),
+}
+
+impl Found {
+    fn unreadable(path: &Path, reason: String) -> Found {
+        let file = path.to_string_lossy().into_owned();
+        Found::Unreadable(Unreadable { file, reason })
+    }
+
+    fn named(path: &Path, input: Result<Input, String>) -> Found {
+        input.map_or_else(|reason| Found::unreadable(path, reason), Found::Input)
+    }
+
+    fn in_folder(entry: &walkdir::DirEntry, task: Task) -> Found {
+        let path = entry.path();
+        // To open a pipe or a device could block for ever.
+        let kind = if entry.file_type().is_file() {
+            kind_of_file(path)
+        } else {
+            Ok(None)
+        };
+        match kind {
+            Ok(Some(kind)) if task == Task::Verify || !kind.is_compiled() => {
+                Found::Input(Input::File(path.into()))
+            }
+            Ok(_) => Found::Other(path.to_string_lossy().into_owned()),
+            Err(error) => Found::unreadable(path, format!("cannot read the file: {error}")),
+        }
+    }
+}
+
+fn files_under(path: &Path, task: Task) -> Vec<Found> {
     if path == Path::new("-") {
-        return vec![Input::from_stdin().map_err(|reason| unreadable(path, reason))];
+        return vec![Found::named(path, Input::from_stdin())];
     }
     if !path.is_dir() {
-        return vec![named_input(path).map_err(|reason| unreadable(path, reason))];
+        return vec![Found::named(path, named_input(path))];
     }
-    let is_input = |path: &Path| match Kind::of_extension(path) {
-        Some(Kind::Assembly | Kind::Binary) => task == Task::Verify,
-        kind => kind.is_some(),
-    };
-    let entries = WalkDir::new(path)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter();
-    let input = |entry: Result<walkdir::DirEntry, walkdir::Error>| match entry {
-        Ok(entry) => (entry.file_type().is_file() && is_input(entry.path()))
-            .then(|| Ok(Input::File(entry.into_path().into()))),
-        Err(error) => {
-            let reason = error
-                .io_error()
-                .map_or("it is a loop of symbolic links".to_owned(), |io| {
-                    format!("cannot read it: {io}")
-                });
-            Some(Err(unreadable(error.path().unwrap_or(path), reason)))
+    let mut found = Vec::new();
+    for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => found.push(Found::in_folder(&entry, task)),
+            Err(error) => {
+                let reason = match error.io_error() {
+                    Some(error) => format!("cannot read it: {error}"),
+                    None => "it is a loop of symbolic links".to_owned(),
+                };
+                found.push(Found::unreadable(error.path().unwrap_or(path), reason));
+            }
         }
-    };
-    entries.filter_map(input).collect()
+    }
+    found
 }
 
 /// A pipe, such as a shell's `<(...)`, can be read only once and only by this process.
@@ -120,6 +138,28 @@ fn named_input(path: &Path) -> Result<Input, String> {
 }
 
 impl Plan {
+    fn add_file(&mut self, input: Input, choice: &TargetChoice, task: Task) {
+        // Only IR and MIR have RUN lines, and a library can be large.
+        if Kind::of_extension(Path::new(&input.name())).is_some_and(Kind::is_compiled) {
+            return self.add(input, &[], choice, task);
+        }
+        match input.read() {
+            Ok(bytes) => self.add(input, &bytes, choice, task),
+            Err(reason) => self.unreadable.push(Unreadable {
+                file: input.name(),
+                reason,
+            }),
+        }
+    }
+
+    /// The files that its jobs read.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let unreadable = self.unreadable.iter().map(|input| Path::new(&input.file));
+        let skipped = self.skipped.iter().map(|line| Path::new(&line.file));
+        let read = self.jobs.iter().filter_map(|job| job.input.path());
+        read.chain(unreadable).chain(skipped)
+    }
+
     pub fn add(&mut self, input: Input, bytes: &[u8], choice: &TargetChoice, task: Task) {
         let kind = input.kind(bytes);
         let text = String::from_utf8_lossy(if matches!(kind, Kind::Ir | Kind::Mir) {

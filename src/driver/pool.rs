@@ -10,14 +10,12 @@ use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use super::worker::{PANIC_STATUS, Reply, Request, WORKER_ARGUMENT, send};
-use crate::check::{Job, Outcome, Settings};
-use crate::llvm::Error;
+use crate::check::{FailureKind, Job, Outcome, Settings};
+use crate::llvm::Compiler;
 use crate::llvm::isolate::{self, Death};
 
 /// LLVM never gives some memory back, so a fork does not live for ever.
 const JOBS_PER_FORK: u32 = 500;
-/// The failure of a job that was running at Ctrl-C.
-const INTERRUPTED: &str = "interrupted";
 const INTERRUPT_POLL: Duration = Duration::from_millis(100);
 const MAX_STDERR_BYTES: u64 = 1 << 20;
 
@@ -52,7 +50,7 @@ pub struct Runner {
 
 impl Runner {
     pub fn run(&mut self, job: &Job, settings: &Settings) -> Outcome {
-        let is_ordinary = Binding::of(job) == Binding::default();
+        let is_ordinary = Binding::of(job, settings) == Binding::default();
         run_job(
             &mut self.workers[usize::from(is_ordinary)],
             job,
@@ -107,35 +105,41 @@ fn run_job(
     settings: &Settings,
     timeout: Duration,
 ) -> Outcome {
+    // The parts that arrive before a failure are kept.
     let mut outcome = Outcome::default();
     let result = slot
         .take()
         .map_or_else(Worker::start, Ok)
         .and_then(|mut worker| {
-            let ending = worker.run(job, settings, timeout, &mut outcome)?;
+            worker.run(job, settings, timeout, &mut outcome)?;
             *slot = Some(worker);
-            Ok(ending)
+            Ok(())
         });
-    let error = result.unwrap_or_else(|error| {
-        Some(Error::Rejected(match error.kind() {
-            _ if isolate::is_interrupted() => INTERRUPTED.to_owned(),
-            ErrorKind::TimedOut => {
-                format!(
-                    "timed out after {} s; --timeout sets the limit",
-                    timeout.as_secs_f64()
-                )
-            }
-            ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => {
-                "the worker process was killed".to_owned()
-            }
-            _ => format!("cannot run a worker process: {error}"),
-        }))
-    });
-    if let Some(error) = error {
-        outcome.absorb(Outcome::of_error(job, settings, error));
+    if let Err(error) = result {
+        outcome.absorb(lost_worker(&error, timeout));
     }
     outcome.settle();
     outcome
+}
+
+fn lost_worker(error: &io::Error, timeout: Duration) -> Outcome {
+    if isolate::is_interrupted() {
+        return Outcome::of_failure(FailureKind::Interrupted, "interrupted");
+    }
+    match error.kind() {
+        ErrorKind::TimedOut => {
+            let seconds = timeout.as_secs_f64();
+            let message = format!("timed out after {seconds} s; --timeout sets the limit");
+            Outcome::of_failure(FailureKind::TimedOut, message)
+        }
+        ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => {
+            Outcome::of_failure(FailureKind::Aborted, "the worker process was killed")
+        }
+        _ => Outcome::of_failure(
+            FailureKind::Aborted,
+            format!("cannot run a worker process: {error}"),
+        ),
+    }
 }
 
 /// What LLVM fixes for the life of a process, so that only jobs that agree on it can share a fork.
@@ -148,13 +152,21 @@ struct Binding {
 }
 
 impl Binding {
-    fn of(job: &Job) -> Binding {
+    fn of(job: &Job, settings: &Settings) -> Binding {
+        // Such a compiler has a process of its own, and each new fork would ask its version again.
+        if matches!(settings.compiler, Compiler::External(_)) {
+            return Binding::default();
+        }
         let names = |text: &[u8]| {
             ["gfx101", "gfx10-1"]
                 .iter()
                 .any(|name| memchr::memmem::find(text, name.as_bytes()).is_some())
         };
-        let is_gfx10_1 = match job.flags.cpu.as_deref().filter(|cpu| !cpu.is_empty()) {
+        let of_object = job.object.as_ref().and_then(|object| object.gpu.as_deref());
+        let is_gfx10_1 = match of_object
+            .or(job.flags.cpu.as_deref())
+            .filter(|cpu| !cpu.is_empty())
+        {
             Some(cpu) => names(cpu.as_bytes()),
             None => job.input.read().is_ok_and(|bytes| names(&bytes)),
         };
@@ -193,15 +205,15 @@ impl Worker {
         })
     }
 
-    /// Returns what ended the job early, if anything did. After an `Err` the worker is of no more use.
+    /// Adds what the job gives to `outcome`. After an `Err` the worker is of no more use.
     fn run(
         &mut self,
         job: &Job,
         settings: &Settings,
         timeout: Duration,
         outcome: &mut Outcome,
-    ) -> io::Result<Option<Error>> {
-        let (deadline, binding) = (Instant::now() + timeout, Binding::of(job));
+    ) -> io::Result<()> {
+        let (deadline, binding) = (Instant::now() + timeout, Binding::of(job, settings));
         if self
             .fork
             .take_if(|(own, jobs)| *own != binding || *jobs >= JOBS_PER_FORK)
@@ -220,10 +232,11 @@ impl Worker {
         loop {
             match self.receive(deadline)? {
                 Reply::Part(part) => outcome.absorb(*part),
-                Reply::Finished => return Ok(None),
+                Reply::Finished => return Ok(()),
                 Reply::Died(death) => {
                     self.fork = None;
-                    return self.explain(death).map(Some);
+                    outcome.absorb(self.explain(death, job, settings)?);
+                    return Ok(());
                 }
             }
         }
@@ -248,7 +261,7 @@ impl Worker {
         Err(ErrorKind::TimedOut.into())
     }
 
-    fn explain(&mut self, death: Death) -> io::Result<Error> {
+    fn explain(&mut self, death: Death, job: &Job, settings: &Settings) -> io::Result<Outcome> {
         let mut bytes = Vec::new();
         self.stderr.rewind()?;
         (&self.stderr)
@@ -256,10 +269,11 @@ impl Worker {
             .read_to_end(&mut bytes)?;
         let stderr = String::from_utf8_lossy(&bytes);
         Ok(match death {
-            Death::Exit(PANIC_STATUS) => {
-                Error::Rejected(format!("a fault in wavediff itself: {}", stderr.trim()))
-            }
-            _ => isolate::explain_death(death, &stderr),
+            Death::Exit(PANIC_STATUS) => Outcome::of_failure(
+                FailureKind::Internal,
+                format!("a fault in wavediff itself: {}", stderr.trim()),
+            ),
+            _ => Outcome::of_error(job, settings, isolate::explain_death(death, &stderr)),
         })
     }
 }

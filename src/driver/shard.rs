@@ -1,11 +1,13 @@
 //! Splitting a run's jobs between machines.
 
-use std::hash::{BuildHasher, Hash};
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::Plan;
+use crate::check::Input;
 
 /// Shard `index` of `count`, from 1, takes every `count`th job, so neighbours of like cost spread.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +17,9 @@ pub struct Shard {
     pub total_jobs: u64,
     /// Equal for the shards of one run.
     pub run: String,
+    /// A digest of the contents of the whole run's inputs, as this shard saw them.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub inputs: String,
 }
 
 impl FromStr for Shard {
@@ -45,25 +50,46 @@ impl Shard {
     }
 }
 
+/// SHA-256, so that it is the same on every machine and in every build.
+fn digest(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+fn digest_of_json(value: &impl Serialize) -> String {
+    digest(&serde_json::to_vec(value).expect("the keys of its maps are strings"))
+}
+
 impl Plan {
-    /// `options` is whatever else must be the same in all shards. The first keeps the skipped lines.
-    pub fn keep_shard(&mut self, mut shard: Shard, options: impl Hash) {
+    /// `options` and the contents of `other_inputs` must also be the same in all shards. The first
+    /// shard keeps the skipped lines and the files that were passed over.
+    pub fn keep_shard(
+        &mut self,
+        mut shard: Shard,
+        options: impl Serialize,
+        other_inputs: &[Input],
+    ) {
         let jobs: Vec<_> = self
             .jobs
             .iter()
             .map(|job| (job.input.name(), &job.flags))
             .collect();
-        shard.run = format!(
-            "{:016x}",
-            rustc_hash::FxBuildHasher.hash_one((jobs, self.unreadable.len(), options))
-        );
+        shard.run = digest_of_json(&(jobs, self.unreadable.len(), options));
+        let mut contents = BTreeMap::new();
+        for input in self.jobs.iter().map(|job| &job.input).chain(other_inputs) {
+            let read = || input.read().map(|bytes| digest(&bytes)).ok();
+            contents.entry(input.name()).or_insert_with(read);
+        }
+        shard.inputs = digest_of_json(&contents);
         shard.total_jobs = (self.unreadable.len() + self.jobs.len()) as u64;
         let mut places = 0..;
         self.unreadable
             .retain(|_| places.next().is_some_and(|place| shard.takes(place)));
         self.jobs
             .retain(|_| places.next().is_some_and(|place| shard.takes(place)));
-        self.skipped.retain(|_| shard.index == 1);
+        if shard.index != 1 {
+            self.skipped.clear();
+            self.passed_over.clear();
+        }
         self.shard = Some(shard);
     }
 }

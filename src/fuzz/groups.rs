@@ -7,10 +7,11 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::check::{Input, Job, Outcome, Settings};
+use crate::check::{FailureKind, Input, Job, Outcome, Settings};
+use crate::driver::file;
 use crate::finding::Finding;
 use crate::llvm::isolate::is_interrupted;
-use crate::reduce::{self, Case, Cause, Reducer, lit};
+use crate::reduce::{self, Case, Cause, Reducer, Symptom, lit};
 
 /// Of the words of a cause that go into a file's name.
 const MAX_NAME_WORDS: usize = 8;
@@ -32,6 +33,9 @@ pub struct Group {
     pub cut_short: Option<String>,
     #[serde(skip)]
     case: Case,
+    /// How the job failed, if that is what the group is about.
+    #[serde(skip)]
+    failure: Option<FailureKind>,
 }
 
 pub struct Groups<'a> {
@@ -58,13 +62,13 @@ impl<'a> Groups<'a> {
     }
 
     /// Takes the findings of one program.
-    pub fn add(&mut self, index: u64, job: &Job, findings: Vec<Finding>) -> Result<()> {
-        let first_of_each: BTreeMap<_, _> = findings
+    pub fn add(&mut self, index: u64, job: &Job, symptoms: Vec<Symptom>) -> Result<()> {
+        let first_of_each: BTreeMap<_, _> = symptoms
             .into_iter()
             .rev()
-            .map(|finding| (Cause::of(&finding), finding))
+            .map(|symptom| (Cause::of(&symptom.finding), symptom))
             .collect();
-        for (cause, finding) in first_of_each {
+        for (cause, Symptom { finding, failure }) in first_of_each {
             let case = Case::new(job, finding)?;
             if !self.by_cause.contains_key(&cause) {
                 let group = Group {
@@ -78,6 +82,7 @@ impl<'a> Groups<'a> {
                     reduced: false,
                     cut_short: None,
                     case: case.clone(),
+                    failure,
                 };
                 self.by_cause.insert(cause.clone(), group);
             }
@@ -104,9 +109,13 @@ impl<'a> Groups<'a> {
         let names =
             std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
         let mut paths = names.map(|name| self.folder.join(name.to_lowercase() + ".ll"));
-        paths
-            .find(|path| self.by_cause.values().all(|group| group.test != *path))
-            .expect("numbers do not run out")
+        // An earlier hunt's test for the same cause gives way, and a file of the user's does not.
+        let is_free = |path: &PathBuf| {
+            let is_ours =
+                || std::fs::read_to_string(path).is_ok_and(|text| lit::is_written_by_us(&text));
+            self.by_cause.values().all(|group| group.test != *path) && (!path.exists() || is_ours())
+        };
+        paths.find(is_free).expect("numbers do not run out")
     }
 
     /// Reduces `workers` groups at a time, and calls `done` after each.
@@ -121,7 +130,7 @@ impl<'a> Groups<'a> {
         let next = || queue.lock().ok()?.next().filter(|_| !is_interrupted());
         let work = || -> Result<()> {
             while let Some(group) = next() {
-                if reduce::is_reducible(&group.case.finding) {
+                if reduce::is_reducible(&group.case.finding, group.failure) {
                     let reduced = reducer.reduce(group.case.clone(), |_| {})?;
                     (group.case, group.cut_short, group.reduced) =
                         (reduced.case, reduced.cut_short, true);
@@ -154,8 +163,8 @@ impl Group {
             object: None,
         };
         let (finding, mut outcome) = (self.case.finding.clone(), Outcome::default());
-        if finding.rule == reduce::FAILED.id {
-            outcome.failure = Some(finding.message);
+        if let Some(kind) = self.failure {
+            outcome = Outcome::of_failure(kind, finding.message);
         } else {
             let lines = crate::syntax::mir::definition_lines(&self.text(seed, settings));
             let line = finding
@@ -169,12 +178,15 @@ impl Group {
     }
 
     fn text(&self, seed: u64, settings: &Settings) -> String {
-        let origin = format!("From program {} of seed {seed}.", self.example);
-        lit::write(&self.case, settings, &self.test.to_string_lossy(), &origin)
+        let origin = lit::Origin::Generated {
+            program: self.example,
+            seed,
+        };
+        lit::write(&self.case, settings, &self.test.to_string_lossy(), origin)
     }
 
     fn save(&self, seed: u64, settings: &Settings) -> Result<()> {
-        std::fs::write(&self.test, self.text(seed, settings))
+        file::replace(&self.test, self.text(seed, settings).as_bytes())
             .with_context(|| format!("cannot write {}", self.test.display()))
     }
 }

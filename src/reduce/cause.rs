@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::check::Outcome;
+use crate::check::{FailureKind, Outcome};
 use crate::finding::{Finding, Rule, Severity, Side};
 
 /// Stands for a failed job, so that it can be grouped and reduced like a finding.
@@ -14,26 +14,38 @@ pub const FAILED: Rule = Rule {
     summary: "The job could not be finished.",
 };
 
+/// A finding, or a failed job in the form of one.
+pub struct Symptom {
+    pub finding: Finding,
+    pub failure: Option<FailureKind>,
+}
+
 /// Takes out the findings of a job, and its failure as one more.
-pub fn take_symptoms(outcome: &mut Outcome) -> Vec<Finding> {
-    outcome
-        .findings
-        .drain(..)
-        .chain(
-            outcome
-                .failure
-                .take()
-                .map(|message| FAILED.finding(message)),
-        )
-        .collect()
+pub fn take_symptoms(outcome: &mut Outcome) -> Vec<Symptom> {
+    let findings = outcome.findings.drain(..);
+    let mut symptoms: Vec<_> = findings
+        .map(|finding| Symptom {
+            finding,
+            failure: None,
+        })
+        .collect();
+    if let Some(failure) = outcome.failure.take() {
+        symptoms.push(Symptom {
+            finding: FAILED.finding(failure.message),
+            failure: Some(failure.kind),
+        });
+    }
+    symptoms
 }
 
 /// A mistyped flag fails on any input, and a time-out would be paid again at every step.
-pub fn is_reducible(finding: &Finding) -> bool {
-    finding.rule != FAILED.id
-        || ["LLVM ERROR", "a fault in wavediff"]
-            .iter()
-            .any(|sign| finding.message.contains(sign))
+pub fn is_reducible(finding: &Finding, failure: Option<FailureKind>) -> bool {
+    match failure {
+        None | Some(FailureKind::Internal) => true,
+        // This is how LLVM starts the message of a fatal error in its back end.
+        Some(FailureKind::Rejected) => finding.message.contains("LLVM ERROR"),
+        Some(_) => false,
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,8 +8,28 @@ use super::Case;
 use crate::check::{self, Input, Job, Settings};
 use crate::llvm::Language;
 
+const REDUCED: &str = "Reduced by wavediff.";
+const GENERATED: &str = "From program ";
+
+/// Where a test comes from.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    File,
+    Generated { program: u64, seed: u64 },
+}
+
+/// Whether a test has the comment that `write` gives it, so that another may take its place.
+pub fn is_written_by_us(text: &str) -> bool {
+    let mut comments = text.lines().map_while(|line| line.strip_prefix([';', '#']));
+    comments.any(|line| {
+        [REDUCED, GENERATED]
+            .iter()
+            .any(|mark| line.trim_start().starts_with(mark))
+    })
+}
+
 /// `name` is what the replay command calls the file.
-pub fn write(case: &Case, settings: &Settings, name: &str, origin: &str) -> String {
+pub fn write(case: &Case, settings: &Settings, name: &str, origin: Origin) -> String {
     let finding = &case.finding;
     let job = Job {
         input: Input::File(name.into()),
@@ -55,6 +75,10 @@ pub fn write(case: &Case, settings: &Settings, name: &str, origin: &str) -> Stri
             bug.report.unwrap_or(bug.summary)
         )
     }));
+    let origin = match origin {
+        Origin::File => REDUCED.to_owned(),
+        Origin::Generated { program, seed } => format!("{GENERATED}{program} of seed {seed}."),
+    };
     comments.push(format!(
         "{origin} Replay: {}",
         job.replay(settings, None, None)

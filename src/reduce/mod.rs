@@ -14,7 +14,7 @@ use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use regex::bytes::Regex;
 
-pub use cause::{Cause, FAILED, instruction_kind, is_reducible, take_symptoms};
+pub use cause::{Cause, FAILED, Symptom, instruction_kind, is_reducible, take_symptoms};
 pub use search::find_llvm_reduce;
 
 use crate::check::{Input, Job, Kind, Settings, Task};
@@ -191,7 +191,10 @@ impl Reducer<'_> {
                     (&other.rule, other.severity) == (&case.finding.rule, case.finding.severity)
                         && Cause::of(other) == cause
                 };
-                let same = take_symptoms(&mut outcome).into_iter().find(is_same);
+                let same = take_symptoms(&mut outcome)
+                    .into_iter()
+                    .map(|symptom| symptom.finding)
+                    .find(is_same);
                 let is_interesting = same.is_some();
                 if let (Some(finding), Input::Memory { bytes, .. }) = (same, job.input) {
                     (case.text, case.finding) =

@@ -1,19 +1,18 @@
 //! The findings and failed jobs that a team has accepted.
 //!
-//! An entry names no line, register or message, so it survives edits, a new register allocation and
-//! our own rewording. It belongs to one job, so each shard can judge its own entries.
+//! An entry names no line or register, so it survives edits and a new register allocation. It belongs to one job, so each shard can judge its own entries.
 
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::model::JobRecord;
+use super::model::{FailedJob, JobRecord};
 use super::{Report, stored};
+use crate::check::{FailureKind, LLVM_CRASH};
+use crate::driver::file::{self, real_path};
 use crate::finding::{Finding, Severity};
 
 const SCHEMA: u32 = 1;
@@ -39,6 +38,12 @@ pub struct Key {
     pub producer: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub consumer: Option<String>,
+    /// How a failed job failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<FailureKind>,
+    /// The gist of the message of a failure or a crash, which has nothing else to be known by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -91,8 +96,61 @@ impl Key {
             pass: finding.pass.clone(),
             producer: mnemonic(&finding.producer),
             consumer: mnemonic(&finding.consumer),
+            kind: None,
+            cause: None,
         }
     }
+
+    /// The first release recorded no causes, so its entry for a job stands for any.
+    fn without_cause(&self) -> Key {
+        Key {
+            kind: None,
+            cause: None,
+            ..self.clone()
+        }
+    }
+}
+
+/// The first line of a message, less the words that change with an edit or with the working folder:
+/// paths, numbers and the names of values.
+fn gist(message: &str, file: &str) -> String {
+    let name = Path::new(file)
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let line = message.lines().next().unwrap_or_default();
+    let line = line
+        .replace(&format!("{file}:"), "")
+        .replace(&format!("{name}:"), "");
+    let is_stable = |word: &&str| !word.contains(|c: char| c.is_ascii_digit() || "/%$".contains(c));
+    let words: Vec<_> = line.split_whitespace().filter(is_stable).collect();
+    words.join(" ")
+}
+
+pub fn is_baseline(bytes: &[u8]) -> bool {
+    serde_json::from_slice::<Stored>(bytes).is_ok()
+}
+
+fn read_entries(path: &Path) -> Result<BTreeMap<Key, u64>> {
+    let mut accepted = BTreeMap::new();
+    for entry in stored::read::<Stored>(path, "baseline", SCHEMA)?.accepted {
+        *accepted.entry(entry.key).or_default() += entry.count;
+    }
+    Ok(accepted)
+}
+
+/// One entry a line, so that a diff shows each change alone.
+fn file_contents(accepted: &BTreeMap<Key, u64>) -> Result<Vec<u8>> {
+    let mut lines = Vec::new();
+    for (key, count) in accepted {
+        let entry = Entry {
+            key: key.clone(),
+            count: *count,
+        };
+        lines.push(format!("\n{}", serde_json::to_string(&entry)?));
+    }
+    let entries = lines.join(",");
+    Ok(format!("{{\"schema\": {SCHEMA}, \"accepted\": [{entries}\n]}}\n").into_bytes())
 }
 
 impl Baseline {
@@ -106,9 +164,7 @@ impl Baseline {
                 )
             };
             path.metadata().with_context(hint)?;
-            for entry in stored::read::<Stored>(path, "baseline", SCHEMA)?.accepted {
-                *accepted.entry(entry.key).or_default() += entry.count;
-            }
+            accepted = read_entries(path)?;
         }
         let folder = real_path(path)
             .parent()
@@ -135,17 +191,29 @@ impl Baseline {
     /// The key of each finding and of each failed job, in the report's order.
     fn keys(&self, report: &Report) -> (Vec<Key>, Vec<Key>) {
         let flags = |id| report.job(id).map_or("", |job| &job.flags);
-        let of_finding =
-            |finding: &Finding| Key::of(finding, self.relative(&finding.file), flags(finding.job));
-        let failed = report.failed.iter().map(|failed| Key {
-            file: self.relative(&failed.file),
-            flags: flags(failed.job).to_owned(),
-            rule: FAILED_JOB.to_owned(),
-            ..Key::default()
-        });
+        let of_finding = |finding: &Finding| {
+            let mut key = Key::of(finding, self.relative(&finding.file), flags(finding.job));
+            if finding.rule == LLVM_CRASH.id {
+                key.cause = Some(gist(&finding.message, &finding.file));
+            }
+            key
+        };
+        let of_failure = |failed: &FailedJob| {
+            let mut key = Key {
+                file: self.relative(&failed.file),
+                flags: flags(failed.job).to_owned(),
+                rule: FAILED_JOB.to_owned(),
+                kind: failed.kind,
+                ..Key::default()
+            };
+            if failed.kind != Some(FailureKind::TimedOut) {
+                key.cause = Some(gist(&failed.message, &failed.file));
+            }
+            key
+        };
         (
             report.findings.iter().map(of_finding).collect(),
-            failed.collect(),
+            report.failed.iter().map(of_failure).collect(),
         )
     }
 
@@ -153,12 +221,22 @@ impl Baseline {
     fn judge(&self, report: &Report, scope: &Scope) -> impl Fn(&Key) -> bool + use<> {
         let name = |job: &JobRecord| (self.relative(&job.file), job.flags.clone());
         let ran: FxHashSet<_> = report.jobs.iter().map(name).collect();
-        let failed: FxHashSet<_> = report
+        let crashes = report
+            .findings
+            .iter()
+            .filter(|finding| finding.rule == LLVM_CRASH.id);
+        let cut_short = report
             .failed
             .iter()
-            .filter_map(|failed| report.job(failed.job))
+            .map(|failed| failed.job)
+            .chain(crashes.map(|crash| crash.job));
+        let cut_short: FxHashSet<_> = cut_short
+            .filter_map(|id| report.job(id))
             .map(name)
             .collect();
+        // The entries of a library belong to all of its jobs, of which a shard has only some.
+        let is_shared = |job: &&JobRecord| job.object.is_some() && report.shard.is_some();
+        let shared: FxHashSet<_> = report.jobs.iter().filter(is_shared).map(name).collect();
         let planned: FxHashSet<_> = scope
             .all_jobs
             .iter()
@@ -181,7 +259,9 @@ impl Baseline {
             if !ran.contains(&job) {
                 return speaks_for_whole && functions.is_empty() && (is_deleted() || is_retired());
             }
-            (key.rule == FAILED_JOB || !failed.contains(&job))
+            let is_about_job = key.rule == FAILED_JOB || key.rule == LLVM_CRASH.id;
+            (is_about_job || !cut_short.contains(&job))
+                && !shared.contains(&job)
                 && key
                     .pass
                     .as_ref()
@@ -199,12 +279,7 @@ impl Baseline {
         let (is_judged, (finding_keys, failed_keys)) =
             (self.judge(report, scope), self.keys(report));
         let mut unused = self.accepted.clone();
-        let mut is_new = |key: Option<&Key>| {
-            let left = key
-                .and_then(|key| unused.get_mut(key))
-                .filter(|left| **left > 0);
-            left.map(|left| *left -= 1).is_none()
-        };
+        let mut is_new = |key: Option<&Key>| !key.is_some_and(|key| self.accepts(key, &mut unused));
         let before = report.findings.len() + report.failed.len();
         let (mut finding_keys, mut failed_keys) = (finding_keys.iter(), failed_keys.iter());
         report.findings.retain(|_| is_new(finding_keys.next()));
@@ -214,6 +289,19 @@ impl Baseline {
             .into_iter()
             .filter(|(key, left)| *left > 0 && is_judged(key));
         report.stale = stale.map(|(key, count)| Entry { key, count }).collect();
+    }
+
+    /// Uses up one of the results that the entry for `key` accepts, if it has one left.
+    fn accepts(&self, key: &Key, unused: &mut BTreeMap<Key, u64>) -> bool {
+        let general = key.without_cause();
+        for key in [key, &general] {
+            if let Some(left @ 1..) = unused.get_mut(key) {
+                *left -= 1;
+                return true;
+            }
+        }
+        // In the first release a library was one job, so one entry stood for all of its objects.
+        key.rule == FAILED_JOB && self.accepted.contains_key(&general)
     }
 
     /// Accepts all that `report` has at or above `least`, and replaces the file in one step.
@@ -228,50 +316,13 @@ impl Baseline {
         for key in grave.map(|(key, _)| key).chain(failed_keys) {
             *found.entry(key).or_default() += 1;
         }
+        let failure = || format!("cannot write the baseline {}", self.path.display());
+        let empty = file_contents(&BTreeMap::new())?;
+        let _lock = file::lock(&self.path, &empty).with_context(failure)?;
+        // Another run may have updated the file since this one started.
+        self.accepted = read_entries(&self.path)?;
         self.accepted.retain(|key, _| !is_judged(key));
         self.accepted.extend(found);
-        self.save()
-            .with_context(|| format!("cannot write the baseline {}", self.path.display()))
+        file::replace(&self.path, &file_contents(&self.accepted)?).with_context(failure)
     }
-
-    /// One entry a line, so that a diff shows each change alone.
-    fn save(&self) -> Result<()> {
-        let line = |(key, count): (&Key, &u64)| {
-            serde_json::to_string(&Entry {
-                key: key.clone(),
-                count: *count,
-            })
-        };
-        let lines: Vec<_> = self
-            .accepted
-            .iter()
-            .map(|entry| Ok(format!("\n{}", line(entry)?)))
-            .collect::<Result<_>>()?;
-        let ordinary = std::fs::Permissions::from_mode(0o666);
-        let mut file = tempfile::Builder::new()
-            .permissions(ordinary)
-            .tempfile_in(&self.folder)?;
-        file.write_all(
-            format!(
-                "{{\"schema\": {SCHEMA}, \"accepted\": [{}\n]}}\n",
-                lines.join(",")
-            )
-            .as_bytes(),
-        )?;
-        file.as_file().sync_all()?;
-        file.persist(real_path(&self.path))?;
-        Ok(())
-    }
-}
-
-/// Resolves the folder but not the file, which may be a link or be gone.
-fn real_path(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let in_real_folder = path
-        .parent()
-        .zip(path.file_name())
-        .and_then(|(folder, name)| Some(folder.canonicalize().ok()?.join(name)));
-    in_real_folder
-        .or_else(|| path.canonicalize().ok())
-        .unwrap_or(path)
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use super::plain::details;
-use super::{Report, counted, printable, text};
+use super::{Report, counted, one_line, printable, text};
 use crate::finding::Severity;
 
 /// GitHub shows no more than this of one job's annotations.
@@ -58,6 +58,9 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
             counted(more as u64, "more annotation")
         )?;
     }
+    for problem in report.problems() {
+        writeln!(out, "::error title=wavediff::{}", data(&problem))?;
+    }
     text::write_summary(report, verbose, out)
 }
 
@@ -68,5 +71,7 @@ fn data(text: &str) -> String {
 }
 
 fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+    data(&one_line(text))
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }

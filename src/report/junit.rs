@@ -1,4 +1,4 @@
-//! JUnit XML: one test case for each job.
+//! JUnit XML: one test case for each job. A job passes only if all of it was checked.
 
 use std::io::{self, Write};
 
@@ -7,29 +7,58 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::model::JobRecord;
 use super::plain::{details, headline};
-use super::{Report, printable};
-use crate::finding::{Finding, Severity};
+use super::{Report, counted, one_line, printable, text};
+use crate::check::is_unread_function;
+use crate::finding::Finding;
 
 type Xml<'a> = Writer<&'a mut dyn Write>;
 
-pub(super) fn write(report: &Report, fail_on: Severity, out: &mut dyn Write) -> io::Result<()> {
-    let is_failure = |job: &&JobRecord| {
-        findings_of(report, job)
-            .iter()
-            .any(|finding| finding.severity >= fail_on)
-    };
+#[derive(Default)]
+struct Case {
+    file: String,
+    name: String,
+    error: Option<Message>,
+    failure: Option<Message>,
+    skipped: Option<Message>,
+    output: String,
+}
+
+struct Message {
+    headline: String,
+    details: String,
+}
+
+impl Message {
+    fn new(text: &str) -> Message {
+        Message {
+            headline: text.lines().next().unwrap_or_default().to_owned(),
+            details: text.to_owned(),
+        }
+    }
+
+    fn of_findings(findings: &[&Finding]) -> Option<Message> {
+        Some(Message {
+            headline: headline(findings.first()?),
+            details: describe(findings),
+        })
+    }
+}
+
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let cases = cases(report);
+    let count = |has: fn(&Case) -> bool| cases.iter().filter(|case| has(case)).count().to_string();
     let counts = [
-        ("tests", report.jobs.len() + report.skipped.len()),
-        ("failures", report.jobs.iter().filter(is_failure).count()),
-        ("errors", report.failed.len()),
-        ("skipped", report.skipped.len()),
+        ("name", "wavediff".to_owned()),
+        ("tests", cases.len().to_string()),
+        ("failures", count(|case| case.failure.is_some())),
+        ("errors", count(|case| case.error.is_some())),
+        ("skipped", count(|case| case.skipped.is_some())),
     ];
-    let counts = counts.map(|(name, count)| (name, count.to_string()));
-    let attributes = || {
-        [("name", "wavediff")]
-            .into_iter()
-            .chain(counts.iter().map(|(name, count)| (*name, count.as_str())))
-    };
+    let attributes = || counts.iter().map(|(name, value)| (*name, value.as_str()));
+    let mut summary = anstream::StripStream::new(Vec::new());
+    text::write_summary(report, false, &mut summary)?;
+    let summary = String::from_utf8_lossy(&summary.into_inner()).into_owned();
+
     let mut xml = Writer::new_with_indent(out, ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     xml.create_element("testsuites")
@@ -38,90 +67,133 @@ pub(super) fn write(report: &Report, fail_on: Severity, out: &mut dyn Write) -> 
             xml.create_element("testsuite")
                 .with_attributes(attributes())
                 .write_inner_content(|xml| {
-                    report
-                        .jobs
-                        .iter()
-                        .try_for_each(|job| write_job(report, job, fail_on, xml))?;
-                    report.skipped.iter().try_for_each(|line| {
-                        test_case(&line.file, &format!("RUN line {}", line.line), xml, |xml| {
-                            element("skipped", Some(&line.reason), "", xml)
-                        })
-                    })
+                    for case in &cases {
+                        write_case(case, xml)?;
+                    }
+                    write_output(&summary, xml)
                 })?;
             Ok(())
         })?;
     writeln!(xml.get_mut())
 }
 
+fn cases(report: &Report) -> Vec<Case> {
+    let mut cases: Vec<_> = report
+        .jobs
+        .iter()
+        .map(|job| case_of_job(report, job))
+        .collect();
+    for line in &report.skipped {
+        cases.push(Case {
+            file: line.file.clone(),
+            name: format!("RUN line {}", line.line),
+            skipped: Some(Message::new(&line.reason)),
+            ..Case::default()
+        });
+    }
+    let problems = report.problems();
+    if !problems.is_empty() {
+        cases.push(Case {
+            file: "wavediff".to_owned(),
+            name: "the whole run".to_owned(),
+            error: Some(Message::new(&problems.join("\n"))),
+            ..Case::default()
+        });
+    }
+    cases
+}
+
 fn findings_of<'a>(report: &'a Report, job: &JobRecord) -> &'a [Finding] {
     let start = report
         .findings
         .partition_point(|finding| finding.job < job.id);
-    &report.findings[start..]
-        [..report.findings[start..].partition_point(|finding| finding.job == job.id)]
+    let rest = &report.findings[start..];
+    &rest[..rest.partition_point(|finding| finding.job == job.id)]
 }
 
-fn write_job(report: &Report, job: &JobRecord, fail_on: Severity, xml: &mut Xml) -> io::Result<()> {
-    let (grave, mild): (Vec<_>, Vec<_>) = findings_of(report, job)
+fn case_of_job(report: &Report, job: &JobRecord) -> Case {
+    let (grave, others): (Vec<_>, Vec<_>) = findings_of(report, job)
         .iter()
-        .partition(|finding| finding.severity >= fail_on);
-    let describe = |findings: &[&Finding]| {
-        let one = |finding: &&Finding| {
-            format!(
-                "{}[{}]: {}\n",
-                finding.severity.name(),
-                finding.rule,
-                details(finding)
-            )
-        };
-        findings.iter().map(one).collect::<Vec<_>>().join("\n")
+        .partition(|finding| finding.severity >= report.fail_on);
+    let (unread, mild): (Vec<_>, Vec<_>) = others
+        .into_iter()
+        .partition(|finding| is_unread_function(finding));
+    let mut case = Case {
+        file: job.file.clone(),
+        name: name(job),
+        error: Message::of_findings(&unread),
+        failure: Message::of_findings(&grave),
+        skipped: None,
+        output: describe(&mild),
     };
-    let failed = report
+    if let Ok(index) = report
         .failed
         .binary_search_by_key(&job.id, |failed| failed.job)
-        .map(|index| &report.failed[index]);
-    test_case(
-        &job.file,
-        if job.flags.is_empty() {
-            "its own target"
-        } else {
-            &job.flags
-        },
-        xml,
-        |xml| {
-            if let Ok(failed) = failed {
-                element("error", failed.message.lines().next(), &failed.message, xml)?;
-            }
-            if let Some(first) = grave.first() {
-                element("failure", Some(&headline(first)), &describe(&grave), xml)?;
-            }
-            if mild.is_empty() {
-                Ok(())
-            } else {
-                element("system-out", None, &describe(&mild), xml)
-            }
-        },
-    )
+    {
+        case.error = Some(Message::new(&report.failed[index].message));
+        case.output += &describe(&unread);
+    }
+    // A gap that the user accepted fails nothing, and is no pass either.
+    if case.error.is_none() && case.failure.is_none() {
+        if job.unchecked > 0 {
+            let functions = counted(job.unchecked, "function");
+            case.skipped = Some(Message::new(&format!("{functions} could not be read")));
+        } else if job.functions == 0 {
+            case.skipped = Some(Message::new("no function was checked"));
+        }
+    }
+    case
 }
 
-fn test_case(
-    file: &str,
-    name: &str,
-    xml: &mut Xml,
-    inside: impl FnOnce(&mut Xml) -> io::Result<()>,
-) -> io::Result<()> {
-    let (file, name) = (printable(file), printable(name));
+fn name(job: &JobRecord) -> String {
+    let target = if job.flags.is_empty() {
+        "its own target"
+    } else {
+        &job.flags
+    };
+    match job.object {
+        Some(number) => format!("{target}, code object {number}"),
+        None => target.to_owned(),
+    }
+}
+
+fn describe(findings: &[&Finding]) -> String {
+    let one = |finding: &&Finding| {
+        format!(
+            "{}[{}]: {}\n",
+            finding.severity.name(),
+            finding.rule,
+            details(finding)
+        )
+    };
+    findings.iter().map(one).collect::<Vec<_>>().join("\n")
+}
+
+fn write_case(case: &Case, xml: &mut Xml) -> io::Result<()> {
+    let (file, name) = (one_line(&case.file), one_line(&case.name));
+    let results = [
+        ("error", &case.error),
+        ("failure", &case.failure),
+        ("skipped", &case.skipped),
+    ];
     xml.create_element("testcase")
         .with_attributes([("classname", file.as_str()), ("name", &name)])
-        .write_inner_content(inside)?;
+        .write_inner_content(|xml| {
+            for (element, message) in results {
+                let Some(message) = message else { continue };
+                xml.create_element(element)
+                    .with_attribute(("message", one_line(&message.headline).as_str()))
+                    .write_text_content(BytesText::new(&printable(&message.details)))?;
+            }
+            write_output(&case.output, xml)
+        })?;
     Ok(())
 }
 
-fn element(name: &str, message: Option<&str>, text: &str, xml: &mut Xml) -> io::Result<()> {
-    let message = message.map(printable);
-    let element = xml
-        .create_element(name)
-        .with_attributes(message.as_deref().map(|message| ("message", message)));
-    element.write_text_content(BytesText::new(&printable(text)))?;
+fn write_output(text: &str, xml: &mut Xml) -> io::Result<()> {
+    if !text.is_empty() {
+        xml.create_element("system-out")
+            .write_text_content(BytesText::new(&printable(text)))?;
+    }
     Ok(())
 }

@@ -6,11 +6,11 @@ use anyhow::{Result, bail, ensure};
 
 use super::model::SCHEMA;
 use super::{Report, stored};
+use crate::check::{Check, CheckCounts};
 
 /// The shards of one run give exactly that run's report. Whole reports are put one after another.
 pub fn merge(paths: &[PathBuf]) -> Result<Report> {
-    let read = |path: &PathBuf| stored::read(path, "report", SCHEMA);
-    let reports: Vec<Report> = paths.iter().map(read).collect::<Result<_>>()?;
+    let reports: Vec<Report> = paths.iter().map(|path| read(path)).collect::<Result<_>>()?;
     let named: Vec<_> = paths.iter().map(PathBuf::as_path).zip(&reports).collect();
     let are_shards = reports.iter().any(|report| report.shard.is_some());
     if are_shards {
@@ -21,6 +21,7 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report> {
 
     let mut whole = Report {
         schema: SCHEMA,
+        unmatched_functions: unmatched_functions(&reports, are_shards),
         ..Report::default()
     };
     for mut part in reports {
@@ -33,9 +34,15 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report> {
         whole.summary.allowed += part.summary.allowed;
         whole.summary.baselined += part.summary.baselined;
         whole.summary.not_run += part.summary.not_run;
-        part.passes
-            .into_iter()
-            .for_each(|(pass, counts)| whole.passes.entry(pass).or_default().add(counts));
+        whole.summary.without_ir += part.summary.without_ir;
+        whole.fail_on = whole.fail_on.min(part.fail_on);
+        for (pass, counts) in part.passes {
+            whole.passes.entry(pass).or_default().add(counts);
+        }
+        for (check, counts) in part.checks {
+            whole.checks.entry(check).or_default().add(counts);
+        }
+        whole.passed_over.extend(part.passed_over);
         whole.checker.add(part.checker);
         whole.findings.extend(part.findings);
         whole.failed.extend(part.failed);
@@ -48,6 +55,36 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report> {
     whole.jobs.sort_by_key(|job| job.id);
     whole.stale.sort();
     Ok(whole)
+}
+
+fn read(path: &Path) -> Result<Report> {
+    let mut report: Report = stored::read(path, "report", SCHEMA)?;
+    // In the first release the checker was the only check, and it checked waits.
+    if report.checks.is_empty() {
+        let counts = CheckCounts {
+            passed: report.checker.safe,
+            failed: report.checker.hazardous,
+            unproved: report.checker.unproved,
+            unchecked: report.checker.unchecked,
+        };
+        report.checks.insert(Check::Waits, counts);
+    }
+    Ok(report)
+}
+
+/// A name needs a match in one shard of its run, not in each.
+fn unmatched_functions(reports: &[Report], are_shards: bool) -> Vec<String> {
+    let mut names = Vec::new();
+    for name in reports
+        .iter()
+        .flat_map(|report| &report.unmatched_functions)
+    {
+        let lacks = |report: &Report| report.unmatched_functions.contains(name);
+        if !names.contains(name) && (!are_shards || reports.iter().all(lacks)) {
+            names.push(name.clone());
+        }
+    }
+    names
 }
 
 fn shift_ids(report: &mut Report, by: u64) {
@@ -88,6 +125,10 @@ fn require_all_shards(reports: &[(&Path, &Report)]) -> Result<()> {
         ensure!(
             is_same_run,
             "{first_path} and {second_path} are shards of different runs: their inputs, flags or versions differ"
+        );
+        ensure!(
+            first.inputs == second.inputs,
+            "{first_path} or {second_path} is stale: an input, the baseline or the compiler changed between the two shards"
         );
         ensure!(
             first.index != second.index,

@@ -1,6 +1,8 @@
 //! The result of a run, and its formats.
 
 mod baseline;
+mod coverage;
+mod escape;
 mod github;
 pub mod html;
 mod junit;
@@ -14,12 +16,14 @@ pub mod triage;
 
 use std::io::{self, Write};
 
-pub use baseline::{Baseline, Scope};
+pub use baseline::{Baseline, Scope, is_baseline};
 pub use merge::merge;
 pub use model::Report;
 
-use crate::finding::Severity;
-pub use text::{counted, printable, write_findings};
+pub use coverage::no_such_function;
+pub use escape::{continued, one_line, printable};
+pub use plain::bug_title;
+pub use text::{counted, write_findings};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -37,7 +41,6 @@ pub struct Presentation {
     pub format: Format,
     /// List what would otherwise only be counted.
     pub verbose: bool,
-    pub fail_on: Severity,
 }
 
 pub fn write(report: &Report, presentation: Presentation, out: &mut dyn Write) -> io::Result<()> {
@@ -45,13 +48,16 @@ pub fn write(report: &Report, presentation: Presentation, out: &mut dyn Write) -
         Format::Text => text::write(report, presentation.verbose, out),
         Format::Json => write_json(report, out),
         Format::Sarif => write_json(&sarif::document(report), out),
-        Format::Junit => junit::write(report, presentation.fail_on, out),
+        Format::Junit => junit::write(report, out),
         Format::Github => github::write(report, presentation.verbose, out),
         Format::Html => html::write(report, out),
     }
 }
 
 pub fn write_json(value: &impl serde::Serialize, out: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
+    writeln!(
+        out,
+        "{}",
+        escape::json(&serde_json::to_string_pretty(value)?)
+    )
 }

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::baseline::Entry;
-use crate::check::{CheckerCounts, Job, Outcome, PassCounts, Settings, Task};
+use crate::check::{
+    Check, CheckCounts, CheckerCounts, FailureKind, Job, Outcome, PassCounts, Settings, Task,
+    is_unread_function,
+};
 use crate::driver::{Plan, Shard, Skipped};
 use crate::finding::{Finding, Severity};
 use crate::passes::Pass;
@@ -29,6 +32,10 @@ pub struct Summary {
     pub baselined: u64,
     /// Jobs that never started, because the run was interrupted.
     pub not_run: u64,
+    /// Files in folders that hold no code for this command.
+    pub passed_over: u64,
+    /// Functions that were checked as machine code alone.
+    pub without_ir: u64,
 }
 
 /// One input for one target.
@@ -41,6 +48,11 @@ pub struct JobRecord {
     /// In `llc`'s spelling.
     pub flags: String,
     pub functions: u64,
+    /// Of those, the functions that a proof could not read, whether or not that was accepted.
+    pub unchecked: u64,
+    /// For a library's code object, its number among the library's jobs, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub object: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +63,9 @@ pub struct FailedJob {
     /// Of the RUN line.
     pub line: Option<u32>,
     pub cpu: Option<String>,
+    /// Reports of the first release lack it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<FailureKind>,
     pub message: String,
     pub replay: Option<String>,
 }
@@ -61,6 +76,8 @@ pub struct Report {
     pub summary: Summary,
     pub passes: BTreeMap<Pass, PassCounts>,
     #[serde(default)]
+    pub checks: BTreeMap<Check, CheckCounts>,
+    #[serde(default)]
     pub checker: CheckerCounts,
     /// In the order of their jobs, as are the other lists.
     pub findings: Vec<Finding>,
@@ -68,6 +85,17 @@ pub struct Report {
     pub failed: Vec<FailedJob>,
     #[serde(default)]
     pub skipped: Vec<Skipped>,
+    #[serde(default)]
+    pub passed_over: Vec<String>,
+    /// The names given to `--function` that no job had.
+    #[serde(default)]
+    pub unmatched_functions: Vec<String>,
+    /// Sentences on what the run did not check, for people who read the JSON.
+    #[serde(default)]
+    pub not_checked: Vec<String>,
+    /// The run's `--fail-on`, for `merge`.
+    #[serde(default)]
+    pub fail_on: Severity,
     /// Baseline entries that no longer match as many findings as they accept.
     #[serde(default)]
     pub stale: Vec<Entry>,
@@ -93,7 +121,14 @@ impl Report {
             passes: compared
                 .map(|pass| (*pass, PassCounts::default()))
                 .collect(),
+            checks: settings
+                .checks
+                .iter()
+                .map(|check| (*check, CheckCounts::default()))
+                .collect(),
             skipped: plan.skipped.clone(),
+            passed_over: plan.passed_over.clone(),
+            unmatched_functions: settings.functions.clone(),
             shard: plan.shard.clone(),
             ..Report::default()
         };
@@ -107,6 +142,7 @@ impl Report {
             report.failed.push(FailedJob {
                 job,
                 file,
+                kind: Some(FailureKind::Unreadable),
                 message: input.reason.clone(),
                 ..FailedJob::default()
             });
@@ -129,25 +165,44 @@ impl Report {
             file: job.input.name(),
             flags: job.flags.to_string(),
             functions: outcome.functions,
+            unchecked: outcome.checker.unchecked,
+            object: job.object.as_ref().map(|object| object.number),
         });
-        for (pass, counts) in outcome.passes {
-            self.passes.entry(pass).or_default().add(counts);
-        }
-        self.checker.add(outcome.checker);
+        self.count(&outcome);
         self.findings.extend(
             outcome
                 .findings
                 .into_iter()
                 .map(|finding| Finding { job: id, ..finding }),
         );
-        self.failed.extend(outcome.failure.map(|message| FailedJob {
-            job: id,
-            file: job.input.name(),
-            line: job.run_line,
-            cpu: job.flags.cpu.clone().filter(|cpu| !cpu.is_empty()),
-            message,
-            replay: Some(job.replay(settings, None, None)),
-        }));
+        if let Some(failure) = outcome.failure {
+            let of_object = job.object.as_ref().and_then(|object| object.gpu.clone());
+            self.failed.push(FailedJob {
+                job: id,
+                file: job.input.name(),
+                line: job.run_line,
+                cpu: of_object
+                    .or(job.flags.cpu.clone())
+                    .filter(|cpu| !cpu.is_empty()),
+                kind: Some(failure.kind),
+                message: failure.message,
+                replay: Some(job.replay(settings, None, None)),
+            });
+        }
+    }
+
+    /// Adds a job's verdicts to the totals, and lists nothing.
+    pub fn count(&mut self, outcome: &Outcome) {
+        for (pass, counts) in &outcome.passes {
+            self.passes.entry(*pass).or_default().add(*counts);
+        }
+        for (check, counts) in &outcome.checks {
+            self.checks.entry(*check).or_default().add(*counts);
+        }
+        self.checker.add(outcome.checker);
+        self.summary.without_ir += outcome.without_ir;
+        self.unmatched_functions
+            .retain(|name| !outcome.names.contains(name));
     }
 
     pub fn job(&self, id: u64) -> Option<&JobRecord> {
@@ -181,8 +236,15 @@ impl Report {
         self.summary.notes = count(Severity::Note);
         self.summary.failed = self.failed.len() as u64;
         self.summary.skipped = self.skipped.len() as u64;
+        self.summary.passed_over = self.passed_over.len() as u64;
         self.summary.jobs = self.jobs.len() as u64;
         self.summary.functions = self.jobs.iter().map(|job| job.functions).sum();
+        self.describe_coverage();
+    }
+
+    /// Brings `not_checked` in line with the summary.
+    pub fn describe_coverage(&mut self) {
+        self.not_checked = self.gaps().into_iter().chain(self.limits()).collect();
     }
 
     /// A shard may well get no function; the merged report tells.
@@ -195,14 +257,31 @@ impl Report {
                 .is_none_or(|shard| shard.total_jobs == 0)
     }
 
-    pub fn exit_status(&self, fail_on: Severity) -> u8 {
+    /// The `--function` names that match nothing. Of a shard, only the merged report can tell.
+    pub fn missing_functions(&self) -> &[String] {
+        match &self.shard {
+            Some(shard) if shard.count > 1 => &[],
+            _ => &self.unmatched_functions,
+        }
+    }
+
+    /// Whether something that was asked for got no verdict, and the user has not accepted that.
+    pub fn is_incomplete(&self) -> bool {
+        !self.failed.is_empty()
+            || self.summary.not_run > 0
+            || self.findings.iter().any(is_unread_function)
+            || !self.missing_functions().is_empty()
+            || self.checked_nothing()
+    }
+
+    pub fn exit_status(&self) -> u8 {
         if self
             .findings
             .iter()
-            .any(|finding| finding.severity >= fail_on)
+            .any(|finding| finding.severity >= self.fail_on)
         {
             1
-        } else if !self.failed.is_empty() || self.summary.not_run > 0 || self.checked_nothing() {
+        } else if self.is_incomplete() {
             2
         } else {
             0

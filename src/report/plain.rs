@@ -1,7 +1,18 @@
 //! A finding as uncoloured text, for the formats that embed it.
 
-use super::printable;
-use crate::finding::{Finding, Side};
+use super::{one_line, printable};
+use crate::finding::{Bug, Finding, Side};
+
+/// What to call a known bug: with its status, unless LLVM's maintainers have acknowledged it.
+pub fn bug_title(name: &str) -> String {
+    match Bug::named(name) {
+        Some(bug) if !bug.is_llvms() => format!("known fault ({})", bug.status.words()),
+        Some(bug) if !bug.is_confirmed() => {
+            format!("known LLVM bug ({})", bug.status.words())
+        }
+        _ => "known LLVM bug".to_owned(),
+    }
+}
 
 /// The message with its function and GPU, on one line.
 pub(super) fn headline(finding: &Finding) -> String {
@@ -16,7 +27,7 @@ pub(super) fn headline(finding: &Finding) -> String {
     } else {
         format!(" ({})", place.trim_start())
     };
-    printable(&format!("{}{place}", finding.message))
+    one_line(&format!("{}{place}", finding.message))
 }
 
 /// The headline, then all that backs it.
@@ -39,8 +50,8 @@ pub(super) fn details(finding: &Finding) -> String {
         finding
             .known_bug
             .iter()
-            .map(|name| format!("known LLVM bug: {name}")),
+            .map(|name| format!("{}: {name}", bug_title(name))),
     );
-    lines.push(format!("replay: {}", finding.replay));
+    lines.push(format!("replay: {}", one_line(&finding.replay)));
     format!("{}\n{}", headline(finding), printable(&lines.join("\n")))
 }

@@ -27,6 +27,11 @@ pub(super) fn document(report: &Report) -> Value {
     let failures = report.failed.iter().map(|job| {
         json!({ "level": "error", "message": message(&job.message), "locations": [location(&job.file, job.line)] })
     });
+    let problems = report
+        .problems()
+        .into_iter()
+        .map(|text| json!({ "level": "error", "message": message(&text) }));
+    let notifications: Vec<_> = failures.chain(problems).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -37,11 +42,17 @@ pub(super) fn document(report: &Report) -> Value {
                 "rules": crate::check::rules().map(rule).collect::<Vec<_>>(),
             }},
             "invocations": [{
-                "executionSuccessful": report.failed.is_empty() && report.summary.not_run == 0,
-                "toolExecutionNotifications": failures.collect::<Vec<_>>(),
+                "executionSuccessful": !report.is_incomplete(),
+                "toolExecutionNotifications": notifications,
             }],
             "results": results,
-            "properties": { "summary": report.summary, "passes": report.passes, "checker": report.checker },
+            "properties": {
+                "summary": report.summary,
+                "passes": report.passes,
+                "checks": report.checks,
+                "checker": report.checker,
+                "not_checked": report.not_checked,
+            },
         }],
     })
 }
@@ -74,6 +85,7 @@ fn result(finding: &Finding, report: &Report, occurrences: &mut BTreeMap<Key, u3
         finding.file.clone(),
         report.job(finding.job).map_or("", |job| &job.flags),
     );
+    // Services know their alerts by this value, so a test holds it to what the first release gave.
     let identity = rustc_hash::FxBuildHasher.hash_one(json!(key).to_string());
     let occurrence = occurrences
         .entry(key)

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::hazards::Signature;
 use super::isolate::FIRST_LATE_PASS;
 use super::side::Build;
+use crate::check::UNCHECKED;
 use crate::check::profile::Step;
-use crate::check::{Task, UNCHECKED};
 use crate::driver::Runner;
 use crate::finding::Finding;
 use crate::passes::Pass;
@@ -81,16 +81,14 @@ impl Search<'_> {
 
     fn later_passes(&mut self) -> Vec<String> {
         let list = || {
-            let all = self
-                .build
-                .output(Step::Passes, self.runner)
-                .unwrap_or_default();
+            let listed = self.build.step(Step::Passes, self.runner);
+            let all = listed.unwrap_or_default().compiler_passes;
             // A name that comes twice is an analysis, or else `-stop-after` would take the first.
-            let is_unique = |pass: &&str| all.lines().filter(|other| other == pass).count() == 1;
-            all.lines()
+            let is_unique = |pass: &&String| all.iter().filter(|other| other == pass).count() == 1;
+            all.iter()
                 .skip_while(|pass| *pass != WAIT_INSERTION)
                 .filter(is_unique)
-                .map(str::to_owned)
+                .cloned()
                 .collect()
         };
         self.later_passes.get_or_insert_with(list).clone()
@@ -99,10 +97,7 @@ impl Search<'_> {
     fn is_there_after(&mut self, pass: &str, finding: &Finding) -> Option<bool> {
         let look = || {
             let build = self.build.with_argument(&format!("-stop-after={pass}"));
-            let findings = build
-                .run(Task::Profile(Step::Hazards), &[], self.runner)
-                .ok()?
-                .findings;
+            let findings = build.step(Step::Hazards, self.runner).ok()?.findings;
             Some(
                 findings
                     .iter()

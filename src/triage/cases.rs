@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Side;
-use crate::check::{Job, Kind, Task};
+use crate::check::{Job, Kind, Task, kind_of_file};
 use crate::driver::{self, Skipped, TargetChoice, Unreadable};
 
 /// One input for one target. A folder may lack a file that the other has.
@@ -19,6 +19,8 @@ pub struct Cases {
     pub cases: Vec<Case>,
     pub skipped: Vec<Skipped>,
     pub unreadable: Vec<Unreadable>,
+    /// The files in folders that hold nothing to compare.
+    pub passed_over: Vec<String>,
 }
 
 impl Cases {
@@ -36,13 +38,24 @@ impl Cases {
             cases,
             skipped: plan.skipped,
             unreadable: plan.unreadable,
+            passed_over: plan.passed_over,
         }
+    }
+
+    /// The files that the comparison reads.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let jobs = self
+            .cases
+            .iter()
+            .flat_map(|case| case.old.iter().chain(&case.new));
+        let skipped = self.skipped.iter().map(|line| Path::new(&line.file));
+        jobs.filter_map(|job| job.input.path()).chain(skipped)
     }
 
     /// For two folders, whose files pair up by their paths, or for two files.
     pub fn of_compiled_code(old: &Side, new: &Side, choice: &TargetChoice) -> Cases {
         let mut paired: BTreeMap<_, [Option<Job>; 2]> = BTreeMap::new();
-        let mut unreadable = Vec::new();
+        let (mut unreadable, mut passed_over) = (Vec::new(), Vec::new());
         for (index, side) in [old, new].into_iter().enumerate() {
             let plan = driver::plan(std::slice::from_ref(&side.path), choice, Task::Verify);
             unreadable.extend(
@@ -50,18 +63,22 @@ impl Cases {
                     .into_iter()
                     .filter(|input| !is_source(Path::new(&input.file))),
             );
+            passed_over.extend(plan.passed_over);
             for job in plan.jobs {
                 let path = match &job.input {
                     crate::check::Input::File(path) => PathBuf::from(path),
                     other => PathBuf::from(other.name()),
                 };
-                if !is_source(&path) {
+                if is_source(&path) {
+                    passed_over.push(job.input.name());
+                } else {
                     let within = path.strip_prefix(&side.path).unwrap_or(&path).to_owned();
                     let key = (within, job.flags.cpu.clone());
                     paired.entry(key).or_default()[index] = Some(job);
                 }
             }
         }
+        passed_over.dedup();
         let files = paired
             .keys()
             .map(|(path, _)| path)
@@ -81,13 +98,15 @@ impl Cases {
             cases: paired.into_values().map(case).collect(),
             skipped: Vec::new(),
             unreadable,
+            passed_over,
         }
     }
 }
 
 fn is_source(path: &Path) -> bool {
-    matches!(
-        Kind::of_extension(path),
-        Some(Kind::Ir | Kind::Bitcode | Kind::Mir)
-    )
+    path.is_file()
+        && matches!(
+            kind_of_file(path),
+            Ok(Some(Kind::Ir | Kind::Bitcode | Kind::Mir))
+        )
 }

@@ -16,12 +16,14 @@ pub enum Class {
     WaitsStronger,
     InstructionsChanged,
     RegistersOrOrder,
+    /// Only the new side has it, and it has no hazard.
+    Added,
     Unchanged,
     CouldNotCompare,
 }
 
 impl Class {
-    pub const ALL: [Class; 10] = [
+    pub const ALL: [Class; 11] = [
         Class::NewlyCrashes,
         Class::NewlyUnsafe,
         Class::NewlyUnproved,
@@ -30,6 +32,7 @@ impl Class {
         Class::WaitsStronger,
         Class::InstructionsChanged,
         Class::RegistersOrOrder,
+        Class::Added,
         Class::Unchanged,
         Class::CouldNotCompare,
     ];
@@ -40,10 +43,11 @@ impl Class {
             Class::NewlyUnsafe => "newly unsafe",
             Class::NewlyUnproved => "newly unproved",
             Class::NewlyFixed => "newly fixed",
-            Class::WaitsWeaker => "waits weaker and safe",
+            Class::WaitsWeaker => "waits weaker",
             Class::WaitsStronger => "waits stronger",
             Class::InstructionsChanged => "other instructions changed",
             Class::RegistersOrOrder => "only registers or order changed",
+            Class::Added => "added",
             Class::Unchanged => "unchanged",
             Class::CouldNotCompare => "could not compare",
         }

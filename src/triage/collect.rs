@@ -6,9 +6,9 @@ use super::change::{Change, Class};
 use super::groups::Groups;
 use super::pair::{Verdict, is_unsafe};
 use super::result::{Entry, Summary, Triage};
-use super::{Judged, Options, totals};
-use crate::check::{LLVM_CRASH, shell_word};
-use crate::driver::{Skipped, Unreadable};
+use super::{Cases, Judged, Options, totals};
+use crate::check::{Check, CheckCounts, LLVM_CRASH, shell_word};
+use crate::driver::Unreadable;
 use crate::finding::Finding;
 
 const SCHEMA: u32 = 1;
@@ -19,23 +19,33 @@ pub struct Collector {
 }
 
 impl Collector {
-    pub fn new(options: &Options, files: u64, skipped: Vec<Skipped>) -> Collector {
+    pub fn new(options: &Options, cases: &Cases) -> Collector {
         let triage = Triage {
             schema: SCHEMA,
             old: options.old.label(),
             new: options.new.label(),
             assembly_only: options.is_quick,
             summary: Summary {
-                files,
-                skipped: skipped.len(),
+                files: cases.files,
+                skipped: cases.skipped.len(),
+                passed_over: cases.passed_over.len(),
                 ..Summary::default()
             },
+            checks: options
+                .checks
+                .iter()
+                .map(|check| (*check, CheckCounts::default()))
+                .collect(),
+            not_checked: Vec::new(),
             classes: Class::ALL.map(|class| (class, 0)).into(),
             groups: Vec::new(),
             totals: totals::empty(),
             findings: Vec::new(),
             functions: Vec::new(),
-            skipped,
+            skipped: cases.skipped.clone(),
+            passed_over: cases.passed_over.clone(),
+            unmatched_functions: options.functions.clone(),
+            interrupted: false,
         };
         Collector {
             triage,
@@ -69,9 +79,19 @@ impl Collector {
     fn count(&mut self, case: &Judged, verdict: &Verdict) {
         let summary = &mut self.triage.summary;
         summary.regressions += usize::from(verdict.class.is_regression());
-        if verdict.function.is_none() {
+        summary.uncompared +=
+            usize::from(verdict.class == Class::CouldNotCompare && !case.is_refused_by_both);
+        let Some(function) = &verdict.function else {
             summary.jobs_not_compared += usize::from(verdict.class == Class::CouldNotCompare);
             return;
+        };
+        self.triage
+            .unmatched_functions
+            .retain(|name| name != function);
+        if let (Some(counts), Some(waits)) =
+            (self.triage.checks.get_mut(&Check::Waits), verdict.waits)
+        {
+            counts.count(waits);
         }
         summary.functions += 1;
         *self.triage.classes.entry(verdict.class).or_default() += 1;
@@ -131,8 +151,10 @@ impl Collector {
         self.triage.functions.push(entry);
     }
 
-    pub fn finish(self) -> Triage {
+    pub fn finish(mut self, not_run: usize, interrupted: bool) -> Triage {
+        self.triage.summary.not_run = not_run;
         Triage {
+            interrupted,
             groups: self.groups.finish(&self.triage.functions),
             ..self.triage
         }

@@ -1,17 +1,16 @@
 //! Verdicts for a job that one side, or both, could not compile.
 
 use super::change::{Change, Class};
-use super::pair::{Verdict, is_unsafe};
+use super::pair::Verdict;
+use super::side::Error;
 use crate::check::profile::Profile;
-use crate::llvm::Error;
+use crate::check::{CheckVerdict, FailureKind};
 
 /// Words in a compiler's message, and what they say about the compiler. The first that fits counts.
-const REFUSALS: [(&str, &str); 9] = [
+const REFUSALS: [(&str, &str); 7] = [
     ("is not a recognized processor", "does not know the GPU"),
     ("is not a recognized", "does not know a target feature"),
     ("Unknown command line argument", "does not know an option"),
-    ("timed out after", "timed out"),
-    ("cannot run", "cannot be run"),
     ("LLVM ERROR", "stops with a fatal error"),
     ("<stdin>:", "cannot read the input"),
     ("invalid IR", "cannot read the input"),
@@ -21,12 +20,24 @@ const REFUSALS: [(&str, &str); 9] = [
 fn incomparable(side: &str, error: &Error) -> Change {
     let what = match error {
         Error::Crashed(_) => "crashes",
-        Error::Rejected(message) | Error::Stopped(message) => REFUSALS
-            .iter()
-            .find(|(words, _)| message.contains(words))
-            .map_or("fails", |(_, what)| what),
+        Error::Failed(failure) => match failure.kind {
+            FailureKind::Rejected => REFUSALS
+                .iter()
+                .find(|(words, _)| failure.message.contains(words))
+                .map_or("fails", |(_, what)| what),
+            FailureKind::Unreadable => "cannot be given the input",
+            FailureKind::TimedOut => "timed out",
+            FailureKind::Interrupted => "was interrupted",
+            FailureKind::Aborted => "cannot be run to its end",
+            FailureKind::Internal => "meets a fault in wavediff",
+        },
     };
     Change::new(Class::CouldNotCompare, format!("{side} {what}")).because(error.to_string())
+}
+
+/// Whether a compiler looked at the input and would not take it.
+pub fn is_refusal(error: &Error) -> bool {
+    matches!(error, Error::Failed(failure) if failure.kind == FailureKind::Rejected)
 }
 
 /// The pass and the function that LLVM's stack dump names.
@@ -99,13 +110,11 @@ pub fn old_side_failed(error: &Error, new: &[Profile]) -> Vec<Verdict> {
     };
     crash_verdicts("old", message, new, |site, profile| match profile {
         Some(profile)
-            if is_unsafe(profile)
-                || profile.unchecked.is_some()
-                || profile.unknown_intrinsic.is_some() =>
+            if profile.verdict() != CheckVerdict::Passed || profile.unknown_intrinsic.is_some() =>
         {
             Change::new(
                 Class::CouldNotCompare,
-                "the old side crashes, and the new code is not proved safe",
+                "the old side crashes, and the new code is not proved to have its waits",
             )
         }
         _ => Change::new(Class::NewlyFixed, format!("no more crash{site}")),
@@ -119,12 +128,9 @@ pub fn both_sides_failed(new_error: &Error) -> Verdict {
     )
 }
 
-pub fn unpaired_file(side: &str) -> Verdict {
+pub fn lost_file() -> Verdict {
     Verdict::without_code(
         None,
-        Change::new(
-            Class::CouldNotCompare,
-            format!("only the {side} side has the file"),
-        ),
+        Change::new(Class::CouldNotCompare, "only the old side has the file"),
     )
 }

@@ -1,10 +1,11 @@
 //! Which hazards are new, and which are gone.
 
+use super::Options;
 use super::change::{Change, Class};
 use super::kind::{Kind, mnemonic};
-use super::tally::{Tally, is_aligned, lines_of};
+use super::tally::{Places, Tally, is_aligned, is_skeleton, lines_of};
 use crate::check::profile::{Hazard, Profile, Role};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Bug, Finding, Severity};
 
 /// What a hazard is, apart from registers, counts and places, so that it can be known again in
 /// another compiler's code or at another point of the pipeline.
@@ -62,7 +63,7 @@ impl Signature {
 }
 
 /// One for each signature.
-pub fn changes(old: &Profile, new: &Profile) -> Vec<Change> {
+pub fn changes(old: &Profile, new: &Profile, options: &Options) -> Vec<Change> {
     let tally = Tally::of(old, new, |profile| {
         profile
             .hazards
@@ -70,18 +71,10 @@ pub fn changes(old: &Profile, new: &Profile) -> Vec<Change> {
             .map(|hazard| Signature::of(&hazard.finding))
             .zip(0..)
     });
-    // Unrolling or splitting a load multiplies a hazard, and makes no new one.
-    let is_aligned = is_aligned(old, new);
     let mut changes = Vec::new();
-    for (signature, places) in tally
-        .differences()
-        .filter(|(_, places)| is_aligned || !places.is_on_both_sides())
-    {
+    for (signature, places) in &tally.0 {
         let is_error = signature.severity == Severity::Error;
-        if places.grew() {
-            let Some(hazard) = unmatched(new, &places.new, old, &places.old) else {
-                continue;
-            };
+        if let Some(hazard) = fresh(old, new, places, options) {
             let class = if is_error {
                 Class::NewlyUnsafe
             } else {
@@ -92,14 +85,65 @@ pub fn changes(old: &Profile, new: &Profile) -> Vec<Change> {
                 hazard: Some(Box::new(hazard.finding.clone())),
                 ..change.at(None, hazard.consumer)
             });
-        } else if let Some(hazard) =
-            unmatched(old, &places.old, new, &places.new).filter(|_| is_error)
+        } else if is_error
+            && places.new.len() < places.old.len()
+            && let Some(hazard) = unmatched(old, &places.old, new, &places.new)
+            && !options.allows(&hazard.finding)
         {
             let change = describe(Class::NewlyFixed, signature, hazard, new, ["added", "gone"]);
             changes.push(change.at(hazard.consumer, None));
         }
     }
     changes
+}
+
+/// Among the new side's hazards of one signature, one that is not allowed and that the old side lacks.
+fn fresh<'a>(
+    old: &Profile,
+    new: &'a Profile,
+    places: &Places,
+    options: &Options,
+) -> Option<&'a Hazard> {
+    let barred = |profile: &Profile, indices: &[usize]| -> Vec<usize> {
+        let is_barred = |index: &usize| !options.allows(&profile.hazards[*index].finding);
+        indices.iter().copied().filter(is_barred).collect()
+    };
+    let candidates = barred(new, &places.new);
+    if places.grew() && candidates.len() > barred(old, &places.old).len() {
+        return unmatched(new, &candidates, old, &places.old);
+    }
+    // The fix of one hazard does not pay for another, after an access that used to be waited for.
+    let unwaited = places.old.iter().map(|index| old.hazards[*index].producer);
+    let unwaited: Vec<usize> = unwaited.collect::<Option<_>>()?;
+    let is_aligned = is_aligned(old, new);
+    candidates
+        .iter()
+        .map(|index| &new.hazards[*index])
+        .find(|hazard| {
+            let was = hazard
+                .producer
+                .and_then(|line| counterpart(old, new, line, is_aligned));
+            was.is_some_and(|line| !unwaited.contains(&line))
+        })
+}
+
+/// The old side's line for a line of the new side: the only one with its text, or else, if the
+/// instructions are the same, the one in its place.
+fn counterpart(old: &Profile, new: &Profile, line: usize, is_aligned: bool) -> Option<usize> {
+    let mut same = (0..old.lines.len()).filter(|at| old.lines[*at] == new.lines[line]);
+    if let (Some(only), None) = (same.next(), same.next()) {
+        return Some(only);
+    }
+    if !is_aligned {
+        return None;
+    }
+    let place = new.lines[..line]
+        .iter()
+        .filter(|line| is_skeleton(line.role))
+        .count();
+    (0..old.lines.len())
+        .filter(|at| is_skeleton(old.lines[*at].role))
+        .nth(place)
 }
 
 /// Of the hazards at `indices`, one that the other side does not have to the letter.
@@ -155,7 +199,12 @@ fn describe(
         variant: finding
             .known_bug
             .as_ref()
-            .map(|bug| format!("known bug {bug}")),
+            .map(|name| match Bug::named(name) {
+                Some(bug) if !bug.is_confirmed() => {
+                    format!("known bug {name}, {}", bug.status.words())
+                }
+                _ => format!("known bug {name}"),
+            }),
         ..change
     }
 }

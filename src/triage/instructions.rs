@@ -28,6 +28,10 @@ pub fn is_fused(text: &str) -> bool {
     FUSED.iter().any(|prefix| text.starts_with(prefix))
 }
 
+pub fn has_cache_policy(text: &str) -> bool {
+    operands(text).any(|word| CACHE_POLICIES.contains(&word) || word.starts_with("scope:"))
+}
+
 pub fn is_buffer_access(text: &str) -> bool {
     (text.starts_with("buffer_") || text.starts_with("tbuffer_")) && Kind::of(text).is_access()
 }

@@ -4,11 +4,10 @@
 use rustc_hash::FxHashMap;
 
 use super::pair::Pair;
-use super::side::Build;
+use super::side::{Build, Error};
 use super::tally::skeleton;
 use crate::check::profile::{Profile, Step};
 use crate::driver::Runner;
-use crate::llvm::Error;
 
 pub const FIRST_LATE_PASS: &str = "si-memory-legalizer";
 
@@ -49,7 +48,8 @@ fn resume_both(
     let printer = author.with_argument(&format!("-stop-before={FIRST_LATE_PASS}"));
     let mir = printer
         .with_argument("-simplify-mir")
-        .output(Step::Text, runner)?;
+        .step(Step::Text, runner)?
+        .output;
     // Printed MIR loses facts, so the author too must start from it, for both to lose the same.
     let mut resume = |build: &Build| {
         let profiles = build

@@ -27,6 +27,8 @@ pub enum Kind {
 
 use Kind::*;
 
+use crate::check::prove::CALLERS_ACCESSES;
+
 const MEMORY_FAMILIES: [&str; 8] = [
     "global_", "buffer_", "tbuffer_", "scratch_", "flat_", "image_", "cluster_", "tensor_",
 ];
@@ -69,7 +71,6 @@ const PREFIXES: &[(Kind, &[&str])] = &[
     (End, &["s_endpgm"]),
     (Branch, &["s_branch", "s_cbranch"]),
     (InlineAssembly, &[";;#asm", "inlineasm"]),
-    (Caller, &["the caller"]),
 ];
 
 pub fn mnemonic(text: &str) -> &str {
@@ -78,6 +79,9 @@ pub fn mnemonic(text: &str) -> &str {
 
 impl Kind {
     pub fn of(text: &str) -> Kind {
+        if text == CALLERS_ACCESSES {
+            return Caller;
+        }
         let text = text.to_ascii_lowercase();
         let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
         let name = mnemonic(&text);
@@ -113,7 +117,7 @@ impl Kind {
             End => "the program's end",
             Branch => "a branch",
             InlineAssembly => "inline assembly",
-            Caller => "the caller's accesses",
+            Caller => CALLERS_ACCESSES,
             Other => "an ALU instruction",
         }
     }

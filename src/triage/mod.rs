@@ -1,4 +1,4 @@
-//! What changed between two compilers, and whether it is safe.
+//! What changed between two compilers, and whether anything got worse.
 //!
 //! Each side compiles a job to assembly once, and the checker judges it alone. Only functions whose
 //! assembly differs cost more: a look at the source's fences (`source`), a compile of the same MIR by
@@ -9,6 +9,7 @@ mod cases;
 mod change;
 mod collect;
 mod failure;
+mod fences;
 mod groups;
 mod hazards;
 mod instructions;
@@ -30,13 +31,16 @@ pub use side::Side;
 pub use totals::Total;
 
 use crate::check::profile::{Profile, Step};
-use crate::check::{Job, Settings, Task, shell_word};
+use crate::check::{Check, Job, Settings, Task, UNCHECKED, shell_word};
 use crate::driver::{self, Limits, Runner};
-use crate::llvm::{Compiler, Error};
+use crate::finding::Finding;
+use crate::llvm::Compiler;
+use crate::llvm::isolate::is_interrupted;
 use cases::Case;
 use collect::Collector;
-use pair::{Pair, Verdict};
-use side::Build;
+use pair::Verdict;
+use side::{Build, Error};
+use source::Contents;
 
 pub struct Options {
     pub old: Side,
@@ -45,10 +49,24 @@ pub struct Options {
     pub compiles: bool,
     /// Empty for all.
     pub functions: Vec<String>,
-    /// Rules and known bugs to overlook on both sides.
+    pub checks: Vec<Check>,
+    /// Rules and known bugs to overlook.
     pub allowed: Vec<String>,
     /// Each side compiles a job once at most, so nothing but its assembly is known.
     pub is_quick: bool,
+}
+
+impl Options {
+    fn allows(&self, finding: &Finding) -> bool {
+        let names =
+            |name: &String| *name == finding.rule || Some(name) == finding.known_bug.as_ref();
+        self.allowed.iter().any(names)
+    }
+
+    /// Whether the user accepts that some things cannot be compared.
+    pub fn allows_gaps(&self) -> bool {
+        self.allowed.iter().any(|name| name == UNCHECKED.id)
+    }
 }
 
 /// What one case came to.
@@ -60,6 +78,8 @@ struct Judged {
     replay: String,
     /// For a reason that may be the new side's fault.
     has_failed: bool,
+    /// Both compilers reject the input, so there is no code that could have got worse.
+    is_refused_by_both: bool,
     verdicts: Vec<Verdict>,
 }
 
@@ -70,60 +90,83 @@ pub fn run(
     limits: Limits,
     mut progress: impl FnMut(&str),
 ) -> Triage {
-    let mut collector = Collector::new(options, cases.files, cases.skipped);
-    cases
-        .unreadable
-        .into_iter()
-        .for_each(|input| collector.add_unreadable(input));
+    let mut collector = Collector::new(options, &cases);
+    for input in cases.unreadable {
+        collector.add_unreadable(input);
+    }
+    let mut not_run = cases.cases.len();
     let work = |case, runner: &mut Runner| judge(case, options, runner);
     driver::run_each(cases.cases.into_iter(), limits, work, |judged| {
         progress(&judged.file);
+        not_run -= 1;
         collector.add(judged);
     });
-    collector.finish()
+    collector.finish(not_run, is_interrupted())
 }
 
 fn judge(case: Case, options: &Options, runner: &mut Runner) -> Judged {
-    let (old, new) = match (case.old, case.new) {
-        (Some(old), Some(new)) => (old, new),
-        (old, _) => {
-            let verdicts = vec![failure::unpaired_file(if old.is_some() {
-                "old"
-            } else {
-                "new"
-            })];
-            return Judged {
-                file: case.file,
-                verdicts,
-                ..Judged::default()
-            };
-        }
-    };
-    let judged = Judged {
+    let mut judged = Judged {
         file: case.file,
-        cpu: new.flags.cpu.clone().filter(|cpu| !cpu.is_empty()),
-        run_line: new.run_line,
-        replay: replay(&old, &new, options),
         ..Judged::default()
     };
-    let (old, new) = (
-        Build::new(&options.old, old, &options.functions),
-        Build::new(&options.new, new, &options.functions),
-    );
-    let (has_failed, verdicts) = match (old.profiles(runner), new.profiles(runner)) {
-        (Ok(before), Ok(after)) => (false, compare([before, after], &old, &new, options, runner)),
-        (Ok(before), Err(error)) => (
-            matches!(error, Error::Rejected(_)),
-            failure::new_side_failed(&before, &error),
-        ),
-        (Err(error), Ok(after)) => (false, failure::old_side_failed(&error, &after)),
-        (Err(_), Err(error)) => (false, vec![failure::both_sides_failed(&error)]),
+    let Some(new) = case.new else {
+        judged.verdicts.push(failure::lost_file());
+        return judged;
     };
-    Judged {
-        has_failed,
-        verdicts,
-        ..judged
+    judged.cpu = new.flags.cpu.clone().filter(|cpu| !cpu.is_empty());
+    judged.run_line = new.run_line;
+    let Some(old) = case.old else {
+        return judge_added_file(
+            judged,
+            &Build::new(&options.new, new, options),
+            options,
+            runner,
+        );
+    };
+    judged.replay = replay(&old, &new, options);
+    let old = Build::new(&options.old, old, options);
+    let new = Build::new(&options.new, new, options);
+    judged.verdicts = match (old.profiles(runner), new.profiles(runner)) {
+        (Ok(before), Ok(after)) => compare([before, after], &old, &new, options, runner),
+        (Ok(before), Err(error)) => {
+            judged.has_failed = matches!(error, Error::Failed(_));
+            failure::new_side_failed(&before, &error)
+        }
+        (Err(error), Ok(after)) => failure::old_side_failed(&error, &after),
+        (Err(old_error), Err(error)) => {
+            judged.is_refused_by_both =
+                options.compiles && failure::is_refusal(&old_error) && failure::is_refusal(&error);
+            vec![failure::both_sides_failed(&error)]
+        }
+    };
+    judged
+}
+
+/// The functions of a file that only the new folder has are judged alone.
+fn judge_added_file(
+    mut judged: Judged,
+    new: &Build,
+    options: &Options,
+    runner: &mut Runner,
+) -> Judged {
+    let settings = Settings {
+        compiler: Compiler::Linked,
+        ..new.settings(Task::Verify, &[])
+    };
+    judged.replay = new.job.replay(&settings, None, None);
+    match new.profiles(runner) {
+        Ok(profiles) => {
+            let verdicts = profiles
+                .iter()
+                .map(|profile| Verdict::of_added(profile, options));
+            judged.verdicts = verdicts.collect();
+        }
+        Err(error) => {
+            judged.has_failed = true;
+            judged.verdicts = failure::new_side_failed(&[], &error);
+        }
     }
+    judged
 }
 
 fn compare(
@@ -133,40 +176,39 @@ fn compare(
     options: &Options,
     runner: &mut Runner,
 ) -> Vec<Verdict> {
-    let (mut pairs, singles) = pair::pair_up(before, after);
-    if !options.is_quick {
+    let (mut pairs, singles) = pair::pair_up(before, after, options);
+    if options.is_quick {
+        let may_have_fences = !options.compiles || Contents::of(&new.job.input).has_ordering;
+        let may_differ_unseen = !options.compiles && !is_same_text(&old.job, &new.job);
+        for pair in &mut pairs {
+            pair.has_unseen_fences = may_have_fences;
+            pair.may_differ_unseen = may_differ_unseen;
+        }
+    } else {
         source::look_closer(&mut pairs, old, new, runner);
         isolate::isolate(&mut pairs, old, new, runner);
     }
-    for profile in pairs
-        .iter_mut()
-        .flat_map(|pair| [&mut pair.old, &mut pair.new])
-    {
-        profile.hazards.retain(|hazard| {
-            let finding = &hazard.finding;
-            !options
-                .allowed
-                .iter()
-                .any(|name| *name == finding.rule || Some(name) == finding.known_bug.as_ref())
-        });
-    }
-    let mut verdicts: Vec<_> = pairs
-        .into_iter()
-        .map(Pair::into_verdict)
-        .chain(singles)
-        .collect();
+    let paired = pairs.into_iter().map(|pair| pair.into_verdict(options));
+    let mut verdicts: Vec<_> = paired.chain(singles).collect();
     if !options.is_quick {
         let changes = verdicts.iter_mut().flat_map(|verdict| &mut verdict.changes);
         let unsafe_changes = changes.filter(|change| change.cause.class == Class::NewlyUnsafe);
-        blame::blame(
-            unsafe_changes
-                .filter_map(|change| change.hazard.as_deref_mut())
-                .collect(),
-            new,
-            runner,
-        );
+        let hazards = unsafe_changes.filter_map(|change| change.hazard.as_deref_mut());
+        blame::blame(hazards.collect(), new, runner);
     }
     verdicts
+}
+
+/// Two files of assembly with the same text, which take none from other files.
+fn is_same_text(old: &Job, new: &Job) -> bool {
+    let (Ok(old), Ok(new)) = (old.input.read(), new.input.read()) else {
+        return false;
+    };
+    let text = String::from_utf8_lossy(&new);
+    old == new
+        && [".include", ".incbin", "#include"]
+            .iter()
+            .all(|word| !text.contains(word))
 }
 
 /// A shell command that runs this case again, alone.
@@ -187,7 +229,7 @@ fn replay(old: &Job, new: &Job, options: &Options) -> String {
     }
     let command = match options.compiles {
         true => {
-            let settings = Build::new(&options.new, new.clone(), &[])
+            let settings = Build::new(&options.new, new.clone(), options)
                 .settings(Task::Profile(Step::Profiles), &[]);
             new.replay(
                 &Settings {

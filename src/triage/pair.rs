@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::change::{Change, Class};
-use super::{hazards, instructions, waits};
+use super::{Options, fences, hazards, instructions, waits};
+use crate::check::CheckVerdict;
 use crate::check::profile::Profile;
 use crate::finding::Severity;
 
@@ -18,6 +19,11 @@ pub struct Pair {
     pub isolated: Option<Box<(Profile, Profile)>>,
     /// The source has fences or the like that bear on the change, and could not be followed.
     pub unfollowed: Option<String>,
+    /// Its source may have fences, and only its assembly was read.
+    pub has_unseen_fences: bool,
+    /// If the checker cannot read it, its instructions may differ in ways that their text does not
+    /// show, as through a macro.
+    pub may_differ_unseen: bool,
 }
 
 /// What is reported of one function, or of a job that has none to name.
@@ -27,6 +33,8 @@ pub struct Verdict {
     pub class: Class,
     pub changes: Vec<Change>,
     pub pair: Option<Pair>,
+    /// What the check of waits made of the new code, if both sides had their say.
+    pub waits: Option<CheckVerdict>,
 }
 
 impl Verdict {
@@ -37,7 +45,26 @@ impl Verdict {
             class: change.cause.class,
             changes: vec![change],
             pair: None,
+            waits: None,
         }
+    }
+
+    /// A function that only the new side has answers for all of its hazards.
+    pub fn of_added(new: &Profile, options: &Options) -> Verdict {
+        let plain = match &new.unchecked {
+            Some(reason) => {
+                incomparable("the checker cannot judge the new code".to_owned()).because(reason)
+            }
+            None => Change::new(Class::Added, "only the new side has the function"),
+        };
+        let mut verdict = Verdict::without_code(Some(new), plain);
+        verdict.waits = Some(new.verdict());
+        let hazards = hazards::changes(&Profile::default(), new, options);
+        if let Some(class) = hazards.iter().map(|change| change.cause.class).min() {
+            verdict.class = class;
+            verdict.changes.extend(hazards);
+        }
+        verdict
     }
 }
 
@@ -53,7 +80,11 @@ fn incomparable(title: String) -> Change {
 }
 
 /// Pairs functions by name and GPU, and gives a verdict on those that only one side has.
-pub fn pair_up(old: Vec<Profile>, new: Vec<Profile>) -> (Vec<Pair>, Vec<Verdict>) {
+pub fn pair_up(
+    old: Vec<Profile>,
+    new: Vec<Profile>,
+    options: &Options,
+) -> (Vec<Pair>, Vec<Verdict>) {
     // A fat binary has each kernel once for each GPU.
     let key = |profile: &Profile| (profile.name.clone(), profile.cpu.clone());
     let has_one_gpu = |side: &[Profile]| side.windows(2).all(|two| two[0].cpu == two[1].cpu);
@@ -70,12 +101,6 @@ pub fn pair_up(old: Vec<Profile>, new: Vec<Profile>) -> (Vec<Pair>, Vec<Verdict>
         .enumerate()
         .for_each(|(index, profile)| positions.entry(key(profile)).or_default().push_back(index));
     let mut old: Vec<_> = old.into_iter().map(Some).collect();
-    let alone = |side, profile: &Profile| {
-        Verdict::without_code(
-            Some(profile),
-            incomparable(format!("only the {side} side has the function")),
-        )
-    };
     let (mut pairs, mut singles) = (Vec::new(), Vec::new());
     for new in new {
         match positions
@@ -84,10 +109,13 @@ pub fn pair_up(old: Vec<Profile>, new: Vec<Profile>) -> (Vec<Pair>, Vec<Verdict>
             .and_then(|index| old[index].take())
         {
             Some(old) => pairs.push(Pair::new(old, new)),
-            None => singles.push(alone("new", &new)),
+            None => singles.push(Verdict::of_added(&new, options)),
         }
     }
-    singles.extend(old.iter().flatten().map(|profile| alone("old", profile)));
+    for lost in old.iter().flatten() {
+        let change = incomparable("only the old side has the function".to_owned());
+        singles.push(Verdict::without_code(Some(lost), change));
+    }
     (pairs, singles)
 }
 
@@ -107,6 +135,8 @@ impl Pair {
             wait_changes: Vec::new(),
             isolated: None,
             unfollowed: None,
+            has_unseen_fences: false,
+            may_differ_unseen: false,
         };
         if pair.is_worth_a_closer_look() {
             pair.wait_changes = wait_changes(&pair.old, &pair.new);
@@ -115,7 +145,15 @@ impl Pair {
     }
 
     pub fn is_worth_a_closer_look(&self) -> bool {
-        self.old.lines != self.new.lines && self.obstacle().is_none()
+        self.has_changed() && self.obstacle().is_none()
+    }
+
+    /// The same instructions have other hazards under another descriptor, or other features.
+    fn has_changed(&self) -> bool {
+        let (old, new) = (&self.old, &self.new);
+        old.lines != new.lines
+            || old.hazards.len() != new.hazards.len()
+            || old.unchecked.is_some() != new.unchecked.is_some()
     }
 
     /// Why the two sides cannot be held against each other.
@@ -131,75 +169,78 @@ impl Pair {
             incomparable("the two sides are for different GPUs".to_owned())
                 .because(format!("{} and {}", old.cpu, new.cpu))
         });
-        let unchecked =
-            sides
-                .iter()
-                .filter(|_| old.lines != new.lines)
-                .find_map(|(side, profile)| {
-                    Some(
-                        incomparable(format!("the checker cannot judge the {side} code"))
-                            .because(profile.unchecked.as_ref()?),
-                    )
-                });
-        unknown.or(other_gpu).or(unchecked)
+        let unchecked = sides.iter().rev().find_map(|(side, profile)| {
+            let title = format!("the checker cannot judge the {side} code");
+            Some(incomparable(title).because(profile.unchecked.as_ref()?))
+        });
+        if self.has_changed() || self.may_differ_unseen {
+            unknown.or(other_gpu).or(unchecked)
+        } else {
+            // Two calls of an unknown intrinsic are as equal as any other code.
+            other_gpu
+        }
     }
 
-    pub fn into_verdict(self) -> Verdict {
-        let (function, cpu) = (Some(self.new.name.clone()), Some(self.new.cpu.clone()));
+    pub fn into_verdict(self, options: &Options) -> Verdict {
+        let waits = Some(self.new.verdict());
         if let Some(obstacle) = self.obstacle() {
-            return Verdict::without_code(Some(&self.new), obstacle);
+            return Verdict {
+                waits,
+                ..Verdict::without_code(Some(&self.new), obstacle)
+            };
         }
-        let (class, changes) = match self.old.lines == self.new.lines {
-            true => (Class::Unchanged, Vec::new()),
-            false => self.judge(),
+        let (class, changes) = if self.has_changed() {
+            self.judge(options)
+        } else {
+            (Class::Unchanged, Vec::new())
         };
         Verdict {
-            function,
-            cpu,
+            function: Some(self.new.name.clone()),
+            cpu: Some(self.new.cpu.clone()),
             class,
             changes,
             pair: Some(self),
+            waits,
         }
     }
 
-    fn judge(&self) -> (Class, Vec<Change>) {
+    fn judge(&self, options: &Options) -> (Class, Vec<Change>) {
         let (old, new) = (&self.old, &self.new);
-        let mut changes = hazards::changes(old, new);
+        let worst = |changes: &[Change]| changes.iter().map(|change| change.cause.class).min();
+        let mut changes = hazards::changes(old, new, options);
         changes.extend(instructions::notable_changes(old, new));
-        let wait_class = self
-            .wait_changes
-            .iter()
-            .map(|change| change.cause.class)
-            .min();
-        let mut class = changes
-            .iter()
-            .map(|change| change.cause.class)
-            .chain(wait_class)
-            .min();
-        // Without the source's fences, a wait that is gone cannot be called needless.
-        if let Some(reason) = self
-            .unfollowed
-            .as_ref()
-            .filter(|_| class == Some(Class::WaitsWeaker))
+        let wait_class = worst(&self.wait_changes);
+        let mut class = worst(&changes).into_iter().chain(wait_class).min();
+        if !class.is_some_and(Class::is_regression)
+            && let Some(doubt) = self.doubt()
         {
-            changes.push(
-                incomparable(
-                    "waits are weaker, and the source's fences could not be followed".to_owned(),
-                )
-                .because(reason),
-            );
-            class = Some(Class::CouldNotCompare);
+            class = Some(doubt.cause.class);
+            changes.push(doubt);
         }
-        changes.extend(
-            wait_class
-                .map(|class| self.causes_of_wait_changes(class))
-                .unwrap_or_default(),
-        );
+        if let Some(class) = wait_class {
+            changes.extend(self.causes_of_wait_changes(class));
+        }
+        if changes.is_empty() && old.lines == new.lines {
+            return (Class::Unchanged, changes);
+        }
         if changes.is_empty() {
             changes = instructions::other_changes(old, new);
         }
-        let class = class.or(changes.iter().map(|change| change.cause.class).min());
+        let class = class.or(worst(&changes));
         (class.unwrap_or(Class::InstructionsChanged), changes)
+    }
+
+    /// Why the lack of a new hazard does not show that the change is harmless.
+    fn doubt(&self) -> Option<Change> {
+        if let Some(reason) = &self.unfollowed {
+            let title = "the change needs a look at the source, which could not be followed";
+            return Some(incomparable(title.to_owned()).because(reason));
+        }
+        if !self.has_unseen_fences {
+            return None;
+        }
+        let is_weaker = |change: &&Change| change.cause.class == Class::WaitsWeaker;
+        fences::doubt(&self.old, self.wait_changes.iter().find(is_weaker)?)
     }
 
     fn causes_of_wait_changes(&self, class: Class) -> Vec<Change> {

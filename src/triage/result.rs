@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::change::Class;
 use super::listing::Row;
 use super::totals::Total;
+use crate::check::{Check, CheckCounts};
 use crate::driver::Skipped;
 use crate::finding::{Finding, Severity};
 
@@ -18,6 +19,10 @@ pub struct Triage {
     /// Nothing but assembly was judged, so the waits that fences need were not.
     pub assembly_only: bool,
     pub summary: Summary,
+    /// The new side's functions.
+    pub checks: BTreeMap<Check, CheckCounts>,
+    /// Sentences on what was not checked, for people who read the JSON.
+    pub not_checked: Vec<String>,
     /// Functions.
     pub classes: BTreeMap<Class, usize>,
     /// By class, and within a class the largest first.
@@ -28,6 +33,11 @@ pub struct Triage {
     /// All but the unchanged.
     pub functions: Vec<Entry>,
     pub skipped: Vec<Skipped>,
+    /// The files in folders that hold nothing to compare.
+    pub passed_over: Vec<String>,
+    /// The names given to `--function` that neither side has.
+    pub unmatched_functions: Vec<String>,
+    pub interrupted: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -37,10 +47,15 @@ pub struct Summary {
     pub functions: usize,
     /// RUN lines.
     pub skipped: usize,
-    /// Jobs that gave no code on either side, and files that only one side has.
+    /// Jobs that gave no code on either side, and files that only the old side has.
     pub jobs_not_compared: usize,
     /// Inputs that cannot be read, and jobs that only the new side refuses.
     pub failed: usize,
+    /// Functions and jobs that could not be compared, less the jobs that both compilers reject.
+    pub uncompared: usize,
+    /// Jobs that never started, because the run was interrupted.
+    pub not_run: usize,
+    pub passed_over: usize,
     pub regressions: usize,
     /// Functions, of any class.
     pub waits_changed: usize,
@@ -116,18 +131,26 @@ impl Triage {
     }
 
     pub fn compared(&self) -> usize {
-        self.summary.functions - self.count(Class::CouldNotCompare)
+        self.summary.functions - self.count(Class::CouldNotCompare) - self.count(Class::Added)
     }
 
-    pub fn exit_status(&self, fail_on: Severity) -> u8 {
+    pub fn exit_status(&self, fail_on: Severity, allows_gaps: bool) -> u8 {
         let has = |class| self.groups.iter().any(|group| group.class == class);
         let is_worse = self.summary.regressions > 0
             || fail_on <= Severity::Warning && has(Class::NewlyUnproved)
             || fail_on == Severity::Note && has(Class::WaitsStronger);
-        match () {
-            _ if is_worse => 1,
-            _ if self.summary.failed > 0 || self.compared() == 0 => 2,
-            _ => 0,
+        let is_incomplete = self.summary.failed > 0
+            || self.summary.uncompared > 0 && !allows_gaps
+            || self.interrupted
+            || !self.unmatched_functions.is_empty()
+            || self.summary.functions == 0
+            || self.compared() == 0 && !allows_gaps;
+        if is_worse {
+            1
+        } else if is_incomplete {
+            2
+        } else {
+            0
         }
     }
 }

@@ -1,11 +1,13 @@
 //! One side of the comparison, and the jobs that can be asked of it.
 
+use std::fmt;
 use std::path::PathBuf;
 
+use super::Options;
 use crate::check::profile::{Profile, Step};
-use crate::check::{Job, Outcome, Settings, Task};
+use crate::check::{Check, Failure, Job, Outcome, Settings, Task};
 use crate::driver::Runner;
-use crate::llvm::{Compiler, Error};
+use crate::llvm::Compiler;
 use crate::passes::Pass;
 
 #[derive(Clone, Debug)]
@@ -27,6 +29,23 @@ impl Side {
     }
 }
 
+/// Why a side has no code for a job.
+#[derive(Debug)]
+pub enum Error {
+    Crashed(String),
+    Failed(Failure),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Error::Crashed(message) | Error::Failed(Failure { message, .. }) => {
+                out.write_str(message)
+            }
+        }
+    }
+}
+
 /// A side at work on one job.
 #[derive(Clone)]
 pub struct Build<'a> {
@@ -34,17 +53,19 @@ pub struct Build<'a> {
     pub job: Job,
     /// Empty for all.
     pub functions: Vec<String>,
+    checks: &'a [Check],
 }
 
 impl<'a> Build<'a> {
-    pub fn new(side: &'a Side, mut job: Job, functions: &[String]) -> Self {
+    pub fn new(side: &'a Side, mut job: Job, options: &'a Options) -> Self {
         side.arguments
             .iter()
             .for_each(|argument| job.flags.add(argument));
         Build {
             side,
             job,
-            functions: functions.to_vec(),
+            functions: options.functions.clone(),
+            checks: &options.checks,
         }
     }
 
@@ -83,7 +104,7 @@ impl<'a> Build<'a> {
             compiler,
             passes: passes.to_vec(),
             functions: self.functions.clone(),
-            checks: crate::check::Check::all().to_vec(),
+            checks: self.checks.to_vec(),
             fix: false,
         }
     }
@@ -96,17 +117,16 @@ impl<'a> Build<'a> {
             .find(|finding| finding.rule == crate::check::LLVM_CRASH.id);
         match (crash, outcome.failure.take()) {
             (Some(crash), _) => Err(Error::Crashed(crash.message.clone())),
-            (None, Some(message)) => Err(Error::Rejected(message)),
+            (None, Some(failure)) => Err(Error::Failed(failure)),
             (None, None) => Ok(outcome),
         }
     }
 
-    pub fn output(&self, step: Step, runner: &mut Runner) -> Result<String, Error> {
-        Ok(self.run(Task::Profile(step), &[], runner)?.output)
+    pub fn step(&self, step: Step, runner: &mut Runner) -> Result<Outcome, Error> {
+        self.run(Task::Profile(step), &[], runner)
     }
 
     pub fn profiles(&self, runner: &mut Runner) -> Result<Vec<Profile>, Error> {
-        serde_json::from_str(&self.output(Step::Profiles, runner)?)
-            .map_err(|error| Error::Rejected(format!("a fault in wavediff itself: {error}")))
+        Ok(self.step(Step::Profiles, runner)?.profiles)
     }
 }

@@ -15,18 +15,17 @@ use crate::check::profile::{Hazard, Profile, Role};
 use crate::check::{self, Task};
 use crate::driver::Runner;
 use crate::finding::{Finding, Severity};
-use crate::llvm::Error;
 use crate::passes::Pass;
 
 /// What the input may hold. Bitcode is not searched, and may hold anything.
-struct Contents {
-    has_ordering: bool,
+pub struct Contents {
+    pub has_ordering: bool,
     has_buffers: bool,
     has_reductions: bool,
 }
 
 impl Contents {
-    fn of(input: &check::Input) -> Contents {
+    pub fn of(input: &check::Input) -> Contents {
         let bytes = input.read().unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes).to_ascii_lowercase();
         let has = |words: &[&str]| {
@@ -105,7 +104,9 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
     pairs.retain(|pair| {
         let known = passes.len();
         passes.extend(value_passes(pair, &contents));
-        passes.len() > known || may_order_differently(pair, &contents)
+        // Only a look at the source can lay a hazard to a known bug.
+        let has_hazards = !pair.old.hazards.is_empty() || !pair.new.hazards.is_empty();
+        passes.len() > known || has_hazards || may_order_differently(pair, &contents)
     });
     if pairs.is_empty() {
         return;
@@ -114,14 +115,14 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
     passes.dedup();
     let mut check = |build: &Build| {
         let build = build.only(pairs.iter().map(|pair| pair.new.name.clone()));
-        let outcome = build.run(Task::Check, &passes, runner)?;
+        let outcome = build
+            .run(Task::Check, &passes, runner)
+            .map_err(|error| error.to_string())?;
         // A function that was never seen would pass for one without hazards.
-        match outcome.functions == pairs.len() as u64 {
-            true => Ok(by_function(outcome.findings)),
-            false => Err(Error::Rejected(
-                "the MIR and the assembly name different functions".to_owned(),
-            )),
+        if outcome.functions != pairs.len() as u64 {
+            return Err("the MIR and the assembly name different functions".to_owned());
         }
+        Ok(by_function(outcome.findings))
     };
     // What only one side was searched for would pass for a change.
     match check(old).and_then(|old| Ok([old, check(new)?])) {
@@ -133,7 +134,7 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
         }),
         Err(error) => pairs
             .into_iter()
-            .for_each(|pair| pair.unfollowed = Some(error.to_string())),
+            .for_each(|pair| pair.unfollowed = Some(error.clone())),
     }
 }
 
@@ -159,7 +160,7 @@ fn adopt(pair: &mut Pair, sides: [Vec<Finding>; 2]) {
         .filter(|finding| finding.rule == check::UNCHECKED.id)
         .cloned()
         .collect();
-    if let Some(gap) = gaps.iter().find(|gap| gap.pass.is_none()) {
+    if let Some(gap) = gaps.iter().find(|gap| check::is_unread_function(gap)) {
         pair.unfollowed = Some(gap.message.clone());
         return;
     }

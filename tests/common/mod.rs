@@ -66,6 +66,17 @@ pub fn llvm_tool(name: &str) -> PathBuf {
     Path::new(env!("WAVEDIFF_LLVM_BINDIR")).join(name)
 }
 
+/// Whether `new` has all that `old` has, and at most some further fields.
+pub fn is_within(old: &Value, new: &Value) -> bool {
+    match (old.as_object(), old.as_array().zip(new.as_array())) {
+        (Some(fields), _) => fields.iter().all(|(name, old)| is_within(old, &new[name])),
+        (_, Some((old, new))) => {
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_within(old, new))
+        }
+        _ => old == new,
+    }
+}
+
 /// A folder for one test's files.
 pub struct Scratch(tempfile::TempDir);
 
@@ -89,6 +100,11 @@ impl Scratch {
             .expect("the folder is made");
         fs::write(&path, contents).expect("the file is written");
         path
+    }
+
+    /// Runs wavediff in this folder.
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        Run::of(command().args(arguments).current_dir(self.0.path()))
     }
 
     /// A shell script in which `$LLC` is the real compiler.

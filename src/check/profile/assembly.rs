@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::model::{CounterWait, Dependency, Hazard, Line, Profile, Role};
 use crate::check::Settings;
 use crate::check::prove::describe::{Place, Subject};
-use crate::check::prove::known_bugs::Maker;
+use crate::check::prove::standing::maker_of;
 use crate::checks::waits::{
     Cause, Depth, Explanation, Hardware, Level, OpId, Program, Reason, analyze,
 };
@@ -26,28 +26,33 @@ const PADDING: [&str; 7] = [
     "s_inst_prefetch",
 ];
 
-/// As JSON.
 pub(super) fn profiles(
     module: &Module,
     flags: &Flags,
     settings: &Settings,
     mut subtarget_of: impl FnMut(&str) -> Result<Rc<Subtarget>, Error>,
-) -> Result<String, Error> {
+) -> Vec<Profile> {
     let is_expert = flags
         .backend_options(llvm::MAJOR)
         .switch("amdgpu-expert-scheduling-mode")
         == Some(true);
-    let maker = if module.is_from_llvm {
-        Maker::Llvm(None)
-    } else {
-        Maker::Other
-    };
+    let maker = maker_of(module);
     let mut profiles = Vec::new();
     for function in &module.functions {
         // A private function's symbol is not its name in the IR.
-        let name = function.name.strip_prefix(".L").unwrap_or(function.name);
-        if settings.includes_function(name) {
-            let subtarget = subtarget_of(name)?;
+        let own = function.name.strip_prefix(".L").unwrap_or(function.name);
+        for name in settings.chosen_names(own, &function.other_names) {
+            let subtarget = match subtarget_of(name) {
+                Ok(subtarget) => subtarget,
+                Err(error) => {
+                    profiles.push(Profile {
+                        name: name.to_owned(),
+                        unchecked: Some(error.to_string()),
+                        ..of_text(function)
+                    });
+                    continue;
+                }
+            };
             let mut profile = Profile {
                 name: name.to_owned(),
                 cpu: subtarget.gpu.name.to_owned(),
@@ -78,7 +83,7 @@ pub(super) fn profiles(
             profiles.push(profile);
         }
     }
-    Ok(serde_json::to_string(&profiles).expect("profiles have no maps"))
+    profiles
 }
 
 fn symbols<'a>(statement: &'a Statement) -> impl Iterator<Item = &'a str> {

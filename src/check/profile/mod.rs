@@ -1,5 +1,4 @@
-//! One side of a triage: what one compiler makes of one job. The answer is `Outcome::output`, or for
-//! `Step::Hazards` the findings.
+//! One side of a triage: what one compiler makes of one job.
 
 mod assembly;
 mod model;
@@ -12,7 +11,7 @@ pub use model::{CounterWait, Dependency, Hazard, Line, Profile, Role};
 
 use super::prove::describe::{Place, Subject};
 use super::prove::{self, known_bugs::Maker};
-use super::{Job, Kind, Outcome, Settings};
+use super::{FailureKind, Job, Kind, Outcome, Settings};
 use crate::checks::waits::{Depth, analyze};
 use crate::finding::Finding;
 use crate::gpu::Subtarget;
@@ -22,11 +21,11 @@ use crate::syntax::mir::IrText;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Step {
-    /// Each function's `Profile`, as JSON. The input may be assembly already.
+    /// Each function's `Profile`. The input may be assembly already.
     Profiles,
     /// What the compiler prints.
     Text,
-    /// The compiler's passes, one a line.
+    /// The compiler's passes.
     Passes,
     /// The hazards in the MIR at the job's last argument, a `-stop-after`.
     Hazards,
@@ -39,13 +38,13 @@ pub(super) fn run(
     kind: Kind,
     bytes: Vec<u8>,
 ) -> Result<Outcome, Error> {
-    let printed = |output| Outcome {
-        output,
+    let of_profiles = |profiles| Outcome {
+        profiles,
         ..Outcome::default()
     };
     let llc = match (kind, &settings.compiler) {
         (Kind::Assembly, _) => {
-            return of_assembly(&String::from_utf8_lossy(&bytes), job, settings).map(printed);
+            return of_assembly(&String::from_utf8_lossy(&bytes), job, settings).map(of_profiles);
         }
         (Kind::Binary, _) | (_, Compiler::Linked) => {
             return Err(Error::Rejected(
@@ -55,11 +54,24 @@ pub(super) fn run(
         (_, Compiler::External(llc)) => llc,
     };
     let source = job.source(kind, bytes)?;
-    let invocation = Invocation::new(llc, &source, &job.flags)?;
+    let invocation = match Invocation::new(llc, &source, &job.flags) {
+        Ok(invocation) => invocation,
+        // The compiler never saw the input, so this is no refusal of its own.
+        Err(Error::Rejected(reason)) => {
+            return Ok(Outcome::of_failure(FailureKind::Unreadable, reason));
+        }
+        Err(error) => return Err(error),
+    };
     Ok(match step {
-        Step::Profiles => printed(of_compile(&invocation, &source, &job.flags, settings)?),
-        Step::Text => printed(invocation.run([])?),
-        Step::Passes => printed(invocation.passes()?.join("\n")),
+        Step::Profiles => of_profiles(of_compile(&invocation, &source, &job.flags, settings)?),
+        Step::Text => Outcome {
+            output: invocation.run([])?,
+            ..Outcome::default()
+        },
+        Step::Passes => Outcome {
+            compiler_passes: invocation.passes()?,
+            ..Outcome::default()
+        },
         Step::Hazards => Outcome {
             findings: hazards_at_stop(llc, &source, &job.flags, settings)?,
             ..Outcome::default()
@@ -67,23 +79,19 @@ pub(super) fn run(
     })
 }
 
-fn of_assembly(text: &str, job: &Job, settings: &Settings) -> Result<String, Error> {
+fn of_assembly(text: &str, job: &Job, settings: &Settings) -> Result<Vec<Profile>, Error> {
     let module = asm::parse(text);
-    let unnamed = || {
-        Error::Rejected("the assembly names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned())
-    };
-    let cpu = job
-        .flags
-        .cpu
-        .as_deref()
-        .or(module.gpu.as_deref())
-        .ok_or_else(unnamed)?;
+    let gpu = module
+        .gpu_given(job.flags.cpu.as_deref())
+        .map_err(Error::Rejected)?;
     let subtarget = Rc::new(llvm::subtarget(
         "amdgcn-amd-amdhsa",
-        cpu,
+        gpu.name,
         &job.flags.features.join(","),
     )?);
-    assembly::profiles(&module, &job.flags, settings, |_| Ok(Rc::clone(&subtarget)))
+    Ok(assembly::profiles(&module, &job.flags, settings, |_| {
+        Ok(Rc::clone(&subtarget))
+    }))
 }
 
 /// Assembly names one GPU at most, whereas each function is compiled for its own.
@@ -92,13 +100,13 @@ fn of_compile(
     source: &Source,
     flags: &Flags,
     settings: &Settings,
-) -> Result<String, Error> {
+) -> Result<Vec<Profile>, Error> {
     let text = invocation.run([])?;
     let module = asm::parse(&text);
     let input = source.text();
     let ir = IrText::new(&input);
     let mut subtargets = rustc_hash::FxHashMap::<_, Rc<Subtarget>>::default();
-    assembly::profiles(&module, flags, settings, |name| {
+    let mut profiles = assembly::profiles(&module, flags, settings, |name| {
         let attributes = ir.attributes(name);
         let cpu = attributes.value("target-cpu").unwrap_or(&invocation.cpu);
         let (cpu, own_features) = match flags.overrides_functions && cpu != invocation.cpu {
@@ -116,7 +124,12 @@ fn of_compile(
             );
         }
         Ok(Rc::clone(&subtargets[&key]))
-    })
+    });
+    // Where there is IR, the shape of a hazard is not enough to lay it to a known bug.
+    for hazard in profiles.iter_mut().flat_map(|profile| &mut profile.hazards) {
+        hazard.finding.known_bug = None;
+    }
+    Ok(profiles)
 }
 
 fn hazards_at_stop(

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::finding::Finding;
+use crate::check::CheckVerdict;
+use crate::finding::{Finding, Severity};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Profile {
@@ -75,6 +76,18 @@ pub struct Hazard {
 }
 
 impl Profile {
+    /// The verdict of the check of waits. A finding that names a pass is about something else.
+    pub fn verdict(&self) -> CheckVerdict {
+        let findings = self.hazards.iter().map(|hazard| &hazard.finding);
+        let of_waits = findings.filter(|finding| finding.pass.is_none());
+        match of_waits.map(|finding| finding.severity).max() {
+            Some(Severity::Error) => CheckVerdict::Failed,
+            _ if self.unchecked.is_some() => CheckVerdict::Unchecked,
+            Some(_) => CheckVerdict::Unproved,
+            None => CheckVerdict::Passed,
+        }
+    }
+
     pub(super) fn line_numbered(&self, number: u32) -> Option<usize> {
         self.numbers.binary_search(&number).ok()
     }

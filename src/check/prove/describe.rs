@@ -109,7 +109,7 @@ impl Subject<'_> {
         notes.extend(self.needed_and_present(hazard));
         notes.extend(wording::doubt(program, hazard).map(str::to_owned));
         let producer = if is_caller {
-            "the caller's accesses".into()
+            super::CALLERS_ACCESSES.into()
         } else {
             program.text(hazard.producer)
         };

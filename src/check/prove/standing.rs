@@ -151,8 +151,7 @@ impl Reader<'_, '_> {
             } else {
                 function.name
             };
-            let mut names = std::iter::once(own).chain(function.other_names.iter().copied());
-            if let Some(name) = names.find(|name| self.settings.includes_function(name)) {
+            for name in self.settings.chosen_names(own, &function.other_names) {
                 let program = Program::from_assembly(function, hardware);
                 (self.visit)(Some(gpu), Place { name, ..place }, &program);
             }

@@ -8,7 +8,7 @@ use crate::check::{Job, Outcome, Settings};
 use crate::driver::Plan;
 use crate::fuzz::{Group, Programs, Reach};
 use crate::llvm::isolate::is_interrupted;
-use crate::report::{self, Format, Presentation, Report, counted, printable};
+use crate::report::{self, Format, Presentation, Report, counted, one_line};
 
 #[derive(Serialize)]
 pub struct Hunt {
@@ -38,20 +38,12 @@ impl Hunt {
     pub fn count(&mut self, job: &Job, outcome: &Outcome) {
         self.next += 1;
         self.reached.add(job, outcome);
-        let Report {
-            summary,
-            passes,
-            checker,
-            ..
-        } = &mut self.report;
-        (summary.files, summary.jobs) = (summary.files + 1, summary.jobs + 1);
+        self.report.count(outcome);
+        let summary = &mut self.report.summary;
+        summary.files += 1;
+        summary.jobs += 1;
         summary.functions += outcome.functions;
         summary.failed += u64::from(outcome.failure.is_some());
-        outcome
-            .passes
-            .iter()
-            .for_each(|(pass, counts)| passes.entry(*pass).or_default().add(*counts));
-        checker.add(outcome.checker);
     }
 
     pub fn finish(&mut self, groups: Vec<Group>, settings: &Settings) {
@@ -63,6 +55,7 @@ impl Hunt {
         let summary = &mut self.report.summary;
         (summary.jobs, summary.functions, summary.failed) =
             (totals.jobs, totals.functions, totals.failed);
+        self.report.describe_coverage();
         (self.groups, self.interrupted) = (groups, is_interrupted());
     }
 
@@ -145,7 +138,7 @@ impl Hunt {
             writeln!(
                 out,
                 "{programs:>16} on {gpus:7}  {}",
-                printable(&format!("{}{state}", group.test.display()))
+                one_line(&format!("{}{state}", group.test.display()))
             )?;
         }
         if self.interrupted {

@@ -6,11 +6,11 @@ use std::io::{self, Write};
 
 use maud::{Markup, html};
 
-use super::{Switch, code, filters, name, prose, replay, skipped, write_page};
+use super::{Switch, code, filters, name, prose, replay, row, skipped, write_page};
 use crate::check::{known_bugs, rules};
 use crate::finding::{DiffLine, Finding, Severity, Side};
-use crate::report::triage::{count, number};
-use crate::report::{Report, counted};
+use crate::report::triage::count;
+use crate::report::{Report, bug_title, counted, coverage::verdicts};
 use crate::triage::listing::{Cell, Link, Row};
 
 /// Further findings of a group are listed without their code, or a corpus's page would not load.
@@ -49,34 +49,44 @@ pub(in crate::report) fn write(report: &Report, out: &mut dyn Write) -> io::Resu
         .iter()
         .map(|finding| &finding.cpu)
         .chain(report.failed.iter().map(|job| &job.cpu));
-    let verdict = match report.checked_nothing() && summary.errors == 0 {
-        true => "Nothing was checked.".to_owned(),
-        false => format!(
-            "{}, {}.",
-            counted(summary.errors, "error"),
-            counted(summary.warnings, "warning")
-        ),
-    };
+    let verdict = verdict(report);
     let left_out = [
-        (summary.not_run, "job", "not run after the interrupt"),
         (summary.allowed, "finding", "allowed"),
         (summary.baselined, "result", "in the baseline"),
         (report.stale.len() as u64, "stale line", "in the baseline"),
     ];
     let body = html! {
-        h1.bad[summary.errors > 0] { (verdict) }
+        h1.bad[summary.errors > 0 || report.is_incomplete()] { (verdict) }
         p {
             "Checked " (counted(summary.functions, "function")) " in " (counted(summary.jobs, "job")) " from " (counted(summary.files, "file")) "."
             @if let Some(shard) = &report.shard { " This is shard " (shard.index) " of " (shard.count) "." }
             @for (count, noun, fate) in left_out.into_iter().filter(|(count, ..)| *count > 0) { " " (counted(count, noun)) " " (fate) "." }
         }
         (coverage(report))
+        @for sentence in report.problems().iter().chain(&report.not_checked) { p { (prose(sentence)) } }
         (filters(switches, cpus.flatten()))
         section { @for (index, findings) in groups.values().enumerate() { (group(findings, index)) } }
         (failed_jobs(report))
         (skipped(&report.skipped))
     };
     write_page(&verdict, body, out)
+}
+
+fn verdict(report: &Report) -> String {
+    let summary = &report.summary;
+    if report.checked_nothing() && summary.errors == 0 {
+        return "Nothing was checked.".to_owned();
+    }
+    let (errors, warnings) = (
+        counted(summary.errors, "error"),
+        counted(summary.warnings, "warning"),
+    );
+    let limit = if report.is_incomplete() {
+        " in what could be checked"
+    } else {
+        ""
+    };
+    format!("{errors}, {warnings}{limit}.")
 }
 
 fn tone(severity: Severity) -> &'static str {
@@ -88,16 +98,12 @@ fn tone(severity: Severity) -> &'static str {
 }
 
 fn coverage(report: &Report) -> Markup {
-    let row = |title: &str, counts: [(u64, &str); 4]| {
-        html! { tr { th.words { (title) } @for (count, verdict) in counts { td { (number(count as usize)) " " (verdict) } } } }
-    };
-    let checker = report.checker;
     html! {
         .wide { table.figures {
             @for (pass, counts) in &report.passes {
                 (row(pass.name(), [(counts.matching, "match"), (counts.differs, "differ"), (counts.equivalent, "equivalent"), (counts.unchecked, "unchecked")]))
             }
-            (row("checker", [(checker.safe, "safe"), (checker.hazardous, "unsafe"), (checker.unproved, "unproved"), (checker.unchecked, "unchecked")]))
+            @for (check, counts) in &report.checks { (row(check.name(), verdicts(counts))) }
         } }
     }
 }
@@ -111,7 +117,7 @@ fn group(findings: &[&Finding], group_index: usize) -> Markup {
     html! {
         details class={ "group " (tone(first.severity)) } data-kind=(first.severity.name()) open[group_index == 0] {
             summary {
-                span.title { (first.severity.name()) "[" (first.rule) "]" @if let Some(bug) = &first.known_bug { ", known LLVM bug " (bug) } }
+                span.title { (first.severity.name()) "[" (first.rule) "]" @if let Some(bug) = &first.known_bug { ", " (bug_title(bug)) " " (bug) } }
                 " " span.extent { (count(findings.len(), "finding")) }
             }
             p { (prose(about.unwrap_or_default())) @if let Some(url) = bug.and_then(|bug| bug.report) { " " a href=(url) { "Report" } } }

@@ -88,6 +88,11 @@ fn filters<'a>(
     }
 }
 
+/// A row of the table of passes and checks.
+fn row(title: &str, counts: [(u64, &str); 4]) -> Markup {
+    html! { tr { th.words { (title) } @for (count, verdict) in counts { td { (super::triage::number(count as usize)) " " (verdict) } } } }
+}
+
 fn replay(command: &str) -> Markup {
     html! { @if !command.is_empty() { pre.replay { (command) } } }
 }

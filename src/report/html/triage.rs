@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use maud::{Markup, html};
 
-use super::{Switch, code, filters, name, prose, replay, skipped, write_page};
+use super::{Switch, code, filters, name, prose, replay, row, skipped, write_page};
+use crate::report::coverage::verdicts;
 use crate::report::triage::{caveats, conclusion, count, extent, number, scope, sections};
 use crate::triage::{Class, Entry, Example, Group, Total, Triage};
 
@@ -24,6 +25,10 @@ pub(in crate::report) fn write(triage: &Triage, out: &mut dyn Write) -> io::Resu
     let body = html! {
         h1.bad[triage.summary.regressions > 0] { (verdict) }
         p { (name(&triage.old)) " (old) against " (name(&triage.new)) " (new): " (scope(triage)) ". " (caveats(triage).unwrap_or_default()) }
+        .wide { table.figures {
+            @for (check, counts) in &triage.checks { (row(&format!("{} (new)", check.name()), verdicts(counts))) }
+        } }
+        @for sentence in &triage.not_checked { p { (sentence) } }
         (filters(switches, triage.groups.iter().flat_map(|group| &group.cpus)))
         @for (section_index, section) in sections(triage).iter().enumerate() {
             section {

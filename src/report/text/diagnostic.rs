@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{BOLD, counted, printable, style_of};
-use crate::finding::{Finding, Side};
+use super::{BOLD, counted, style_of};
+use crate::finding::{Bug, Finding, Side};
+use crate::report::{bug_title, continued, one_line, printable};
 
 const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
 /// Of the other places where a known bug shows, without `--verbose`.
@@ -18,7 +19,7 @@ fn place(finding: &Finding) -> String {
         .as_ref()
         .map(|function| format!(" in `{function}`"));
     let cpu = finding.cpu.as_ref().map(|cpu| format!(" for {cpu}"));
-    printable(
+    one_line(
         &[Some(finding.file.clone()), line, function, cpu]
             .into_iter()
             .flatten()
@@ -41,8 +42,8 @@ pub(super) fn write(group: &[&Finding], verbose: bool, out: &mut dyn Write) -> i
     let margin = " ".repeat(width);
     let (severity, rule, message) = (
         finding.severity.name(),
-        printable(&finding.rule),
-        printable(&finding.message),
+        one_line(&finding.rule),
+        continued(&finding.message),
     );
     writeln!(
         out,
@@ -65,28 +66,26 @@ pub(super) fn write(group: &[&Finding], verbose: bool, out: &mut dyn Write) -> i
     finding
         .notes
         .iter()
-        .try_for_each(|note| footer("note", note))?;
+        .try_for_each(|note| footer("note", &continued(note)))?;
     if let Some(source) = &finding.source {
         footer(
             "source",
-            &format!("{}:{}:{}", source.file, source.line, source.column),
+            &format!(
+                "{}:{}:{}",
+                one_line(&source.file),
+                source.line,
+                source.column
+            ),
         )?;
     }
     if let Some(name) = &finding.known_bug {
-        let bug = crate::check::known_bugs().find(|bug| bug.name == name);
-        let details = bug
-            .into_iter()
-            .flat_map(|bug| [Some(bug.summary), bug.report])
-            .flatten();
-        let lines: Vec<_> = details.collect();
-        footer(
-            "known LLVM bug",
-            format!(
-                "{name} (accept it with --allow {name})\n{}",
-                lines.join("\n")
-            )
-            .trim_end(),
-        )?;
+        let name = one_line(name);
+        let mut lines = vec![format!("{name} (accept it with --allow {name})")];
+        if let Some(bug) = Bug::named(&name) {
+            lines.push(bug.summary.to_owned());
+            lines.extend(bug.report.map(str::to_owned));
+        }
+        footer(&bug_title(&name), &lines.join("\n"))?;
     }
     if !others.is_empty() {
         let limit = if verbose {
@@ -99,7 +98,7 @@ pub(super) fn write(group: &[&Finding], verbose: bool, out: &mut dyn Write) -> i
         lines.extend((others.len() > limit).then(|| "... (--verbose lists all)".to_owned()));
         footer("same bug", &lines.join("\n"))?;
     }
-    footer("replay", &finding.replay)?;
+    footer("replay", &one_line(&finding.replay))?;
     writeln!(out)
 }
 
@@ -112,7 +111,7 @@ fn write_excerpt(finding: &Finding, width: usize, out: &mut dyn Write) -> io::Re
         {
             writeln!(out, "{GUTTER}...{GUTTER:#}")?;
         }
-        let text = printable(&line.text).replace('\t', "    ");
+        let text = one_line(&line.text).replace('\t', "    ");
         writeln!(
             out,
             "{GUTTER}{:>width$} |{GUTTER:#} {}",
@@ -131,7 +130,7 @@ fn write_excerpt(finding: &Finding, width: usize, out: &mut dyn Write) -> io::Re
                 out,
                 "{GUTTER}{:width$} |{GUTTER:#} {indent}{style}{marks} {}{style:#}",
                 "",
-                printable(label)
+                one_line(label)
             )?;
         }
     }
@@ -148,7 +147,7 @@ fn write_diff(finding: &Finding, margin: &str, out: &mut dyn Write) -> io::Resul
         writeln!(
             out,
             "{margin} {GUTTER}|{GUTTER:#} {style}{label:10} {}{style:#}",
-            printable(&line.text)
+            one_line(&line.text)
         )?;
     }
     Ok(())

@@ -7,15 +7,16 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-pub(super) use summary::write as write_summary;
+pub(super) use summary::{row, write as write_summary};
 
-use super::Report;
 use super::baseline::Entry;
+use super::{Report, continued, one_line};
 use crate::finding::{Finding, Severity};
 
 const BOLD: Style = Style::new().bold();
 /// Without `--verbose`, of the findings of each severity and of the failed jobs.
 const MAX_LISTED: usize = 20;
+const MAX_MESSAGE_LINES: usize = 6;
 
 fn style_of(severity: Severity) -> Style {
     match severity {
@@ -32,18 +33,6 @@ pub fn counted(count: u64, noun: &str) -> String {
         indicatif::HumanCount(count),
         if count == 1 { "" } else { "s" }
     )
-}
-
-/// Keeps the control characters in a name or a message from acting on a terminal or breaking XML.
-pub fn printable(text: &str) -> String {
-    let shown = |c: char| {
-        if (c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}')) && c != '\n' && c != '\t' {
-            c.escape_default().collect()
-        } else {
-            c.to_string()
-        }
-    };
-    text.chars().map(shown).collect()
 }
 
 pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
@@ -69,23 +58,23 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
             .as_ref()
             .map(|cpu| format!(" ({cpu})"))
             .unwrap_or_default();
-        let text = printable(&format!("{}{line}{cpu}: {}", job.file, job.message));
+        let place = one_line(&format!("{}{line}{cpu}", job.file));
+        let message: Vec<_> = job.message.lines().take(MAX_MESSAGE_LINES).collect();
         writeln!(
             out,
-            "{failed}failed{failed:#}: {}",
-            text.lines()
-                .take(limit.min(6))
-                .collect::<Vec<_>>()
-                .join("\n    ")
+            "{failed}failed{failed:#}: {place}: {}",
+            continued(&message.join("\n"))
         )?;
     }
     write_remainder(report.failed.len(), limit, "failed job", out)?;
-    for line in report.skipped.iter().filter(|_| verbose) {
-        writeln!(
-            out,
-            "{BOLD}skipped{BOLD:#}: {}",
-            printable(&format!("{}:{}: {}", line.file, line.line, line.reason))
-        )?;
+    if verbose {
+        for line in &report.skipped {
+            let text = one_line(&format!("{}:{}: {}", line.file, line.line, line.reason));
+            writeln!(out, "{BOLD}skipped{BOLD:#}: {text}")?;
+        }
+        for file in &report.passed_over {
+            writeln!(out, "{BOLD}passed over{BOLD:#}: {}", one_line(file))?;
+        }
     }
     for Entry { key, .. } in report.stale.iter().take(limit) {
         let function = key
@@ -97,7 +86,7 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
         writeln!(
             out,
             "{BOLD}stale{BOLD:#}: {}",
-            printable(&format!("{}: {}{function}", place.trim_end(), key.rule))
+            one_line(&format!("{}: {}{function}", place.trim_end(), key.rule))
         )?;
     }
     write_remainder(report.stale.len(), limit, "stale line", out)?;

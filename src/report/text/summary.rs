@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use indicatif::HumanCount;
 
 use super::{BOLD, counted, style_of};
+use crate::check::is_unread_function;
 use crate::finding::Severity;
-use crate::report::Report;
+use crate::report::{Report, coverage};
 
 pub fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
     let summary = &report.summary;
@@ -20,56 +21,60 @@ pub fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<
         counted(summary.files, "file")
     )?;
 
-    let unchecked = report
-        .findings
-        .iter()
-        .filter(|finding| finding.rule == crate::check::UNCHECKED.id)
-        .count() as u64;
-    let gaps = [
-        (summary.not_run, "job", "not run after the interrupt"),
-        (summary.failed, "job", "failed"),
-        (summary.skipped, "RUN line", "skipped"),
-        (unchecked, "result", "unchecked"),
-    ];
-    let gaps: Vec<_> = gaps
-        .iter()
-        .filter(|gap| gap.0 > 0)
-        .map(|(count, noun, fate)| format!("{} {fate}", counted(*count, noun)))
-        .collect();
-    if !gaps.is_empty() {
-        let hint = if summary.skipped > 0 && !verbose {
-            " (--verbose says why)"
+    if let Some(gaps) = report.gaps() {
+        let has_more = summary.skipped + summary.passed_over > 0 && !verbose;
+        let hint = if has_more {
+            " --verbose lists them."
         } else {
             ""
         };
-        writeln!(out, "{BOLD}Not covered:{BOLD:#} {}{hint}.", gaps.join(", "))?;
+        writeln!(out, "{gaps}{hint}")?;
     }
-
-    for (pass, counts) in &report.passes {
-        let (matching, differs) = ((counts.matching, "match"), (counts.differs, "differ"));
-        write_row(
-            pass.name(),
-            [
-                matching,
-                (counts.equivalent, "equivalent"),
-                differs,
-                (counts.unchecked, "unchecked"),
-            ],
+    write_rows(report, out)?;
+    for limit in report.limits() {
+        writeln!(out, "{limit}")?;
+    }
+    write_tally(report, verbose, out)?;
+    if !report.stale.is_empty() {
+        let lines = counted(report.stale.len() as u64, "stale line");
+        writeln!(
             out,
+            "The baseline has {lines}, which --update-baseline removes."
         )?;
     }
-    let checker = report.checker;
-    let proved = [
-        (checker.safe, "safe"),
-        (checker.hazardous, "unsafe"),
-        (checker.unproved, "unproved"),
-    ];
-    write_row(
-        "checker",
-        proved.into_iter().chain([(checker.unchecked, "unchecked")]),
-        out,
-    )?;
+    if let Some(shard) = &report.shard {
+        writeln!(out, "This is shard {} of {}.", shard.index, shard.count)?;
+    }
+    if report.findings.iter().any(is_unread_function) {
+        writeln!(
+            out,
+            "A function that could not be read fails the run, until --allow unchecked or a baseline accepts it."
+        )?;
+    }
+    for problem in report.problems() {
+        writeln!(out, "{problem}")?;
+    }
+    Ok(())
+}
 
+fn write_rows(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    for (pass, counts) in &report.passes {
+        let verdicts = [
+            (counts.matching, "match"),
+            (counts.equivalent, "equivalent"),
+            (counts.differs, "differ"),
+            (counts.unchecked, "unchecked"),
+        ];
+        writeln!(out, "{}", row(pass.name(), verdicts))?;
+    }
+    for (check, counts) in &report.checks {
+        writeln!(out, "{}", row(check.name(), coverage::verdicts(counts)))?;
+    }
+    Ok(())
+}
+
+fn write_tally(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
+    let summary = &report.summary;
     let tally = |count, severity: Severity| {
         let style = if count > 0 {
             style_of(severity)
@@ -96,42 +101,18 @@ pub fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<
     if summary.baselined > 0 {
         write!(out, "; {} in the baseline", HumanCount(summary.baselined))?;
     }
-    writeln!(out, ".")?;
-    if !report.stale.is_empty() {
-        let lines = counted(report.stale.len() as u64, "stale line");
-        writeln!(
-            out,
-            "The baseline has {lines}, which --update-baseline removes."
-        )?;
-    }
-    if let Some(shard) = &report.shard {
-        writeln!(out, "This is shard {} of {}.", shard.index, shard.count)?;
-    }
-    if report.checked_nothing() && summary.failed == 0 && summary.errors == 0 {
-        writeln!(
-            out,
-            "Nothing was checked: no input had a function to check."
-        )?;
-    }
-    Ok(())
+    writeln!(out, ".")
 }
 
-fn write_row<'a>(
-    title: &str,
-    counts: impl IntoIterator<Item = (u64, &'a str)>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
+/// A line of the table of passes and checks.
+pub fn row(title: &str, counts: [(u64, &str); 4]) -> String {
     let parts = counts.into_iter().filter(|(count, _)| *count > 0);
     let parts: Vec<_> = parts
         .map(|(count, verdict)| format!("{} {verdict}", HumanCount(count)))
         .collect();
-    writeln!(
-        out,
-        "  {title:13} {}",
-        if parts.is_empty() {
-            "nothing to check".to_owned()
-        } else {
-            parts.join(", ")
-        }
-    )
+    if parts.is_empty() {
+        format!("  {title:13} nothing to check")
+    } else {
+        format!("  {title:13} {}", parts.join(", "))
+    }
 }

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use indicatif::HumanCount;
 
-use super::{counted, html, write_json};
+use super::{counted, coverage, html, no_such_function, write_json};
 use crate::triage::{Class, Group, Triage};
 
 /// Groups are shown under these headings, in this order.
@@ -18,7 +18,11 @@ const SECTIONS: [(&str, &[Class]); 6] = [
     ("Waits", &[Class::WaitsWeaker, Class::WaitsStronger]),
     (
         "Other changes",
-        &[Class::InstructionsChanged, Class::RegistersOrOrder],
+        &[
+            Class::InstructionsChanged,
+            Class::RegistersOrOrder,
+            Class::Added,
+        ],
     ),
     ("Could not compare", &[Class::CouldNotCompare]),
 ];
@@ -118,36 +122,61 @@ pub(super) fn caveats(triage: &Triage) -> Option<String> {
     let caveats = [
         (summary.still_unsafe, "function", "unsafe on both sides"),
         (summary.jobs_not_compared, "job", "without code to compare"),
+        (summary.not_run, "job", "not run after the interrupt"),
         (summary.skipped, "RUN line", "skipped"),
+        (summary.passed_over, "file", "passed over"),
     ];
     let caveats = caveats.into_iter().filter(|(number, ..)| *number > 0);
-    let mut caveats: Vec<_> = caveats
+    let caveats: Vec<_> = caveats
         .map(|(number, noun, fate)| format!("{} {fate}", count(number, noun)))
         .collect();
-    let is_blind = triage.assembly_only
-        && triage
-            .groups
-            .iter()
-            .any(|group| group.class == Class::WaitsWeaker);
-    caveats.extend(
-        is_blind.then(|| "assembly alone does not show which waits a fence needs".to_owned()),
-    );
     (!caveats.is_empty()).then(|| format!("Also: {}.", caveats.join(", ")))
 }
 
-/// The answer to "is it safe?"
+/// Sentences on the questions that were not asked.
+pub fn limits(triage: &Triage) -> Vec<String> {
+    let checks: Vec<_> = triage.checks.keys().copied().collect();
+    if triage.assembly_only {
+        return coverage::limits(&checks, triage.summary.functions as u64);
+    }
+    let mut limits = vec!["Fences were checked only where a change could bear on them.".to_owned()];
+    limits.extend(coverage::limits(&checks, 0));
+    limits
+}
+
+/// The last word: did anything get worse?
 pub(super) fn conclusion(triage: &Triage) -> String {
-    let compared = triage.compared();
-    let uncompared = triage.summary.functions - compared + triage.summary.jobs_not_compared;
-    let limit = if uncompared > 0 {
-        " in what could be compared"
-    } else {
+    let summary = &triage.summary;
+    let (compared, unproved) = (triage.compared(), triage.count(Class::NewlyUnproved));
+    let gaps = triage.count(Class::CouldNotCompare) + summary.jobs_not_compared;
+    let is_whole = gaps == 0 && !triage.interrupted && triage.unmatched_functions.is_empty();
+    let limit = if is_whole {
         ""
+    } else {
+        " in what could be compared"
     };
-    match triage.summary.regressions {
+    let mut sentences: Vec<_> = triage
+        .unmatched_functions
+        .iter()
+        .map(|name| no_such_function(name))
+        .collect();
+    if triage.interrupted {
+        sentences.push("The run was interrupted.".to_owned());
+    }
+    if summary.uncompared > 0 {
+        sentences.push(format!(
+            "{} could not be compared.",
+            count(summary.uncompared, "result")
+        ));
+    }
+    sentences.push(match summary.regressions {
         0 if compared == 0 => "Nothing was compared.".to_owned(),
-        0 if triage.count(Class::Unchanged) == compared => format!("No change{limit}."),
+        0 if unproved > 0 => format!("{} newly unproved.", count(unproved, "function")),
+        0 if triage.count(Class::Unchanged) == compared && triage.count(Class::Added) == 0 => {
+            format!("No change{limit}.")
+        }
         0 => format!("No regression{limit}."),
         regressions => format!("{}.", count(regressions, "regression")),
-    }
+    });
+    sentences.join(" ")
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::{Section, caveats, conclusion, count, extent, number, scope, sections};
-use crate::report::printable;
+use crate::report::{coverage, one_line, text::row};
 use crate::triage::listing::{Row, is_linked, linked_lines};
 use crate::triage::{Class, Example, Group, Triage};
 
@@ -33,17 +33,19 @@ pub(super) fn write(triage: &Triage, verbose: bool, out: &mut dyn Write) -> io::
         .try_for_each(|line| writeln!(out, "{line}"))
 }
 
-/// Names and messages may hold anything, but must stay on their line.
-fn one_line(text: &str) -> String {
-    printable(text).replace('\n', "\\n")
-}
-
 fn head(triage: &Triage) -> Vec<String> {
     let (old, new) = (one_line(&triage.old), one_line(&triage.new));
     let mut lines = vec![format!(
         "{BOLD}Compared{BOLD:#} {old} (old) with {new} (new): {}.",
         scope(triage)
     )];
+    lines.extend(triage.not_checked.iter().cloned());
+    for (check, counts) in &triage.checks {
+        lines.push(row(
+            &format!("{} (new)", check.name()),
+            coverage::verdicts(counts),
+        ));
+    }
     let classes = triage
         .classes
         .iter()
@@ -102,6 +104,10 @@ fn foot(triage: &Triage, verbose: bool) -> Vec<String> {
             line.file, line.line, line.reason
         ))
     }));
+    if verbose {
+        let files = triage.passed_over.iter();
+        lines.extend(files.map(|file| format!("passed over: {}", one_line(file))));
+    }
     lines.extend(caveats(triage));
     let style = if triage.summary.regressions > 0 {
         AnsiColor::BrightRed.on_default().bold()

@@ -1,0 +1,148 @@
+//! Tells GPU code from the other files of a folder, whatever its name.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::Kind;
+use super::input::BYTE_ORDER_MARK;
+
+/// A file is read to its end only if this much of it looks like code.
+const HEAD_BYTES: usize = 64 << 10;
+/// Of a file that starts like code, no more than this is searched.
+const MAX_SEARCHED_BYTES: u64 = 2 << 30;
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?-u){text}")).expect("valid pattern")
+}
+
+/// The kind of GPU code that a file holds, or `None` if it holds something else.
+///
+/// Text whose extension names a kind has that kind, so that a damaged source file is reported.
+pub fn kind_of_file(path: &Path) -> io::Result<Option<Kind>> {
+    let mut file = BufReader::with_capacity(HEAD_BYTES, File::open(path)?);
+    let head = file.fill_buf()?;
+    let named = Kind::of_extension(path);
+    let is_container = head.starts_with(b"\x7fELF") || head.starts_with(b"!<arch>\n");
+    if !is_container {
+        // A library's name may also belong to a linker script.
+        let is_script = named == Some(Kind::Binary) && is_linker_script(head);
+        if !is_script && let Some(kind) = Kind::of_magic(head).or(named) {
+            return Ok(Some(kind));
+        }
+        if head.contains(&0) || !starts_like_code(head) {
+            return Ok(None);
+        }
+    }
+    let mut bytes = Vec::new();
+    file.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes)?;
+    if is_container {
+        Ok((!is_host_code_alone(&bytes)).then_some(Kind::Binary))
+    } else {
+        Ok(kind_of_text(
+            bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes),
+        ))
+    }
+}
+
+fn is_linker_script(head: &[u8]) -> bool {
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(INPUT|GROUP) ?\("));
+    COMMAND.is_match(head)
+}
+
+/// An ELF file or an archive that is whole, and shows no sign of GPU code anywhere.
+fn is_host_code_alone(bytes: &[u8]) -> bool {
+    // An ELF header with the machine EM_AMDGPU, or what clang wraps GPU code in.
+    static GPU_CODE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?s)\x7fELF.{14}\xe0\x00|\.hip_fatbin\x00|\.llvm\.offloading\x00|__CLANG_OFFLOAD_BUNDLE__",
+        )
+    });
+    let is_whole = !bytes.starts_with(b"\x7fELF") || object::File::parse(bytes).is_ok();
+    is_whole && !GPU_CODE.is_match(bytes)
+}
+
+/// Prose and scripts may quote code, but do not start with it.
+fn starts_like_code(head: &[u8]) -> bool {
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        let comment = r"(;|//|#).*|(?s:/\*.*?\*/)";
+        let ir = r"(target|source_filename|define|declare|module|attributes) |[@%$!]";
+        let assembly = r"\.\w|\S+:|[a-z]+_\w+\s+[^\s=(]|s_\w+\s*$|\w+\s*=\s*\d";
+        pattern(&format!(
+            r"(?m)\A(\s|{comment})*^[ \t]*({ir}|{assembly}|---)"
+        ))
+    });
+    OPENING.is_match(head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head))
+}
+
+fn kind_of_text(text: &[u8]) -> Option<Kind> {
+    static SIGNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+        [
+            r"(?m)^\s*```",
+            r"(?m)^body:\s*\|",
+            r"(?m)^\s*define .*@.*\(",
+            r"(?m)^\s*target triple\s*=",
+            r"(?m)^\s*(\.amdgcn_target|\.amdhsa_kernel|s_endpgm|s_set_?pc_[bi]64|s_wait\w+)\b",
+        ]
+        .map(pattern)
+    });
+    let [markdown, mir, ir, triple, assembly] = &*SIGNS;
+    let names_gpu = memchr::memmem::find(text, b"amdg").is_some();
+    let is_for_host = triple.is_match(text) && !names_gpu;
+    if markdown.is_match(text) || is_for_host {
+        None
+    } else if mir.is_match(text) {
+        Some(Kind::Mir)
+    } else if ir.is_match(text) {
+        Some(Kind::Ir)
+    } else {
+        assembly.is_match(text).then_some(Kind::Assembly)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn kind(contents: &str) -> Option<Kind> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, contents).unwrap();
+        kind_of_file(file.path()).unwrap()
+    }
+
+    #[test]
+    fn code_is_known_by_its_content() {
+        for (contents, expected) in [
+            (
+                "\u{feff}; ModuleID = 'k'\r\ndefine void @k() {\r\n",
+                Kind::Ir,
+            ),
+            ("# RUN: llc\n---\nname: k\nbody: |\n", Kind::Mir),
+            ("/* A\nkernel. */\n\t.text\nk:\n\ts_endpgm", Kind::Assembly),
+            ("v_mov_b32 v0, 0\ns_endpgm\n", Kind::Assembly),
+            (
+                "\nk.o:\tfile format elf64-amdgpu\n\ts_endpgm // 00\n",
+                Kind::Assembly,
+            ),
+            ("\x7fELF, cut short", Kind::Binary),
+        ] {
+            assert_eq!(kind(contents), Some(expected), "{contents}");
+        }
+    }
+
+    #[test]
+    fn what_only_quotes_code_is_none() {
+        for contents in [
+            "",
+            "# Notes\n\nEnd with\n\n    s_endpgm\n",
+            "import os\ncode = \"\"\"\ns_endpgm\n\"\"\"\n",
+            "target triple = \"nvptx64-nvidia-cuda\"\ndefine void @k() {\n",
+            "{\"name\": \"k\"}",
+        ] {
+            assert_eq!(kind(contents), None, "{contents}");
+        }
+    }
+}
