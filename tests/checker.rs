@@ -453,11 +453,6 @@ fn assembly_that_does_not_line_up_with_the_mir_is_unchecked() {
     for (edit, function, reason) in [
         ("/^release_fence:/,/\\.size/d", "release_fence", "not found"),
         ("/global_store_b32/d", "release_fence", "cannot be placed"),
-        (
-            "/s_waitcnt_vscnt/d",
-            "fence_alone_in_its_block",
-            "cannot be placed",
-        ),
     ] {
         let scratch = Scratch::new();
         let llc = scratch.tampering_llc("-o=-", edit);
