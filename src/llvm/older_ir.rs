@@ -25,6 +25,7 @@ const REWORDINGS: &[(&str, &str)] = &[
         r"(?m)^ *attributes (#[0-9]+) = \{ *\}",
         "  attributes $1 = { \"empty\" }",
     ),
+    (r" memory\([^)]*target_mem:[^)]*\)", " \"any-memory\""),
     // A domain of alias scopes gained a flag, which when false means what it always did.
     (
         r#"(= (?:distinct )?!\{(?:![0-9]+|!"[^"]*")), i1 false"#,
@@ -120,6 +121,16 @@ fn as_double(text: &str, (fraction_bits, exponent_bits): (i32, i32)) -> Option<u
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn newer_attributes_and_domains_are_reworded() {
+        let later =
+            "attributes #0 = { memory(read, target_mem: none) }\n!4 = distinct !{!4, i1 false}";
+        assert_eq!(
+            reword(later),
+            "attributes #0 = { \"any-memory\" }\n!4 = distinct !{!4}"
+        );
+    }
 
     #[test]
     fn a_constant_keeps_its_value() {
