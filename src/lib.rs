@@ -3,11 +3,9 @@
 //! The product is the `wavediff` command and its JSON reports. This crate exposes only the
 //! command's entry point; `docs/architecture.md` describes what is behind it.
 
-mod check;
 mod checks;
 mod cli;
 mod code;
-mod diff;
 mod driver;
 mod finding;
 mod fuzz;

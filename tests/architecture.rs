@@ -12,18 +12,25 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("ir", &[]),
     ("finding", &["gpu", "syntax"]),
     ("llvm", &["gpu", "isa", "syntax", "ir"]),
-    ("passes", &["gpu", "syntax", "finding"]),
-    ("checks", &["gpu", "syntax", "finding"]),
     ("verify", &["gpu", "syntax", "ir", "finding"]),
-    ("diff", &["gpu", "syntax", "finding", "passes", "verify"]),
-    ("generate", &["gpu", "llvm"]),
     (
-        "check",
+        "passes",
         &[
-            "gpu", "syntax", "ir", "finding", "llvm", "passes", "checks", "verify", "diff",
+            "gpu", "isa", "syntax", "graph", "ir", "finding", "llvm", "verify",
         ],
     ),
-    ("driver", &["gpu", "syntax", "finding", "llvm", "check"]),
+    ("run", &["gpu", "isa", "syntax", "graph", "code"]),
+    (
+        "checks",
+        &["gpu", "isa", "syntax", "graph", "code", "run", "finding"],
+    ),
+    ("generate", &["gpu", "llvm"]),
+    (
+        "driver",
+        &[
+            "gpu", "isa", "syntax", "code", "finding", "llvm", "passes", "checks",
+        ],
+    ),
 ];
 
 /// Each source file's module, path and text, without its unit tests.
@@ -63,6 +70,18 @@ fn imports_point_up_the_layers() {
                 found[1] == module || allowed.contains(&&found[1]),
                 "{path} imports {}",
                 &found[1]
+            );
+        }
+    }
+}
+
+#[test]
+fn only_a_comparison_can_see_llvms_answer() {
+    for (module, path, text) in sources() {
+        if module == "passes" && !path.contains("/compare") && path != "src/passes/mod.rs" {
+            assert!(
+                !text.contains("llvm::") && !text.contains("compare::"),
+                "{path}"
             );
         }
     }

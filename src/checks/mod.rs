@@ -1,3 +1,11 @@
 //! The checks, which judge final code whoever made it. Nothing here may import `passes`.
 
+mod coverage;
 pub mod waits;
+
+pub use coverage::{Check, CheckCounts, CheckVerdict, NOT_COVERED};
+
+use crate::finding::Rule;
+
+/// The kinds of finding that each check makes.
+pub const RULES: &[&[Rule]] = &[waits::findings::RULES];

@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 
 use super::{check, explain, fuzz, generate, reduce, report, transform, triage};
-use crate::check::{Check, Settings, Task};
-use crate::driver::{Limits, TargetChoice};
+use crate::checks::Check;
+use crate::driver::{Limits, Settings, TargetChoice, Task};
 use crate::llvm::Compiler;
 use crate::passes::Pass;
 

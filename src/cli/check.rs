@@ -8,8 +8,7 @@ use clap::Args;
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
 use super::output::progress_bar;
 use super::report::ReportArgs;
-use crate::check::{Input, Task};
-use crate::driver::{self, Shard};
+use crate::driver::{self, Input, Shard, Task};
 use crate::llvm::isolate;
 use crate::report::{Report, Scope};
 

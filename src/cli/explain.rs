@@ -9,7 +9,8 @@ use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
 use super::guard::{Product, protect};
 use super::output::write_to;
 use super::transform::run_first_job;
-use crate::check::{LLVM_CRASH, Task, is_unread_function};
+use crate::driver::Task;
+use crate::finding::{LLVM_CRASH, is_unread_function};
 use crate::report::printable;
 
 #[derive(Args)]

@@ -14,7 +14,7 @@ use super::guard::{Product, protect};
 use super::output::{deliver, write_code, write_to};
 use super::reduce::is_named;
 use super::report::allowed_names;
-use crate::check::{Settings, Task};
+use crate::driver::{Settings, Task};
 use crate::finding::Severity;
 use crate::fuzz::{Groups, Programs};
 use crate::gpu::Gpu;

@@ -5,8 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::output::file_named;
-use crate::check::{Kind, kind_of_file};
-use crate::driver::file;
+use crate::driver::{Kind, file, kind_of_file};
 use crate::reduce::lit;
 
 /// Of the languages that kernels and their hosts are written in, besides those that wavediff reads.

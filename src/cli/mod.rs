@@ -17,8 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::check::Task;
-use crate::driver;
+use crate::driver::{self, Task};
 use args::{Cli, Command};
 
 /// Runs the `wavediff` command on this process's arguments.

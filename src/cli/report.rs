@@ -8,8 +8,8 @@ use clap::Args;
 
 use super::guard::{Product, protect};
 use super::output;
-use crate::check;
-use crate::finding::Severity;
+use crate::driver;
+use crate::finding::{BUGS, Severity};
 use crate::report::{self, Baseline, Format, Presentation, Report, Scope};
 
 #[derive(Args)]
@@ -39,12 +39,12 @@ pub struct ReportArgs {
 
 /// Spells out `known`, and refuses a mistyped name, which would silently allow nothing.
 pub fn allowed_names(given: &[String]) -> Result<Vec<String>> {
-    let bugs = || check::known_bugs().map(|bug| bug.name);
-    let names: Vec<_> = check::rules().map(|rule| rule.id).chain(bugs()).collect();
+    let bugs = || BUGS.iter().map(|bug| bug.name);
+    let names: Vec<_> = driver::rules().map(|rule| rule.id).chain(bugs()).collect();
     let mut allowed = Vec::new();
     for name in given {
         if name == "known" {
-            let of_llvm = check::known_bugs().filter(|bug| bug.is_llvms());
+            let of_llvm = BUGS.iter().filter(|bug| bug.is_llvms());
             allowed.extend(of_llvm.map(|bug| bug.name.to_owned()));
         } else if names.contains(&name.as_str()) {
             allowed.push(name.clone());

@@ -8,10 +8,8 @@ use clap::Args;
 use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
 use super::guard::{Product, protect};
 use super::output::write_code;
-use crate::check::compile::STAND_INS;
-use crate::check::{LLVM_CRASH, Outcome, Settings, Task};
-use crate::driver::{self, Limits, TargetChoice};
-use crate::finding::Quirks;
+use crate::driver::{self, Limits, Outcome, STAND_INS, Settings, TargetChoice, Task};
+use crate::finding::{LLVM_CRASH, Quirks};
 use crate::passes::Pass;
 use crate::report::{continued, one_line};
 

@@ -9,10 +9,11 @@ use super::args::{CheckArgs, TargetArgs, WorkerArgs, external_compiler};
 use super::guard::{Product, protect};
 use super::output::{deliver, progress_bar};
 use super::report::allowed_names;
-use crate::check::{Kind, kind_of_file};
+use crate::driver::{Kind, kind_of_file};
 use crate::finding::Severity;
 use crate::llvm::isolate;
-use crate::report::{self, triage::Format};
+use crate::report;
+use crate::report::triage::Format;
 use crate::triage::{self, Cases, Options, Side};
 
 /// Tells `git bisect run` to skip the commit.

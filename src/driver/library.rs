@@ -1,9 +1,8 @@
 //! Makes a job of each code object of a library, so that they run side by side, each has its own
 //! time limit, and one that fails costs no other.
 
-use super::Plan;
-use crate::check::prove::list_code_objects;
-use crate::check::{Job, Kind, ObjectChoice, kind_of_file};
+use super::prove::list_code_objects;
+use super::{Job, Kind, ObjectChoice, Plan, kind_of_file};
 use crate::gpu::Gpu;
 
 impl Plan {

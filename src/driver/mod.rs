@@ -1,15 +1,37 @@
 //! From paths to results: finds the inputs, reads their RUN lines, and runs the jobs in workers.
 
+mod content;
 pub mod file;
+mod input;
+mod job;
 mod library;
 mod lit;
+mod outcome;
 mod plan;
 mod pool;
+pub mod profile;
+mod prove;
 mod run_line;
 mod shard;
+mod task;
 mod worker;
 
+pub use content::kind_of_file;
+pub use input::{Input, Kind};
+pub use job::{Job, ObjectChoice, Settings, Task, shell_word};
+pub use outcome::{CheckerCounts, Failure, FailureKind, Outcome, PassCounts};
 pub use plan::{Plan, Skipped, TargetChoice, Unreadable, plan};
 pub use pool::{Limits, Runner, run_each, run_jobs};
 pub use shard::Shard;
+pub use task::{STAND_INS, run};
 pub use worker::{WORKER_ARGUMENT, serve};
+
+use crate::finding::{DIFFERS, LLVM_CRASH, Rule, UNCHECKED, UNKNOWN_INTRINSIC};
+use crate::{checks, passes};
+
+/// Every kind of finding that a job can make.
+pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    const GENERAL: &[Rule] = &[DIFFERS, UNCHECKED, UNKNOWN_INTRINSIC, LLVM_CRASH];
+    let lists = [&[GENERAL][..], checks::RULES, passes::RULES];
+    lists.concat().into_iter().flatten()
+}

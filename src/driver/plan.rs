@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::run_line::{RunLine, run_lines};
-use crate::check::{Input, Job, Kind, Task, kind_of_file};
+use super::{Input, Job, Kind, Task, kind_of_file};
 use crate::llvm::Flags;
 use crate::syntax::mir::{Reg, RegOperand, parse_module};
 

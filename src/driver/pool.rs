@@ -10,7 +10,7 @@ use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use super::worker::{PANIC_STATUS, Reply, Request, WORKER_ARGUMENT, send};
-use crate::check::{FailureKind, Job, Outcome, Settings};
+use super::{FailureKind, Job, Outcome, Settings};
 use crate::llvm::Compiler;
 use crate::llvm::isolate::{self, Death};
 

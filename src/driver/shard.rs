@@ -6,8 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Plan;
-use crate::check::Input;
+use super::{Input, Plan};
 
 /// Shard `index` of `count`, from 1, takes every `count`th job, so neighbours of like cost spread.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

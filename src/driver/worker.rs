@@ -9,7 +9,8 @@ use std::os::unix::net::UnixStream;
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::{self, Job, Outcome, Settings};
+use super::{Job, Outcome, Settings};
+use crate::driver;
 use crate::llvm::isolate::{self, Death};
 
 /// Starts the binary as a worker, whose standard input is a socket.
@@ -67,7 +68,7 @@ fn run_jobs(socket: &UnixStream) -> i32 {
     {
         match serde_json::from_str(&line).expect("the pool sends requests") {
             Request::Run(job, settings) => {
-                check::run(&job, &settings, &mut |part| {
+                driver::run(&job, &settings, &mut |part| {
                     reply(Reply::Part(Box::new(part)))
                 });
                 reply(Reply::Finished);

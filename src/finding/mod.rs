@@ -2,6 +2,7 @@
 
 pub mod bugs;
 mod quirk;
+mod rules;
 
 use std::ops::RangeInclusive;
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use bugs::{BUGS, Bug, Status};
 pub use quirk::{Quirk, Quirks};
+pub use rules::{DIFFERS, LLVM_CRASH, UNCHECKED, UNKNOWN_INTRINSIC, is_unread_function};
 
 use crate::syntax::mir::SourceLocation;
 

@@ -7,8 +7,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::check::{FailureKind, Input, Job, Outcome, Settings};
-use crate::driver::file;
+use crate::driver::{FailureKind, Input, Job, Outcome, Settings, file};
 use crate::finding::Finding;
 use crate::llvm::isolate::is_interrupted;
 use crate::reduce::{self, Case, Cause, Reducer, Symptom, lit};

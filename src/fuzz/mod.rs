@@ -14,8 +14,7 @@ use anyhow::Result;
 pub use groups::{Group, Groups};
 pub use reach::Reach;
 
-use crate::check::{Input, Job, Outcome, Settings, Task};
-use crate::driver::{self, Limits, Plan, TargetChoice};
+use crate::driver::{self, Input, Job, Limits, Outcome, Plan, Settings, TargetChoice, Task};
 use crate::generate::random;
 use crate::gpu::Gpu;
 use crate::llvm::isolate::is_interrupted;

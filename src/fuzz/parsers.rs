@@ -8,8 +8,7 @@ use std::process::Command;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use crate::check::{self, Input, Job, Settings, Task};
-use crate::driver::{Plan, TargetChoice};
+use crate::driver::{self, Input, Job, Plan, Settings, TargetChoice, Task};
 use crate::generate::random::Rng;
 use crate::llvm::{Compiler, Flags};
 use crate::passes::Pass;
@@ -242,11 +241,11 @@ fn run(
         compiler: Compiler::Linked,
         passes,
         functions: Vec::new(),
-        checks: check::Check::all().to_vec(),
+        checks: crate::checks::Check::all().to_vec(),
         fix,
     };
     let mut has_failed = false;
-    check::run(&job, &settings, &mut |outcome| {
+    driver::run(&job, &settings, &mut |outcome| {
         has_failed |= outcome.failure.is_some()
     });
     !has_failed

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::check::{self, Job, Outcome};
+use crate::driver::{self, Job, Outcome};
 use crate::reduce::instruction_kind;
 
 /// All counts are of programs.
@@ -23,7 +23,7 @@ pub struct Reach {
 impl Reach {
     pub fn new() -> Reach {
         Reach {
-            rules: check::rules().map(|rule| (rule.id, 0)).collect(),
+            rules: driver::rules().map(|rule| (rule.id, 0)).collect(),
             ..Reach::default()
         }
     }

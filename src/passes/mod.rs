@@ -1,7 +1,9 @@
-//! Our own versions of five of LLVM's passes, MIR to MIR. None sees LLVM's answer.
+//! Our own versions of five of LLVM's passes, MIR to MIR, each with its comparison against LLVM's.
+//! A pass itself never sees LLVM's answer.
 
 pub mod buffer;
 mod change;
+pub mod compare;
 pub mod memory_model;
 pub mod three_op;
 pub mod waitcnt;
@@ -10,8 +12,10 @@ pub mod wave_reduce;
 use serde::{Deserialize, Serialize};
 
 use change::Change;
+use compare::{Comparison, SecondOpinion, late_pass};
 
-use crate::finding::Quirks;
+use crate::finding::{Quirks, Rule};
+use crate::llvm::Compilation;
 use crate::syntax::mir::{Function, Snapshot};
 
 #[derive(
@@ -30,6 +34,15 @@ pub enum Pass {
     /// Expansion of wave reductions (finalize-isel)
     WaveReduce,
 }
+
+/// The kinds of finding that each comparison makes.
+pub const RULES: &[&[Rule]] = &[
+    late_pass::RULES,
+    memory_model::compare::RULES,
+    buffer::compare::RULES,
+    three_op::compare::RULES,
+    wave_reduce::compare::RULES,
+];
 
 /// Why a pass cannot handle a function, as a phrase: "unknown opcode X".
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -52,6 +65,21 @@ impl Pass {
             Pass::Buffer => "buffer",
             Pass::ThreeOp => "three-op",
             Pass::WaveReduce => "wave-reduce",
+        }
+    }
+
+    /// Holds this pass against LLVM's for the length of one compile.
+    pub fn comparison<'a>(
+        self,
+        compilation: Compilation<'a>,
+        second_opinion: SecondOpinion,
+    ) -> Box<dyn Comparison + 'a> {
+        match self {
+            Pass::Waitcnt => Box::new(late_pass::waitcnt(second_opinion)),
+            Pass::MemoryModel => memory_model::compare::comparison(compilation, second_opinion),
+            Pass::Buffer => buffer::compare::comparison(compilation),
+            Pass::ThreeOp => three_op::compare::comparison(compilation),
+            Pass::WaveReduce => wave_reduce::compare::comparison(),
         }
     }
 

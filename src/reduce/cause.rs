@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::check::{FailureKind, Outcome};
+use crate::driver::{FailureKind, Outcome};
 use crate::finding::{Finding, Rule, Severity, Side};
 
 /// Stands for a failed job, so that it can be grouped and reduced like a finding.

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Case;
-use crate::check::{self, Input, Job, Settings};
+use crate::driver::{Input, Job, Settings};
+use crate::finding::Bug;
 use crate::llvm::Language;
 
 const REDUCED: &str = "Reduced by wavediff.";
@@ -37,7 +38,7 @@ pub fn write(case: &Case, settings: &Settings, name: &str, origin: Origin) -> St
         run_line: None,
         object: None,
     };
-    let bug = check::known_bugs().find(|bug| Some(bug.name) == finding.known_bug.as_deref());
+    let bug = finding.known_bug.as_deref().and_then(Bug::named);
     let mut comments = vec![
         format!(
             "RUN: llc {} {}",

@@ -17,8 +17,7 @@ use regex::bytes::Regex;
 pub use cause::{Cause, FAILED, Symptom, instruction_kind, is_reducible, take_symptoms};
 pub use search::find_llvm_reduce;
 
-use crate::check::{Input, Job, Kind, Settings, Task};
-use crate::driver::{self, Limits};
+use crate::driver::{self, Input, Job, Kind, Limits, Settings, Task};
 use crate::finding::Finding;
 use crate::llvm::isolate::is_interrupted;
 use crate::llvm::{self, Flags, Language};

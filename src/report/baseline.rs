@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::model::{FailedJob, JobRecord};
 use super::{Report, stored};
-use crate::check::{FailureKind, LLVM_CRASH};
+use crate::driver::FailureKind;
 use crate::driver::file::{self, real_path};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, LLVM_CRASH, Severity};
 
 const SCHEMA: u32 = 1;
 const FAILED_JOB: &str = "failed-job";

@@ -1,7 +1,7 @@
 //! What a run did not check, in the words that every format uses.
 
 use super::{Report, counted, one_line};
-use crate::check::{Check, CheckCounts, NOT_COVERED};
+use crate::checks::{Check, CheckCounts, NOT_COVERED};
 
 /// The cells of a check's row.
 pub(super) fn verdicts(counts: &CheckCounts) -> [(u64, &'static str); 4] {

@@ -8,8 +8,7 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 use super::model::JobRecord;
 use super::plain::{details, headline};
 use super::{Report, counted, one_line, printable, text};
-use crate::check::is_unread_function;
-use crate::finding::Finding;
+use crate::finding::{Finding, is_unread_function};
 
 type Xml<'a> = Writer<&'a mut dyn Write>;
 

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::model::SCHEMA;
 use super::{Report, stored};
-use crate::check::{Check, CheckCounts};
+use crate::checks::{Check, CheckCounts};
 
 /// The shards of one run give exactly that run's report. Whole reports are put one after another.
 pub fn merge(paths: &[PathBuf]) -> Result<Report> {

@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::baseline::Entry;
-use crate::check::{
-    Check, CheckCounts, CheckerCounts, FailureKind, Job, Outcome, PassCounts, Settings, Task,
-    is_unread_function,
+use crate::checks::{Check, CheckCounts};
+use crate::driver::{
+    CheckerCounts, FailureKind, Job, Outcome, PassCounts, Plan, Settings, Shard, Skipped, Task,
 };
-use crate::driver::{Plan, Shard, Skipped};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, is_unread_function};
 use crate::passes::Pass;
 
 pub const SCHEMA: u32 = 1;

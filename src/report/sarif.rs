@@ -39,7 +39,7 @@ pub(super) fn document(report: &Report) -> Value {
             "tool": { "driver": {
                 "name": "wavediff",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": crate::check::rules().map(rule).collect::<Vec<_>>(),
+                "rules": crate::driver::rules().map(rule).collect::<Vec<_>>(),
             }},
             "invocations": [{
                 "executionSuccessful": !report.is_incomplete(),

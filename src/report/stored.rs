@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::check::Input;
+use crate::driver::Input;
 
 #[derive(Deserialize)]
 struct Versioned {

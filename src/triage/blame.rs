@@ -8,10 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::hazards::Signature;
 use super::isolate::FIRST_LATE_PASS;
 use super::side::Build;
-use crate::check::UNCHECKED;
-use crate::check::profile::Step;
 use crate::driver::Runner;
-use crate::finding::Finding;
+use crate::driver::profile::Step;
+use crate::finding::{Finding, UNCHECKED};
 use crate::passes::Pass;
 
 const WAIT_INSERTION: &str = "si-insert-waitcnts";

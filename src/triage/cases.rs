@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Side;
-use crate::check::{Job, Kind, Task, kind_of_file};
-use crate::driver::{self, Skipped, TargetChoice, Unreadable};
+use crate::driver::{self, Job, Kind, Skipped, TargetChoice, Task, Unreadable, kind_of_file};
 
 /// One input for one target. A folder may lack a file that the other has.
 pub struct Case {
@@ -66,7 +65,7 @@ impl Cases {
             passed_over.extend(plan.passed_over);
             for job in plan.jobs {
                 let path = match &job.input {
-                    crate::check::Input::File(path) => PathBuf::from(path),
+                    crate::driver::Input::File(path) => PathBuf::from(path),
                     other => PathBuf::from(other.name()),
                 };
                 if is_source(&path) {

@@ -7,9 +7,9 @@ use super::groups::Groups;
 use super::pair::{Verdict, is_unsafe};
 use super::result::{Entry, Summary, Triage};
 use super::{Cases, Judged, Options, totals};
-use crate::check::{Check, CheckCounts, LLVM_CRASH, shell_word};
-use crate::driver::Unreadable;
-use crate::finding::Finding;
+use crate::checks::{Check, CheckCounts};
+use crate::driver::{Unreadable, shell_word};
+use crate::finding::{Finding, LLVM_CRASH};
 
 const SCHEMA: u32 = 1;
 

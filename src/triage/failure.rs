@@ -3,8 +3,9 @@
 use super::change::{Change, Class};
 use super::pair::Verdict;
 use super::side::Error;
-use crate::check::profile::Profile;
-use crate::check::{CheckVerdict, FailureKind};
+use crate::checks::CheckVerdict;
+use crate::driver::FailureKind;
+use crate::driver::profile::Profile;
 
 /// Words in a compiler's message, and what they say about the compiler. The first that fits counts.
 const REFUSALS: [(&str, &str); 7] = [

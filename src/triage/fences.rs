@@ -7,7 +7,7 @@ use super::change::{Change, Class};
 use super::instructions::has_cache_policy;
 use super::kind::Kind;
 use super::tally::lines_of;
-use crate::check::profile::{Profile, Role};
+use crate::driver::profile::{Profile, Role};
 
 /// `None` if the old code has no way to tell another wave anything, and so has no use for a fence.
 pub fn doubt(old: &Profile, weaker: &Change) -> Option<Change> {

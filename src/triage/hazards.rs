@@ -4,7 +4,7 @@ use super::Options;
 use super::change::{Change, Class};
 use super::kind::{Kind, mnemonic};
 use super::tally::{Places, Tally, is_aligned, is_skeleton, lines_of};
-use crate::check::profile::{Hazard, Profile, Role};
+use crate::driver::profile::{Hazard, Profile, Role};
 use crate::finding::{Bug, Finding, Severity};
 
 /// What a hazard is, apart from registers, counts and places, so that it can be known again in
@@ -188,7 +188,7 @@ fn describe(
         None if signature.remedy.is_some() || finding.rule.ends_with("-wait") => {
             signature.title(verb)
         }
-        None => crate::check::rules()
+        None => crate::driver::rules()
             .find(|rule| rule.id == finding.rule)
             .map_or("", |rule| rule.summary)
             .trim_end_matches('.')

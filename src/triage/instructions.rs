@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::change::{Change, Class};
 use super::kind::{Kind, mnemonic};
 use super::tally::{Places, Tally, is_aligned, lines_of, operands, operations, without_registers};
-use crate::check::profile::{Profile, Role};
+use crate::driver::profile::{Profile, Role};
 
 const FUSED: [&str; 12] = [
     "v_add3_",

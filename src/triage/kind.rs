@@ -27,7 +27,7 @@ pub enum Kind {
 
 use Kind::*;
 
-use crate::check::prove::CALLERS_ACCESSES;
+use crate::checks::waits::findings::CALLERS_ACCESSES;
 
 const MEMORY_FAMILIES: [&str; 8] = [
     "global_", "buffer_", "tbuffer_", "scratch_", "flat_", "image_", "cluster_", "tensor_",

@@ -7,7 +7,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::change::Focus;
 use super::kind::mnemonic;
-use crate::check::profile::{Profile, Role};
+use crate::driver::profile::{Profile, Role};
 
 /// Rows on each side of the change. Producers and consumers further away are added.
 const REACH: usize = 40;
@@ -103,7 +103,7 @@ pub fn is_linked(row: &Row, linked: &BTreeSet<(usize, usize)>) -> bool {
 }
 
 fn cells(profile: &Profile) -> Vec<Option<Cell>> {
-    let cell = |(line, number): (&crate::check::profile::Line, usize)| {
+    let cell = |(line, number): (&crate::driver::profile::Line, usize)| {
         let colon = if line.role == Role::Label && !line.text.starts_with(';') {
             ":"
         } else {

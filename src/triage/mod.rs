@@ -30,10 +30,10 @@ pub use result::{Entry, Example, Group, Triage};
 pub use side::Side;
 pub use totals::Total;
 
-use crate::check::profile::{Profile, Step};
-use crate::check::{Check, Job, Settings, Task, UNCHECKED, shell_word};
-use crate::driver::{self, Limits, Runner};
-use crate::finding::Finding;
+use crate::checks::Check;
+use crate::driver::profile::{Profile, Step};
+use crate::driver::{self, Job, Limits, Runner, Settings, Task, shell_word};
+use crate::finding::{Finding, UNCHECKED};
 use crate::llvm::Compiler;
 use crate::llvm::isolate::is_interrupted;
 use cases::Case;

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::change::{Change, Class};
 use super::{Options, fences, hazards, instructions, waits};
-use crate::check::CheckVerdict;
-use crate::check::profile::Profile;
+use crate::checks::CheckVerdict;
+use crate::driver::profile::Profile;
 use crate::finding::Severity;
 
 pub struct Pair {

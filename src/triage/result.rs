@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::change::Class;
 use super::listing::Row;
 use super::totals::Total;
-use crate::check::{Check, CheckCounts};
+use crate::checks::{Check, CheckCounts};
 use crate::driver::Skipped;
 use crate::finding::{Finding, Severity};
 

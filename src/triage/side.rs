@@ -4,9 +4,9 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::Options;
-use crate::check::profile::{Profile, Step};
-use crate::check::{Check, Failure, Job, Outcome, Settings, Task};
-use crate::driver::Runner;
+use crate::checks::Check;
+use crate::driver::profile::{Profile, Step};
+use crate::driver::{Failure, Job, Outcome, Runner, Settings, Task};
 use crate::llvm::Compiler;
 use crate::passes::Pass;
 
@@ -78,7 +78,7 @@ impl<'a> Build<'a> {
     /// The same build of MIR that one of the sides printed.
     pub fn of_mir(&self, mir: &str) -> Self {
         let mut build = self.clone();
-        build.job.input = crate::check::Input::Memory {
+        build.job.input = crate::driver::Input::Memory {
             name: "late.mir".to_owned(),
             bytes: mir.into(),
         };
@@ -114,7 +114,7 @@ impl<'a> Build<'a> {
         let crash = outcome
             .findings
             .iter()
-            .find(|finding| finding.rule == crate::check::LLVM_CRASH.id);
+            .find(|finding| finding.rule == crate::finding::LLVM_CRASH.id);
         match (crash, outcome.failure.take()) {
             (Some(crash), _) => Err(Error::Crashed(crash.message.clone())),
             (None, Some(failure)) => Err(Error::Failed(failure)),

@@ -11,9 +11,8 @@ use super::pair::Pair;
 use super::side::Build;
 use super::tally::{Tally, lines_of, without_registers};
 use super::waits::may_serve_memory_model;
-use crate::check::profile::{Hazard, Profile, Role};
-use crate::check::{self, Task};
-use crate::driver::Runner;
+use crate::driver::profile::{Hazard, Profile, Role};
+use crate::driver::{self, Runner, Task};
 use crate::finding::{Finding, Severity};
 use crate::passes::Pass;
 
@@ -25,7 +24,7 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn of(input: &check::Input) -> Contents {
+    pub fn of(input: &driver::Input) -> Contents {
         let bytes = input.read().unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes).to_ascii_lowercase();
         let has = |words: &[&str]| {
@@ -143,7 +142,7 @@ fn by_function(findings: Vec<Finding>) -> FxHashMap<String, Vec<Finding>> {
     // That a compiler differs from our passes, which follow one version of LLVM, says nothing of its safety.
     for finding in findings
         .into_iter()
-        .filter(|it| it.severity > Severity::Note && it.rule != check::DIFFERS.id)
+        .filter(|it| it.severity > Severity::Note && it.rule != crate::finding::DIFFERS.id)
     {
         functions
             .entry(finding.function.clone().unwrap_or_default())
@@ -157,10 +156,13 @@ fn adopt(pair: &mut Pair, sides: [Vec<Finding>; 2]) {
     let gaps: Vec<_> = sides
         .iter()
         .flatten()
-        .filter(|finding| finding.rule == check::UNCHECKED.id)
+        .filter(|finding| finding.rule == crate::finding::UNCHECKED.id)
         .cloned()
         .collect();
-    if let Some(gap) = gaps.iter().find(|gap| check::is_unread_function(gap)) {
+    if let Some(gap) = gaps
+        .iter()
+        .find(|gap| crate::finding::is_unread_function(gap))
+    {
         pair.unfollowed = Some(gap.message.clone());
         return;
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::kind::mnemonic;
-use crate::check::profile::{Profile, Role};
+use crate::driver::profile::{Profile, Role};
 
 /// For each key, where it occurs on the old and on the new side.
 pub struct Tally<Key>(pub BTreeMap<Key, Places>);

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::check::profile::{CounterWait, Profile, Role};
+use crate::driver::profile::{CounterWait, Profile, Role};
 
 const WORST_CASES: usize = 5;
 

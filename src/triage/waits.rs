@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::change::{Change, Class};
 use super::kind::Kind;
 use super::tally::{Tally, is_aligned, is_skeleton};
-use crate::check::profile::{CounterWait, Dependency, Profile, Role};
+use crate::driver::profile::{CounterWait, Dependency, Profile, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Purpose {

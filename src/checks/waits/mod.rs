@@ -23,6 +23,7 @@ mod asm_jumps;
 mod banks;
 mod builder;
 mod carry;
+pub mod findings;
 mod flow;
 mod from_asm;
 mod from_mir;

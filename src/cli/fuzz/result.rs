@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::check::{Job, Outcome, Settings};
-use crate::driver::Plan;
+use crate::driver::{Job, Outcome, Plan, Settings};
 use crate::fuzz::{Group, Programs, Reach};
 use crate::llvm::isolate::is_interrupted;
 use crate::report::{self, Format, Presentation, Report, counted, one_line};

@@ -5,6 +5,7 @@
 //! is left to the passes that fix such copies.
 
 mod call;
+pub(super) mod compare;
 mod emit;
 mod lower;
 mod offset;

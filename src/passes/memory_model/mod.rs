@@ -4,6 +4,7 @@
 //! `request` reads what an instruction asks of memory, `tables` says what that takes on each GPU,
 //! and `sequence` puts the steps in the order of AMDGPUUsage's "Memory Model Code Sequences".
 
+pub(super) mod compare;
 mod policy;
 mod request;
 mod sequence;

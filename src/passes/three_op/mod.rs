@@ -3,6 +3,7 @@
 //!
 //! Like the selector, it works upwards from the end, so the outermost operation chooses first.
 
+pub(super) mod compare;
 mod graph;
 mod pairs;
 mod sources;

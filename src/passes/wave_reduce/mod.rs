@@ -6,6 +6,7 @@
 //! New registers are numbered in LLVM 22's order, since numbers steer the register allocator.
 
 mod code;
+pub(super) mod compare;
 mod dpp;
 mod iterative;
 mod operation;

@@ -7,10 +7,11 @@ use std::io::{self, Write};
 use maud::{Markup, html};
 
 use super::{Switch, code, filters, name, prose, replay, row, skipped, write_page};
-use crate::check::{known_bugs, rules};
-use crate::finding::{DiffLine, Finding, Severity, Side};
+use crate::driver::rules;
+use crate::finding::{BUGS, DiffLine, Finding, Severity, Side};
+use crate::report::coverage::verdicts;
 use crate::report::triage::count;
-use crate::report::{Report, bug_title, counted, coverage::verdicts};
+use crate::report::{Report, bug_title, counted};
 use crate::triage::listing::{Cell, Link, Row};
 
 /// Further findings of a group are listed without their code, or a corpus's page would not load.
@@ -110,7 +111,9 @@ fn coverage(report: &Report) -> Markup {
 
 fn group(findings: &[&Finding], group_index: usize) -> Markup {
     let first = findings[0];
-    let bug = known_bugs().find(|bug| Some(bug.name) == first.known_bug.as_deref());
+    let bug = BUGS
+        .iter()
+        .find(|bug| Some(bug.name) == first.known_bug.as_deref());
     let about = bug.map(|bug| bug.summary).or(rules()
         .find(|rule| rule.id == first.rule)
         .map(|rule| rule.summary));

@@ -5,8 +5,7 @@ use std::io::{self, Write};
 use indicatif::HumanCount;
 
 use super::{BOLD, counted, style_of};
-use crate::check::is_unread_function;
-use crate::finding::Severity;
+use crate::finding::{Severity, is_unread_function};
 use crate::report::{Report, coverage};
 
 pub fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<()> {

@@ -1,0 +1,393 @@
+//! An analysis as findings.
+
+use super::known_bugs::{self, Maker};
+use super::{rules, wording};
+use crate::checks::waits::{
+    Advice, Analysis, Assumption, Cause, Explanation, Gap, Hazard, Kind, Level, OpId, Origin,
+    Overlap, Program,
+};
+use crate::finding::{ExcerptLine, Finding, UNCHECKED};
+use crate::syntax::mir::{Facts, SourceLocation};
+
+/// An excerpt shows the lines between two of its marks if there are no more than this many.
+const MAX_LINES_BETWEEN: u32 = 3;
+const MAX_BLOCKS_LISTED: usize = 8;
+
+pub struct Subject<'a> {
+    pub program: &'a Program<'a>,
+    pub place: Place<'a>,
+}
+
+/// Where a function came from.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub name: &'a str,
+    pub maker: Maker,
+    /// Its lines are those of the user's file.
+    pub is_in_file: bool,
+    /// For source locations in assembly.
+    pub files: &'a [(u32, &'a str)],
+    /// For source locations in MIR.
+    pub facts: Option<&'a Facts>,
+}
+
+/// A finding, with the loop depth by which notes are ranked.
+pub type Ranked = (u8, Finding);
+
+struct Mark {
+    op: OpId,
+    label: String,
+    is_primary: bool,
+}
+
+fn mark(op: OpId, label: impl Into<String>) -> Mark {
+    Mark {
+        op,
+        label: label.into(),
+        is_primary: false,
+    }
+}
+
+fn primary(op: OpId, label: impl Into<String>) -> Mark {
+    Mark {
+        is_primary: true,
+        ..mark(op, label)
+    }
+}
+
+pub fn unchecked(name: &str, gap: &Gap, is_in_file: bool) -> Finding {
+    let finding = UNCHECKED.finding(format!("the waits were not checked: {}", gap.reason));
+    Finding {
+        function: Some(name.to_owned()),
+        line: gap.line.filter(|_| is_in_file),
+        ..finding
+    }
+}
+
+impl Subject<'_> {
+    pub fn notes(&self, analysis: &Analysis) -> impl Iterator<Item = Ranked> {
+        let advice = analysis
+            .waits
+            .iter()
+            .filter_map(|wait| Some((wait.loop_depth, self.advice(wait)?)));
+        advice.chain(
+            analysis
+                .assumption
+                .map(|assumption| (0, self.assumption(assumption))),
+        )
+    }
+
+    pub fn hazard(&self, hazard: &Hazard) -> Finding {
+        let program = self.program;
+        let rule = match hazard.cause {
+            Cause::MissingNop => rules::MISSING_NOP,
+            Cause::StaleVccz => rules::STALE_VCCZ,
+            Cause::DirtyScalarCache => rules::DIRTY_SCALAR_CACHE,
+            _ if hazard.level == Level::Error => rules::MISSING_WAIT,
+            _ => rules::UNPROVED_WAIT,
+        };
+        let needs = wording::remedy(program, hazard);
+        let has_producer = hazard.cause != Cause::MissingNop;
+        let is_caller = wording::is_caller(program, hazard.producer);
+        let mut marks = vec![primary(hazard.consumer, format!("needs {needs} first"))];
+        if has_producer {
+            let label = if is_caller {
+                "the caller's accesses may be in flight".to_owned()
+            } else {
+                wording::producer_label(hazard)
+            };
+            let when = if hazard.crosses_back_edge {
+                ", from an earlier trip"
+            } else {
+                ""
+            };
+            marks.push(mark(hazard.producer, label + when));
+        }
+        marks.extend(hazard.present.map(|wait| mark(wait, "too weak")));
+        let mut notes = Vec::from_iter(self.path(hazard));
+        notes.extend(self.needed_and_present(hazard));
+        notes.extend(wording::doubt(program, hazard).map(str::to_owned));
+        let producer = if is_caller {
+            super::CALLERS_ACCESSES.into()
+        } else {
+            program.text(hazard.producer)
+        };
+        let mut finding = Finding {
+            producer: has_producer.then(|| producer.into_owned()),
+            consumer: Some(program.text(hazard.consumer).into_owned()),
+            needs: Some(needs),
+            ..self.locate(
+                rule.finding(wording::message(program, hazard)),
+                marks,
+                notes,
+            )
+        };
+        known_bugs::name_bug(&mut finding, program, hazard, self.place.maker);
+        finding
+    }
+
+    /// Both counts are for one place, as each access issued in between raises the count that serves.
+    fn needed_and_present(&self, hazard: &Hazard) -> Option<String> {
+        if hazard.needs.is_none() {
+            return None;
+        }
+        let generation = self.program.hardware.generation;
+        let needed = hazard.needs_at_present.display(generation);
+        let Some(wait) = hazard.present else {
+            return Some(format!("wait needed: {needed}; wait present: none"));
+        };
+        let present = self.program.op(wait).wait.display(generation);
+        let place = if hazard.needs_at_present == hazard.needs {
+            String::new()
+        } else {
+            format!(" at line {}", self.number(wait))
+        };
+        Some(format!(
+            "wait needed{place}: {needed}; wait present: {present}"
+        ))
+    }
+
+    fn path(&self, hazard: &Hazard) -> Option<String> {
+        let block = |first: &OpId| match self.program.op(*first).kind {
+            Kind::Label => self.program.text(*first).into_owned(),
+            _ => format!("line {}", self.number(*first)),
+        };
+        let (last, earlier) = hazard
+            .path
+            .split_last()
+            .filter(|(_, earlier)| !earlier.is_empty())?;
+        let mut blocks: Vec<_> = earlier.iter().take(MAX_BLOCKS_LISTED).map(block).collect();
+        blocks.extend((earlier.len() > MAX_BLOCKS_LISTED).then(|| "...".to_owned()));
+        let back_edge = if hazard.crosses_back_edge {
+            ", by a loop's back edge"
+        } else {
+            ""
+        };
+        Some(format!(
+            "path: {} -> {}{back_edge}",
+            blocks.join(" -> "),
+            block(last)
+        ))
+    }
+
+    fn advice(&self, wait: &Explanation) -> Option<Finding> {
+        let program = self.program;
+        let advice = wait.advice?;
+        let count = wording::count(program, wait.counter, wait.count);
+        let is_split = matches!(advice, Advice::Split(_));
+        let is_next = |consumer| program.next_instruction(wait.wait) == Some(consumer);
+        let reasons = wait
+            .reasons
+            .iter()
+            .filter(|reason| !is_split || is_next(reason.consumer));
+        let reason = reasons.min_by_key(|reason| (reason.level == Level::Excuse, reason.need));
+        let mut marks =
+            Vec::from_iter(reason.map(|reason| mark(reason.producer, "what it is for")));
+        let mut producer = reason.map(|reason| reason.producer);
+        let mut needs = None;
+        let (rule, verdict, why) = match advice {
+            Advice::Idle => (
+                rules::NEEDLESS_WAIT,
+                "is needless",
+                "nothing that it would wait for is in flight".to_owned(),
+            ),
+            Advice::Unused(access) => {
+                marks.push(mark(access, "what it waits for"));
+                producer = Some(access);
+                (
+                    rules::NEEDLESS_WAIT,
+                    "is needless",
+                    format!(
+                        "nothing here depends on {}",
+                        wording::producer_name(program, access)
+                    ),
+                )
+            }
+            Advice::Weaken(need) => {
+                let weaker = needs.insert(wording::count(program, wait.counter, need));
+                (
+                    rules::STRONG_WAIT,
+                    "is stronger than needed",
+                    format!("{weaker} would do"),
+                )
+            }
+            Advice::Split(need) => {
+                let weaker = needs.insert(wording::count(program, wait.counter, need));
+                (
+                    rules::STRONG_WAIT,
+                    "is stronger than needed",
+                    format!("{weaker} would do here, with the rest of the wait later"),
+                )
+            }
+            Advice::LeaveLoop => (
+                rules::HOISTABLE_WAIT,
+                "could leave its loop",
+                "it is only for what was issued before the loop".to_owned(),
+            ),
+            Advice::Repeats(earlier) => {
+                marks.push(mark(earlier, "waits for the same, on some paths"));
+                (
+                    rules::HOISTABLE_WAIT,
+                    "repeats an earlier wait",
+                    "one wait before the branches would serve both".to_owned(),
+                )
+            }
+        };
+        marks.push(primary(wait.wait, verdict.trim_start_matches("is ")));
+        let consumer = reason
+            .map(|reason| reason.consumer)
+            .or_else(|| program.next_instruction(wait.wait));
+        let notes = Vec::from_iter(
+            (wait.loop_depth > 0).then(|| format!("at loop depth {}", wait.loop_depth)),
+        );
+        Some(Finding {
+            producer: producer.map(|id| program.text(id).into_owned()),
+            consumer: consumer.map(|id| program.text(id).into_owned()),
+            needs,
+            ..self.locate(
+                rule.finding(format!("{count} {verdict}: {why}")),
+                marks,
+                notes,
+            )
+        })
+    }
+
+    fn assumption(
+        &self,
+        Assumption {
+            direct_load,
+            access,
+        }: Assumption,
+    ) -> Finding {
+        let program = self.program;
+        let metadata = |id| {
+            Some(program.alias_metadata(id))
+                .filter(|text| !text.is_empty())
+                .unwrap_or("no scopes")
+        };
+        let ground = match program.overlap(direct_load, access) {
+            Overlap::NeverByMetadata => {
+                format!(
+                    "the metadata is true: `{}` on the load, `{}` on the access",
+                    metadata(direct_load),
+                    metadata(access)
+                )
+            }
+            _ => "LLVM's alias analysis is right that they never overlap".to_owned(),
+        };
+        let message = format!(
+            "{} is safe beside a pending direct load only if {ground}",
+            wording::name(program, access)
+        );
+        let marks = vec![
+            mark(direct_load, "may still be in flight"),
+            primary(access, "taken to be elsewhere in LDS"),
+        ];
+        Finding {
+            producer: Some(program.text(direct_load).into_owned()),
+            consumer: Some(program.text(access).into_owned()),
+            ..self.locate(rules::ASSUMED_DISJOINT.finding(message), marks, Vec::new())
+        }
+    }
+
+    /// Gives a finding its function, its excerpt, and the position of its primary mark.
+    fn locate(&self, finding: Finding, marks: Vec<Mark>, mut notes: Vec<String>) -> Finding {
+        let op = marks
+            .iter()
+            .find(|mark| mark.is_primary)
+            .map_or(0, |mark| mark.op);
+        let source = self
+            .source(op)
+            .or_else(|| marks.iter().find_map(|mark| self.source(mark.op)));
+        match self.program.op(op).origin {
+            _ if self.place.is_in_file => {}
+            Origin::Assembly(statement) => notes.extend(
+                statement
+                    .address
+                    .map(|address| format!("at address {address:#x}")),
+            ),
+            Origin::End(_) => {}
+            _ => notes.push("seen in the MIR after wait insertion".to_owned()),
+        }
+        Finding {
+            function: Some(self.place.name.to_owned()),
+            line: self.program.line(op).filter(|_| self.place.is_in_file),
+            source,
+            excerpt: self.excerpt(marks),
+            notes,
+            ..finding
+        }
+    }
+
+    /// Outside the user's file, lines count from the function's start, as `explain` prints them.
+    pub fn number(&self, op: OpId) -> u32 {
+        let line = || {
+            self.program
+                .line(op)
+                .or_else(|| Some(self.program.line(self.program.next_instruction(op)?)? - 1))
+        };
+        self.place.is_in_file.then(line).flatten().unwrap_or(op + 1)
+    }
+
+    pub fn line(&self, op: OpId) -> String {
+        match self.program.op(op).kind {
+            Kind::Label => format!("{}:", self.program.text(op)),
+            _ => format!("    {}", self.program.text(op)),
+        }
+    }
+
+    fn excerpt(&self, mut marks: Vec<Mark>) -> Vec<ExcerptLine> {
+        marks.sort_by_key(|mark| (mark.op, !mark.is_primary));
+        marks.dedup_by_key(|mark| mark.op);
+        let plain = |op| ExcerptLine {
+            number: self.number(op),
+            text: self.line(op),
+            label: None,
+            primary: false,
+        };
+        let mut lines = Vec::new();
+        let mut next = None;
+        for Mark {
+            op,
+            label,
+            is_primary,
+        } in marks
+        {
+            let between = next.replace(op + 1).unwrap_or(op)..op;
+            lines.extend(
+                between
+                    .clone()
+                    .filter(|_| between.len() as u32 <= MAX_LINES_BETWEEN)
+                    .map(plain),
+            );
+            lines.push(ExcerptLine {
+                label: Some(label),
+                primary: is_primary,
+                ..plain(op)
+            });
+        }
+        lines
+    }
+
+    fn source(&self, op: OpId) -> Option<SourceLocation> {
+        match self.program.op(op).origin {
+            Origin::Assembly(statement) => {
+                let location = statement.location?;
+                let (_, file) = self
+                    .place
+                    .files
+                    .iter()
+                    .find(|(number, _)| *number == location.file)?;
+                Some(SourceLocation {
+                    file: (*file).to_owned(),
+                    line: location.line,
+                    column: location.column,
+                })
+            }
+            Origin::Mir(instr) | Origin::Inline(instr, _) => {
+                self.place.facts?.sources.get(&instr.id?).cloned()
+            }
+            Origin::Block(_) | Origin::End(_) => None,
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! What to check, and how.
+
+use serde::{Deserialize, Serialize};
+
+use super::profile::Step;
+use super::{Input, Kind};
+use crate::checks::Check;
+use crate::llvm::{Compiler, Error, Flags, Language, Source};
+use crate::passes::Pass;
+use crate::syntax::asm::ObjectPlace;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Task {
+    Check,
+    /// `Check`, which also lists the dependencies that the waits guard.
+    Hunt,
+    Verify,
+    Explain,
+    Opt,
+    Compile,
+    /// One side of a triage.
+    Profile(Step),
+}
+
+impl Task {
+    pub fn command(self) -> &'static str {
+        match self {
+            Task::Check | Task::Hunt => "check",
+            Task::Verify => "verify",
+            Task::Explain => "explain",
+            Task::Opt => "opt",
+            Task::Profile(_) => "triage",
+            Task::Compile => "compile",
+        }
+    }
+}
+
+/// What all jobs of one run share.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    pub task: Task,
+    pub compiler: Compiler,
+    pub passes: Vec<Pass>,
+    pub checks: Vec<Check>,
+    /// Empty for all.
+    pub functions: Vec<String>,
+    pub fix: bool,
+}
+
+impl Settings {
+    /// The names under which to report code that has several entry points: its own, or else each
+    /// that `--function` asks for.
+    pub fn chosen_names<'a>(&self, own: &'a str, others: &[&'a str]) -> Vec<&'a str> {
+        if self.functions.is_empty() {
+            return vec![own];
+        }
+        let names = std::iter::once(own).chain(others.iter().copied());
+        names.filter(|name| self.includes_function(name)).collect()
+    }
+
+    pub fn includes_function(&self, name: &str) -> bool {
+        self.functions.is_empty() || self.functions.iter().any(|wanted| wanted == name)
+    }
+}
+
+/// One input for one target.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    pub input: Input,
+    pub flags: Flags,
+    /// The line of the RUN line that gave the flags.
+    pub run_line: Option<u32>,
+    /// Set if the input holds several code objects, and this job is for one of them.
+    pub object: Option<ObjectChoice>,
+}
+
+/// One of the code objects of a library.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ObjectChoice {
+    pub place: ObjectPlace,
+    /// Its number among the jobs of the file, from 1.
+    pub number: usize,
+    /// Its GPU, if wavediff knows that one.
+    pub gpu: Option<String>,
+}
+
+impl Job {
+    pub(super) fn source(&self, kind: Kind, bytes: Vec<u8>) -> Result<Source, Error> {
+        let language = match kind {
+            Kind::Ir => Language::Ir,
+            Kind::Bitcode => Language::Bitcode,
+            Kind::Mir => Language::Mir,
+            Kind::Assembly | Kind::Binary => {
+                return Err(Error::Rejected(
+                    "this is compiled code, not IR or MIR: use `wavediff verify`".to_owned(),
+                ));
+            }
+        };
+        Ok(Source::new(&self.input.name(), language, bytes))
+    }
+
+    /// A shell command that runs this job again, alone.
+    pub fn replay(&self, settings: &Settings, cpu: Option<&str>, function: Option<&str>) -> String {
+        let flags = &self.flags;
+        let name = self.input.name();
+        let file = if name.starts_with('-') && name != "-" {
+            format!("./{name}")
+        } else {
+            name
+        };
+        let mut words = vec![
+            "wavediff".to_owned(),
+            settings.task.command().to_owned(),
+            file,
+        ];
+        let mut option =
+            |name: &str, value: Option<&str>| match value.filter(|value| !value.is_empty()) {
+                Some(value) if value.starts_with('-') => words.push(format!("{name}={value}")),
+                Some(value) => words.extend([name.to_owned(), value.to_owned()]),
+                None => {}
+            };
+        option("--mtriple", flags.triple.as_deref());
+        // LLVM's default GPU is not quite gfx600 or gfx700, though it goes by those names.
+        let is_hsa = flags
+            .triple
+            .as_deref()
+            .is_some_and(|triple| triple.contains("amdhsa"));
+        let default = (flags.cpu.as_deref() == Some("")).then_some(if is_hsa {
+            "generic-hsa"
+        } else {
+            "generic"
+        });
+        let is_default =
+            |cpu: &&str| crate::gpu::Gpu::named(cpu) == default.and_then(crate::gpu::Gpu::named);
+        option(
+            "--mcpu",
+            cpu.filter(|cpu| !is_default(cpu))
+                .or(default)
+                .or(flags.cpu.as_deref()),
+        );
+        option("--mattr", Some(&flags.features.join(",")));
+        let only_passes = (!flags.only_passes.is_empty())
+            .then(|| format!("-run-pass={}", flags.only_passes.join(",")));
+        flags
+            .arguments
+            .iter()
+            .chain(&only_passes)
+            .for_each(|argument| option("--llc-arg", Some(argument)));
+        if let Compiler::External(llc) = &settings.compiler {
+            option("--llc", llc.to_str());
+        }
+        option("--function", function);
+        words.extend(flags.opt_level.map(|level| format!("-O{level}")));
+        words.extend(flags.selector_option().map(|option| format!("-{option}")));
+        words
+            .iter()
+            .map(|word| shell_word(word))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
+/// Quotes only where a shell needs it; `shlex` alone would also quote every `=` and `,`.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-+=,./_:@".contains(c));
+    if is_plain {
+        word.to_owned()
+    } else {
+        shlex::try_quote(word).unwrap_or_default().into_owned()
+    }
+}

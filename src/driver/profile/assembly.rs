@@ -1,0 +1,208 @@
+//! Assembly to profiles, by way of the checker.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::model::{CounterWait, Dependency, Hazard, Line, Profile, Role};
+use crate::checks::waits::findings::describe::{Place, Subject};
+use crate::checks::waits::{
+    Cause, Depth, Explanation, Hardware, Level, OpId, Program, Reason, analyze,
+};
+use crate::driver::Settings;
+use crate::driver::prove::standing::maker_of;
+use crate::gpu::{Counter, RegFile, Register, Subtarget};
+use crate::llvm::{self, Error, Flags};
+use crate::syntax::asm::{Body, Function, Module, Statement, Value};
+
+/// They guard against spacing hazards, which the checker does not model, or only help the scheduler.
+const PADDING: [&str; 7] = [
+    "s_nop",
+    "v_nop",
+    "s_delay_alu",
+    "s_clause",
+    "s_wait_alu",
+    "s_waitcnt_depctr",
+    "s_inst_prefetch",
+];
+
+pub(super) fn profiles(
+    module: &Module,
+    flags: &Flags,
+    settings: &Settings,
+    mut subtarget_of: impl FnMut(&str) -> Result<Rc<Subtarget>, Error>,
+) -> Vec<Profile> {
+    let is_expert = flags
+        .backend_options(llvm::MAJOR)
+        .switch("amdgpu-expert-scheduling-mode")
+        == Some(true);
+    let maker = maker_of(module);
+    let mut profiles = Vec::new();
+    for function in &module.functions {
+        // A private function's symbol is not its name in the IR.
+        let own = function.name.strip_prefix(".L").unwrap_or(function.name);
+        for name in settings.chosen_names(own, &function.other_names) {
+            let subtarget = match subtarget_of(name) {
+                Ok(subtarget) => subtarget,
+                Err(error) => {
+                    profiles.push(Profile {
+                        name: name.to_owned(),
+                        unchecked: Some(error.to_string()),
+                        ..of_text(function)
+                    });
+                    continue;
+                }
+            };
+            let mut profile = Profile {
+                name: name.to_owned(),
+                cpu: subtarget.gpu.name.to_owned(),
+                ..of_text(function)
+            };
+            match Program::from_assembly(
+                function,
+                Hardware::new(&subtarget).with_expert_mode(is_expert),
+            ) {
+                Ok(program) => {
+                    let place = Place {
+                        name,
+                        maker,
+                        is_in_file: false,
+                        files: &module.files,
+                        facts: None,
+                    };
+                    judge(
+                        &mut profile,
+                        &Subject {
+                            program: &program,
+                            place,
+                        },
+                    );
+                }
+                Err(gap) => profile.unchecked = Some(gap.reason),
+            }
+            profiles.push(profile);
+        }
+    }
+    profiles
+}
+
+fn symbols<'a>(statement: &'a Statement) -> impl Iterator<Item = &'a str> {
+    statement
+        .operands()
+        .iter()
+        .flat_map(|operand| statement.symbols_in(operand))
+}
+
+/// All that needs no checker.
+fn of_text(function: &Function) -> Profile {
+    let named: FxHashSet<_> = function.statements.iter().flat_map(symbols).collect();
+    let is_label = |statement: &&Statement| matches!(statement.body, Body::Label);
+    let local_labels = function
+        .statements
+        .iter()
+        .filter(is_label)
+        .map(|label| &*label.text);
+    let local_labels =
+        local_labels.filter(|label| label.starts_with(".L") && named.contains(label));
+    let renamed: FxHashMap<_, _> = local_labels
+        .zip(0..)
+        .map(|(label, number)| (label, format!(".L{number}")))
+        .collect();
+
+    let mut profile = Profile::default();
+    let mut highest = FxHashMap::default();
+    for (statement, number) in function.statements.iter().zip(1..) {
+        let role = match statement.body {
+            Body::Label if !named.contains(&*statement.text) => continue,
+            Body::Label | Body::InlineStart | Body::InlineEnd | Body::Epilog => Role::Label,
+            _ if PADDING.contains(&statement.mnemonic()) => Role::Padding,
+            _ if statement.mnemonic().starts_with("s_wait")
+                && statement.mnemonic().contains("cnt") =>
+            {
+                Role::Wait
+            }
+            _ => Role::Work,
+        };
+        let pieces = statement
+            .text
+            .split_inclusive(|c: char| !c.is_alphanumeric() && !"._$".contains(c))
+            .flat_map(|piece| {
+                let word =
+                    piece.trim_end_matches(|c: char| !c.is_alphanumeric() && !"._$".contains(c));
+                [
+                    renamed.get(word).map_or(word, String::as_str),
+                    &piece[word.len()..],
+                ]
+            });
+        let text = pieces
+            .collect::<String>()
+            .split_ascii_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        profile.lines.push(Line { role, text });
+        profile.numbers.push(number);
+        let unknown = symbols(statement).find(|symbol| llvm::is_unknown_intrinsic(symbol));
+        profile.unknown_intrinsic = profile
+            .unknown_intrinsic
+            .take()
+            .or(unknown.map(str::to_owned));
+        for operand in statement.operands() {
+            if let Value::Register(Register::Range(range)) = operand.value {
+                let end = highest.entry(range.file).or_insert(0);
+                *end = u32::from(range.indices().end).max(*end);
+            }
+        }
+    }
+    let used = |file| highest.get(&file).copied().unwrap_or(0);
+    Profile {
+        vgprs: used(RegFile::Vgpr) + used(RegFile::Agpr),
+        sgprs: used(RegFile::Sgpr),
+        ..profile
+    }
+}
+
+fn judge(profile: &mut Profile, subject: &Subject) {
+    let analysis = analyze(subject.program, Depth::Reasons);
+    // Outside expert mode, these waits are padding.
+    let counted = analysis
+        .waits
+        .iter()
+        .filter(|wait| wait.counter < Counter::VaVdst || !wait.reasons.is_empty());
+    profile.waits = counted
+        .filter_map(|wait| counter_wait(profile, subject.program, wait))
+        .collect();
+    profile.hazards = analysis
+        .hazards
+        .iter()
+        .map(|hazard| Hazard::locate(subject.hazard(hazard), profile))
+        .collect();
+}
+
+fn counter_wait(profile: &Profile, program: &Program, wait: &Explanation) -> Option<CounterWait> {
+    let line = |op: OpId| profile.line_numbered(op + 1);
+    let dependency = |reason: &Reason| Dependency {
+        producer: line(reason.producer).filter(|_| reason.cause != Cause::Entry),
+        // A shader part ends without an instruction.
+        consumer: line(reason.consumer).unwrap_or(profile.lines.len() - 1),
+        is_on_register: matches!(
+            reason.cause,
+            Cause::Read(_) | Cause::Overwrite(_) | Cause::LateSource(_)
+        ),
+    };
+    let binding = || {
+        wait.reasons
+            .iter()
+            .filter(|reason| reason.level > Level::Excuse)
+    };
+    Some(CounterWait {
+        line: line(wait.wait)?,
+        counter: wait.counter.name(program.hardware.generation).to_owned(),
+        count: wait.count,
+        is_in_loop: wait.loop_depth > 0,
+        is_too_strong: binding()
+            .map(|reason| reason.need)
+            .min()
+            .is_some_and(|need| need > wait.count),
+        reasons: binding().map(dependency).collect(),
+    })
+}

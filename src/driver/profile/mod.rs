@@ -1,0 +1,183 @@
+//! One side of a triage: what one compiler makes of one job.
+
+mod assembly;
+mod model;
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+pub use model::{CounterWait, Dependency, Hazard, Line, Profile, Role};
+
+use super::{FailureKind, Job, Kind, Outcome, Settings, prove};
+use crate::checks::waits::findings::describe::{Place, Subject};
+use crate::checks::waits::findings::known_bugs::Maker;
+use crate::checks::waits::{Depth, analyze};
+use crate::finding::Finding;
+use crate::gpu::Subtarget;
+use crate::llvm::{self, Compiler, Error, Flags, Invocation, Source, Stage, Trace};
+use crate::syntax::asm;
+use crate::syntax::mir::IrText;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Step {
+    /// Each function's `Profile`. The input may be assembly already.
+    Profiles,
+    /// What the compiler prints.
+    Text,
+    /// The compiler's passes.
+    Passes,
+    /// The hazards in the MIR at the job's last argument, a `-stop-after`.
+    Hazards,
+}
+
+pub(super) fn run(
+    step: Step,
+    job: &Job,
+    settings: &Settings,
+    kind: Kind,
+    bytes: Vec<u8>,
+) -> Result<Outcome, Error> {
+    let of_profiles = |profiles| Outcome {
+        profiles,
+        ..Outcome::default()
+    };
+    let llc = match (kind, &settings.compiler) {
+        (Kind::Assembly, _) => {
+            return of_assembly(&String::from_utf8_lossy(&bytes), job, settings).map(of_profiles);
+        }
+        (Kind::Binary, _) | (_, Compiler::Linked) => {
+            return Err(Error::Rejected(
+                "triage compares assembly: disassemble the file with llvm-objdump -d".to_owned(),
+            ));
+        }
+        (_, Compiler::External(llc)) => llc,
+    };
+    let source = job.source(kind, bytes)?;
+    let invocation = match Invocation::new(llc, &source, &job.flags) {
+        Ok(invocation) => invocation,
+        // The compiler never saw the input, so this is no refusal of its own.
+        Err(Error::Rejected(reason)) => {
+            return Ok(Outcome::of_failure(FailureKind::Unreadable, reason));
+        }
+        Err(error) => return Err(error),
+    };
+    Ok(match step {
+        Step::Profiles => of_profiles(of_compile(&invocation, &source, &job.flags, settings)?),
+        Step::Text => Outcome {
+            output: invocation.run([])?,
+            ..Outcome::default()
+        },
+        Step::Passes => Outcome {
+            compiler_passes: invocation.passes()?,
+            ..Outcome::default()
+        },
+        Step::Hazards => Outcome {
+            findings: hazards_at_stop(llc, &source, &job.flags, settings)?,
+            ..Outcome::default()
+        },
+    })
+}
+
+fn of_assembly(text: &str, job: &Job, settings: &Settings) -> Result<Vec<Profile>, Error> {
+    let module = asm::parse(text);
+    let gpu = module
+        .gpu_given(job.flags.cpu.as_deref())
+        .map_err(Error::Rejected)?;
+    let subtarget = Rc::new(llvm::subtarget(
+        "amdgcn-amd-amdhsa",
+        gpu.name,
+        &job.flags.features.join(","),
+    )?);
+    Ok(assembly::profiles(&module, &job.flags, settings, |_| {
+        Ok(Rc::clone(&subtarget))
+    }))
+}
+
+/// Assembly names one GPU at most, whereas each function is compiled for its own.
+fn of_compile(
+    invocation: &Invocation,
+    source: &Source,
+    flags: &Flags,
+    settings: &Settings,
+) -> Result<Vec<Profile>, Error> {
+    let text = invocation.run([])?;
+    let module = asm::parse(&text);
+    let input = source.text();
+    let ir = IrText::new(&input);
+    let mut subtargets = rustc_hash::FxHashMap::<_, Rc<Subtarget>>::default();
+    let mut profiles = assembly::profiles(&module, flags, settings, |name| {
+        let attributes = ir.attributes(name);
+        let cpu = attributes.value("target-cpu").unwrap_or(&invocation.cpu);
+        let (cpu, own_features) = match flags.overrides_functions && cpu != invocation.cpu {
+            true => (&*invocation.cpu, ""),
+            false => (cpu, attributes.value("target-features").unwrap_or("")),
+        };
+        let key = (
+            cpu.to_owned(),
+            format!("{own_features},{}", flags.features.join(",")),
+        );
+        if !subtargets.contains_key(&key) {
+            subtargets.insert(
+                key.clone(),
+                Rc::new(llvm::subtarget(&invocation.triple, &key.0, &key.1)?),
+            );
+        }
+        Ok(Rc::clone(&subtargets[&key]))
+    });
+    // Where there is IR, the shape of a hazard is not enough to lay it to a known bug.
+    for hazard in profiles.iter_mut().flat_map(|profile| &mut profile.hazards) {
+        hazard.finding.known_bug = None;
+    }
+    Ok(profiles)
+}
+
+fn hazards_at_stop(
+    llc: &std::path::Path,
+    source: &Source,
+    flags: &Flags,
+    settings: &Settings,
+) -> Result<Vec<Finding>, Error> {
+    let mut whole = flags.clone();
+    let stop = whole.arguments.pop().unwrap_or_default();
+    let invocation = Invocation::new(llc, source, &whole)?;
+    let late = invocation.snapshots(stop.clone())?;
+    let early = invocation.snapshots("-stop-before=si-memory-legalizer".to_owned())?;
+    let is_due = |cause| !stop.ends_with("=si-memory-legalizer") || prove::is_memory_models(cause);
+    let mut findings = Vec::new();
+    for (early, late) in early
+        .into_iter()
+        .zip(late)
+        .filter(|(_, late)| settings.includes_function(&late.function.name))
+    {
+        let (name, facts) = (&late.function.name, &late.facts);
+        let mut trace = Trace::new(name);
+        trace.set(Stage::BeforeMemoryModel, Rc::new(early));
+        let Ok(program) = prove::late_program(&trace, &late.function, facts) else {
+            findings.push(Finding {
+                function: Some(name.clone()),
+                ..super::UNCHECKED.finding("")
+            });
+            continue;
+        };
+        let place = Place {
+            name,
+            maker: Maker::Other,
+            is_in_file: false,
+            files: &[],
+            facts: None,
+        };
+        let subject = Subject {
+            program: &program,
+            place,
+        };
+        let hazards = analyze(&program, Depth::Hazards).hazards;
+        findings.extend(
+            hazards
+                .iter()
+                .filter(|hazard| is_due(hazard.cause))
+                .map(|hazard| subject.hazard(hazard)),
+        );
+    }
+    Ok(findings)
+}

@@ -1,0 +1,118 @@
+//! What one compiler made of one function, in the form that crosses from a worker to the parent.
+
+use serde::{Deserialize, Serialize};
+
+use crate::checks::CheckVerdict;
+use crate::finding::{Finding, Severity};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Profile {
+    pub name: String,
+    pub cpu: String,
+    /// Instructions and the labels that they name. Labels are numbered afresh in each function, so
+    /// that a change to one function does not show in the next.
+    pub lines: Vec<Line>,
+    /// For each line, its number in the checker's listing of the function.
+    pub(super) numbers: Vec<u32>,
+    /// One for each counter of each wait, in the order of `lines`.
+    pub waits: Vec<CounterWait>,
+    /// The checker's errors and warnings.
+    pub hazards: Vec<Hazard>,
+    /// Why the checker could not judge the function.
+    pub unchecked: Option<String>,
+    /// An `llvm.*` function that the compiler did not know, and so called.
+    pub unknown_intrinsic: Option<String>,
+    /// One more than the highest register that an instruction names; AGPRs add to the VGPRs.
+    pub vgprs: u32,
+    pub sgprs: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Line {
+    pub role: Role,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// Also a comment that marks a place, such as the start of inline assembly.
+    Label,
+    /// Does nothing but wait on counters.
+    Wait,
+    /// Spaces or groups other instructions, such as `s_nop` and `s_clause`.
+    Padding,
+    Work,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CounterWait {
+    pub line: usize,
+    /// As the GPU's assembly names it.
+    pub counter: String,
+    pub count: u8,
+    pub is_in_loop: bool,
+    /// A higher count would do for all of its reasons.
+    pub is_too_strong: bool,
+    /// Empty if nothing that assembly shows needs the wait.
+    pub reasons: Vec<Dependency>,
+}
+
+/// Two lines, of which the second must not start before the first is done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dependency {
+    /// `None` for what the caller left in flight.
+    pub producer: Option<usize>,
+    pub consumer: usize,
+    /// They share a register, as opposed to memory or a rule about the consumer.
+    pub is_on_register: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hazard {
+    pub finding: Finding,
+    /// In `Profile::lines`, where known.
+    pub producer: Option<usize>,
+    pub consumer: Option<usize>,
+}
+
+impl Profile {
+    /// The verdict of the check of waits. A finding that names a pass is about something else.
+    pub fn verdict(&self) -> CheckVerdict {
+        let findings = self.hazards.iter().map(|hazard| &hazard.finding);
+        let of_waits = findings.filter(|finding| finding.pass.is_none());
+        match of_waits.map(|finding| finding.severity).max() {
+            Some(Severity::Error) => CheckVerdict::Failed,
+            _ if self.unchecked.is_some() => CheckVerdict::Unchecked,
+            Some(_) => CheckVerdict::Unproved,
+            None => CheckVerdict::Passed,
+        }
+    }
+
+    pub(super) fn line_numbered(&self, number: u32) -> Option<usize> {
+        self.numbers.binary_search(&number).ok()
+    }
+}
+
+impl Hazard {
+    /// A finding that was seen only in MIR has no place in the assembly.
+    pub fn locate(finding: Finding, profile: &Profile) -> Hazard {
+        let place = |text: &Option<String>, is_primary: bool| {
+            let text = text.as_deref()?;
+            let marked = finding
+                .excerpt
+                .iter()
+                .filter(|line| line.label.is_some() && line.text.trim() == text);
+            let line = profile
+                .line_numbered(marked.max_by_key(|line| line.primary == is_primary)?.number)?;
+            text.split_ascii_whitespace()
+                .take(1)
+                .eq(profile.lines[line].text.split(' ').take(1))
+                .then_some(line)
+        };
+        Hazard {
+            producer: place(&finding.producer, false),
+            consumer: place(&finding.consumer, true),
+            finding,
+        }
+    }
+}

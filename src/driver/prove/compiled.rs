@@ -1,0 +1,281 @@
+//! Follows one compile: checks each function's MIR after wait insertion, and then its assembly.
+//!
+//! The assembly is checked with what the MIR knew, and speaks for a hazard that both have.
+
+use std::mem::{Discriminant, discriminant};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::verdicts::{Verdict, count, record_notes};
+use super::vouch::{self, Evidence};
+use crate::checks::waits::findings::describe::{Place, Subject, unchecked};
+use crate::checks::waits::findings::known_bugs::Maker;
+use crate::checks::waits::{Cause, Depth, Gap, Hardware, Hazard, Intent, Program, analyze};
+use crate::driver::{Job, Outcome, Settings};
+use crate::llvm::{Compiled, Stage, Stages, Trace, Unreadable};
+use crate::syntax::asm;
+use crate::syntax::mir::{Facts, Function};
+
+pub struct Prover<'a> {
+    settings: &'a Settings,
+    /// No assembly will follow, so the MIR is what gets explained.
+    ends_with_mir: bool,
+    seen: Vec<Seen>,
+}
+
+/// What is kept of a function until its assembly is there.
+struct Seen {
+    name: String,
+    verdict: Verdict,
+    /// `None` if the MIR could not be checked, and once the assembly has been.
+    from_mir: Option<FromMir>,
+}
+
+/// What the check of the assembly takes over from that of the MIR.
+struct FromMir {
+    maker: Maker,
+    hardware: Hardware,
+    intent: Intent,
+    evidence: Evidence,
+    /// For each of the verdict's findings.
+    identities: Vec<Identity>,
+}
+
+/// What a hazard has in both forms: its kind, and how many landmarks follow its producer.
+type Identity = (Option<Discriminant<Cause>>, usize);
+
+fn identities(program: &Program, hazards: &[Hazard]) -> Vec<Identity> {
+    let landmarks = if hazards.is_empty() {
+        Vec::new()
+    } else {
+        program.landmarks()
+    };
+    let identity = |hazard: &Hazard| {
+        // Which register comes first, and so whether it is read or written, depends on the form.
+        let kind = Some(hazard.cause)
+            .filter(|cause| !matches!(cause, Cause::Read(_) | Cause::Overwrite(_)));
+        let later =
+            landmarks.len() - landmarks.partition_point(|landmark| *landmark <= hazard.producer);
+        (kind.as_ref().map(discriminant), later)
+    };
+    hazards.iter().map(identity).collect()
+}
+
+/// Late MIR, with the fences and the waits that the source had before the memory legalizer.
+pub fn late_program<'a>(
+    trace: &Trace,
+    function: &'a Function,
+    facts: &Facts,
+) -> Result<Program<'a>, Gap> {
+    let mut program = Program::from_mir(function, facts)?;
+    let Some(early) = trace.at(Stage::BeforeMemoryModel) else {
+        program.forget_orderings();
+        return Ok(program);
+    };
+    if early
+        .function
+        .instrs()
+        .any(|instr| instr.opcode == "ATOMIC_FENCE" || instr.opcode.starts_with("S_WAIT"))
+    {
+        let mut source = Program::from_mir(&early.function, &early.facts)?;
+        source.own_all_waits();
+        if !program.adopt(source.into_intent()) {
+            let reason =
+                "its memory accesses are not those that it had before the memory legalizer"
+                    .to_owned();
+            return Err(Gap { reason, line: None });
+        }
+    }
+    Ok(program)
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(job: &Job, settings: &'a Settings) -> Self {
+        Prover {
+            settings,
+            ends_with_mir: !job.flags.only_passes.is_empty(),
+            seen: Vec::new(),
+        }
+    }
+
+    pub fn stages(&self) -> Stages {
+        Stages::of(&vouch::STAGES)
+    }
+
+    /// Called for each of a function's traces. The MIR's verdict becomes an interim result, which
+    /// stands if the compile never comes to its end.
+    pub fn function(&mut self, trace: &Trace, interim: &mut Outcome) {
+        let Some(snapshot) = trace.at(Stage::AfterWaitcnt) else {
+            return;
+        };
+        let seen = match late_program(trace, &snapshot.function, &snapshot.facts) {
+            Ok(program) => self.check_mir(trace, program, &snapshot.facts),
+            Err(gap) => Seen::unchecked(&trace.name, &gap),
+        };
+        self.keep(seen, interim);
+    }
+
+    /// Called in place of `function` for one whose MIR cannot be read.
+    pub fn unreadable(&mut self, function: Unreadable, interim: &mut Outcome) {
+        let gap = Gap {
+            reason: function.reason,
+            line: function.line,
+        };
+        self.keep(Seen::unchecked(&function.name, &gap), interim);
+    }
+
+    fn keep(&mut self, seen: Seen, interim: &mut Outcome) {
+        count(&seen.verdict.findings, interim);
+        interim.findings.extend_from_slice(&seen.verdict.findings);
+        self.seen.push(seen);
+    }
+
+    fn check_mir(&self, trace: &Trace, program: Program, facts: &Facts) -> Seen {
+        let (name, maker) = (&trace.name, Maker::Llvm(Some(facts.options.llvm_major)));
+        let depth = if self.ends_with_mir {
+            Depth::Reasons
+        } else {
+            Depth::Hazards
+        };
+        let analysis = analyze(&program, depth);
+        let subject = Subject {
+            program: &program,
+            place: Place {
+                name,
+                maker,
+                is_in_file: false,
+                files: &[],
+                facts: Some(facts),
+            },
+        };
+        let mut verdict = Verdict::new(&subject, &analysis, self.settings);
+        let evidence = Evidence::gather(trace, &program, &analysis.hazards);
+        evidence.review(&program, &analysis.hazards, &mut verdict.findings);
+        let from_mir = FromMir {
+            maker,
+            hardware: program.hardware,
+            evidence,
+            identities: identities(&program, &analysis.hazards),
+            intent: program.into_intent(),
+        };
+        Seen {
+            name: name.clone(),
+            verdict,
+            from_mir: Some(from_mir),
+        }
+    }
+
+    /// Called once the compile has ended; without `compiled` if it failed.
+    pub fn finish(&mut self, compiled: Option<&Compiled>, outcome: &mut Outcome) {
+        if let Some(text) = compiled.and_then(|compiled| compiled.assembly.as_deref()) {
+            self.check_assembly(text);
+        }
+        let mut notes = Vec::new();
+        for seen in self.seen.drain(..) {
+            notes.extend(seen.verdict.record(outcome));
+        }
+        record_notes(notes, outcome);
+        outcome.ends_interim = true;
+    }
+
+    fn check_assembly(&mut self, text: &str) {
+        let by_name: FxHashMap<_, _> = self
+            .seen
+            .iter()
+            .map(|seen| seen.name.clone())
+            .zip(0..)
+            .collect();
+        let named = |name: &str| {
+            let unprefixed = || by_name.get(name.strip_prefix(".L")?);
+            by_name.get(name).or_else(unprefixed).copied()
+        };
+        // Symbols differ from IR names where those are unnamed or escaped, so the order must serve.
+        let is_whole_module = text.matches("\n.Lfunc_end").count() == self.seen.len();
+        let mut position = 0;
+        asm::parse_by_function(text, |module| {
+            let compiled = module
+                .functions
+                .iter()
+                .rfind(|function| function.is_compiled);
+            if let Some(function) = compiled
+                && let Some(index) = named(function.name).or(is_whole_module.then_some(position))
+                && let Some(seen) = self.seen.get_mut(index)
+            {
+                seen.add_assembly(function, module, self.settings);
+            }
+            position += 1;
+        });
+        for seen in self.seen.iter_mut().filter(|seen| seen.from_mir.is_some()) {
+            seen.add_gap("its code was not found in the compiler's assembly");
+        }
+    }
+}
+
+impl Seen {
+    fn unchecked(name: &str, gap: &Gap) -> Seen {
+        Seen {
+            name: name.to_owned(),
+            verdict: Verdict::of_gap(name, gap, false),
+            from_mir: None,
+        }
+    }
+
+    fn add_gap(&mut self, reason: &str) {
+        let gap = Gap {
+            reason: reason.to_owned(),
+            line: None,
+        };
+        self.verdict
+            .findings
+            .push(unchecked(&self.name, &gap, false));
+    }
+
+    fn add_assembly(
+        &mut self,
+        function: &asm::Function,
+        module: &asm::Module,
+        settings: &Settings,
+    ) {
+        let Some(mir) = self.from_mir.take() else {
+            return;
+        };
+        let mut program = match Program::from_assembly(function, mir.hardware) {
+            Ok(program) => program,
+            Err(gap) => return self.add_gap(&gap.reason),
+        };
+        let has_orderings = mir.intent.has_orderings();
+        let lines_up = program.adopt(mir.intent);
+        let analysis = analyze(&program, Depth::Reasons);
+        let subject = Subject {
+            program: &program,
+            place: Place {
+                name: &self.name,
+                maker: mir.maker,
+                is_in_file: false,
+                files: &module.files,
+                facts: None,
+            },
+        };
+        let mut verdict = Verdict::new(&subject, &analysis, settings);
+        mir.evidence
+            .review(&program, &analysis.hazards, &mut verdict.findings);
+        let severities = verdict
+            .findings
+            .iter()
+            .map(|finding| finding.severity as u8);
+        let in_assembly: FxHashSet<_> = identities(&program, &analysis.hazards)
+            .into_iter()
+            .zip(severities)
+            .collect();
+        for (finding, identity) in self.verdict.findings.drain(..).zip(mir.identities) {
+            if !in_assembly.contains(&(identity, finding.severity as u8)) {
+                verdict.findings.push(finding);
+            }
+        }
+        self.verdict = verdict;
+        if has_orderings && !lines_up {
+            self.verdict.notes.clear();
+            self.add_gap("the fences and orderings of its MIR cannot be placed in its assembly");
+        }
+    }
+}

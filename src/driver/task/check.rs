@@ -1,0 +1,191 @@
+//! Watches one compile, and has each function compared and proved as it goes by.
+
+use std::collections::hash_map::Entry;
+
+use inkwell::module::Module;
+use inkwell::values::FunctionValue;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::driver::prove::{Prover, second_opinion};
+use crate::driver::{Job, Outcome, Settings, Task};
+use crate::finding::{Finding, UNKNOWN_INTRINSIC};
+use crate::llvm::{Compilation, Error, Observer, Source, Stage, Stages, Trace, Unreadable};
+use crate::passes::Pass;
+use crate::passes::compare::{Comparison, newer_version_note};
+use crate::syntax::mir::definition_lines;
+
+pub(super) fn run(
+    job: &Job,
+    settings: &Settings,
+    source: &Source,
+    publish: &mut dyn FnMut(Outcome),
+) -> Result<(), Error> {
+    let compilation = Compilation {
+        compiler: &settings.compiler,
+        source,
+        flags: &job.flags,
+    };
+    let passes = settings
+        .passes
+        .iter()
+        .filter(|_| matches!(settings.task, Task::Check | Task::Hunt));
+    let mut watcher = Watcher {
+        job,
+        settings,
+        source,
+        comparisons: passes
+            .map(|pass| (*pass, pass.comparison(compilation, second_opinion)))
+            .collect(),
+        prover: Prover::new(job, settings),
+        cpus: FxHashMap::default(),
+        definition_lines: None,
+        unknown_calls: FxHashSet::default(),
+        outcome: Outcome::default(),
+        publish,
+    };
+    let compiled = compilation.run(&mut watcher);
+    watcher
+        .prover
+        .finish(compiled.as_ref().ok(), &mut watcher.outcome);
+    watcher.publish();
+    compiled.map(drop)
+}
+
+struct Watcher<'a> {
+    job: &'a Job,
+    settings: &'a Settings,
+    source: &'a Source,
+    comparisons: Vec<(Pass, Box<dyn Comparison + 'a>)>,
+    prover: Prover<'a>,
+    /// The GPU of each function seen so far, if it could be read.
+    cpus: FxHashMap<String, Option<&'static str>>,
+    /// Read when the first finding needs it.
+    definition_lines: Option<FxHashMap<String, u32>>,
+    unknown_calls: FxHashSet<(String, String)>,
+    outcome: Outcome,
+    publish: &'a mut dyn FnMut(Outcome),
+}
+
+impl Watcher<'_> {
+    fn publish(&mut self) {
+        let mut outcome = std::mem::take(&mut self.outcome);
+        self.label(&mut outcome);
+        if let Some(interim) = &mut outcome.interim {
+            self.label(interim);
+        }
+        (self.publish)(outcome);
+    }
+
+    fn label(&mut self, outcome: &mut Outcome) {
+        for finding in &mut outcome.findings {
+            let Some(function) = &finding.function else {
+                continue;
+            };
+            let lines = self
+                .definition_lines
+                .get_or_insert_with(|| definition_lines(&self.source.text()));
+            finding.line = finding.line.or(lines.get(function).copied());
+            if let (None, Some(Some(cpu))) = (&finding.cpu, self.cpus.get(function)) {
+                finding.cpu = Some((*cpu).to_owned());
+            }
+        }
+        outcome.label_findings(self.job, self.settings);
+    }
+}
+
+impl Observer for Watcher<'_> {
+    fn stages(&self, function: Option<FunctionValue>) -> Stages {
+        let name = function
+            .as_ref()
+            .map(|function| function.get_name().to_string_lossy());
+        if name.is_some_and(|name| !name.is_empty() && !self.settings.includes_function(&name)) {
+            return Stages::NONE;
+        }
+        self.comparisons
+            .iter()
+            .fold(self.prover.stages(), |stages, (_, pass)| {
+                stages | pass.stages(function)
+            })
+    }
+
+    fn prepare(&mut self, module: &Module) {
+        self.comparisons
+            .iter_mut()
+            .for_each(|(_, pass)| pass.prepare(module));
+    }
+
+    fn observe(&mut self, trace: Trace) {
+        let Some(snapshot) = trace
+            .any()
+            .filter(|_| self.settings.includes_function(&trace.name))
+        else {
+            return;
+        };
+        if self.cpus.is_empty() {
+            let note = newer_version_note(snapshot.facts.options.llvm_major);
+            self.outcome.findings.extend(note);
+        }
+        let cpu = snapshot.facts.subtarget.gpu.name;
+        if self.cpus.insert(trace.name.clone(), Some(cpu)).is_none() {
+            self.outcome.count_function(&trace.name);
+        }
+        // Late MIR alone has no fences left.
+        if trace.at(Stage::AfterWaitcnt).is_some() && trace.at(Stage::BeforeMemoryModel).is_none() {
+            self.outcome.without_ir += 1;
+        }
+        let known = self.outcome.findings.len();
+        for (pass, comparison) in &mut self.comparisons {
+            let Some(judgement) = comparison.compare(&trace) else {
+                continue;
+            };
+            self.outcome
+                .passes
+                .entry(*pass)
+                .or_default()
+                .count(judgement.verdict);
+            let with_pass = |finding| Finding {
+                pass: Some(pass.name().to_owned()),
+                ..finding
+            };
+            self.outcome
+                .findings
+                .extend(judgement.findings.into_iter().map(with_pass));
+        }
+        self.prover
+            .function(&trace, self.outcome.interim.get_or_insert_default());
+        for finding in &mut self.outcome.findings[known..] {
+            finding.function.get_or_insert_with(|| trace.name.clone());
+        }
+        // A crash or a timeout on a later function must not lose this one's verdicts.
+        self.publish();
+    }
+
+    fn unreadable(&mut self, function: Unreadable) -> Result<(), Error> {
+        if self.settings.includes_function(&function.name) {
+            if let Entry::Vacant(entry) = self.cpus.entry(function.name.clone()) {
+                entry.insert(None);
+                self.outcome.count_function(&function.name);
+            }
+            self.prover
+                .unreadable(function, self.outcome.interim.get_or_insert_default());
+            self.publish();
+        }
+        Ok(())
+    }
+
+    fn unknown_intrinsic(&mut self, caller: &str, callee: &str) {
+        if self.settings.includes_function(caller)
+            && self
+                .unknown_calls
+                .insert((caller.to_owned(), callee.to_owned()))
+        {
+            let message = format!(
+                "LLVM does not know `{callee}`, and compiles it to a call of an external function"
+            );
+            self.outcome.findings.push(Finding {
+                function: Some(caller.to_owned()),
+                ..UNKNOWN_INTRINSIC.finding(message)
+            });
+        }
+    }
+}
