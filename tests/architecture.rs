@@ -41,7 +41,9 @@ fn sources() -> impl Iterator<Item = (String, String, String)> {
     entries
         .filter(|path| {
             path.extension().is_some_and(|extension| extension == "rs")
-                && !path.ends_with("tests.rs")
+                && path
+                    .iter()
+                    .all(|part| part != "tests" && part != "tests.rs")
         })
         .map(|path| {
             let text = std::fs::read_to_string(&path).expect("readable");

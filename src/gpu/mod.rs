@@ -1,9 +1,9 @@
 //! GPUs as data: processors, features, counters, registers and opcode classes.
 
 mod feature;
-mod gpu;
 mod later_opcodes;
 mod opcode;
+mod processor;
 mod register;
 mod span;
 mod subtarget;
@@ -11,8 +11,8 @@ mod target;
 mod wait;
 
 pub use feature::Feature;
-pub use gpu::{Generation, Gpu, InstructionSet};
 pub use opcode::{Encoding, OpcodeInfo, OpcodeTable, Traits};
+pub use processor::{Generation, Gpu, InstructionSet};
 pub use register::{Half, RegFile, RegRange, Register};
 pub use span::Span;
 pub use subtarget::Subtarget;

@@ -16,7 +16,7 @@
 //! and ages are small integers.
 //!
 //! **Reasons for waits.** A claim that a wait ends lives on as a ghost. What the ghost conflicts
-//! with is what would go wrong without that wait (`waits`).
+//! with is what would go wrong without that wait (`reasons`).
 
 mod alias;
 mod asm_jumps;
@@ -35,6 +35,7 @@ mod issue;
 mod mir_text;
 mod opcode;
 mod program;
+mod reasons;
 mod rules;
 mod solve;
 mod span;
@@ -42,7 +43,6 @@ mod state;
 mod subroutines;
 #[cfg(test)]
 mod tests;
-mod waits;
 
 pub use alias::Overlap;
 pub use carry::Intent;
@@ -50,9 +50,9 @@ pub use hardware::{EXPERT_MODE, Hardware, Stream};
 pub use hazard::{Assumption, Hazard};
 pub use opcode::{Action, Kind, Traits, Unit};
 pub use program::{Gap, OpId, Origin, Program};
+pub use reasons::{Advice, Explanation, Reason};
 pub use rules::{Cause, Level};
 pub use state::Duty;
-pub use waits::{Advice, Explanation, Reason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {

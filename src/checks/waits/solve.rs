@@ -6,9 +6,9 @@ use super::intent::Touch;
 use super::issue::{Step, entry_state};
 use super::opcode::{Kind, Traits};
 use super::program::{OpId, Program};
+use super::reasons::Ledger;
 use super::rules::{Cause, Level};
 use super::state::{Claim, Ghost, Place, State};
-use super::waits::Ledger;
 use crate::gpu::Counter;
 
 /// A conflict with something that may really be in flight.

@@ -61,11 +61,12 @@ fn of_mir(function: &mir::Function, target: Target) -> Result<Listing, String> {
     for instr in function.instrs() {
         let instruction =
             Instruction::from_mir(instr, target).map_err(|error| format!("`{instr}` {error}"))?;
-        if !matches!(
-            instruction.class,
-            Class::Silent | Class::Epilog | Class::Fence
-        ) && !(instruction.class == Class::Hint && instruction.opcode.layout.is_open)
-        {
+        let emits_no_code = match instruction.class {
+            Class::Silent | Class::Epilog | Class::Fence => true,
+            Class::Hint => instruction.opcode.layout.is_open,
+            _ => false,
+        };
+        if !emits_no_code {
             listing.push((instruction, instr.to_string()));
         }
     }

@@ -25,14 +25,14 @@ struct Entry {
     selection_input: Option<SelectionInput>,
     snapshots: [Option<Rc<Snapshot>>; Stage::ALL.len()],
     unreadable: Option<Unreadable>,
-    progress: Progress,
+    progress: Sent,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Progress {
-    NothingSent,
-    EarlySent,
-    AllSent,
+enum Sent {
+    Nothing,
+    Early,
+    All,
 }
 
 pub(super) struct Gatherer<'a> {
@@ -94,7 +94,7 @@ impl<'a> Gatherer<'a> {
                 selection_input: None,
                 snapshots: Default::default(),
                 unreadable: None,
-                progress: Progress::NothingSent,
+                progress: Sent::Nothing,
             });
         }
         Gatherer {
@@ -240,8 +240,7 @@ impl<'a> Gatherer<'a> {
                 candidates.len() > 1
                     && (position < current || position == current && stage >= dump.stage)
             };
-            self.entries[position].progress < Progress::AllSent
-                && !self.current.is_some_and(is_past)
+            self.entries[position].progress < Sent::All && !self.current.is_some_and(is_past)
         };
         candidates.iter().copied().find(is_open).ok_or_else(|| {
             Error::Stopped(format!(
@@ -284,8 +283,8 @@ impl<'a> Gatherer<'a> {
 
     fn send_early(&mut self, position: usize) {
         let entry = &mut self.entries[position];
-        if entry.progress == Progress::NothingSent && entry.unreadable.is_none() {
-            entry.progress = Progress::EarlySent;
+        if entry.progress == Sent::Nothing && entry.unreadable.is_none() {
+            entry.progress = Sent::Early;
             let trace = self.take_trace(position, false);
             self.observer.observe(trace);
         }
@@ -294,7 +293,7 @@ impl<'a> Gatherer<'a> {
     fn send_all(&mut self, position: usize) -> Result<(), Error> {
         self.send_early(position);
         let entry = &mut self.entries[position];
-        if std::mem::replace(&mut entry.progress, Progress::AllSent) == Progress::AllSent {
+        if std::mem::replace(&mut entry.progress, Sent::All) == Sent::AllSent {
             return Ok(());
         }
         let is_due = |stage: &Stage| stage.is_late() && entry.wanted.contains(*stage);
