@@ -26,8 +26,9 @@ pub use shard::Shard;
 pub use task::{STAND_INS, run};
 pub use worker::{WORKER_ARGUMENT, serve};
 
+use crate::checks;
 use crate::finding::{DIFFERS, LLVM_CRASH, Rule, UNCHECKED, UNKNOWN_INTRINSIC};
-use crate::{checks, passes};
+use crate::passes;
 
 /// Every kind of finding that a job can make.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {

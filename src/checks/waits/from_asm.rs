@@ -368,16 +368,9 @@ impl Instruction<'_, '_> {
         match (form, operands) {
             (WaitForm::Everything, _) => Some(self.builder.decode_wait(form, 0)),
             // The register's value is added to the count.
-            (
-                WaitForm::WithRegister(_),
-                [
-                    Operand {
-                        value: Value::Register(_),
-                        ..
-                    },
-                    _,
-                ],
-            ) => Some(Wait::NONE),
+            (WaitForm::WithRegister(_), [register, _]) if span(register).is_some() => {
+                Some(Wait::NONE)
+            }
             (WaitForm::WithRegister(_), [.., count])
             | (
                 _,

@@ -293,7 +293,7 @@ impl<'a> Gatherer<'a> {
     fn send_all(&mut self, position: usize) -> Result<(), Error> {
         self.send_early(position);
         let entry = &mut self.entries[position];
-        if std::mem::replace(&mut entry.progress, Sent::All) == Sent::AllSent {
+        if std::mem::replace(&mut entry.progress, Sent::All) == Sent::All {
             return Ok(());
         }
         let is_due = |stage: &Stage| stage.is_late() && entry.wanted.contains(*stage);
