@@ -11,6 +11,7 @@ mod finding;
 mod fuzz;
 mod generate;
 mod gpu;
+mod graph;
 mod ir;
 mod isa;
 mod llvm;

@@ -10,7 +10,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("graph", &[]),
     ("code", &["gpu", "isa", "syntax", "graph"]),
     ("ir", &[]),
-    ("finding", &["gpu", "syntax"]),
+    ("finding", &["gpu", "syntax", "code"]),
     ("llvm", &["gpu", "isa", "syntax", "ir"]),
     ("verify", &["gpu", "syntax", "ir", "finding"]),
     (

@@ -44,3 +44,50 @@ impl Banks {
         }
     }
 }
+
+/// Follows the banks through assembly in layout order, which `agree` then holds against each jump.
+#[derive(Default)]
+pub(super) struct BankChanges {
+    /// Each statement that sets the banks, and what it sets.
+    changes: Vec<(usize, Banks)>,
+}
+
+impl BankChanges {
+    /// Takes the next statement's instruction, and gives its VGPRs their whole numbers.
+    pub fn follow(
+        &mut self,
+        index: usize,
+        instruction: &mut Instruction,
+    ) -> Result<(), &'static str> {
+        if instruction.opcode.operation == Operation::SetBanks {
+            let bits = instruction
+                .constant()
+                .ok_or("sets banks that cannot be worked out")?;
+            self.changes.push((index, Banks(bits as u8)));
+        } else if let Some((_, banks)) = self.changes.last() {
+            banks.apply(instruction);
+        }
+        Ok(())
+    }
+
+    pub fn are_switched(&self) -> bool {
+        self.changes
+            .iter()
+            .any(|(_, banks)| *banks != Banks::default())
+    }
+
+    /// Whether the code at `target` expects the banks that `jump` leaves.
+    pub fn agree(&self, jump: usize, target: usize) -> bool {
+        // A target that sets the banks at once expects nothing.
+        let sets_its_own = self
+            .changes
+            .binary_search_by_key(&(target + 1), |(at, _)| *at)
+            .is_ok();
+        sets_its_own || self.before(jump) == self.before(target)
+    }
+
+    fn before(&self, index: usize) -> Banks {
+        let earlier = &self.changes[..self.changes.partition_point(|(at, _)| *at < index)];
+        earlier.last().map_or(Banks::default(), |(_, banks)| *banks)
+    }
+}

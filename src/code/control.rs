@@ -69,9 +69,6 @@ pub enum ExportTarget {
 const LAST_MESSAGE: u16 = 3;
 
 impl Control {
-    /// The id of the hardware register that turns expert scheduling on.
-    pub const SCHEDULING_MODE: u8 = 26;
-
     /// Decodes the number that the encoding holds, and that MIR has too.
     pub(super) fn of_number(
         place: Place,

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Control, Modifiers, Operand, Role, Value};
-use crate::gpu::{Generation, Gpu, Subtarget};
-use crate::isa::{Class, Opcode};
+use super::{Control, Field, Modifiers, Operand, Role, Value};
+use crate::gpu::{Counter, Generation, Gpu, Span, Subtarget, Wait};
+use crate::isa::{Class, Opcode, Operation};
 
 /// What the meaning of an instruction's text depends on.
 #[derive(Clone, Copy, Debug)]
@@ -27,29 +27,6 @@ pub struct Instruction {
     /// Only other GPUs have this instruction. That is never said of MIR.
     pub is_foreign: bool,
 }
-
-/// Why an instruction could not be lifted. Each message completes a sentence about it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unreadable {
-    #[error("is an unknown instruction")]
-    UnknownOpcode,
-    #[error("has too few operands")]
-    TooFewOperands,
-    #[error("has too many operands")]
-    TooManyOperands,
-    #[error("has `{0}` where it needs a register")]
-    NoRegister(String),
-    #[error("has `{0}` where it needs a scalar register")]
-    NotScalar(String),
-    #[error("has `{0}`, which is no operand or modifier that wavediff knows")]
-    UnknownOperand(String),
-    #[error("has `{0}`, whose value cannot be worked out")]
-    UnknownValue(String),
-    #[error("has virtual registers, and waits come after register allocation")]
-    VirtualRegister,
-}
-
-pub(super) type Lifted<T> = Result<T, Unreadable>;
 
 impl Target {
     pub fn of(subtarget: &Subtarget) -> Target {
@@ -88,6 +65,40 @@ impl Instruction {
             Value::Constant(bits) => Some(bits),
             _ => None,
         }
+    }
+
+    /// The registers that it writes, those of its partner included.
+    pub fn writes(&self) -> impl Iterator<Item = Span> {
+        let operands = self.halves().flat_map(|half| &half.operands);
+        operands
+            .filter(|operand| operand.is_written())
+            .filter_map(Operand::span)
+    }
+
+    /// What it waits for on the counters, before it does anything else.
+    pub fn wait(&self) -> Wait {
+        const NO_WAIT_ON_EXPORTS: u16 = 7;
+        if self.opcode.operation != Operation::InterpolateInRegisters {
+            return self.control.wait();
+        }
+        match self.modifiers.field(Field::WaitExp) {
+            count @ 0..NO_WAIT_ON_EXPORTS => Wait::on(Counter::Exp, count as u8),
+            _ => Wait::NONE,
+        }
+    }
+
+    /// Whether it turns expert scheduling on or off, on a GPU that has that.
+    pub fn sets_scheduling_mode(&self) -> bool {
+        const SCHEDULING_MODE: u8 = 26;
+        self.opcode.operation == Operation::SetRegister
+            && matches!(
+                self.control,
+                Control::HardwareRegister {
+                    id: SCHEDULING_MODE,
+                    offset: 0,
+                    ..
+                }
+            )
     }
 
     /// Itself and its partner, if it has one.

@@ -4,18 +4,23 @@
 //! never a default.
 
 mod banks;
+mod category;
 mod control;
 mod from_asm;
 mod from_mir;
+mod function;
 mod implicit;
 mod instruction;
 mod modifiers;
 mod operand;
 #[cfg(test)]
 mod tests;
+mod unreadable;
 
-pub use banks::Banks;
-pub use control::Control;
-pub use instruction::{Instruction, Target, Unreadable};
+pub use category::Category;
+pub use control::{Control, ExportTarget, Message};
+pub use function::{Context, Entry, FATAL_TRAP, Function, Gap, Item, ItemId, Origin, Way};
+pub use instruction::{Instruction, Target};
 pub use modifiers::{CachePolicy, Field, Flags, Modifiers, Scope};
 pub use operand::{Access, Operand, Role, Value};
+pub use unreadable::Unreadable;

@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 
-use super::instruction::{Lifted, Unreadable};
+use super::unreadable::{Lifted, Unreadable};
 use crate::gpu::{Register, Span};
 use crate::isa::{Element, Place, Slot, Type};
 

@@ -64,6 +64,7 @@ impl CheckerCounts {
 pub struct Dependency {
     /// The checker's own name for the hardware's rule.
     pub rule: String,
+    /// The families of the two instructions, such as `global_load`.
     pub producer: String,
     pub consumer: String,
 }

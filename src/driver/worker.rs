@@ -48,6 +48,7 @@ pub fn serve() -> io::Result<()> {
         isolate::exit_at_once(PANIC_STATUS);
     }));
     crate::llvm::opcodes();
+    crate::isa::load();
     loop {
         match isolate::run_in_fork(|| run_jobs(&socket))? {
             Death::Exit(HUNG_UP_STATUS) => isolate::exit_at_once(0),

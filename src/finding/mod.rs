@@ -12,6 +12,7 @@ pub use bugs::{BUGS, Bug, Status};
 pub use quirk::{Quirk, Quirks};
 pub use rules::{DIFFERS, LLVM_CRASH, UNCHECKED, UNKNOWN_INTRINSIC, is_unread_function};
 
+use crate::code::Category;
 use crate::syntax::mir::SourceLocation;
 
 /// The major versions of LLVM that our passes have rules and quirks for.
@@ -95,6 +96,11 @@ pub struct Finding {
     pub producer: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub consumer: Option<String>,
+    /// For a hazard, what kind of instruction each of those two is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub producer_kind: Option<Category>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub consumer_kind: Option<Category>,
     /// The missing wait, such as `lgkmcnt(0)`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub needs: Option<String>,

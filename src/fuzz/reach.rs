@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::driver::{self, Job, Outcome};
-use crate::reduce::instruction_kind;
 
 /// All counts are of programs.
 #[derive(Default, Serialize)]
@@ -46,12 +45,7 @@ impl Reach {
         for rule in BTreeSet::from_iter(dependencies().map(|dependency| &dependency.rule)) {
             *self.hardware_rules.entry(rule.clone()).or_default() += 1;
         }
-        let pairs = dependencies().map(|pair| {
-            (
-                instruction_kind(&pair.producer),
-                instruction_kind(&pair.consumer),
-            )
-        });
+        let pairs = dependencies().map(|pair| (pair.producer.clone(), pair.consumer.clone()));
         for (producer, consumer) in BTreeSet::from_iter(pairs) {
             *self
                 .pairs

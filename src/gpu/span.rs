@@ -61,10 +61,7 @@ impl Span {
     /// `None` for a name that stands for no storage, such as `sgpr_null` or `src_shared_base`.
     pub fn new(register: Register) -> Option<Span> {
         match register {
-            Register::Range(range) => Some(
-                Span::of(FILES[range.file as usize].1 + range.first, range.len)
-                    .narrowed(range.half),
-            ),
+            Register::Range(range) => Some(range.into()),
             Register::Special(name) => NAMED
                 .iter()
                 .find(|(known, _)| *known == name)
@@ -129,6 +126,12 @@ impl Span {
             first: self.first.max(other.first),
             end: self.end.min(other.end),
         }
+    }
+}
+
+impl From<RegRange> for Span {
+    fn from(range: RegRange) -> Span {
+        Span::of(FILES[range.file as usize].1 + range.first, range.len).narrowed(range.half)
     }
 }
 

@@ -36,7 +36,9 @@ pub enum Class {
     End,
     Trap,
 
-    // Only MIR has the classes from here on.
+    /// No instruction, but a place among them.
+    Label,
+    // Only MIR names the classes from here on.
     Return,
     TailCall,
     /// A shader part falls into the next.
@@ -111,6 +113,14 @@ impl Class {
         })
     }
 
+    /// Whether control never goes on to the next instruction.
+    pub fn ends_flow(self) -> bool {
+        matches!(
+            self,
+            Class::Jump | Class::TailCall | Class::Return | Class::Epilog | Class::End
+        )
+    }
+
     /// Whether it works lane by lane, and so obeys EXEC.
     pub fn is_vector(self) -> bool {
         match self {
@@ -154,6 +164,10 @@ bitflags! {
         const POINT_SAMPLE = 1 << 16;
         /// A ray test that also writes the ray's origin and direction, its third and fourth address.
         const REWRITES_RAY = 1 << 17;
+        /// It only spaces or groups other instructions.
+        const PADDING = 1 << 24;
+        /// A pseudo instruction that LLVM turns into more code after it has inserted waits.
+        const EXPANDED_LATE = 1 << 25;
     }
 }
 

@@ -116,12 +116,20 @@ fn look_up(name: &str, gpu: &Gpu) -> Option<MirOpcode> {
     })
 }
 
-fn single(name: &str, gpu: &Gpu) -> Option<MirOpcode> {
-    // The longest start of the name that the table knows is the mnemonic.
-    let mut mnemonic = name;
-    while table::spellings(respelt(mnemonic, name, gpu)).is_none() {
-        mnemonic = mnemonic.rsplit_once('_')?.0;
+/// The mnemonic in a name is its longest start that the table knows, once that is respelt.
+pub(super) fn longest_known_start<'a>(
+    name: &'a str,
+    respell: impl Fn(&'a str) -> &'a str,
+) -> Option<&'a str> {
+    let mut start = name;
+    while table::spellings(respell(start)).is_none() {
+        start = start.rsplit_once('_')?.0;
     }
+    Some(start)
+}
+
+fn single(name: &str, gpu: &Gpu) -> Option<MirOpcode> {
+    let mnemonic = longest_known_start(name, |start| respelt(start, name, gpu))?;
     let words = || name[mnemonic.len()..].split('_').skip(1);
     let opcode = choose(respelt(mnemonic, name, gpu), name)?;
     let mut form = Form::empty();

@@ -8,6 +8,7 @@ mod gpus;
 mod layout;
 mod mir_name;
 mod operation;
+mod spelling;
 mod symbols;
 mod table;
 
@@ -19,6 +20,7 @@ use gpus::Gpus;
 pub use layout::{Element, Layout, Place, Slot, Type};
 pub use mir_name::{Form, MirOpcode};
 pub use operation::Operation;
+pub use spelling::{assembly_spelling, plain_mnemonic, without_encoding};
 pub use symbols::symbol;
 
 use crate::gpu::Gpu;

@@ -252,6 +252,7 @@ pub enum Operation {
     #[strum(disabled)]
     CopyFromLds(u8),
     CopyTensor,
+    CopyTensorFromLds,
     ControlTensor,
     #[strum(disabled)]
     Atomic(Atomic),

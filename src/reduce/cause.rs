@@ -4,8 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::code::Category;
 use crate::driver::{FailureKind, Outcome};
 use crate::finding::{Finding, Rule, Severity, Side};
+use crate::isa::{Class, Opcode};
 
 /// Stands for a failed job, so that it can be grouped and reduced like a finding.
 pub const FAILED: Rule = Rule {
@@ -68,12 +70,16 @@ impl Cause {
         let detail = match (&finding.producer, first_difference) {
             (Some(producer), _) => {
                 let counters = words(finding.needs.as_deref().unwrap_or_default());
-                format!("{} {counters}", instruction_kind(producer))
+                match finding.producer_kind {
+                    Some(
+                        kind @ (Category::Caller | Category::InlineAssembly | Category::LoadToLds),
+                    ) => {
+                        format!("{} {counters}", kind.phrase())
+                    }
+                    _ => format!("{} {counters}", family_in(producer)),
+                }
             }
-            (None, Some(line)) if line.text.trim_start().to_lowercase().starts_with("s_wait") => {
-                words(&line.text)
-            }
-            (None, Some(line)) => instruction_kind(&line.text),
+            (None, Some(line)) => family_in(&line.text),
             (None, None) => words(&without_names(&finding.message)),
         };
         let parts = finding
@@ -106,59 +112,11 @@ fn words(text: &str) -> String {
     words.take(12).collect::<Vec<_>>().join(" ")
 }
 
-/// An instruction's family and action, such as `global_load`, from assembly or from MIR.
-pub fn instruction_kind(instruction: &str) -> String {
-    const SCALAR_ACTIONS: [&str; 12] = [
-        "barrier",
-        "buffer",
-        "cbranch",
-        "dcache",
-        "endpgm",
-        "load",
-        "memrealtime",
-        "memtime",
-        "sendmsg",
-        "setpc",
-        "store",
-        "swappc",
-    ];
-    let text = instruction.to_lowercase();
-    // What emits no code shows as a comment.
-    if let Some(comment) = text.strip_prefix(';') {
-        let first_word = comment
-            .split(|c: char| !c.is_alphabetic() && c != '_')
-            .find(|word| !word.is_empty());
-        return first_word
-            .unwrap_or("comment")
-            .replace("asmstart", "inlineasm");
-    }
-    let operation = text
-        .split_once(" = ")
-        .map_or(&*text, |(_, operation)| operation);
-    let is_opcode = |word: &&str| {
-        word.contains('_') || word.starts_with("exp") || word.starts_with("inlineasm")
-    };
-    let opcode = operation
-        .split_whitespace()
-        .find(is_opcode)
-        .or(operation.split_whitespace().next());
-    let parts: Vec<_> = opcode.unwrap_or_default().split('_').collect();
-    let is_direct = parts.iter().skip(1).any(|part| *part == "lds") || operation.ends_with(" lds");
-    match parts[..] {
-        ["v", "interp", ..] => "v_interp".to_owned(),
-        ["v", ..] => "VALU".to_owned(),
-        ["s", action, ..] if !SCALAR_ACTIONS.contains(&action) => "SALU".to_owned(),
-        ["exp" | "export", ..] => "export".to_owned(),
-        ["ds", "read" | "read2" | "read2st64", ..] => "ds_load".to_owned(),
-        ["ds", "write" | "write2" | "write2st64", ..] => "ds_store".to_owned(),
-        [
-            "ds",
-            "add" | "cmpst" | "cmpstore" | "max" | "or" | "storexchg" | "wrxchg",
-            ..,
-        ] => "ds_atomic".to_owned(),
-        [family, action, ..] if is_direct => format!("{family}_{action}_lds"),
-        [family, action, ..] => format!("{family}_{action}"),
-        _ => parts.concat(),
+/// The family of the instruction on a line of assembly or of MIR. A wait goes by its counters.
+fn family_in(line: &str) -> String {
+    match Opcode::first_in(line) {
+        Some(opcode) if opcode.class != Class::Wait => opcode.family(opcode.class),
+        _ => words(line),
     }
 }
 
@@ -180,21 +138,13 @@ mod tests {
                 "VALU",
             ),
             (
-                "buffer_load_dword v0, s[0:3], 0 offen lds",
-                "BUFFER_LOAD_DWORD_LDS_OFFEN $vgpr0",
-                "buffer_load_lds",
-            ),
-            (
                 "s_add_u32 s0, s1, 4",
                 "$sgpr0 = S_ADD_U32 $sgpr1, 4",
                 "SALU",
             ),
             ("exp mrt0 v0, off, off, off", "EXP_DONE 0, $vgpr0", "export"),
         ] {
-            assert_eq!(
-                [instruction_kind(assembly), instruction_kind(mir)],
-                [kind, kind]
-            );
+            assert_eq!([family_in(assembly), family_in(mir)], [kind, kind]);
         }
     }
 

@@ -14,7 +14,7 @@ use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use regex::bytes::Regex;
 
-pub use cause::{Cause, FAILED, Symptom, instruction_kind, is_reducible, take_symptoms};
+pub use cause::{Cause, FAILED, Symptom, is_reducible, take_symptoms};
 pub use search::find_llvm_reduce;
 
 use crate::driver::{self, Input, Job, Kind, Limits, Settings, Task};

@@ -14,6 +14,7 @@ use super::{Report, stored};
 use crate::driver::FailureKind;
 use crate::driver::file::{self, real_path};
 use crate::finding::{Finding, LLVM_CRASH, Severity};
+use crate::isa;
 
 const SCHEMA: u32 = 1;
 const FAILED_JOB: &str = "failed-job";
@@ -78,14 +79,9 @@ pub struct Baseline {
 
 impl Key {
     pub fn of(finding: &Finding, file: String, flags: &str) -> Key {
-        // The encoding's suffix changes with the registers.
         let mnemonic = |text: &Option<String>| {
             let word = text.as_deref()?.split_whitespace().next()?;
-            Some(
-                word.trim_end_matches("_e32")
-                    .trim_end_matches("_e64")
-                    .to_owned(),
-            )
+            Some(isa::without_encoding(word).to_owned())
         };
         Key {
             file,

@@ -5,13 +5,13 @@
 
 use super::change::{Change, Class};
 use super::instructions::has_cache_policy;
-use super::kind::Kind;
 use super::tally::lines_of;
-use crate::driver::profile::{Profile, Role};
+use crate::code::Category;
+use crate::driver::profile::{Line, Profile, Role};
 
 /// `None` if the old code has no way to tell another wave anything, and so has no use for a fence.
 pub fn doubt(old: &Profile, weaker: &Change) -> Option<Change> {
-    let lines = || lines_of(old, Role::Work).map(|(text, _)| text);
+    let lines = || lines_of(old, Role::Work).map(|(line, _)| line);
     let (class, title) = if lines().any(synchronizes) {
         (
             Class::CouldNotCompare,
@@ -29,16 +29,16 @@ pub fn doubt(old: &Profile, weaker: &Change) -> Option<Change> {
 }
 
 /// The instructions that come with fences.
-fn synchronizes(text: &str) -> bool {
-    let kind = Kind::of(text);
-    matches!(kind, Kind::Barrier | Kind::Atomic)
+fn synchronizes(line: &Line) -> bool {
+    let kind = line.category;
+    matches!(kind, Category::Barrier | Category::Atomic)
         || kind.is_cache_control()
-        || kind.is_access() && has_cache_policy(text)
+        || kind.is_access() && has_cache_policy(line)
 }
 
-fn may_publish(text: &str) -> bool {
+fn may_publish(line: &Line) -> bool {
     matches!(
-        Kind::of(text),
-        Kind::Store | Kind::Lds | Kind::LoadToLds | Kind::Call | Kind::Return
+        line.category,
+        Category::Store | Category::Lds | Category::LoadToLds | Category::Call | Category::Return
     )
 }

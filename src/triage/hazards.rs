@@ -2,10 +2,11 @@
 
 use super::Options;
 use super::change::{Change, Class};
-use super::kind::{Kind, mnemonic};
 use super::tally::{Places, Tally, is_aligned, is_skeleton, lines_of};
+use crate::code::Category;
 use crate::driver::profile::{Hazard, Profile, Role};
 use crate::finding::{Bug, Finding, Severity};
+use crate::isa::Opcode;
 
 /// What a hazard is, apart from registers, counts and places, so that it can be known again in
 /// another compiler's code or at another point of the pipeline.
@@ -13,40 +14,37 @@ use crate::finding::{Bug, Finding, Severity};
 pub struct Signature {
     rule: String,
     severity: Severity,
-    producer: Option<Kind>,
+    producer: Option<Category>,
     /// Only where the kind of consumer is the point: any instruction can misuse a register.
-    consumer: Option<Kind>,
+    consumer: Option<Category>,
     /// What is missing, if that is an instruction other than a wait.
-    remedy: Option<String>,
+    remedy: Option<&'static str>,
 }
 
 impl Signature {
     pub fn of(finding: &Finding) -> Signature {
-        let is_particular = |kind: &Kind| {
-            !kind.is_access() && !matches!(kind, Kind::Other | Kind::Branch | Kind::Export)
+        let is_particular = |kind: &Category| {
+            !kind.is_access()
+                && !matches!(kind, Category::Other | Category::Branch | Category::Export)
         };
         Signature {
             rule: finding.rule.clone(),
             severity: finding.severity,
-            producer: finding.producer.as_deref().map(Kind::of),
-            consumer: finding
-                .consumer
-                .as_deref()
-                .map(Kind::of)
-                .filter(is_particular),
+            producer: finding.producer_kind,
+            consumer: finding.consumer_kind.filter(is_particular),
             remedy: finding
                 .needs
                 .as_deref()
-                .filter(|needs| needs.starts_with("s_"))
-                .map(|needs| mnemonic(needs).to_owned()),
+                .and_then(Opcode::first_in)
+                .map(|opcode| opcode.mnemonic),
         }
     }
 
     /// `verb` says what became of the remedy.
     fn title(&self, verb: &str) -> String {
         let place = match (
-            self.producer.map(Kind::phrase),
-            self.consumer.map(Kind::phrase),
+            self.producer.map(Category::phrase),
+            self.consumer.map(Category::phrase),
         ) {
             (_, Some(consumer)) if self.remedy.is_some() => format!("before {consumer}"),
             (Some(producer), Some(consumer)) => format!("between {producer} and {consumer}"),
@@ -179,9 +177,9 @@ fn describe(
     [verb, fate]: [&str; 2],
 ) -> Change {
     let finding = &hazard.finding;
-    let is_absent = |kind: &Kind| {
-        !matches!(kind, Kind::InlineAssembly | Kind::Return)
-            && !lines_of(safe_side, Role::Work).any(|(text, _)| Kind::of(text) == *kind)
+    let is_absent = |kind: &Category| {
+        !matches!(kind, Category::InlineAssembly | Category::Return)
+            && !lines_of(safe_side, Role::Work).any(|(line, _)| line.category == *kind)
     };
     let what = match signature.consumer.filter(is_absent) {
         Some(consumer) => format!("{} is {fate}", consumer.phrase()),

@@ -4,36 +4,14 @@
 use std::collections::BTreeSet;
 
 use super::change::{Change, Class};
-use super::kind::{Kind, mnemonic};
 use super::tally::{Places, Tally, is_aligned, lines_of, operands, operations, without_registers};
-use crate::driver::profile::{Profile, Role};
+use crate::code::Category;
+use crate::driver::profile::{Line, Notable, Profile, Role};
 
-const FUSED: [&str; 12] = [
-    "v_add3_",
-    "v_lshl_add_",
-    "v_add_lshl_",
-    "v_lshl_or_",
-    "v_and_or_",
-    "v_or3_",
-    "v_xor3_",
-    "v_xad_",
-    "v_min3_",
-    "v_max3_",
-    "v_med3_",
-    "v_bitop3_",
-];
 const CACHE_POLICIES: [&str; 8] = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "nv"];
 
-pub fn is_fused(text: &str) -> bool {
-    FUSED.iter().any(|prefix| text.starts_with(prefix))
-}
-
-pub fn has_cache_policy(text: &str) -> bool {
-    operands(text).any(|word| CACHE_POLICIES.contains(&word) || word.starts_with("scope:"))
-}
-
-pub fn is_buffer_access(text: &str) -> bool {
-    (text.starts_with("buffer_") || text.starts_with("tbuffer_")) && Kind::of(text).is_access()
+pub fn has_cache_policy(line: &Line) -> bool {
+    operands(&line.text).any(|word| CACHE_POLICIES.contains(&word) || word.starts_with("scope:"))
 }
 
 /// Both sides have the same operations on the same constants, in some order and on some registers.
@@ -54,7 +32,7 @@ fn first_other_operation(old: &Profile, new: &Profile) -> Option<(Option<usize>,
     };
     let tally = Tally::of(old, new, |profile| {
         lines_of(profile, Role::Work)
-            .flat_map(move |(text, at)| text.split("::").map(move |half| (shape(half), at)))
+            .flat_map(move |(line, at)| line.text.split("::").map(move |half| (shape(half), at)))
     });
     tally
         .differences()
@@ -65,27 +43,29 @@ fn first_other_operation(old: &Profile, new: &Profile) -> Option<(Option<usize>,
 /// The changes that get a group of their own, whatever else changed.
 pub fn notable_changes(old: &Profile, new: &Profile) -> Vec<Change> {
     let mut changes = cache_controls(old, new);
+    let operation = |line: &Line| operations(&line.text).next();
+    changes.extend(counted(old, new, ["added", "removed"], |line| {
+        match line.category {
+            Category::Barrier => Some(("barrier", operation(line))),
+            Category::Dealloc => Some(("dealloc message", None)),
+            _ => None,
+        }
+    }));
+    changes.extend(counted(old, new, ["formed", "no longer formed"], |line| {
+        line.is_fused()
+            .then(|| ("fused operation", operation(line)))
+    }));
     changes.extend(counted(
         old,
         new,
         ["added", "removed"],
-        |text| match Kind::of(text) {
-            Kind::Barrier => Some(("barrier", operations(text).next())),
-            Kind::Dealloc => Some(("dealloc message", None)),
+        |line| match &line.notable {
+            Some(Notable::LaneStep(step)) => {
+                Some(("step of a reduction or lane exchange", Some(step.clone())))
+            }
             _ => None,
         },
     ));
-    changes.extend(counted(old, new, ["formed", "no longer formed"], |text| {
-        is_fused(text).then(|| ("fused operation", operations(text).next()))
-    }));
-    changes.extend(counted(old, new, ["added", "removed"], |text| {
-        lane_step(text).map(|step| {
-            (
-                "step of a reduction or lane exchange",
-                Some(step.to_owned()),
-            )
-        })
-    }));
     changes.extend(cache_policies(old, new));
     changes.extend(buffer_forms(old, new));
     changes
@@ -112,7 +92,7 @@ pub fn other_changes(old: &Profile, new: &Profile) -> Vec<Change> {
         return vec![Change::new(Class::RegistersOrOrder, title).at(Some(was), Some(is))];
     }
     let padding = Tally::of(old, new, |profile| {
-        lines_of(profile, Role::Padding).map(|(text, at)| (mnemonic(text), at))
+        lines_of(profile, Role::Padding).map(|(line, at)| (line.mnemonic(), at))
     });
     let change = |(name, places): (&&str, &Places)| {
         surplus(&format!("`{name}`"), ["added", "removed"], places)
@@ -149,11 +129,11 @@ fn counted(
     old: &Profile,
     new: &Profile,
     verbs: [&str; 2],
-    key: impl Fn(&str) -> Option<(&'static str, Option<String>)>,
+    key: impl Fn(&Line) -> Option<(&'static str, Option<String>)>,
 ) -> Vec<Change> {
     let key = &key;
     let tally = Tally::of(old, new, |profile| {
-        lines_of(profile, Role::Work).filter_map(move |(text, at)| Some((key(text)?, at)))
+        lines_of(profile, Role::Work).filter_map(move |(line, at)| Some((key(line)?, at)))
     });
     let change = |((subject, variant), places): (&(&str, Option<String>), &Places)| Change {
         variant: variant.clone(),
@@ -162,31 +142,17 @@ fn counted(
     tally.differences().map(change).collect()
 }
 
-/// The instructions by which a reduction counts lanes, walks over them, or moves data among them.
-fn lane_step(text: &str) -> Option<&'static str> {
-    let name = mnemonic(text);
-    let steps = [
-        ("s_bcnt1", "lane count"),
-        ("s_bitset0", "lane loop"),
-        ("v_permlane", "permlane"),
-        ("v_mbcnt", "lane rank"),
-    ];
-    let step = steps
-        .into_iter()
-        .find(|(prefix, _)| name.starts_with(prefix))
-        .map(|(_, step)| step);
-    step.or(name.ends_with("_dpp").then_some("DPP"))
-}
-
 /// The checker judges waits, not which caches need flushing, so it cannot vouch for the loss of one.
 fn cache_controls(old: &Profile, new: &Profile) -> Vec<Change> {
     let mut changes = Vec::new();
     for (kind, subject) in [
-        (Kind::Invalidate, "cache invalidate"),
-        (Kind::WriteBack, "cache write-back"),
+        (Category::Invalidate, "cache invalidate"),
+        (Category::WriteBack, "cache write-back"),
     ] {
         let tally = Tally::of(old, new, |profile| {
-            lines_of(profile, Role::Work).filter(|(text, _)| Kind::of(text) == kind)
+            lines_of(profile, Role::Work)
+                .filter(|(line, _)| line.category == kind)
+                .map(|(line, at)| (&*line.text, at))
         });
         let [lost, gained] = [false, true].map(|grew| {
             tally
@@ -218,7 +184,7 @@ fn cache_controls(old: &Profile, new: &Profile) -> Vec<Change> {
 
 fn cache_policies(old: &Profile, new: &Profile) -> Vec<Change> {
     let accesses =
-        |profile| lines_of(profile, Role::Work).map(|(text, at)| (Kind::of(text), text, at));
+        |profile| lines_of(profile, Role::Work).map(|(line, at)| (line.category, &*line.text, at));
     let is_policy = |word: &&str| {
         CACHE_POLICIES.contains(word) || word.starts_with("scope:") || word.starts_with("th:")
     };
@@ -238,7 +204,7 @@ fn cache_policies(old: &Profile, new: &Profile) -> Vec<Change> {
     let changed = policies
         .differences()
         .filter(|((kind, _), places)| !(recounted.contains(kind) && places.is_on_both_sides()));
-    let change = |((kind, word), places): (&(Kind, &str), &Places)| {
+    let change = |((kind, word), places): (&(Category, &str), &Places)| {
         surplus(
             &format!("cache policy of {}", kind.phrase()),
             ["added", "removed"],
@@ -249,40 +215,12 @@ fn cache_policies(old: &Profile, new: &Profile) -> Vec<Change> {
     changed.map(change).collect()
 }
 
-/// Such as `offen, soffset, offset`: the parts of which the address is made.
-fn buffer_form(text: &str) -> String {
-    let words: Vec<_> = operands(text).collect();
-    let mut parts: Vec<_> = ["addr64", "idxen", "offen"]
-        .into_iter()
-        .filter(|mode| words.contains(mode))
-        .collect();
-    let after_resource = words
-        .iter()
-        .skip_while(|word| !word.starts_with("s[") && !word.starts_with("ttmp["))
-        .nth(1);
-    parts.extend(
-        after_resource
-            .filter(|soffset| !matches!(**soffset, "0" | "null"))
-            .map(|_| "soffset"),
-    );
-    parts.extend(
-        words
-            .iter()
-            .any(|word| word.starts_with("offset:"))
-            .then_some("offset"),
-    );
-    if parts.is_empty() {
-        "base alone".to_owned()
-    } else {
-        parts.join("+")
-    }
-}
-
 fn buffer_forms(old: &Profile, new: &Profile) -> Option<Change> {
     let forms = Tally::of(old, new, |profile| {
-        lines_of(profile, Role::Work)
-            .filter(|(text, _)| is_buffer_access(text))
-            .map(|(text, at)| (buffer_form(text), at))
+        lines_of(profile, Role::Work).filter_map(|(line, at)| match &line.notable {
+            Some(Notable::BufferAccess(form)) => Some((form, at)),
+            _ => None,
+        })
     });
     let (gained, is) = forms.differences().find(|(_, places)| places.grew())?;
     let (lost, was) = forms.differences().find(|(_, places)| !places.grew())?;

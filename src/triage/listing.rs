@@ -6,8 +6,7 @@ use serde::Serialize;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::change::Focus;
-use super::kind::mnemonic;
-use crate::driver::profile::{Profile, Role};
+use crate::driver::profile::{Line, Profile, Role};
 
 /// Rows on each side of the change. Producers and consumers further away are added.
 const REACH: usize = 40;
@@ -103,7 +102,7 @@ pub fn is_linked(row: &Row, linked: &BTreeSet<(usize, usize)>) -> bool {
 }
 
 fn cells(profile: &Profile) -> Vec<Option<Cell>> {
-    let cell = |(line, number): (&crate::driver::profile::Line, usize)| {
+    let cell = |(line, number): (&Line, usize)| {
         let colon = if line.role == Role::Label && !line.text.starts_with(';') {
             ":"
         } else {
@@ -162,12 +161,8 @@ fn align(old: &Profile, new: &Profile, focus: Focus) -> Vec<(Option<usize>, Opti
         start.min(profile.lines.len())..(start + ALIGNED_LINES).min(profile.lines.len())
     };
     let (before, after) = (window(old), window(new));
-    let [was, is] = [&old.lines[before.clone()], &new.lines[after.clone()]].map(|lines| {
-        lines
-            .iter()
-            .map(|line| mnemonic(&line.text))
-            .collect::<Vec<_>>()
-    });
+    let [was, is] = [&old.lines[before.clone()], &new.lines[after.clone()]]
+        .map(|lines| lines.iter().map(Line::mnemonic).collect::<Vec<_>>());
     let mut stretches = vec![(0..before.start, 0..after.start)];
     for (tag, old, new) in capture_diff_slices(Algorithm::Myers, &was, &is)
         .iter()

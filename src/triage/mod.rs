@@ -14,7 +14,6 @@ mod groups;
 mod hazards;
 mod instructions;
 mod isolate;
-mod kind;
 pub mod listing;
 mod pair;
 mod result;

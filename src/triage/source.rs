@@ -5,13 +5,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::instructions::{is_buffer_access, is_fused};
-use super::kind::{Kind, mnemonic};
 use super::pair::Pair;
 use super::side::Build;
 use super::tally::{Tally, lines_of, without_registers};
 use super::waits::may_serve_memory_model;
-use crate::driver::profile::{Hazard, Profile, Role};
+use crate::code::Category;
+use crate::driver::profile::{Hazard, Line, Profile, Role};
 use crate::driver::{self, Runner, Task};
 use crate::finding::{Finding, Severity};
 use crate::passes::Pass;
@@ -45,10 +44,10 @@ fn memory_outline(profile: &Profile) -> impl Iterator<Item = String> {
     profile
         .lines
         .iter()
-        .filter_map(|line| match (line.role, Kind::of(&line.text)) {
+        .filter_map(|line| match (line.role, line.category) {
             (Role::Wait | Role::Label, _) => Some(line.text.clone()),
-            (Role::Padding, _) | (_, Kind::Other | Kind::Dealloc) => None,
-            (_, Kind::ScalarLoad) => Some(mnemonic(&line.text).to_owned()),
+            (Role::Padding, _) | (_, Category::Other | Category::Dealloc) => None,
+            (_, Category::ScalarLoad) => Some(line.mnemonic().to_owned()),
             _ => Some(without_registers(&line.text)),
         })
 }
@@ -64,20 +63,20 @@ fn may_order_differently(pair: &Pair, contents: &Contents) -> bool {
 
 /// The passes that check values, and whose instructions changed.
 fn value_passes(pair: &Pair, contents: &Contents) -> impl Iterator<Item = Pass> {
-    let differ = |is_chosen: fn(&str) -> bool| {
+    let differ = |is_chosen: fn(&Line) -> bool| {
         let shapes = Tally::of(&pair.old, &pair.new, |profile| {
             lines_of(profile, Role::Work)
-                .filter(move |(text, _)| is_chosen(text))
-                .map(|(text, at)| (without_registers(text), at))
+                .filter(move |(line, _)| is_chosen(line))
+                .map(|(line, at)| (without_registers(&line.text), at))
         });
         shapes.differences().next().is_some()
     };
     let passes = [
         (
             Pass::Buffer,
-            contents.has_buffers && differ(is_buffer_access),
+            contents.has_buffers && differ(Line::is_buffer_access),
         ),
-        (Pass::ThreeOp, differ(is_fused)),
+        (Pass::ThreeOp, differ(Line::is_fused)),
         (
             Pass::WaveReduce,
             contents.has_reductions && differ(|_| true),
@@ -125,15 +124,19 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
     };
     // What only one side was searched for would pass for a change.
     match check(old).and_then(|old| Ok([old, check(new)?])) {
-        Ok(mut sides) => pairs.into_iter().for_each(|pair| {
-            let findings = sides
-                .each_mut()
-                .map(|side| side.remove(&pair.new.name).unwrap_or_default());
-            adopt(pair, findings);
-        }),
-        Err(error) => pairs
-            .into_iter()
-            .for_each(|pair| pair.unfollowed = Some(error.clone())),
+        Ok(mut sides) => {
+            for pair in pairs {
+                let findings = sides
+                    .each_mut()
+                    .map(|side| side.remove(&pair.new.name).unwrap_or_default());
+                adopt(pair, findings);
+            }
+        }
+        Err(error) => {
+            for pair in pairs {
+                pair.unfollowed = Some(error.clone());
+            }
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::kind::mnemonic;
-use crate::driver::profile::{Profile, Role};
+use crate::driver::profile::{Line, Profile, Role};
+use crate::isa;
 
 /// For each key, where it occurs on the old and on the new side.
 pub struct Tally<Key>(pub BTreeMap<Key, Places>);
@@ -40,12 +40,12 @@ impl<Key: Ord> Tally<Key> {
         keys: impl Fn(&'a Profile) -> Keys,
     ) -> Self {
         let mut places: BTreeMap<Key, Places> = BTreeMap::new();
-        keys(old)
-            .into_iter()
-            .for_each(|(key, place)| places.entry(key).or_default().old.push(place));
-        keys(new)
-            .into_iter()
-            .for_each(|(key, place)| places.entry(key).or_default().new.push(place));
+        for (key, place) in keys(old) {
+            places.entry(key).or_default().old.push(place);
+        }
+        for (key, place) in keys(new) {
+            places.entry(key).or_default().new.push(place);
+        }
         Tally(places)
     }
 
@@ -56,13 +56,13 @@ impl<Key: Ord> Tally<Key> {
     }
 }
 
-pub fn lines_of(profile: &Profile, role: Role) -> impl Iterator<Item = (&str, usize)> {
+/// Each with its position.
+pub fn lines_of(profile: &Profile, role: Role) -> impl Iterator<Item = (&Line, usize)> {
     profile
         .lines
         .iter()
         .zip(0..)
         .filter(move |(line, _)| line.role == role)
-        .map(|(line, at)| (&*line.text, at))
 }
 
 pub fn is_skeleton(role: Role) -> bool {
@@ -70,28 +70,23 @@ pub fn is_skeleton(role: Role) -> bool {
 }
 
 /// The code without its waits and padding.
-pub fn skeleton(profile: &Profile) -> impl Iterator<Item = &str> {
-    profile
-        .lines
-        .iter()
-        .filter(|line| is_skeleton(line.role))
-        .map(|line| &*line.text)
+pub fn skeleton(profile: &Profile) -> impl Iterator<Item = &Line> {
+    profile.lines.iter().filter(|line| is_skeleton(line.role))
 }
 
 /// The same instructions in the same order, perhaps on other registers.
 pub fn is_aligned(old: &Profile, new: &Profile) -> bool {
-    skeleton(old).map(mnemonic).eq(skeleton(new).map(mnemonic))
+    skeleton(old)
+        .map(Line::mnemonic)
+        .eq(skeleton(new).map(Line::mnemonic))
 }
 
 /// The operations of a line, whichever encoding its registers and its neighbour allowed.
 pub fn operations(text: &str) -> impl Iterator<Item = String> {
-    text.split("::").map(|half| {
-        let name = mnemonic(half);
-        name.strip_suffix("_e32")
-            .or(name.strip_suffix("_e64"))
-            .unwrap_or(name)
-            .replace("v_dual_", "v_")
-    })
+    let names = text
+        .split("::")
+        .filter_map(|half| half.split_whitespace().next());
+    names.map(isa::plain_mnemonic)
 }
 
 /// The words after the mnemonic.

@@ -7,20 +7,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::{Change, Class};
-use super::kind::Kind;
 use super::tally::{Tally, is_aligned, is_skeleton};
+use crate::code::Category;
 use crate::driver::profile::{CounterWait, Dependency, Profile, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Purpose {
     /// For the registers of an instruction of this kind.
-    Registers(Kind),
+    Registers(Category),
     /// For an instruction of the first kind, before one of the second.
-    Order(Kind, Kind),
+    Order(Category, Category),
     Entry,
     /// Assembly shows no need for it, though a fence or a volatile access may have one.
-    Before(Kind),
-    After(Kind),
+    Before(Category),
+    After(Category),
     Unexplained,
 }
 
@@ -33,7 +33,7 @@ impl Purpose {
 
     /// Those that assembly shows.
     fn all(profile: &Profile, wait: &CounterWait) -> impl Iterator<Item = Purpose> {
-        let kind_at = |line: usize| Kind::of(&profile.lines[line].text);
+        let kind_at = |line: usize| profile.lines[line].category;
         let purpose = move |reason: &Dependency| match reason.producer.map(kind_at) {
             None => Purpose::Entry,
             Some(producer) if reason.is_on_register => Purpose::Registers(producer),
@@ -46,18 +46,18 @@ impl Purpose {
         let work = |at: usize| {
             Some(&profile.lines[at])
                 .filter(|it| it.role == Role::Work)
-                .map(|it| Kind::of(&it.text))
+                .map(|it| it.category)
         };
         let previous = (0..line).rev().find_map(work);
         let next = (line..profile.lines.len())
             .find_map(work)
-            .unwrap_or(Kind::Return);
+            .unwrap_or(Category::Return);
         match previous {
             None => Purpose::Entry,
-            _ if !next.is_access() && !matches!(next, Kind::Other | Kind::Branch) => {
+            _ if !next.is_access() && !matches!(next, Category::Other | Category::Branch) => {
                 Purpose::Before(next)
             }
-            _ if matches!(next, Kind::Atomic) => Purpose::Before(next),
+            _ if matches!(next, Category::Atomic) => Purpose::Before(next),
             Some(previous) if previous.is_access() || previous.is_cache_control() => {
                 Purpose::After(previous)
             }
@@ -151,9 +151,10 @@ fn by_place(old: &Profile, new: &Profile) -> Vec<Change> {
         match (before.get(place).copied(), after.get(place).copied()) {
             (Some(was), Some(is)) if was.count != is.count => {
                 let is_stronger = is.count < was.count;
-                let title = match is_stronger {
-                    true => Purpose::of(new, is).title("tightened"),
-                    false => Purpose::of(old, was).title("relaxed"),
+                let title = if is_stronger {
+                    Purpose::of(new, is).title("tightened")
+                } else {
+                    Purpose::of(old, was).title("relaxed")
                 };
                 changes.push(change(is_stronger, title, is).at(Some(was.line), Some(is.line)));
             }

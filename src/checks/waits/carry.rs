@@ -3,36 +3,40 @@
 //! The forms are lined up by their landmarks. Between two landmarks of one block nothing is issued
 //! and nothing is published, so a fence may stand anywhere there.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::intent::{Fence, Memory, Order};
-use super::opcode::{Kind, Traits};
-use super::program::{Op, OpId, Origin, Program, Role};
+use super::op::{Op, Traits};
+use super::program::Program;
+use crate::code::{ItemId, Origin};
 use crate::gpu::{Counter, Wait};
+use crate::isa::Class;
 use crate::syntax::mir::AliasAnswers;
 
+/// Where a fence stands, in terms that hold for both forms. Landmarks go by their numbers.
 #[derive(Clone, Copy, Debug)]
 enum Anchor {
     After(usize),
     /// In the landmark's block, which has no earlier one.
     Before(usize),
-    /// In a block with no landmark: its MIR number, and the place of its first wait or cache
-    /// control among those that follow so many landmarks.
+    /// In a block with no landmark.
     Alone {
+        /// The block's number in MIR.
         block: Option<u32>,
-        landmarks: usize,
-        nth: Option<usize>,
+        landmarks_before: usize,
         /// How many waits and cache controls lie between the landmarks around it.
         among: usize,
+        /// Which of those is the block's first, if it has one.
+        nth: Option<usize>,
     },
 }
 
 /// Owns its data, so that it outlives the snapshot that it came from.
 #[derive(Debug)]
 pub struct Intent {
-    role: Role,
-    has_epilog: bool,
-    landmarks: Vec<(Kind, Option<Memory>)>,
+    landmarks: Vec<(Class, Option<Memory>)>,
     fences: Vec<(Anchor, Order)>,
     /// The source's own waits, each with the number of landmarks before it.
     waits: Vec<(usize, Wait)>,
@@ -51,105 +55,97 @@ impl Intent {
     }
 }
 
-/// Left by the memory legalizer and by wait insertion. The hazard recognizer adds waits on the other counters.
+/// Whether the memory legalizer or wait insertion may have left it. The hazard recognizer adds
+/// waits on the other counters.
 fn synchronizes(op: &Op) -> bool {
-    let counts = op
-        .wait
-        .iter()
-        .any(|(counter, _)| counter < Counter::VaVdst && counter != Counter::Exp);
-    matches!(op.kind, Kind::Cache(_)) || op.kind == Kind::Wait && counts
+    let is_for_memory = |(counter, _)| counter < Counter::VaVdst && counter != Counter::Exp;
+    match op.class {
+        Class::Cache(_) => true,
+        Class::Wait => op.wait.iter().any(is_for_memory),
+        _ => false,
+    }
+}
+
+/// How many of these operations, which are in layout order, come before `id`.
+fn count_before(ops: &[ItemId], id: ItemId) -> usize {
+    ops.partition_point(|other| *other < id)
 }
 
 impl Program<'_> {
-    pub fn landmarks(&self) -> Vec<OpId> {
-        (0..)
-            .zip(&self.ops)
-            .filter(|(_, op)| op.is_landmark())
-            .map(|(id, _)| id)
+    fn ids_where(&self, is_wanted: impl Fn(&Op) -> bool) -> Vec<ItemId> {
+        (0..self.ops.len() as ItemId)
+            .filter(|id| is_wanted(self.op(*id)))
             .collect()
+    }
+
+    pub(super) fn landmarks(&self) -> Vec<ItemId> {
+        self.ids_where(Op::is_landmark)
     }
 
     /// For code before the memory legalizer, in which every wait is the source's.
     pub fn own_all_waits(&mut self) {
-        self.ops
-            .iter_mut()
-            .filter(|op| op.kind == Kind::Wait)
-            .for_each(|op| op.traits |= Traits::OWN);
+        for op in self.ops.iter_mut().filter(|op| op.class == Class::Wait) {
+            op.traits |= Traits::OWN;
+        }
     }
 
     pub fn into_intent(self) -> Intent {
-        let (landmarks, has_epilog) = (
-            self.landmarks(),
-            self.ops.iter().any(|op| op.kind == Kind::Epilog),
-        );
-        let before = |op: OpId| landmarks.partition_point(|landmark| *landmark < op);
-        let synchronizing: Vec<OpId> = match self.fences.is_empty() {
-            true => Vec::new(),
-            false => (0..)
-                .zip(&self.ops)
-                .filter(|(_, op)| synchronizes(op))
-                .map(|(id, _)| id)
-                .collect(),
-        };
-        let anchor = |fence: &Fence| {
-            let block = &self.flow.blocks[self.flow.block_of(fence.op)].ops;
-            let next = before(fence.op + u32::from(fence.is_after));
-            let previous = next.checked_sub(1).map(|index| landmarks[index]);
-            if previous.is_some_and(|landmark| block.contains(&landmark)) {
-                return Anchor::After(next - 1);
+        let landmarks = self.landmarks();
+        let mut fences = Vec::new();
+        if !self.fences.is_empty() {
+            let synchronizing = self.ids_where(synchronizes);
+            for fence in &self.fences {
+                fences.push((self.anchor(fence, &landmarks, &synchronizing), fence.order));
             }
-            if landmarks
-                .get(next)
-                .is_some_and(|landmark| block.contains(landmark))
-            {
-                return Anchor::Before(next);
-            }
-            let from = |op| synchronizing.partition_point(|other| *other < op);
-            let has_own = synchronizing
-                .get(from(block.start))
-                .is_some_and(|op| block.contains(op));
-            let nth = has_own.then(|| from(block.start) - from(previous.unwrap_or(0)));
-            let number = if let Origin::Block(number) = self.op(block.start).origin {
-                Some(number)
-            } else {
-                None
-            };
-            Anchor::Alone {
-                block: number,
-                landmarks: next,
-                nth,
-                among: from(landmarks.get(next).copied().unwrap_or(OpId::MAX))
-                    - from(previous.unwrap_or(0)),
-            }
-        };
-        let fences = self
-            .fences
-            .iter()
-            .map(|fence| (anchor(fence), fence.order))
-            .collect();
-        let own = (0..)
-            .zip(&self.ops)
-            .filter(|(_, op)| op.is(Traits::OWN) && !op.is(Traits::INLINE));
-        let waits = own.map(|(id, op)| (before(id), op.wait)).collect();
+        }
+        let own_waits = self.ids_where(|op| op.is(Traits::OWN) && !op.is(Traits::INLINE));
+        let placed = |id| (count_before(&landmarks, id), self.op(id).wait);
+        let waits = own_waits.into_iter().map(placed).collect();
         let mut memory: Vec<_> = self.memory.into_iter().map(Some).collect();
-        let described = |op: &Op| {
+        let described = |id: ItemId| {
+            let op = &self.ops[id as usize];
             (
-                op.kind,
+                op.class,
                 op.memory.and_then(|index| memory[index as usize].take()),
             )
         };
-        let landmarks = landmarks
-            .iter()
-            .map(|id| &self.ops[*id as usize])
-            .map(described)
-            .collect();
         Intent {
-            role: self.role,
-            has_epilog,
-            landmarks,
+            landmarks: landmarks.into_iter().map(described).collect(),
             fences,
             waits,
             alias_answers: self.alias_answers,
+        }
+    }
+
+    fn anchor(&self, fence: &Fence, landmarks: &[ItemId], synchronizing: &[ItemId]) -> Anchor {
+        let block = self.code.flow.items_around(fence.op);
+        let is_in_block = |id: Option<&ItemId>| id.is_some_and(|id| block.contains(id));
+        let landmarks_before = count_before(landmarks, fence.op + u32::from(fence.is_after));
+        let (previous, next) = (
+            landmarks[..landmarks_before].last(),
+            landmarks.get(landmarks_before),
+        );
+        if is_in_block(previous) {
+            return Anchor::After(landmarks_before - 1);
+        }
+        if is_in_block(next) {
+            return Anchor::Before(landmarks_before);
+        }
+        let first = count_before(synchronizing, previous.copied().unwrap_or(0));
+        let end = count_before(synchronizing, next.copied().unwrap_or(ItemId::MAX));
+        let own = count_before(synchronizing, block.start);
+        Anchor::Alone {
+            block: self.block_number(block.start),
+            landmarks_before,
+            among: end - first,
+            nth: is_in_block(synchronizing.get(own)).then(|| own - first),
+        }
+    }
+
+    fn block_number(&self, id: ItemId) -> Option<u32> {
+        match self.code.item(id).origin {
+            Origin::Block(number) => Some(number),
+            _ => None,
         }
     }
 
@@ -162,93 +158,80 @@ impl Program<'_> {
             return false;
         };
         let landmarks = &all[surplus..];
-        if landmarks
-            .iter()
-            .zip(&intent.landmarks)
-            .any(|(id, (kind, _))| self.op(*id).kind != *kind)
-        {
+        let classes = landmarks.iter().map(|id| self.op(*id).class);
+        if !classes.eq(intent.landmarks.iter().map(|(class, _)| *class)) {
             return false;
         }
-        let gap_start = |count: usize| {
-            (surplus + count)
-                .checked_sub(1)
-                .map_or(0, |index| all[index] + 1)
+        let size = self.ops.len() as ItemId;
+        // The operations that have just so many of the shared landmarks before them.
+        let stretch = |count: usize| {
+            let start = all[..surplus + count]
+                .last()
+                .map_or(0, |previous| previous + 1);
+            start..landmarks.get(count).copied().unwrap_or(size)
         };
-        let size = self.ops.len() as OpId;
-        let gap = |count: usize| gap_start(count)..landmarks.get(count).copied().unwrap_or(size);
-        let has_all_fences = self.place_fences(&intent.fences, landmarks, gap);
+        let has_all_fences = self.place_fences(&intent.fences, landmarks, stretch);
         for (count, wait) in intent.waits {
-            let candidates = || {
-                gap(count)
-                    .filter(|id| self.op(*id).kind == Kind::Wait && self.op(*id).wait.covers(wait))
-            };
-            let unclaimed = candidates().filter(|id| !self.op(*id).is(Traits::OWN));
-            let found = unclaimed.min_by_key(|id| self.op(*id).wait != wait);
-            found
-                .into_iter()
-                .for_each(|id| self.ops[id as usize].traits |= Traits::OWN);
+            self.own_wait_in(stretch(count), wait);
         }
         if !self.knows_intent {
-            if let Some(guess) = self.ops.last_mut().filter(|last| last.is(Traits::GUESSED)) {
-                (guess.kind, guess.traits) = (
-                    if intent.has_epilog {
-                        Kind::Epilog
-                    } else {
-                        Kind::Label
-                    },
-                    Traits::empty(),
-                );
-            }
             for (id, (_, memory)) in landmarks.iter().zip(intent.landmarks) {
-                self.ops[*id as usize].memory =
-                    memory.is_some().then_some(self.memory.len() as u32);
-                self.memory.extend(memory);
+                if let Some(memory) = memory {
+                    self.describe(*id, memory);
+                }
             }
-            (self.role, self.alias_answers, self.knows_intent) =
-                (intent.role, intent.alias_answers, true);
+            self.alias_answers = intent.alias_answers;
+            self.knows_intent = true;
         }
         has_all_fences
+    }
+
+    /// Marks the wait that has become of one of the source's.
+    fn own_wait_in(&mut self, stretch: Range<ItemId>, wait: Wait) {
+        let ops = self.ops[stretch.start as usize..stretch.end as usize].iter_mut();
+        let candidates =
+            ops.filter(|op| op.class == Class::Wait && op.wait.covers(wait) && !op.is(Traits::OWN));
+        if let Some(op) = candidates.min_by_key(|op| op.wait != wait) {
+            op.traits |= Traits::OWN;
+        }
     }
 
     fn place_fences(
         &mut self,
         fences: &[(Anchor, Order)],
-        landmarks: &[OpId],
-        gap: impl Fn(usize) -> std::ops::Range<OpId>,
+        landmarks: &[ItemId],
+        stretch: impl Fn(usize) -> Range<ItemId>,
     ) -> bool {
-        let labels = (0..).zip(&self.ops).filter(|_| !fences.is_empty());
-        let labels: FxHashMap<u32, OpId> = labels
-            .filter_map(|(id, op)| {
-                if let Origin::Block(number) = op.origin {
-                    Some((number, id))
-                } else {
-                    None
-                }
-            })
+        if fences.is_empty() {
+            return true;
+        }
+        let ids = 0..self.ops.len() as ItemId;
+        let labels: FxHashMap<_, _> = ids
+            .filter_map(|id| Some((self.block_number(id)?, id)))
             .collect();
         let mut has_all = true;
         for &(anchor, order) in fences {
-            let block_start = |op| self.flow.blocks[self.flow.block_of(op)].ops.start;
             let place = match anchor {
                 Anchor::After(index) => Some((landmarks[index], true)),
                 Anchor::Before(index) => {
-                    Some((block_start(landmarks[index]).max(gap(index).start), false))
+                    let block = self.code.flow.items_around(landmarks[index]);
+                    Some((block.start.max(stretch(index).start), false))
                 }
                 Anchor::Alone {
                     block,
-                    landmarks,
-                    nth,
+                    landmarks_before,
                     among,
+                    nth,
                 } => {
-                    let waits: Vec<OpId> = gap(landmarks)
+                    let waits: Vec<_> = stretch(landmarks_before)
                         .filter(|id| synchronizes(self.op(*id)))
                         .collect();
-                    let by_label = block.and_then(|number| labels.get(&number).copied());
+                    let by_label = block.and_then(|number| labels.get(&number));
                     // A fence that had no wait of its own leaves no trace, and only the MIR can judge
                     // it. If waits have gone, this one may be among them.
                     has_all &= by_label.is_some() || nth.is_none() || waits.len() >= among;
-                    let by_wait = nth.and_then(|nth| waits.get(nth).copied());
-                    by_label.or(by_wait).map(|op| (op, false))
+                    let by_wait = nth.and_then(|nth| waits.get(nth));
+                    by_label.or(by_wait).map(|op| (*op, false))
                 }
             };
             if let Some((op, is_after)) = place {

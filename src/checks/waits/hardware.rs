@@ -1,9 +1,7 @@
 //! What a GPU counts, in which order things finish, and which precautions it needs.
-//!
-//! Numbers in comments are pull requests or issues of llvm/llvm-project, or with `rs` of
-//! ROCm/rocm-systems.
 
 use crate::gpu::{Counter, Feature, Generation, Subtarget};
+use crate::isa::Pipe;
 
 /// The name of LLVM's option, and of its function attribute.
 pub const EXPERT_MODE: &str = "amdgpu-expert-scheduling-mode";
@@ -43,15 +41,6 @@ pub enum Stream {
     Uncounted,
 }
 
-/// The VALU's pipelines, which finish out of order with each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Pipe {
-    Main,
-    Double,
-    Transcendental,
-    Matrix,
-}
-
 impl Stream {
     pub fn is_ordered(self) -> bool {
         use Stream::*;
@@ -66,7 +55,7 @@ impl Stream {
 #[derive(Clone, Copy, Debug)]
 pub struct Hardware {
     pub generation: Generation,
-    pub is_wave32: bool,
+
     pub has_store_counter: bool,
     /// Samples, ray tests and scalar accesses have counters of their own.
     pub has_split_counters: bool,
@@ -76,30 +65,30 @@ pub struct Hardware {
     /// whether one is generic.
     pub flat_serves_global: bool,
     pub counts_flat_in_order: bool,
-    /// Issue stalls while a counter is full (rs 11202).
+    /// Issue stalls while a counter is full (rocm-systems#11202).
     pub stalls_when_full: bool,
-    /// Loads of one class write their registers in order (105549).
+    /// Loads of one class write their registers in order (llvm-project#105549).
     pub loads_write_in_order: bool,
-    /// A plain sample may return as a sample or as a load (127991).
+    /// A plain sample may return as a sample or as a load (llvm-project#127991).
     pub has_point_sampling: bool,
-    /// The VALU uses both halves of a register when it names one (157795).
+    /// The VALU uses both halves of a register when it names one (llvm-project#157795).
     pub valu_uses_whole_register: bool,
     pub stores_read_data_late: bool,
     pub scalar_loads_corrupt_vccz: bool,
     pub half_writes_skip_vccz: bool,
-    /// `s_barrier` can neither back off nor wait by itself (154970).
+    /// `s_barrier` can neither back off nor wait by itself (llvm-project#154970).
     pub barrier_needs_idle: bool,
     pub barrier_drains: bool,
-    pub has_gs_done: bool,
+
     /// The handler of `llvm.trap` finds the queue in s[0:1] ("Trap Handler ABI" in AMDGPUUsage).
     pub traps_take_queue: bool,
     pub dealloc_needs_nop: bool,
-    /// 82996
+    /// A store at system scope must wait for all earlier accesses (llvm-project#82996).
     pub system_stores_need_idle: bool,
-    /// Write-backs and invalidates of agent scope or more are unordered with accesses (175865).
+    /// Write-backs and invalidates of agent scope or more are unordered with accesses (llvm-project#175865).
     pub cache_controls_are_unordered: bool,
-    /// An access may be replayed, until xcnt says that its address is translated (145566). This
-    /// needs multi-group replay, without which xcnt drains by itself (169016).
+    /// An access may be replayed, until xcnt says that its address is translated (llvm-project#145566). This
+    /// needs multi-group replay, without which xcnt drains by itself (llvm-project#169016).
     pub replays: bool,
     /// Waits on the store counter also serve as a spacing workaround.
     pub pads_with_store_waits: bool,
@@ -108,9 +97,10 @@ pub struct Hardware {
     pub splits_workgroups: bool,
     /// The waves of a work-group may sit behind different vector caches.
     pub workgroup_spans_caches: bool,
-    /// A work-group release must finish vector accesses even behind one cache (161638).
+    /// A work-group release must finish vector accesses even behind one cache (llvm-project#161638).
     pub workgroup_release_drains: bool,
-    /// The compiler was asked for expert scheduling. Code may also turn it on by itself.
+    /// Expert scheduling may be on, so that the code must itself wait for VALU results and for
+    /// the sources of accesses.
     pub is_expert: bool,
 }
 
@@ -122,7 +112,7 @@ impl Hardware {
         let is_rdna = generation >= Gfx10;
         Hardware {
             generation,
-            is_wave32: subtarget.wave_size() == 32,
+
             has_store_counter: is_rdna,
             has_split_counters: generation >= Gfx12,
             has_exports: !matches!(generation, Gfx942 | Gfx1250),
@@ -140,7 +130,7 @@ impl Hardware {
                 && !has(Feature::BackOffBarrier)
                 && !has(Feature::AutoWaitBeforeBarrier),
             barrier_drains: has(Feature::AutoWaitBeforeBarrier),
-            has_gs_done: generation < Gfx11,
+
             traps_take_queue: generation < Gfx9,
             dealloc_needs_nop: generation < Gfx1250,
             system_stores_need_idle: has(Feature::WaitsBeforeSystemStores),
@@ -154,13 +144,6 @@ impl Hardware {
                 || is_rdna && !has(Feature::CuMode),
             workgroup_release_drains: is_rdna,
             is_expert: false,
-        }
-    }
-
-    pub fn with_expert_mode(self, is_asked_for: bool) -> Hardware {
-        Hardware {
-            is_expert: self.is_expert || is_asked_for && self.has_split_counters,
-            ..self
         }
     }
 

@@ -2,17 +2,19 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::mem::discriminant;
+use std::mem::{Discriminant, discriminant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hardware::Stream;
 use super::issue::Step;
-use super::program::{OpId, Program};
+use super::program::Program;
 use super::rules::{Cause, Level};
 use super::solve::Clash;
 use super::state::{Claim, Place, Point, State};
+use crate::code::ItemId;
 use crate::gpu::Wait;
+use crate::graph::{BlockId, PerBlock};
 
 #[derive(Clone, Debug)]
 pub struct Hazard {
@@ -21,30 +23,54 @@ pub struct Hazard {
     pub level: Level,
     pub stream: Stream,
     /// For what a caller left in flight, the function's first operation.
-    pub producer: OpId,
-    pub consumer: OpId,
+    pub producer: ItemId,
+    pub consumer: ItemId,
     /// Empty where no wait can cure it.
     pub needs: Wait,
     /// It is a warning only because sources disagree on whether the producer is done.
     pub is_disputed: bool,
     /// The first operation of each block from the producer's to the consumer's.
-    pub path: Vec<OpId>,
+    pub path: Vec<ItemId>,
     pub crosses_back_edge: bool,
     /// The last wait on the path that names a counter of `needs`.
-    pub present: Option<OpId>,
+    pub present: Option<ItemId>,
     /// What that wait would have to be. Accesses between it and the consumer make this less than `needs`.
     pub needs_at_present: Wait,
+}
+
+/// What a hazard keeps from one form of a function to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Identity {
+    /// `None` for a hazard on a result, as the form decides which register is named first.
+    cause: Option<Discriminant<Cause>>,
+    landmarks_after_producer: usize,
+    landmarks_after_consumer: usize,
+    pub level: Level,
+}
+
+impl Identity {
+    /// The same for hazards that differ only in their consumers, which later passes may add.
+    pub fn without_consumer(self) -> Identity {
+        Identity {
+            landmarks_after_consumer: 0,
+            ..self
+        }
+    }
 }
 
 /// A direct load and an LDS access that are safe only if alias information is true.
 #[derive(Clone, Copy, Debug)]
 pub struct Assumption {
-    pub direct_load: OpId,
-    pub access: OpId,
+    pub direct_load: ItemId,
+    pub access: ItemId,
 }
 
 /// One hazard for each consumer and kind of cause, in layout order.
-pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clash>) -> Vec<Hazard> {
+pub(super) fn hazards(
+    program: &Program,
+    inputs: &PerBlock<State>,
+    mut clashes: Vec<Clash>,
+) -> Vec<Hazard> {
     clashes.retain(|clash| clash.level >= Level::Warning);
     clashes.sort_by_key(|clash| {
         (
@@ -64,8 +90,8 @@ pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clas
     {
         let counter = program.hardware.counter(claim.stream);
         // Beside an unordered access, only a wait for 0 is beyond dispute.
-        let is_muddled = claim.is_doubtful && claim.stream <= Stream::BarrierScc;
-        let count = if is_muddled {
+        let needs_zero = claim.is_doubtful && claim.stream <= Stream::BarrierScc;
+        let count = if needs_zero {
             0
         } else {
             claim.count(&program.hardware)
@@ -96,7 +122,7 @@ pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clas
             continue;
         }
         let blocks = find_path(program, inputs, &claim, consumer);
-        let block = |index: &usize| &program.flow.blocks[*index];
+        let flow = &program.code.flow;
         hazards.push(Hazard {
             cause,
             level,
@@ -105,16 +131,19 @@ pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clas
             consumer,
             needs,
             is_disputed: claim.is_doubtful,
-            path: blocks.iter().map(|index| block(index).ops.start).collect(),
+            path: blocks
+                .iter()
+                .map(|block| flow.items(*block).start)
+                .collect(),
             crosses_back_edge: blocks
                 .windows(2)
-                .any(|edge| block(&edge[1]).rank <= block(&edge[0]).rank),
+                .any(|edge| flow.graph.closes_loop(edge[0], edge[1])),
             present: None,
             needs_at_present: needs,
         });
     }
     for hazard in &mut hazards {
-        let names_counter = |id: &OpId| {
+        let names_counter = |id: &ItemId| {
             hazard
                 .needs
                 .iter()
@@ -124,9 +153,9 @@ pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clas
         hazard.present = present;
         hazard.needs_at_present = needs_at_present(program, hazard);
     }
-    if program.has_copies {
+    if program.code.has_copies {
         // The line of each copy of an instruction is that of the original.
-        let place = |id| (program.line(id), program.text(id));
+        let place = |id| (program.line(id), program.code.text(id));
         let mut seen = FxHashSet::default();
         hazards.retain(|hazard| {
             seen.insert((place(hazard.producer), place(hazard.consumer), hazard.level))
@@ -136,7 +165,7 @@ pub(super) fn hazards(program: &Program, inputs: &[State], mut clashes: Vec<Clas
 }
 
 fn needs_at_present(program: &Program, hazard: &Hazard) -> Wait {
-    let mut later: Vec<OpId> = program
+    let mut later: Vec<ItemId> = program
         .along(hazard)
         .rev()
         .skip(1)
@@ -175,7 +204,12 @@ fn is_on_register(cause: Cause) -> bool {
 /// A way through the blocks in which the producer is still in flight, past the ordering that asks
 /// for it, if one does. It has the fewest later accesses of the producer's stream, since on another
 /// way a partial wait might be enough, and then the fewest blocks.
-fn find_path(program: &Program, inputs: &[State], claim: &Claim, consumer: OpId) -> Vec<usize> {
+fn find_path(
+    program: &Program,
+    inputs: &PerBlock<State>,
+    claim: &Claim,
+    consumer: ItemId,
+) -> Vec<BlockId> {
     let (start, goal) = (
         Point {
             op: claim.producer,
@@ -195,71 +229,75 @@ fn find_path(program: &Program, inputs: &[State], claim: &Claim, consumer: OpId)
 
 fn find_leg(
     program: &Program,
-    inputs: &[State],
+    inputs: &PerBlock<State>,
     claim: &Claim,
     from: Point,
     to: Point,
-) -> Vec<usize> {
-    let (start, goal) = (program.flow.block_of(from.op), program.flow.block_of(to.op));
-    if start == goal && (from <= to || program.flow.blocks[start].depth == 0) {
+) -> Vec<BlockId> {
+    let flow = &program.code.flow;
+    let (start, goal) = (flow.block_of(from.op), flow.block_of(to.op));
+    if start == goal && (from <= to || flow.loops.depth(start) == 0) {
         return vec![start];
     }
-    let holds = |block: usize| {
-        inputs[block]
-            .claims
-            .iter()
-            .any(|held| held.producer == claim.producer && held.ghost.is_none())
+    let holds = |block: BlockId| {
+        let mut held = inputs[block].claims.iter();
+        held.any(|held| held.producer == claim.producer && held.ended_by.is_none())
     };
-    let later_accesses = |block: usize| {
-        let ops = program.flow.blocks[block].ops.clone();
-        ops.filter(|id| Step::at(program, *id, 0, false).finishes_in(claim.stream))
-            .count()
+    let later_accesses = |block: BlockId| {
+        let is_in_stream = |id: &ItemId| Step::at(program, *id, 0, false).finishes_in(claim.stream);
+        flow.items(block).filter(is_in_stream).count()
     };
     // A block costs the same by any edge, so the first way to it is the cheapest.
     let mut came_from = FxHashMap::default();
     let mut queue = BinaryHeap::from([Reverse((0, 0, start))]);
-    while let Some(Reverse((accesses, length, block))) =
-        queue.pop().filter(|_| !came_from.contains_key(&goal))
+    while !came_from.contains_key(&goal)
+        && let Some(Reverse((accesses, length, block))) = queue.pop()
     {
-        for &(next, _) in &program.flow.blocks[block].successors {
+        for &next in flow.graph.successors(block) {
             if !came_from.contains_key(&next) && (next == goal || holds(next)) {
                 came_from.insert(next, block);
                 queue.push(Reverse((accesses + later_accesses(next), length + 1, next)));
             }
         }
     }
-    let mut path = vec![goal];
-    while path.len() == 1 || path.last() != Some(&start) {
-        path.push(
-            path.last()
-                .and_then(|block| came_from.get(block))
-                .copied()
-                .unwrap_or(start),
-        );
+    let (mut path, mut block) = (vec![goal], goal);
+    loop {
+        block = came_from.get(&block).copied().unwrap_or(start);
+        path.push(block);
+        if block == start {
+            path.reverse();
+            return path;
+        }
     }
-    path.reverse();
-    path
 }
 
 impl Program<'_> {
     /// The operations on a hazard's path, after its producer and up to its consumer.
-    pub fn along(&self, hazard: &Hazard) -> impl DoubleEndedIterator<Item = OpId> {
+    pub fn along(&self, hazard: &Hazard) -> impl DoubleEndedIterator<Item = ItemId> {
         hazard.path.iter().enumerate().flat_map(|(index, first)| {
-            let ops = &self.flow.blocks[self.flow.block_of(*first)].ops;
-            let start = if index == 0 {
-                hazard.producer + 1
-            } else {
-                ops.start
-            };
-            start..if index + 1 == hazard.path.len() {
-                hazard.consumer + 1
-            } else {
-                ops.end
+            let mut items = self.code.flow.items_around(*first);
+            if index == 0 {
+                items.start = hazard.producer + 1;
             }
+            if index + 1 == hazard.path.len() {
+                items.end = hazard.consumer + 1;
+            }
+            items
         })
     }
 
-    pub fn may_be_in_irreducible_loop(&self, op: OpId) -> bool {
-        self.flow.is_irreducible && self.flow.blocks[self.flow.block_of(op)].depth > 0
+    pub fn identities(&self, hazards: &[Hazard]) -> Vec<Identity> {
+        if hazards.is_empty() {
+            return Vec::new();
+        }
+        let landmarks = self.landmarks();
+        let after = |op| landmarks.len() - landmarks.partition_point(|landmark| *landmark <= op);
+        let identity = |hazard: &Hazard| Identity {
+            cause: (!is_on_register(hazard.cause)).then(|| discriminant(&hazard.cause)),
+            landmarks_after_producer: after(hazard.producer),
+            landmarks_after_consumer: after(hazard.consumer),
+            level: hazard.level,
+        };
+        hazards.iter().map(identity).collect()
     }
 }

@@ -6,10 +6,10 @@ use std::fmt;
 
 use bitflags::bitflags;
 
-use super::alias::Address;
+use super::address::Address;
 use super::hardware::Hardware;
-use super::opcode::Traits;
-use super::program::{OpId, Program};
+use crate::code::ItemId;
+use crate::isa::Action;
 use crate::syntax::mir::{Facts, Instr, InstrId, MemFlags, Ordering};
 
 bitflags! {
@@ -80,7 +80,7 @@ pub struct Order {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fence {
-    pub op: OpId,
+    pub op: ItemId,
     pub is_after: bool,
     pub order: Order,
 }
@@ -196,14 +196,19 @@ impl Order {
         self.spaces.contains(Touch::GDS) && self.scope >= Scope::Agent && self.crosses_spaces
     }
 
-    /// 150887
+    /// A release also waits for direct loads to LDS (llvm-project#150887).
     pub(super) fn covers_direct_loads(self) -> bool {
         self.spaces.contains(Touch::LDS) && self.scope >= Scope::Workgroup
     }
 }
 
 impl Memory {
-    pub(super) fn of(instr: &Instr, facts: &Facts) -> Option<Memory> {
+    pub(super) fn may_change(&self) -> bool {
+        !self.is_invariant && self.spaces.contains(Touch::GLOBAL)
+    }
+
+    /// `None` if the instruction has no memory operand.
+    pub(super) fn of(instr: &Instr, action: Action, facts: &Facts) -> Option<Memory> {
         let own_spaces = instr
             .memory
             .iter()
@@ -235,45 +240,14 @@ impl Memory {
                 .memory
                 .iter()
                 .all(|operand| operand.flags.contains(MemFlags::INVARIANT)),
-            is_async: false,
+            // From LLVM 23 a direct load's last operand says whether it is asynchronous.
+            is_async: action == Action::DirectLoad
+                && facts.options.llvm_major >= 23
+                && instr.immediates().next_back() == Some(1),
             order,
             instr: instr.id,
             addresses: Vec::new(),
             site: 0,
         })
-    }
-}
-
-impl Program<'_> {
-    /// For MIR that never passed the memory legalizer, and so owes nothing to the memory model.
-    pub fn forget_orderings(&mut self) {
-        self.fences.clear();
-        for memory in &mut self.memory {
-            (memory.order, memory.is_volatile) = (None, false);
-        }
-    }
-
-    /// Whether some fence orders LDS alone, at a scope wider than the work-group.
-    pub fn has_wide_local_fence(&self) -> bool {
-        self.fences
-            .iter()
-            .any(|fence| fence.order.spaces == Touch::LDS && fence.order.scope > Scope::Workgroup)
-    }
-
-    pub(super) fn add_fence(&mut self, fence: Fence) {
-        self.ops[fence.op as usize].traits |= Traits::FENCED;
-        self.fences.insert(
-            self.fences.partition_point(|other| other.op <= fence.op),
-            fence,
-        );
-    }
-
-    pub(super) fn fences_at(&self, op: OpId, is_after: bool) -> impl Iterator<Item = Order> {
-        let from = self.fences.partition_point(|fence| fence.op < op);
-        let own = self.fences[from..]
-            .iter()
-            .take_while(move |fence| fence.op == op);
-        own.filter(move |fence| fence.is_after == is_after)
-            .map(|fence| fence.order)
     }
 }

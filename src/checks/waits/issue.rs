@@ -4,26 +4,27 @@ use smallvec::{SmallVec, smallvec};
 
 use super::hardware::{Hardware, Stream};
 use super::intent::{Memory, Order, Touch};
-use super::opcode::{Action, Cache, Kind, Traits, Unit};
-use super::program::{Op, OpId, Program, Role, Use};
-use super::span::Span;
-use super::state::{Claim, Duty, Place, Point, State, WriteClass};
-use crate::gpu::Counter;
+use super::op::{Op, Traits, Use};
+use super::program::Program;
+use super::state::{Claim, Place, Point, Requirement, State, WriteClass};
+use crate::code::{Entry, ItemId};
+use crate::gpu::{Counter, Span};
+use crate::isa::{Action, Cache, Class, Unit};
 
 /// One operation, with what the rules and the transfer both ask about it.
 pub(super) struct Step<'p> {
     pub program: &'p Program<'p>,
     pub hardware: &'p Hardware,
-    pub id: OpId,
-    pub op: &'p Op<'p>,
+    pub id: ItemId,
+    pub op: &'p Op,
     pub registers: &'p [(Span, Use)],
     pub memory: Option<&'p Memory>,
     pub depth: u8,
     pub tracks_lds: bool,
 }
 
-/// Stores may be pending on entry and after a call (75436).
-fn unknown_stores(producer: OpId, depth: u8) -> Claim {
+/// Stores may be pending on entry and after a call (llvm-project#75436).
+fn unknown_stores(producer: ItemId, depth: u8) -> Claim {
     let touch = Touch::GLOBAL | Touch::SCRATCH | Touch::WRITES | Touch::ATOMIC;
     Claim::new(Stream::VectorStore, Place::Access(touch), producer, depth)
 }
@@ -31,7 +32,7 @@ fn unknown_stores(producer: OpId, depth: u8) -> Claim {
 pub(super) fn entry_state(program: &Program) -> State {
     let mut state = State::default();
     let hardware = &program.hardware;
-    if program.role == Role::Callee {
+    if program.code.entry == Entry::Callee {
         let is_drained = |counter: &Counter| match counter {
             Counter::Store | Counter::X => false,
             Counter::VaVdst | Counter::VmVsrc => hardware.is_expert,
@@ -49,7 +50,7 @@ pub(super) fn entry_state(program: &Program) -> State {
 }
 
 impl<'p> Step<'p> {
-    pub fn at(program: &'p Program<'p>, id: OpId, depth: u8, tracks_lds: bool) -> Self {
+    pub fn at(program: &'p Program<'p>, id: ItemId, depth: u8, tracks_lds: bool) -> Self {
         let (op, hardware) = (program.op(id), &program.hardware);
         let (registers, memory) = (program.registers_of(op), program.memory_of(op));
         Step {
@@ -65,7 +66,7 @@ impl<'p> Step<'p> {
     }
 
     pub fn finishes_in(&self, stream: Stream) -> bool {
-        matches!(self.op.kind, Kind::Memory(unit, action) if self.completions(unit, action, self.touch()).contains(&stream))
+        matches!(self.op.class, Class::Memory(unit, action) if self.completions(unit, action, self.touch()).contains(&stream))
     }
 
     fn claim(&self, state: &mut State, stream: Stream, place: Place) {
@@ -87,24 +88,24 @@ impl<'p> Step<'p> {
     }
 
     pub fn write_class(&self) -> WriteClass {
-        match self.op.kind {
+        match self.op.class {
             _ if self.op.is(Traits::POINT_SAMPLE) && self.hardware.has_point_sampling => {
                 WriteClass::PlainOrSampler
             }
-            Kind::Memory(Unit::Buffer | Unit::Image | Unit::Global | Unit::Scratch, _) => {
+            Class::Memory(Unit::Buffer | Unit::Image | Unit::Global | Unit::Scratch, _) => {
                 WriteClass::Plain
             }
-            // `image_msaa_load` is among these (90201, 141726).
-            Kind::Memory(Unit::Sampler, _) => WriteClass::Sampler,
-            Kind::Memory(Unit::Bvh, _) => WriteClass::Bvh,
-            Kind::Memory(Unit::Lds, _) => WriteClass::Lds,
-            Kind::Memory(Unit::Flat, _) if !self.touch().contains(Touch::LDS) => WriteClass::Plain,
+            // `image_msaa_load` is among these (llvm-project#90201, #141726).
+            Class::Memory(Unit::Sampler, _) => WriteClass::Sampler,
+            Class::Memory(Unit::Bvh, _) => WriteClass::Bvh,
+            Class::Memory(Unit::Lds, _) => WriteClass::Lds,
+            Class::Memory(Unit::Flat, _) if !self.touch().contains(Touch::LDS) => WriteClass::Plain,
             _ => WriteClass::Other,
         }
     }
 
     pub fn touch(&self) -> Touch {
-        let Kind::Memory(unit, action) = self.op.kind else {
+        let Class::Memory(unit, action) = self.op.class else {
             return Touch::empty();
         };
         let mut touch = match (unit, self.memory) {
@@ -164,18 +165,20 @@ impl<'p> Step<'p> {
             Unit::Flat if touch.contains(Touch::LDS) => {
                 smallvec![Stream::FlatOnVector, Stream::FlatOnLds]
             }
-            // Direct loads to LDS are among these (75245, 179305).
+            // Direct loads to LDS are among these (llvm-project#75245, #179305).
             _ => smallvec![vector],
         }
     }
 
     /// In expert mode, the stream in which a memory instruction reads its VGPRs.
     pub fn source_stream(&self) -> Option<Stream> {
-        match self.op.kind {
-            Kind::Memory(Unit::Scalar, _) => None,
-            Kind::Memory(Unit::Lds | Unit::Gds, _) => Some(Stream::LdsSources),
-            Kind::Memory(Unit::Global | Unit::Scratch | Unit::Flat, _) => Some(Stream::FlatSources),
-            Kind::Memory(..) => Some(Stream::BufferSources),
+        match self.op.class {
+            Class::Memory(Unit::Scalar, _) => None,
+            Class::Memory(Unit::Lds | Unit::Gds, _) => Some(Stream::LdsSources),
+            Class::Memory(Unit::Global | Unit::Scratch | Unit::Flat, _) => {
+                Some(Stream::FlatSources)
+            }
+            Class::Memory(..) => Some(Stream::BufferSources),
             _ => None,
         }
     }
@@ -183,20 +186,20 @@ impl<'p> Step<'p> {
     /// What the hardware waits for by itself before this operation.
     pub fn drain(&self, state: &mut State) {
         let hardware = self.hardware;
-        if self.op.kind == Kind::Barrier && hardware.barrier_drains {
+        if self.op.class == Class::Barrier && hardware.barrier_drains {
             state
                 .claims
                 .retain(|claim| claim.stream == Stream::Uncounted);
         }
         if self.op.is(Traits::AWAITS_BARRIER) && self.op.barrier.is_some() {
-            // 157843
+            // The wait for a barrier also brings the answer to its signal (llvm-project#157843).
             let is_answered =
                 |claim: &Claim| self.program.op(claim.producer).barrier == self.op.barrier;
             state
                 .claims
                 .retain(|claim| claim.stream != Stream::BarrierScc || !is_answered(claim));
         }
-        if self.op.kind == Kind::DirectLoadWait {
+        if self.op.class == Class::DirectLoadWait {
             let is_direct = |place| matches!(place, Place::Access(touch) | Place::Owed(_, touch) if touch.contains(Touch::DIRECT));
             state.claims.retain(|claim| !is_direct(claim.place));
         }
@@ -204,15 +207,18 @@ impl<'p> Step<'p> {
             if self.op.vector_action().is_some() {
                 self.pass_held_sources(state);
             }
-            // 145566, 160812, 198823
-            let drained: &[Stream] = match self.op.kind {
-                Kind::Memory(Unit::Scalar, _) | Kind::Cache(Cache::ScalarOther) => {
+            // Scalar and vector accesses drain each other's xcnt, and these others drain both
+            // (llvm-project#145566, #160812, #198823).
+            let drained: &[Stream] = match self.op.class {
+                Class::Memory(Unit::Scalar, _) | Class::Cache(Cache::ScalarOther) => {
                     &[Stream::VectorReplay]
                 }
                 _ if self.op.vector_action().is_some() => &[Stream::ScalarReplay],
-                Kind::Barrier | Kind::SplitBarrier | Kind::Message | Kind::Trap | Kind::Call => {
-                    &[Stream::VectorReplay, Stream::ScalarReplay]
-                }
+                Class::Barrier
+                | Class::SplitBarrier
+                | Class::Message
+                | Class::Trap
+                | Class::Call => &[Stream::VectorReplay, Stream::ScalarReplay],
                 _ => return,
             };
             state
@@ -223,10 +229,10 @@ impl<'p> Step<'p> {
 
     pub fn issue(&self, state: &mut State) {
         let hardware = self.hardware;
-        match self.op.kind {
-            Kind::Memory(unit, action) => self.issue_access(state, unit, action),
-            Kind::Cache(cache) => self.issue_cache_control(state, cache),
-            Kind::Valu(pipe) if hardware.is_expert => {
+        match self.op.class {
+            Class::Memory(unit, action) => self.issue_access(state, unit, action),
+            Class::Cache(cache) => self.issue_cache_control(state, cache),
+            Class::Valu(pipe) if hardware.is_expert => {
                 self.hold(
                     state,
                     Stream::Valu(pipe),
@@ -245,11 +251,13 @@ impl<'p> Step<'p> {
                     hardware,
                 );
             }
-            Kind::Export => {
-                let stream = match () {
-                    _ if self.op.is(Traits::POSITION) => Stream::ExportPosition,
-                    _ if self.op.is(Traits::PARAMETER) => Stream::ExportParameter,
-                    _ => Stream::ExportOther,
+            Class::Export => {
+                let stream = if self.op.is(Traits::POSITION) {
+                    Stream::ExportPosition
+                } else if self.op.is(Traits::PARAMETER) {
+                    Stream::ExportParameter
+                } else {
+                    Stream::ExportOther
                 };
                 self.hold(
                     state,
@@ -259,12 +267,12 @@ impl<'p> Step<'p> {
                         .chain([Span::EXEC]),
                 );
             }
-            Kind::ParameterLoad => self.start(state, Stream::ParameterLoad, Touch::empty()),
-            Kind::Message => self.start(state, Stream::Message, Touch::empty()),
-            Kind::SplitBarrier if self.op.is(Traits::LATE_SCC) => {
+            Class::ParameterLoad => self.start(state, Stream::ParameterLoad, Touch::empty()),
+            Class::Message => self.start(state, Stream::Message, Touch::empty()),
+            Class::SplitBarrier if self.op.is(Traits::LATE_SCC) => {
                 self.start(state, Stream::BarrierScc, Touch::empty())
             }
-            Kind::Call => {
+            Class::Call => {
                 state.claims.retain(|claim| {
                     matches!(claim.stream, Stream::VectorStore | Stream::Uncounted)
                 });
@@ -272,7 +280,7 @@ impl<'p> Step<'p> {
                     state.add(unknown_stores(self.id, self.depth));
                 }
             }
-            Kind::ModeSwitch => state.claims.retain(|claim| {
+            Class::Salu if self.op.is(Traits::SWITCHES_MODE) => state.claims.retain(|claim| {
                 claim.place == Place::Caller
                     || hardware.counter(claim.stream) < Some(Counter::VaVdst)
             }),
@@ -286,7 +294,7 @@ impl<'p> Step<'p> {
     /// LLVM takes it that a load which overwrites a held source waits, by itself, for that source's
     /// translation and so for all older ones. No other source says so.
     fn pass_held_sources(&self, state: &mut State) {
-        let is_overwritten = |claim: &&Claim| match (claim.stream, claim.place, claim.ghost) {
+        let is_overwritten = |claim: &&Claim| match (claim.stream, claim.place, claim.ended_by) {
             (Stream::VectorReplay, Place::Source(span), None) => {
                 self.writes().any(|own| own.overlaps(span))
             }
@@ -299,11 +307,9 @@ impl<'p> Step<'p> {
             .map(|claim| claim.age)
             .min()
         {
-            let held = state
-                .claims
-                .iter_mut()
-                .filter(|claim| claim.stream == Stream::VectorReplay);
-            held.for_each(|claim| claim.is_doubtful |= claim.age >= age);
+            for claim in &mut state.claims {
+                claim.is_doubtful |= claim.stream == Stream::VectorReplay && claim.age >= age;
+            }
         }
     }
 
@@ -313,7 +319,7 @@ impl<'p> Step<'p> {
         self.claim(state, stream, Place::Access(touch));
         // If a generic load is still on the vector counter, it is a plain load.
         let is_vector_part =
-            matches!(self.op.kind, Kind::Memory(Unit::Flat, _)) && !touch.contains(Touch::LDS);
+            matches!(self.op.class, Class::Memory(Unit::Flat, _)) && !touch.contains(Touch::LDS);
         let class = if is_vector_part {
             WriteClass::Plain
         } else {
@@ -332,7 +338,9 @@ impl<'p> Step<'p> {
             stream,
             Place::Access(self.touch() & Touch::READS_AND_WRITES),
         );
-        sources.for_each(|span| self.claim(state, stream, Place::Source(span)));
+        for span in sources {
+            self.claim(state, stream, Place::Source(span));
+        }
     }
 
     fn issue_access(&self, state: &mut State, unit: Unit, action: Action) {
@@ -358,18 +366,16 @@ impl<'p> Step<'p> {
                 Action::Load if unit == Unit::Scalar && site != 0 => Some(Place::ScalarRead(site)),
                 _ => None,
             };
-            let duty = self
-                .own_duty(unit, action, part)
-                .map(|duty| Place::Owed(duty, part));
-            place
-                .into_iter()
-                .chain(duty)
-                .for_each(|place| self.claim(state, stream, place));
+            let requirement = self
+                .own_requirement(unit, action, part)
+                .map(|requirement| Place::Owed(requirement, part));
+            for place in [place, requirement].into_iter().flatten() {
+                self.claim(state, stream, place);
+            }
         }
         if unit == Unit::Flat && hardware.flat_serves_global && self.memory.is_none() {
-            [Stream::VectorLoad, Stream::Lds]
-                .into_iter()
-                .for_each(|stream| self.claim(state, stream, Place::MaybeGeneric));
+            self.claim(state, Stream::VectorLoad, Place::MaybeGeneric);
+            self.claim(state, Stream::Lds, Place::MaybeGeneric);
         }
         self.hold_sources(state, unit, action, &completions);
         if unit == Unit::Scalar && action == Action::Store {
@@ -381,9 +387,9 @@ impl<'p> Step<'p> {
         let hardware = self.hardware;
         let mut hold = |stream, sources: &mut dyn Iterator<Item = Span>| {
             self.hold(state, stream, sources);
-            completions
-                .iter()
-                .for_each(|completion| state.link(|other| other == stream, *completion, hardware));
+            for completion in completions {
+                state.link(|other| other == stream, *completion, hardware);
+            }
         };
         let vector_sources = || self.reads().filter(|span| span.is_vector());
         let is_vector = self.op.vector_action().is_some();
@@ -412,17 +418,22 @@ impl<'p> Step<'p> {
         if hardware.replays && unit == Unit::Scalar && action != Action::Query {
             hold(Stream::ScalarReplay, &mut self.reads());
         }
-        if let Some(stream) = self.source_stream().filter(|_| hardware.is_expert) {
+        if hardware.is_expert
+            && let Some(stream) = self.source_stream()
+        {
             hold(stream, &mut vector_sources());
         }
     }
 
     /// Why this part of an access must be done before the wave goes on, if it must.
-    fn own_duty(&self, unit: Unit, action: Action, part: Touch) -> Option<Duty> {
+    fn own_requirement(&self, unit: Unit, action: Action, part: Touch) -> Option<Requirement> {
         if self.op.is(Traits::ALWAYS_GDS) {
-            return Some(Duty::AlwaysGds);
+            return Some(Requirement::AlwaysGds);
         }
-        let memory = self.memory.filter(|_| unit != Unit::Scalar)?;
+        if unit == Unit::Scalar {
+            return None;
+        }
+        let memory = self.memory?;
         match memory.order {
             Some(order) => {
                 let is_covered = part.contains(Touch::GLOBAL)
@@ -430,7 +441,7 @@ impl<'p> Step<'p> {
                     || part.contains(Touch::LDS) && order.covers_lds(self.hardware)
                     || part.contains(Touch::GDS) && order.covers_gds();
                 let acquires = order.acquires && action != Action::Store;
-                (acquires && is_covered).then_some(Duty::Acquire {
+                (acquires && is_covered).then_some(Requirement::Acquire {
                     scope: order.scope,
                     is_fence: false,
                 })
@@ -439,7 +450,7 @@ impl<'p> Step<'p> {
                 let is_seen_outside =
                     (part & memory.spaces).intersects(Touch::GLOBAL | Touch::SCRATCH);
                 (memory.is_volatile && action != Action::Atomic && is_seen_outside)
-                    .then_some(Duty::Volatile)
+                    .then_some(Requirement::Volatile)
             }
         }
     }
@@ -456,7 +467,7 @@ impl<'p> Step<'p> {
                 self.hardware.store_stream(),
                 Touch::WRITE_BACK | Touch::OPTIONAL,
             ),
-            // 178316, 220694, 135340
+            // A write-back counts as a store (llvm-project#178316, #220694, #135340).
             Cache::WriteBack => self.start(
                 state,
                 self.hardware.store_stream(),
@@ -497,7 +508,7 @@ impl<'p> Step<'p> {
         let corrupts = self.hardware.scalar_loads_corrupt_vccz;
         let written = self
             .writes()
-            .find(|span| span.overlaps(Span::VCC) && self.op.kind != Kind::InlineAssembly);
+            .find(|span| span.overlaps(Span::VCC) && self.op.class != Class::InlineAssembly);
         if written == Some(Span::VCC) {
             state.claims.retain(|claim| claim.place != Place::StaleVccz);
             let is_scalar = |claim: &Claim| {
@@ -513,7 +524,7 @@ impl<'p> Step<'p> {
                 })
             });
         } else if written.is_some()
-            || corrupts && matches!(self.op.kind, Kind::Memory(Unit::Scalar, _))
+            || corrupts && matches!(self.op.class, Class::Memory(Unit::Scalar, _))
         {
             self.claim(state, Stream::Uncounted, Place::StaleVccz);
         }
@@ -528,45 +539,53 @@ impl<'p> Step<'p> {
         else {
             return;
         };
-        let duty = match self.op.kind {
-            Kind::Memory(Unit::Scalar, _) => return,
-            Kind::Memory(_, Action::Load) => Duty::Sequence { scope: order.scope },
-            _ => Duty::Release {
+        let requirement = match self.op.class {
+            Class::Memory(Unit::Scalar, _) => return,
+            Class::Memory(_, Action::Load) => Requirement::Sequence { scope: order.scope },
+            _ => Requirement::Release {
                 scope: order.scope,
                 is_fence: false,
             },
         };
-        self.owe(state, order, duty, false);
+        self.owe(state, order, requirement, false);
     }
 
     pub fn pass_fences(&self, state: &mut State, is_after: bool) {
         for order in self.program.fences_at(self.id, is_after) {
             let (scope, is_fence) = (order.scope, true);
-            for claim in state
-                .claims
-                .iter_mut()
-                .filter(|_| self.tracks_lds && order.spaces.contains(Touch::LDS))
-            {
-                if let Place::LdsAccess { is_fenced, .. } = &mut claim.place {
-                    *is_fenced = true;
+            if self.tracks_lds && order.spaces.contains(Touch::LDS) {
+                for claim in &mut state.claims {
+                    if let Place::LdsAccess { is_fenced, .. } = &mut claim.place {
+                        *is_fenced = true;
+                    }
                 }
             }
             if order.releases {
-                self.owe(state, order, Duty::Release { scope, is_fence }, is_after);
+                self.owe(
+                    state,
+                    order,
+                    Requirement::Release { scope, is_fence },
+                    is_after,
+                );
             }
             if order.acquires {
-                self.owe(state, order, Duty::Acquire { scope, is_fence }, is_after);
+                self.owe(
+                    state,
+                    order,
+                    Requirement::Acquire { scope, is_fence },
+                    is_after,
+                );
             }
         }
     }
 
     /// Everything on the counters that the ordering drains becomes owed. The rules say which of it matters.
-    fn owe(&self, state: &mut State, order: Order, duty: Duty, is_after: bool) {
+    fn owe(&self, state: &mut State, order: Order, requirement: Requirement, is_after: bool) {
         let owed_at = Some(Point {
             op: self.id,
             is_after,
         });
-        let is_release = !matches!(duty, Duty::Acquire { .. });
+        let is_release = !matches!(requirement, Requirement::Acquire { .. });
         let covers_global = order.covers_global(self.hardware, is_release);
         derive(state, |claim| {
             let Place::Access(touch) = claim.place else {
@@ -582,7 +601,7 @@ impl<'p> Step<'p> {
                 _ => false,
             };
             is_covered.then_some(Claim {
-                place: Place::Owed(duty, touch),
+                place: Place::Owed(requirement, touch),
                 owed_at,
                 ..*claim
             })

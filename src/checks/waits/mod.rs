@@ -1,58 +1,60 @@
-//! The hazard checker: is every wait that the hardware needs there, on every path?
+//! The `waits` check: is every wait that the hardware needs there, on every path?
 //!
-//! **Claim.** If `analyze` finds no hazard, then on no path through the function, and in no order of
-//! completion that the counters allow, does an operation meet one that it conflicts with (`rules`).
+//! **What it proves.** If `analyze` finds no hazard, then on no path through the function, and in no
+//! order of completion that the counters allow, does an operation meet one that it conflicts with
+//! (`rules`).
 //!
-//! **State.** A set of claims (`state`): a stream of operations that finish in order, a place that
-//! one of them still holds, and its age, which is how many of the stream were issued after it.
+//! **State.** A set of claims (`state`). A claim names a stream of operations that finish in order,
+//! a place that one of them still holds, and its age, which is how many of the stream were issued
+//! after it. A claim is certain, or doubtful where the sources on the hardware disagree on whether
+//! it has ended. Only a certain claim can make an error.
 //!
 //! **Transfer.** Issuing an operation ages its stream and adds its claims (`issue`). A wait for N
-//! ends the claims on its counter whose age is at least N; an unordered stream's only if N is 0.
+//! ends the claims on its counter whose age is at least N, and those of an unordered stream only if
+//! N is 0.
 //!
-//! **Join.** Union, with the lesser age. A claim's fate does not depend on the others, so nothing is
-//! lost at a join but the knowledge of which branches go together.
+//! **Join.** The union, with the lesser age. It forgets which claims came by the same path, and
+//! which branches go together.
+//!
+//! **What the join costs.** Two rules look at one claim to settle another, and both only make that
+//! other doubtful. A wait for more than 0 beside an unordered operation leaves doubtful the claims
+//! that it would end (`State::wait`). A load that overwrites a held source makes the older holds
+//! doubtful (`Step::pass_held_sources`). Every other rule takes each claim by itself. So a claim
+//! that some path has is never lost, and a certain claim is pending on some path. At worst a join
+//! makes a warning of what each path alone would pass, or would call an error.
 //!
 //! **Termination.** There are finitely many keys, a block's input only gains keys or lowers ages,
 //! and ages are small integers.
 //!
-//! **Reasons for waits.** A claim that a wait ends lives on as a ghost. What the ghost conflicts
-//! with is what would go wrong without that wait (`reasons`).
+//! **Reasons for waits.** A claim that a wait has ended is followed on, as if that wait were not
+//! there. What it then conflicts with is what the wait is for (`reasons`).
 
+mod address;
 mod alias;
-mod asm_jumps;
-mod banks;
-mod builder;
 mod carry;
 pub mod findings;
-mod flow;
-mod from_asm;
-mod from_mir;
 mod hardware;
 mod hazard;
-mod inline_asm;
 mod intent;
 mod issue;
-mod mir_text;
-mod opcode;
+mod op;
 mod program;
 mod reasons;
 mod rules;
 mod solve;
-mod span;
 mod state;
-mod subroutines;
 #[cfg(test)]
 mod tests;
 
-pub use alias::Overlap;
+pub use address::Overlap;
 pub use carry::Intent;
-pub use hardware::{EXPERT_MODE, Hardware, Stream};
-pub use hazard::{Assumption, Hazard};
-pub use opcode::{Action, Kind, Traits, Unit};
-pub use program::{Gap, OpId, Origin, Program};
+pub use hardware::{EXPERT_MODE, Stream};
+pub use hazard::{Assumption, Hazard, Identity};
+pub use op::Traits;
+pub use program::Program;
 pub use reasons::{Advice, Explanation, Reason};
 pub use rules::{Cause, Level};
-pub use state::Duty;
+pub use state::Requirement;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
@@ -70,7 +72,7 @@ pub struct Analysis {
 }
 
 pub fn analyze(program: &Program, depth: Depth) -> Analysis {
-    let (solver, log) = solve::Solver::run(program, depth == Depth::Reasons);
+    let (inputs, log) = solve::run(program, depth == Depth::Reasons);
     let assumed = log
         .clashes
         .iter()
@@ -80,7 +82,7 @@ pub fn analyze(program: &Program, depth: Depth) -> Analysis {
             direct_load: clash.claim.producer,
             access: clash.consumer,
         }),
-        hazards: hazard::hazards(program, &solver.inputs, log.clashes),
+        hazards: hazard::hazards(program, &inputs, log.clashes),
         waits: if depth == Depth::Reasons {
             log.ledger.explain(program)
         } else {

@@ -1,135 +1,99 @@
-//! A function as the checker sees it, whether it came from assembly or from MIR.
+//! A function with all that the checker knows of it.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
-use super::flow::Flow;
-use super::hardware::Hardware;
-use super::intent::{Fence, Memory};
-use super::mir_text::as_assembly;
-use super::opcode::{Action, Kind, Traits, Unit};
-use super::span::Span;
-use crate::gpu::Wait;
-use crate::syntax::asm::Statement;
-use crate::syntax::mir::{AliasAnswers, Instr};
-
-/// A position in `Program::ops`.
-pub type OpId = u32;
-
-/// Why a function cannot be judged.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Gap {
-    pub reason: String,
-    pub line: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// The hardware starts it, with nothing in flight.
-    Kernel,
-    /// As `Kernel`, and it may fall into another part of the shader.
-    Shader,
-    Callee,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Use {
-    Read,
-    /// A read of what a store or an atomic sends to memory.
-    Data,
-    Write,
-}
-
-#[derive(Clone, Debug)]
-pub enum Origin<'a> {
-    Assembly(&'a Statement<'a>),
-    Mir(&'a Instr),
-    /// A line of the inline assembly of this instruction.
-    Inline(&'a Instr, Box<str>),
-    Block(u32),
-    /// The place after the last instruction, and its line.
-    End(u32),
-}
-
-#[derive(Clone, Debug)]
-pub struct Op<'a> {
-    pub kind: Kind,
-    pub traits: Traits,
-    /// Takes effect before the operation.
-    pub wait: Wait,
-    /// Which barrier a split barrier means, if the operand is a constant.
-    pub barrier: Option<i8>,
-    pub(super) registers: Range<u32>,
-    /// In `Program::memory`.
-    pub(super) memory: Option<u32>,
-    pub origin: Origin<'a>,
-}
+use super::hardware::{EXPERT_MODE, Hardware};
+use super::intent::{Fence, Memory, Order, Scope, Touch};
+use super::op::{Op, Traits, Use};
+use crate::code::{Control, Entry, Function, Gap, Instruction, Item, ItemId, Origin};
+use crate::gpu::{Counter, Span};
+use crate::isa::{Class, Operation, Unit};
+use crate::syntax::mir::{AliasAnswers, Facts};
 
 #[derive(Debug)]
 pub struct Program<'a> {
+    pub code: &'a Function<'a>,
     pub hardware: Hardware,
-    pub role: Role,
-    /// In layout order.
-    pub ops: Vec<Op<'a>>,
+    /// One for each item of the code.
+    pub ops: Vec<Op>,
     /// The source's fences, orderings and addresses are known, as they are not in plain assembly.
     pub knows_intent: bool,
-    /// Some operations are copies of a subroutine, one for each call.
-    pub(super) has_copies: bool,
     pub(super) registers: Vec<(Span, Use)>,
     pub(super) memory: Vec<Memory>,
     /// In the order of their operations.
     pub(super) fences: Vec<Fence>,
     pub(super) alias_answers: AliasAnswers,
-    pub(super) flow: Flow,
-}
-
-impl<'a> Op<'a> {
-    pub(super) fn new(kind: Kind, traits: Traits, origin: Origin<'a>) -> Op<'a> {
-        Op {
-            kind,
-            traits,
-            wait: Wait::NONE,
-            barrier: None,
-            registers: 0..0,
-            memory: None,
-            origin,
-        }
-    }
-
-    pub fn is(&self, traits: Traits) -> bool {
-        self.traits.intersects(traits)
-    }
-
-    /// Emits no code.
-    pub fn is_marker(&self) -> bool {
-        matches!(self.kind, Kind::Label | Kind::InlineAssembly)
-    }
-
-    /// Passes after the memory legalizer neither add, remove nor move these, so they line up two
-    /// forms of a function.
-    pub fn is_landmark(&self) -> bool {
-        match self.kind {
-            Kind::Memory(_, action) => action != Action::Untracked,
-            Kind::Barrier | Kind::SplitBarrier | Kind::Call => true,
-            Kind::Message => !self.is(Traits::DEALLOCATES),
-            _ => false,
-        }
-    }
-
-    /// The action of an access through the vector memory path.
-    pub fn vector_action(&self) -> Option<Action> {
-        match self.kind {
-            Kind::Memory(Unit::Scalar | Unit::Lds | Unit::Gds, _)
-            | Kind::Memory(_, Action::Untracked) => None,
-            Kind::Memory(_, action) => Some(action),
-            _ => None,
-        }
-    }
 }
 
 impl<'a> Program<'a> {
-    pub fn op(&self, id: OpId) -> &Op<'a> {
+    /// Takes the code alone. `is_expert` says that its compiler was asked for expert scheduling.
+    pub fn new(code: &'a Function<'a>, is_expert: bool) -> Result<Program<'a>, Gap> {
+        let hardware = hardware_for(code, is_expert);
+        code.require_native(|item| counts_otherwise(item, &hardware))?;
+        let mut registers = Vec::with_capacity(3 * code.items.len());
+        let op_of = |item| {
+            let mut op = Op::new(item, &hardware, &mut registers);
+            if !hardware.is_expert {
+                // Outside expert mode these fields work around spacing hazards.
+                (op.wait[Counter::VaVdst], op.wait[Counter::VmVsrc]) = (None, None);
+            }
+            op
+        };
+        Ok(Program {
+            code,
+            hardware,
+            ops: code.items.iter().map(op_of).collect(),
+            knows_intent: false,
+            registers,
+            memory: Vec::new(),
+            fences: Vec::new(),
+            alias_answers: AliasAnswers::default(),
+        })
+    }
+
+    /// Takes code that was lifted from MIR, with what its memory operands and its fences ask for.
+    /// `facts` describe the instructions by the ids that they carry.
+    pub fn with_intent(code: &'a Function<'a>, facts: &Facts) -> Result<Program<'a>, Gap> {
+        let by_attribute = facts.attributes.value(EXPERT_MODE) == Some("true");
+        let mut program = Program::new(
+            code,
+            facts.options.switch(EXPERT_MODE).unwrap_or(by_attribute),
+        )?;
+        program.knows_intent = true;
+        for (id, item) in (0..).zip(&code.items) {
+            if let (Class::Memory(_, action), Origin::Mir(instr)) = (item.class, &item.origin)
+                && let Some(memory) = Memory::of(instr, action, facts)
+            {
+                if memory.order.is_none() && instr.memory.iter().any(|each| each.ordering.is_some())
+                {
+                    return Err(item.origin.gap("has an unknown scope"));
+                }
+                program.describe(id, memory);
+            }
+        }
+        for &(op, instr) in &code.fences {
+            let Some(order) = Order::of_fence(instr, facts) else {
+                return Err(Origin::Mir(instr).gap("has an unknown ordering or scope"));
+            };
+            program.add_fence(Fence {
+                op,
+                is_after: true,
+                order,
+            });
+        }
+        program.find_addresses(facts);
+        Ok(program)
+    }
+
+    pub fn op(&self, id: ItemId) -> &Op {
         &self.ops[id as usize]
+    }
+
+    pub fn instruction(&self, id: ItemId) -> Option<&'a Instruction> {
+        self.code.item(id).instruction.as_ref()
+    }
+
+    /// Its line in the text that was parsed.
+    pub fn line(&self, id: ItemId) -> Option<u32> {
+        self.code.item(id).origin.line()
     }
 
     pub(super) fn registers_of(&self, op: &Op) -> &[(Span, Use)] {
@@ -140,31 +104,78 @@ impl<'a> Program<'a> {
         op.memory.map(|index| &self.memory[index as usize])
     }
 
-    /// The operation as assembly spells it; a label without its colon.
-    pub fn text(&self, id: OpId) -> Cow<'_, str> {
-        let op = self.op(id);
-        match &op.origin {
-            Origin::Assembly(statement) => Cow::Borrowed(&statement.text),
-            Origin::Inline(_, text) => Cow::Borrowed(text),
-            Origin::Mir(instr) => as_assembly(instr, op.kind, self.hardware.generation).into(),
-            Origin::Block(number) => format!("bb.{number}").into(),
-            Origin::End(_) if op.kind == Kind::Label => "; end".into(),
-            Origin::End(_) => "; return to shader part epilog".into(),
+    pub(super) fn describe(&mut self, id: ItemId, memory: Memory) {
+        self.ops[id as usize].memory = Some(self.memory.len() as u32);
+        self.memory.push(memory);
+    }
+
+    /// For MIR that never passed the memory legalizer, and so owes nothing to the memory model.
+    pub fn forget_orderings(&mut self) {
+        self.fences.clear();
+        for memory in &mut self.memory {
+            (memory.order, memory.is_volatile) = (None, false);
         }
     }
 
-    /// In the text that was parsed.
-    pub fn line(&self, id: OpId) -> Option<u32> {
-        match &self.op(id).origin {
-            Origin::Assembly(statement) => Some(statement.line),
-            Origin::Mir(instr) | Origin::Inline(instr, _) => instr.line,
-            Origin::End(line) => Some(*line),
-            Origin::Block(_) => None,
-        }
+    /// Whether some fence orders LDS alone, at a scope wider than the work-group.
+    pub fn has_wide_local_fence(&self) -> bool {
+        let mut orders = self.fences.iter().map(|fence| fence.order);
+        orders.any(|order| order.spaces == Touch::LDS && order.scope > Scope::Workgroup)
     }
 
-    /// The first instruction after `id` in layout.
-    pub fn next_instruction(&self, id: OpId) -> Option<OpId> {
-        (id + 1..self.ops.len() as OpId).find(|next| !self.op(*next).is_marker())
+    pub(super) fn add_fence(&mut self, fence: Fence) {
+        self.ops[fence.op as usize].traits |= Traits::FENCED;
+        let place = self.fences.partition_point(|other| other.op <= fence.op);
+        self.fences.insert(place, fence);
+    }
+
+    pub(super) fn fences_at(&self, op: ItemId, is_after: bool) -> impl Iterator<Item = Order> {
+        let from = self.fences.partition_point(|fence| fence.op < op);
+        self.fences[from..]
+            .iter()
+            .take_while(move |fence| fence.op == op)
+            .filter(move |fence| fence.is_after == is_after)
+            .map(|fence| fence.order)
+    }
+}
+
+/// The GPU, in the modes that the code may put it in.
+fn hardware_for(code: &Function, mut is_expert: bool) -> Hardware {
+    const MODE_REGISTER: u8 = 1;
+    /// This bit of the mode register turns on multi-group replay (llvm-project#169016).
+    const REPLAY_BIT: u8 = 25;
+    // LLVM always writes code for multi-group replay, and a callee cannot know the mode.
+    let mut may_replay = code.is_compiled || code.entry == Entry::Callee;
+    for instruction in code
+        .items
+        .iter()
+        .filter_map(|item| item.instruction.as_ref())
+    {
+        let (Operation::SetRegister, Control::HardwareRegister { id, offset, size }) =
+            (instruction.opcode.operation, instruction.control)
+        else {
+            continue;
+        };
+        let may_set = |bits: u64| instruction.constant().is_none_or(|value| value & bits != 0);
+        is_expert |= instruction.sets_scheduling_mode() && may_set(0b11);
+        if id == MODE_REGISTER && (offset..offset + size).contains(&REPLAY_BIT) {
+            may_replay |= may_set(1 << (REPLAY_BIT - offset));
+        }
+    }
+    let mut hardware = Hardware::new(&code.subtarget);
+    hardware.is_expert = is_expert && hardware.has_split_counters;
+    hardware.replays &= may_replay;
+    hardware
+}
+
+/// Whether an instruction that this GPU lacks shows that the code expects other counters.
+fn counts_otherwise(item: &Item, hardware: &Hardware) -> bool {
+    match item.class {
+        Class::Memory(Unit::Global | Unit::Scratch, _) => hardware.flat_serves_global,
+        Class::Wait => !matches!(
+            item.operation(),
+            Some(Operation::Wait | Operation::WaitDependency)
+        ),
+        _ => false,
     }
 }

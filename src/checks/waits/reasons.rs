@@ -5,20 +5,22 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::opcode::{Kind, Traits};
-use super::program::{OpId, Program};
+use super::op::Traits;
+use super::program::Program;
 use super::rules::{Cause, Level};
-use super::state::{Claim, Ending, Ghost, Place};
+use super::state::{Claim, EndedBy, Ending, Place};
+use crate::code::ItemId;
 use crate::gpu::Counter;
+use crate::isa::Class;
 
 /// What would go wrong without a wait.
 #[derive(Clone, Copy, Debug)]
 pub struct Reason {
     pub cause: Cause,
-    /// `Excuse` if nothing would, as far as the rules say.
+    /// `Harmless` if nothing would, as far as the rules say.
     pub level: Level,
-    pub producer: OpId,
-    pub consumer: OpId,
+    pub producer: ItemId,
+    pub consumer: ItemId,
     /// The weakest count that serves.
     pub need: u8,
     /// The greatest loop depth of the producers that this one stands for.
@@ -31,7 +33,7 @@ pub enum Advice {
     /// Nothing is in flight that it would wait for.
     Idle,
     /// Nothing depends on what it waits for, which is this operation or older ones.
-    Unused(OpId),
+    Unused(ItemId),
     /// This count would do.
     Weaken(u8),
     /// This count would do for the next instruction; the rest is for later ones.
@@ -39,13 +41,13 @@ pub enum Advice {
     /// It waits only for what was issued before its loop.
     LeaveLoop,
     /// On some path this earlier wait has done its work, and it stalls on something else.
-    Repeats(OpId),
+    Repeats(ItemId),
 }
 
 /// One counter of one wait instruction.
 #[derive(Clone, Debug)]
 pub struct Explanation {
-    pub wait: OpId,
+    pub wait: ItemId,
     pub counter: Counter,
     pub count: u8,
     pub loop_depth: u8,
@@ -60,32 +62,32 @@ pub struct Explanation {
 struct Account {
     reasons: Vec<Reason>,
     /// The youngest access of each kind that it ends.
-    ended: SmallVec<[OpId; 2]>,
+    ended: SmallVec<[ItemId; 2]>,
     /// Later waits that would end what it ends.
-    covered_by: SmallVec<[(OpId, Counter); 1]>,
+    covered_by: SmallVec<[(ItemId, Counter); 1]>,
     /// An earlier wait, and the producer that both are for.
-    repeats: SmallVec<[(OpId, OpId); 1]>,
+    repeats: SmallVec<[(ItemId, ItemId); 1]>,
     /// Some of what it does was not followed up.
     is_incomplete: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Ledger {
-    accounts: FxHashMap<(OpId, Counter), Account>,
+    accounts: FxHashMap<(ItemId, Counter), Account>,
 }
 
 impl Ledger {
-    fn account(&mut self, ghost: Ghost) -> &mut Account {
+    fn account(&mut self, ended_by: EndedBy) -> &mut Account {
         self.accounts
-            .entry((ghost.wait, ghost.counter))
+            .entry((ended_by.wait, ended_by.counter))
             .or_default()
     }
 
-    pub fn forget(&mut self, ghost: Ghost) {
-        self.account(ghost).is_incomplete |= !ghost.is_spent;
+    pub fn forget(&mut self, ended_by: EndedBy) {
+        self.account(ended_by).is_incomplete |= !ended_by.has_given_reason;
     }
 
-    pub fn ended(&mut self, wait: Ghost, claim: &Claim, ending: Ending) {
+    pub fn ended(&mut self, wait: EndedBy, claim: &Claim, ending: Ending) {
         match ending {
             Ending::Ended if matches!(claim.place, Place::Access(_) | Place::Caller) => {
                 self.account(wait).ended.push(claim.producer)
@@ -93,31 +95,30 @@ impl Ledger {
             Ending::Ended => {}
             Ending::Disputed => self.account(wait).is_incomplete = true,
             Ending::Covered(earlier) if earlier.wait == wait.wait => {}
-            Ending::Covered(earlier) if earlier.is_spent => self
+            Ending::Covered(earlier) if earlier.has_given_reason => self
                 .account(wait)
                 .repeats
                 .push((earlier.wait, claim.producer)),
             Ending::Covered(earlier) => {
                 let later = &mut self.account(earlier).covered_by;
-                later.extend(
-                    (later.last() != Some(&(wait.wait, wait.counter)))
-                        .then_some((wait.wait, wait.counter)),
-                );
+                if later.last() != Some(&(wait.wait, wait.counter)) {
+                    later.push((wait.wait, wait.counter));
+                }
             }
         }
     }
 
     pub fn conflicted(
         &mut self,
-        ghost: Ghost,
+        ended_by: EndedBy,
         claim: &Claim,
-        consumer: OpId,
+        consumer: ItemId,
         cause: Cause,
         level: Level,
     ) {
         if level == Level::Assumed {
             // The wait is needless only if the alias information is true, which we cannot check.
-            return self.forget(ghost);
+            return self.forget(ended_by);
         }
         let reason = Reason {
             cause,
@@ -127,7 +128,7 @@ impl Ledger {
             need: claim.need,
             depth: claim.depth,
         };
-        let reasons = &mut self.account(ghost).reasons;
+        let reasons = &mut self.account(ended_by).reasons;
         match reasons
             .iter_mut()
             .find(|other| other.producer == reason.producer)
@@ -151,25 +152,31 @@ impl Ledger {
         let mut explanations = Vec::new();
         for (wait, op) in (0..).zip(&program.ops).filter(|(_, op)| !op.wait.is_none()) {
             let (block, is_own) = (
-                program.flow.block_of(wait),
+                program.code.flow.block_of(wait),
                 op.is(Traits::OWN | Traits::INLINE),
             );
-            let loop_depth = program.flow.blocks[block].depth;
+            let loop_depth = program.code.flow.loops.depth(block);
             // Only a wait for everything has these two together.
-            let names_its_counters = op.kind == Kind::Wait
+            let names_its_counters = op.class == Class::Wait
                 && op.wait[Counter::Load]
                     .and(op.wait[Counter::Store])
                     .is_none();
             for (counter, count) in op.wait.iter() {
-                let takes_advice = program.flow.blocks[block].is_reached
+                let takes_advice = program.code.flow.graph.is_reached_from_entry(block)
                     && !op.is(Traits::NO_ADVICE)
                     && !is_own
                     && names_its_counters
                     && is_ours_to_judge(program, counter);
-                let account = self.accounts.get(&(wait, counter)).filter(|_| takes_advice);
-                let advice = account.map_or(takes_advice.then_some(Advice::Idle), |account| {
-                    self.advise(account, count, loop_depth, program.next_instruction(wait))
-                });
+                let advice = match self.accounts.get(&(wait, counter)) {
+                    _ if !takes_advice => None,
+                    Some(account) => self.advise(
+                        account,
+                        count,
+                        loop_depth,
+                        program.code.next_instruction(wait),
+                    ),
+                    None => Some(Advice::Idle),
+                };
                 explanations.push(Explanation {
                     wait,
                     counter,
@@ -198,7 +205,7 @@ impl Ledger {
         account: &Account,
         count: u8,
         loop_depth: u8,
-        next: Option<OpId>,
+        next: Option<ItemId>,
     ) -> Option<Advice> {
         // Of two waits that would each do the other's work, only the later is called needless.
         let stays = |later| {
@@ -244,23 +251,20 @@ impl Ledger {
             .ended
             .iter()
             .any(|access| reasons().all(|reason| reason.producer != *access));
-        match () {
-            _ if is_for_registers && reasons().all(|reason| reason.depth < loop_depth) => {
-                Some(Advice::LeaveLoop)
-            }
-            _ if need > count => Some(Advice::Weaken(need)),
-            _ if is_for_registers
-                && stalls
-                && reasons().all(|reason| earlier_wait(reason).is_some()) =>
-            {
-                reasons()
-                    .next()
-                    .and_then(earlier_wait)
-                    .map(|(wait, _)| Advice::Repeats(*wait))
-            }
-            _ => need_of_next
+        if is_for_registers && reasons().all(|reason| reason.depth < loop_depth) {
+            Some(Advice::LeaveLoop)
+        } else if need > count {
+            Some(Advice::Weaken(need))
+        } else if is_for_registers
+            && stalls
+            && reasons().all(|reason| earlier_wait(reason).is_some())
+        {
+            let (wait, _) = earlier_wait(reasons().next()?)?;
+            Some(Advice::Repeats(*wait))
+        } else {
+            need_of_next
                 .filter(|need| *need > count && can_wait)
-                .map(Advice::Split),
+                .map(Advice::Split)
         }
     }
 }

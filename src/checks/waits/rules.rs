@@ -1,16 +1,15 @@
 //! When an operation conflicts with something in flight. `docs/checker.md` states each rule.
 
-use super::alias::Overlap;
+use super::address::Overlap;
 use super::hardware::Stream;
 use super::intent::{Scope, Touch};
 use super::issue::Step;
-use super::opcode::{Action, Cache, Kind, Traits, Unit};
-use super::program::Use;
-use super::span::Span;
-use super::state::{Claim, Duty, Place, WriteClass};
-use crate::gpu::Counter;
+use super::op::{Traits, Use};
+use super::state::{Claim, Place, Requirement, WriteClass};
+use crate::gpu::{Counter, Span};
+use crate::isa::{Action, Cache, Class, Unit};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 pub enum Cause {
     /// The consumer reads a register that the producer will write.
     Read(Span),
@@ -18,7 +17,7 @@ pub enum Cause {
     Overwrite(Span),
     /// The consumer writes a register that the producer may yet read.
     LateSource(Span),
-    Order(Duty),
+    Order(Requirement),
     /// An LDS access after a direct load.
     DirectLoad,
     /// A direct load after an LDS access.
@@ -53,10 +52,20 @@ pub enum Cause {
 pub enum Level {
     /// Safe, if alias information is true.
     Assumed,
-    /// Safe without a wait, but a reason to have one.
-    Excuse,
+    /// Safe without a wait, though a wait may be there for it.
+    Harmless,
     Warning,
     Error,
+}
+
+impl Cause {
+    /// The name under which a hunt counts this rule of the hardware.
+    pub fn rule_name(self) -> &'static str {
+        match self {
+            Cause::Order(requirement) => requirement.into(),
+            cause => cause.into(),
+        }
+    }
 }
 
 pub(super) type Conflict = Option<(Cause, Level)>;
@@ -65,28 +74,35 @@ fn error(cause: Cause) -> Conflict {
     Some((cause, Level::Error))
 }
 
-fn excuse(reason: &'static str) -> Conflict {
-    Some((Cause::Perhaps(reason), Level::Excuse))
+fn error_if(is_wrong: bool, cause: Cause) -> Conflict {
+    is_wrong.then_some((cause, Level::Error))
+}
+
+fn harmless(reason: &'static str) -> Conflict {
+    Some((Cause::Perhaps(reason), Level::Harmless))
 }
 
 impl Step<'_> {
     pub fn conflict(&self, claim: &Claim) -> Conflict {
-        let is_alu = matches!(self.op.kind, Kind::Valu(_) | Kind::Salu);
+        let is_alu = matches!(self.op.class, Class::Valu(_) | Class::Salu)
+            && !self.op.is(Traits::SWITCHES_MODE);
         let (cause, level) = match claim.place {
             Place::Result(span, class) => self.with_result(claim, span, class),
             Place::Source(span) => self.with_source(claim, span),
             Place::Caller => self.with_caller(claim),
-            Place::Owed(Duty::AlwaysGds, _) => error(Cause::Order(Duty::AlwaysGds)),
-            Place::MaybeGeneric => excuse("a flat access that may be to LDS"),
+            Place::Owed(Requirement::AlwaysGds, _) => error(Cause::Order(Requirement::AlwaysGds)),
+            Place::MaybeGeneric => harmless("a flat access that may be to LDS"),
             _ if is_alu => None,
             Place::Access(touch) => self.with_access(claim, touch),
-            Place::Owed(duty, touch) => self.with_duty(claim, duty, touch),
+            Place::Owed(requirement, touch) => self.with_requirement(claim, requirement, touch),
             Place::DirectLoad(_) => self.with_direct_load(claim),
             Place::LdsAccess { is_fenced, .. } => self.with_lds_access(claim, is_fenced),
             Place::ScalarRead(_) => self.with_scalar_read(claim),
-            Place::StaleVccz => error(Cause::StaleVccz).filter(|_| self.op.is(Traits::READS_VCCZ)),
-            Place::DirtyScalarCache => error(Cause::DirtyScalarCache)
-                .filter(|_| self.op.kind == Kind::End || self.ends_part()),
+            Place::StaleVccz => error_if(self.op.is(Traits::READS_VCCZ), Cause::StaleVccz),
+            Place::DirtyScalarCache => error_if(
+                self.op.class == Class::End || self.ends_part(),
+                Cause::DirtyScalarCache,
+            ),
         }?;
         Some((
             cause,
@@ -99,32 +115,32 @@ impl Step<'_> {
     }
 
     fn ends_part(&self) -> bool {
-        self.op.kind == Kind::Epilog && !self.op.is(Traits::GUESSED)
+        self.op.class == Class::Epilog && !self.op.is(Traits::GUESSED)
     }
 
     fn returns(&self) -> bool {
-        self.op.kind == Kind::Return || self.ends_part()
+        self.op.class == Class::Return || self.ends_part()
     }
 
     fn is_call(&self) -> bool {
-        matches!(self.op.kind, Kind::Call | Kind::TailCall)
+        matches!(self.op.class, Class::Call | Class::TailCall)
     }
 
     fn is_barrier(&self) -> bool {
-        matches!(self.op.kind, Kind::Barrier | Kind::SplitBarrier)
+        matches!(self.op.class, Class::Barrier | Class::SplitBarrier)
     }
 
     fn with_result(&self, claim: &Claim, pending: Span, class: WriteClass) -> Conflict {
-        let is_valu = matches!(self.op.kind, Kind::Valu(_));
-        match self.op.kind {
+        let is_valu = matches!(self.op.class, Class::Valu(_));
+        match self.op.class {
             // The hardware still orders the VALU with itself.
-            Kind::Valu(_) | Kind::ParameterLoad | Kind::InlineAssembly
+            Class::Valu(_) | Class::ParameterLoad | Class::InlineAssembly
                 if matches!(claim.stream, Stream::Valu(_)) =>
             {
                 return None;
             }
             // Whoever issues a load in inline assembly has taken over its waits, and may pass the register along.
-            Kind::InlineAssembly if self.program.op(claim.producer).is(Traits::INLINE) => {
+            Class::InlineAssembly if self.program.op(claim.producer).is(Traits::INLINE) => {
                 return None;
             }
             _ => {}
@@ -136,13 +152,13 @@ impl Step<'_> {
             .filter(|(span, _)| span.widened().overlaps(pending))
         {
             let own_class = self.write_class();
-            // Loads of one kind to the two halves do not conflict (165587, 194477).
+            // Loads of one kind to the two halves do not conflict (llvm-project#165587, #194477).
             let uses_both_halves = if is_valu {
                 self.hardware.valu_uses_whole_register
             } else {
                 how == Use::Write
                     && own_class != class
-                    && self.program.op(claim.producer).kind != self.op.kind
+                    && self.program.op(claim.producer).class != self.op.class
             };
             let span = if uses_both_halves {
                 span.widened()
@@ -168,10 +184,10 @@ impl Step<'_> {
     }
 
     fn with_unnamed_registers(&self) -> Conflict {
-        match self.op.kind {
-            _ if self.op.is(Traits::INDEXED) => excuse("a register that is reached by index"),
-            Kind::InlineAssembly if self.registers.is_empty() => {
-                excuse("an operand of inline assembly")
+        match self.op.class {
+            _ if self.op.is(Traits::INDEXED) => harmless("a register that is reached by index"),
+            Class::InlineAssembly if self.registers.is_empty() => {
+                harmless("an operand of inline assembly")
             }
             _ => None,
         }
@@ -182,17 +198,20 @@ impl Step<'_> {
             return self.with_unnamed_registers();
         };
         let is_ordered_anyway = match claim.stream {
-            _ if self.op.kind == Kind::InlineAssembly
+            _ if self.op.class == Class::InlineAssembly
                 && self.program.op(claim.producer).is(Traits::INLINE) =>
             {
                 true
             }
-            // 201619
-            Stream::Valu(_) => !matches!(self.op.kind, Kind::Memory(..)),
+            // Only a load can overtake the VALU's read of a register (llvm-project#201619).
+            Stream::Valu(_) => !matches!(self.op.class, Class::Memory(..)),
             Stream::VectorReplay => self.op.vector_action().is_some(),
             stream => self.source_stream() == Some(stream),
         };
-        error(Cause::LateSource(written.common(pending).widened())).filter(|_| !is_ordered_anyway)
+        error_if(
+            !is_ordered_anyway,
+            Cause::LateSource(written.common(pending).widened()),
+        )
     }
 
     fn with_caller(&self, claim: &Claim) -> Conflict {
@@ -205,7 +224,7 @@ impl Step<'_> {
             if is_needed {
                 Level::Error
             } else {
-                Level::Excuse
+                Level::Harmless
             },
         ))
     }
@@ -215,14 +234,15 @@ impl Step<'_> {
         let counter = hardware.counter(claim.stream)?;
         match counter {
             Counter::X => return self.with_replay(claim, touch),
-            Counter::VaVdst | Counter::VmVsrc => {
-                return excuse("leaving expert mode").filter(|_| op.kind == Kind::ModeSwitch);
+            Counter::VaVdst | Counter::VmVsrc if op.is(Traits::SWITCHES_MODE) => {
+                return harmless("leaving expert mode");
             }
+            Counter::VaVdst | Counter::VmVsrc => return None,
             _ if touch.contains(Touch::WRITE_BACK) => return self.with_write_back(counter, touch),
             _ if touch.contains(Touch::INVALIDATE) => return self.with_invalidate(touch),
             _ => {}
         }
-        match op.kind {
+        match op.class {
             _ if self.returns() && counter != Counter::Store => {
                 let is_authors = self.program.op(claim.producer).is(Traits::INLINE);
                 Some((
@@ -235,24 +255,24 @@ impl Step<'_> {
                 ))
             }
             // The code may just as well end in `unreachable`.
-            Kind::Epilog if counter != Counter::Store => {
+            Class::Epilog if counter != Counter::Store => {
                 let has_result = self.program.op(claim.producer).is(Traits::RETURNS);
                 Some((
                     Cause::Return,
                     if has_result {
                         Level::Warning
                     } else {
-                        Level::Excuse
+                        Level::Harmless
                     },
                 ))
             }
             // In inline assembly the author has chosen what may cross the barrier.
-            Kind::Barrier if hardware.barrier_needs_idle && !op.is(Traits::INLINE) => {
-                error(Cause::Barrier)
-                    .filter(|_| !self.program.op(claim.producer).is(Traits::INLINE))
-            }
-            // 77439, 178401
-            Kind::Message
+            Class::Barrier if hardware.barrier_needs_idle && !op.is(Traits::INLINE) => error_if(
+                !self.program.op(claim.producer).is(Traits::INLINE),
+                Cause::Barrier,
+            ),
+            // The message frees the wave's scratch along with its VGPRs (llvm-project#77439, #178401).
+            Class::Message
                 if op.is(Traits::DEALLOCATES)
                     && touch.contains(Touch::SCRATCH)
                     && counter == Counter::Store =>
@@ -267,24 +287,24 @@ impl Step<'_> {
                     },
                 ))
             }
-            Kind::Message if op.is(Traits::GS_DONE) && counter == Counter::Load => {
+            Class::Message if op.is(Traits::GS_DONE) && counter == Counter::Load => {
                 error(Cause::GsDone)
             }
-            // 131338
-            Kind::Memory(..) if op.is(Traits::ALWAYS_GDS) && claim.stream == Stream::Gds => {
+            // An instruction that always uses GDS needs it idle (llvm-project#131338).
+            Class::Memory(..) if op.is(Traits::ALWAYS_GDS) && claim.stream == Stream::Gds => {
                 error(Cause::BusyGds)
             }
-            Kind::Cache(Cache::WriteBack)
+            Class::Cache(Cache::WriteBack)
                 if hardware.cache_controls_are_unordered
                     && op.is(Traits::AGENT_SCOPE)
                     && touch.contains(Touch::GLOBAL | Touch::WRITES) =>
             {
                 error(Cause::BeforeWriteBack)
             }
-            Kind::Cache(Cache::OldInvalidate) if counter == Counter::Load => {
-                excuse("a cache invalidate")
+            Class::Cache(Cache::OldInvalidate) if counter == Counter::Load => {
+                harmless("a cache invalidate")
             }
-            Kind::Memory(_, Action::Store)
+            Class::Memory(_, Action::Store)
                 if hardware.system_stores_need_idle && op.is(Traits::SYSTEM_SCOPE) =>
             {
                 self.before_system_store(counter, touch)
@@ -297,7 +317,7 @@ impl Step<'_> {
     /// Plain assembly has lost its fences, so a wait where one could have been is given the benefit of the doubt.
     fn unseen_ordering(&self, counter: Counter, touch: Touch) -> Conflict {
         let is_undescribed = self.op.is_landmark()
-            && matches!(self.op.kind, Kind::Memory(..))
+            && matches!(self.op.class, Class::Memory(..))
             && self.memory.is_none();
         if counter == Counter::Exp
             || self.program.knows_intent && !is_undescribed && !touch.contains(Touch::GUESSED)
@@ -307,16 +327,16 @@ impl Step<'_> {
         let is_between_accesses = self.op.is_landmark()
             && (touch.contains(Touch::COHERENT) || self.op.is(Traits::COHERENT));
         let has_signs =
-            is_between_accesses || self.is_barrier() || matches!(self.op.kind, Kind::Cache(_));
-        let is_possible = match self.op.kind {
-            Kind::Memory(_, action) => {
+            is_between_accesses || self.is_barrier() || matches!(self.op.class, Class::Cache(_));
+        let is_possible = match self.op.class {
+            Class::Memory(_, action) => {
                 matches!(action, Action::Store | Action::Atomic) || touch.contains(Touch::WRITES)
             }
-            Kind::Call | Kind::TailCall | Kind::Return | Kind::Epilog => true,
-            Kind::End => touch.intersects(Touch::WRITES | Touch::COHERENT),
+            Class::Call | Class::TailCall | Class::Return | Class::Epilog => true,
+            Class::End => touch.intersects(Touch::WRITES | Touch::COHERENT),
             _ => false,
         };
-        (has_signs || is_possible).then_some((Cause::UnseenOrdering { has_signs }, Level::Excuse))
+        (has_signs || is_possible).then_some((Cause::UnseenOrdering { has_signs }, Level::Harmless))
     }
 
     fn before_system_store(&self, counter: Counter, touch: Touch) -> Conflict {
@@ -326,24 +346,24 @@ impl Step<'_> {
         // An atomic store is exempt and looks the same, but only a volatile one is waited for at once.
         let looks_volatile = || {
             self.program
+                .code
                 .next_instruction(self.id)
                 .is_some_and(|next| self.program.op(next).wait[Counter::Store] == Some(0))
         };
         match self.memory {
-            Some(memory) => error(Cause::SystemStore).filter(|_| memory.order.is_none()),
+            Some(memory) => error_if(memory.order.is_none(), Cause::SystemStore),
             None if looks_volatile() => error(Cause::SystemStore),
-            None => {
-                Some((Cause::SystemStore, Level::Warning)).filter(|_| touch.contains(Touch::GLOBAL))
-            }
+            None if touch.contains(Touch::GLOBAL) => Some((Cause::SystemStore, Level::Warning)),
+            None => None,
         }
     }
 
-    /// 168852, 177620
+    /// A replay repeats the later accesses too, so one that must happen once waits (llvm-project#168852, #177620).
     fn with_replay(&self, claim: &Claim, touch: Touch) -> Conflict {
-        let action = self
-            .op
-            .vector_action()
-            .filter(|_| claim.stream == Stream::VectorReplay)?;
+        if claim.stream != Stream::VectorReplay {
+            return None;
+        }
+        let action = self.op.vector_action()?;
         if action == Action::Atomic && touch.contains(Touch::READS_AND_WRITES) {
             return None;
         }
@@ -351,69 +371,67 @@ impl Step<'_> {
             Some(memory) if memory.order.is_some() => action != Action::Load,
             Some(memory) => memory.is_volatile && action != Action::Atomic,
             None if matches!(
-                self.op.kind,
-                Kind::Memory(Unit::Global | Unit::Flat, Action::Atomic)
+                self.op.class,
+                Class::Memory(Unit::Global | Unit::Flat, Action::Atomic)
             ) =>
             {
                 true
             }
-            None => {
-                return Some((Cause::UnseenOrdering { has_signs: true }, Level::Excuse))
-                    .filter(|_| self.op.is(Traits::COHERENT) || action != Action::Load);
+            None if self.op.is(Traits::COHERENT) || action != Action::Load => {
+                return Some((Cause::UnseenOrdering { has_signs: true }, Level::Harmless));
             }
+            None => false,
         };
-        error(Cause::Replay).filter(|_| happens_once)
+        error_if(happens_once, Cause::Replay)
     }
 
     fn with_write_back(&self, counter: Counter, touch: Touch) -> Conflict {
         let publishes = self.touch().contains(Touch::GLOBAL | Touch::WRITES)
             || self.is_barrier()
             || self.returns();
-        match self.op.kind {
+        match self.op.class {
             _ if publishes || self.is_call() && counter == Counter::Store => {
                 if touch.contains(Touch::OPTIONAL) {
-                    Some((Cause::WriteBack, Level::Excuse))
+                    Some((Cause::WriteBack, Level::Harmless))
                 } else {
                     error(Cause::WriteBack)
                 }
             }
-            Kind::End | Kind::Call | Kind::TailCall | Kind::Cache(_) | Kind::Memory(..) => {
-                Some((Cause::WriteBack, Level::Excuse))
+            Class::End | Class::Call | Class::TailCall | Class::Cache(_) | Class::Memory(..) => {
+                Some((Cause::WriteBack, Level::Harmless))
             }
             _ => None,
         }
     }
 
-    /// A return may leave it pending (169647).
+    /// A return may leave it pending (llvm-project#169647).
     fn with_invalidate(&self, touch: Touch) -> Conflict {
         let reads = self
             .op
             .vector_action()
             .is_some_and(|action| action != Action::Store)
             && self.touch().contains(Touch::GLOBAL);
-        match () {
-            _ if !self.hardware.cache_controls_are_unordered
-                || !touch.contains(Touch::AGENT_SCOPE) =>
-            {
-                excuse("an earlier cache invalidate")
-                    .filter(|_| self.op.is_landmark() || matches!(self.op.kind, Kind::Cache(_)))
-            }
-            _ if reads => error(Cause::Invalidate),
-            _ => Some((Cause::Invalidate, Level::Excuse)),
+        if self.hardware.cache_controls_are_unordered && touch.contains(Touch::AGENT_SCOPE) {
+            let level = if reads { Level::Error } else { Level::Harmless };
+            Some((Cause::Invalidate, level))
+        } else if self.op.is_landmark() || matches!(self.op.class, Class::Cache(_)) {
+            harmless("an earlier cache invalidate")
+        } else {
+            None
         }
     }
 
-    fn with_duty(&self, claim: &Claim, duty: Duty, touch: Touch) -> Conflict {
+    fn with_requirement(&self, claim: &Claim, requirement: Requirement, touch: Touch) -> Conflict {
         let own = self.touch();
-        let is_consumer = match (self.op.kind, duty) {
-            (Kind::Memory(..), Duty::Release { .. }) => {
+        let is_consumer = match (self.op.class, requirement) {
+            (Class::Memory(..), Requirement::Release { .. }) => {
                 own.intersects(Touch::WRITES | Touch::ATOMIC | Touch::DIRECT)
             }
-            (Kind::Memory(_, action), _) => !matches!(action, Action::Query | Action::Untracked),
+            (Class::Memory(_, action), _) => !matches!(action, Action::Query | Action::Untracked),
             // A fence's place is known only to lie between two landmarks, where others have their invalidates too.
             (
-                Kind::Cache(Cache::Invalidate | Cache::OldInvalidate),
-                Duty::Acquire { is_fence, scope },
+                Class::Cache(Cache::Invalidate | Cache::OldInvalidate),
+                Requirement::Acquire { is_fence, scope },
             ) => {
                 // gfx1250's work-groups share a cache, and wait only because it has two ports.
                 let has_own =
@@ -421,49 +439,52 @@ impl Step<'_> {
                 let is_cached = self.hardware.counter(claim.stream) != Some(Counter::Ds);
                 is_cached && (!is_fence || has_own && self.is_last_invalidate())
             }
-            (Kind::Message, _) => !self.op.is(Traits::DEALLOCATES),
-            (kind, _) => kind == Kind::End || self.is_barrier() || self.is_call() || self.returns(),
+            (Class::Message, _) => !self.op.is(Traits::DEALLOCATES),
+            (kind, _) => {
+                kind == Class::End || self.is_barrier() || self.is_call() || self.returns()
+            }
         };
         let is_shared = touch.intersects(Touch::GLOBAL | Touch::LDS | Touch::GDS);
-        let matters = match duty {
-            Duty::Release { .. } => is_shared,
+        let matters = match requirement {
+            Requirement::Release { .. } => is_shared,
             // Only an atomic can be what an acquire pairs with.
-            Duty::Acquire { .. } | Duty::Sequence { .. } => {
+            Requirement::Acquire { .. } | Requirement::Sequence { .. } => {
                 is_shared && touch.contains(Touch::ATOMIC)
             }
-            Duty::Volatile | Duty::AlwaysGds => true,
+            Requirement::Volatile | Requirement::AlwaysGds => true,
         };
         let is_drained_anyway =
-            self.op.kind == Kind::End || self.is_call() && claim.stream != Stream::VectorStore;
+            self.op.class == Class::End || self.is_call() && claim.stream != Stream::VectorStore;
         // The compiler cannot see what inline assembly sets in flight.
         let is_authors = self.program.op(claim.producer).is(Traits::INLINE);
-        let level = match () {
-            _ if !matters => Level::Excuse,
-            _ if is_drained_anyway || is_authors => Level::Warning,
-            _ => Level::Error,
+        let level = if !matters {
+            Level::Harmless
+        } else if is_drained_anyway || is_authors {
+            Level::Warning
+        } else {
+            Level::Error
         };
-        is_consumer.then_some((Cause::Order(duty), level))
+        is_consumer.then_some((Cause::Order(requirement), level))
     }
 
     fn is_last_invalidate(&self) -> bool {
-        let later = self.program.ops[self.id as usize + 1..]
+        let mut later = self.program.ops[self.id as usize + 1..]
             .iter()
-            .take_while(|op| !op.is_landmark() && op.kind != Kind::Label);
-        !later.into_iter().any(|op| {
+            .take_while(|op| !op.is_landmark() && op.class != Class::Label);
+        !later.any(|op| {
             matches!(
-                op.kind,
-                Kind::Cache(Cache::Invalidate | Cache::OldInvalidate)
+                op.class,
+                Class::Cache(Cache::Invalidate | Cache::OldInvalidate)
             )
         })
     }
 
-    /// Direct loads are unordered with the wave's own LDS accesses (142018, 220288).
+    /// Direct loads are unordered with the wave's own LDS accesses (llvm-project#142018, #220288).
     fn with_direct_load(&self, claim: &Claim) -> Conflict {
-        let level = match self
-            .touch()
-            .contains(Touch::LDS)
-            .then(|| self.program.overlap(claim.producer, self.id))?
-        {
+        if !self.touch().contains(Touch::LDS) {
+            return None;
+        }
+        let level = match self.program.overlap(claim.producer, self.id) {
             Overlap::Never => return None,
             Overlap::NeverByMetadata | Overlap::NeverByAnalysis => Level::Assumed,
             Overlap::Unknown => Level::Warning,
@@ -483,10 +504,13 @@ impl Step<'_> {
         may_overlap.then_some((Cause::LdsReuse, Level::Warning))
     }
 
-    /// 203610
+    /// A vector store may reach memory before an earlier scalar load has read it (llvm-project#203610).
     fn with_scalar_read(&self, claim: &Claim) -> Conflict {
         let stores = self.op.vector_action().is_some() && self.touch().contains(Touch::WRITES);
-        match stores.then(|| self.program.overlap(claim.producer, self.id))? {
+        if !stores {
+            return None;
+        }
+        match self.program.overlap(claim.producer, self.id) {
             Overlap::Certain if self.program.has_same_pointer(claim.producer, self.id) => {
                 error(Cause::ScalarOvertaken)
             }
@@ -494,21 +518,21 @@ impl Step<'_> {
                 Some((Cause::ScalarOvertaken, Level::Warning))
             }
             _ if self.program.has_same_pointer(claim.producer, self.id) => {
-                Some((Cause::ScalarOvertaken, Level::Excuse))
+                Some((Cause::ScalarOvertaken, Level::Harmless))
             }
             _ => None,
         }
     }
 
-    /// D155681
+    /// The message that frees the VGPRs needs an `s_nop` just before it (LLVM review D155681).
     pub fn lacks_nop(&self) -> bool {
         let previous = || {
-            self.program.ops[..self.id as usize]
+            self.program.code.items[..self.id as usize]
                 .iter()
-                .rfind(|op| !op.is_marker())
+                .rfind(|item| !item.is_marker())
         };
         self.op.is(Traits::DEALLOCATES)
             && self.hardware.dealloc_needs_nop
-            && previous().is_none_or(|op| op.kind != Kind::Nop)
+            && previous().is_none_or(|item| item.class != Class::Nop)
     }
 }

@@ -1,20 +1,22 @@
-//! The fixpoint, and the last walk over it that takes notes.
+//! The checker as a dataflow problem: what each operation does to the state, and what is noted.
 
-use super::flow::Way;
 use super::hardware::Stream;
 use super::intent::Touch;
 use super::issue::{Step, entry_state};
-use super::opcode::{Kind, Traits};
-use super::program::{OpId, Program};
+use super::op::Traits;
+use super::program::Program;
 use super::reasons::Ledger;
 use super::rules::{Cause, Level};
-use super::state::{Claim, Ghost, Place, State};
+use super::state::{Claim, EndedBy, Place, State};
+use crate::code::{ItemId, Way};
 use crate::gpu::Counter;
+use crate::graph::{self, BlockId, Dataflow, Edge, PerBlock};
+use crate::isa::Class;
 
 /// A conflict with something that may really be in flight.
 pub(super) struct Clash {
     pub claim: Claim,
-    pub consumer: OpId,
+    pub consumer: ItemId,
     pub cause: Cause,
     pub level: Level,
 }
@@ -25,75 +27,71 @@ pub(super) struct Log {
     pub ledger: Ledger,
 }
 
-pub(super) struct Solver<'p> {
-    program: &'p Program<'p>,
-    follows_ghosts: bool,
-    tracks_lds: bool,
-    /// What may be in flight at the start of each block.
-    pub inputs: Vec<State>,
-    is_stale: Vec<bool>,
+/// Also returns what may be in flight at the start of each block.
+pub(super) fn run(program: &Program, follows_ended: bool) -> (PerBlock<State>, Log) {
+    let claims = Claims {
+        program,
+        follows_ended,
+        tracks_lds: program.knows_intent && program.has_direct_loads(),
+    };
+    let mut log = Log::default();
+    let inputs = graph::solve(&program.code.flow.graph, &claims, &mut log);
+    (inputs, log)
 }
 
-impl<'p> Solver<'p> {
-    pub fn run(program: &'p Program<'p>, follows_ghosts: bool) -> (Self, Log) {
-        let flow = &program.flow;
-        let mut inputs = vec![State::default(); flow.blocks.len()];
-        inputs
-            .first_mut()
-            .into_iter()
-            .for_each(|entry| *entry = entry_state(program));
-        let tracks_lds = program.knows_intent && program.has_direct_loads();
-        let mut solver = Solver {
-            program,
-            follows_ghosts,
-            tracks_lds,
-            inputs,
-            is_stale: vec![true; flow.blocks.len()],
-        };
-        let mut state = State::default();
-        while flow.has_loops && flow.order.iter().any(|block| solver.is_stale[*block]) {
-            for &block in &flow.order {
-                if std::mem::take(&mut solver.is_stale[block]) {
-                    solver.visit(block, &mut state, None);
-                }
-            }
-        }
-        let mut log = Log::default();
-        flow.order
-            .iter()
-            .for_each(|block| solver.visit(*block, &mut state, Some(&mut log)));
-        (solver, log)
+struct Claims<'p> {
+    program: &'p Program<'p>,
+    /// The claims that waits end are followed on, to find the reasons for those waits.
+    follows_ended: bool,
+    tracks_lds: bool,
+}
+
+impl Dataflow for Claims<'_> {
+    type State = State;
+    type Log = Log;
+
+    fn entry_state(&self) -> State {
+        entry_state(self.program)
     }
 
-    fn visit(&mut self, index: usize, state: &mut State, mut log: Option<&mut Log>) {
-        let (program, block) = (self.program, &self.program.flow.blocks[index]);
-        state.claims.clone_from(&self.inputs[index].claims);
-        for id in block.ops.clone() {
+    fn transfer(&self, block: BlockId, state: &mut State, mut log: Option<&mut Log>) {
+        let (program, flow) = (self.program, &self.program.code.flow);
+        let (items, depth) = (flow.items(block), flow.loops.depth(block));
+        for id in items.clone() {
             self.step(
-                &Step::at(program, id, block.depth, self.tracks_lds),
+                &Step::at(program, id, depth, self.tracks_lds),
                 state,
                 log.as_deref_mut(),
             );
         }
         // Where an excerpt stops, whatever follows may need its waits.
-        if block.successors.is_empty()
+        if flow.graph.successors(block).is_empty()
             && !program.knows_intent
-            && !program.op(block.ops.end - 1).kind.ends_flow()
-            && let Some(log) = &mut log
+            && !program.op(items.end - 1).class.ends_flow()
+            && let Some(log) = log
         {
-            for ghost in state.claims.iter().filter_map(|claim| claim.ghost) {
-                log.ledger.forget(ghost);
+            for ended_by in state.claims.iter().filter_map(|claim| claim.ended_by) {
+                log.ledger.forget(ended_by);
             }
-        }
-        for &(successor, way) in &block.successors {
-            let on_edge =
-                (program.hardware.replays && way != Way::Falls).then(|| after_branch(state, way));
-            let forget = |ghost| log.iter_mut().for_each(|log| log.ledger.forget(ghost));
-            self.is_stale[successor] |=
-                self.inputs[successor].join(on_edge.as_ref().unwrap_or(state), forget);
         }
     }
 
+    fn join(&self, edge: Edge, from: &State, into: &mut State, mut log: Option<&mut Log>) -> bool {
+        let forget = |ended_by| {
+            if let Some(log) = &mut log {
+                log.ledger.forget(ended_by);
+            }
+        };
+        match self.program.code.flow.way(edge) {
+            way @ (Way::Taken | Way::NotTaken) if self.program.hardware.replays => {
+                into.join(&after_branch(from, way), forget)
+            }
+            _ => into.join(from, forget),
+        }
+    }
+}
+
+impl Claims<'_> {
     fn step(&self, step: &Step, state: &mut State, mut log: Option<&mut Log>) {
         let op = step.op;
         if op.is(Traits::FENCED) {
@@ -101,35 +99,13 @@ impl<'p> Solver<'p> {
         }
         if !op.wait.is_none() {
             for (counter, count) in op.wait.iter() {
-                let ghost = Ghost {
-                    wait: step.id,
-                    counter,
-                    is_spent: false,
-                };
-                let mut ledger = log
-                    .as_mut()
-                    .filter(|_| self.follows_ghosts)
-                    .map(|log| &mut log.ledger);
-                if let Some(ledger) = &mut ledger
-                    && may_serve_others(step, state, counter, count)
-                {
-                    ledger.forget(ghost);
-                }
-                let observe = |claim: &Claim, ending| {
-                    ledger
-                        .iter_mut()
-                        .zip([ending])
-                        .for_each(|(ledger, ending)| ledger.ended(ghost, claim, ending))
-                };
-                state.wait(
-                    (counter, count),
-                    self.follows_ghosts.then_some(ghost),
-                    step.hardware,
-                    observe,
-                );
+                self.wait(step, (counter, count), state, log.as_deref_mut());
             }
         }
-        if !matches!(op.kind, Kind::Label | Kind::Wait | Kind::Hint | Kind::Nop) {
+        if !matches!(
+            op.class,
+            Class::Label | Class::Wait | Class::Hint | Class::Nop
+        ) {
             step.drain(state);
             step.order_earlier_accesses(state);
             judge(step, state, log);
@@ -137,6 +113,31 @@ impl<'p> Solver<'p> {
         }
         if op.is(Traits::FENCED) {
             step.pass_fences(state, true);
+        }
+    }
+
+    fn wait(
+        &self,
+        step: &Step,
+        (counter, count): (Counter, u8),
+        state: &mut State,
+        log: Option<&mut Log>,
+    ) {
+        let this = EndedBy {
+            wait: step.id,
+            counter,
+            has_given_reason: false,
+        };
+        let follow = self.follows_ended.then_some(this);
+        match log {
+            Some(Log { ledger, .. }) if self.follows_ended => {
+                if may_serve_others(step, state, counter, count) {
+                    ledger.forget(this);
+                }
+                let observe = |claim: &Claim, ending| ledger.ended(this, claim, ending);
+                state.wait((counter, count), follow, step.hardware, observe);
+            }
+            _ => state.wait((counter, count), follow, step.hardware, |_, _| {}),
         }
     }
 }
@@ -156,14 +157,19 @@ fn may_serve_others(step: &Step, state: &State, counter: Counter, count: u8) -> 
             touch.contains(Touch::DIRECT)
                 || touch.intersects(Touch::WRITES | Touch::COHERENT) && is_hidden
         };
-        is_at_stake && claim.ghost.is_none() && step.hardware.counter(claim.stream) == Some(counter)
+        is_at_stake
+            && claim.ended_by.is_none()
+            && step.hardware.counter(claim.stream) == Some(counter)
     })
 }
 
 /// A claim ends with its first error, as if the missing wait were there, so that one fault is one finding.
 fn judge(step: &Step, state: &mut State, mut log: Option<&mut Log>) {
     state.claims.retain_mut(|claim| {
-        if claim.ghost.is_some_and(|ghost| ghost.is_spent) {
+        if claim
+            .ended_by
+            .is_some_and(|ended_by| ended_by.has_given_reason)
+        {
             return claim.producer != step.id;
         }
         let Some((cause, level)) = step.conflict(claim) else {
@@ -172,10 +178,12 @@ fn judge(step: &Step, state: &mut State, mut log: Option<&mut Log>) {
         let is_settled = level == Level::Error
             || claim.is_doubtful && level == Level::Warning
             || matches!(claim.place, Place::Owed(..))
-            || claim.place == Place::MaybeGeneric && claim.ghost.is_some();
-        match (claim.ghost, log.as_mut()) {
-            (Some(ghost), Some(log)) => log.ledger.conflicted(ghost, claim, step.id, cause, level),
-            (None, Some(log)) if level != Level::Excuse => log.clashes.push(Clash {
+            || claim.place == Place::MaybeGeneric && claim.ended_by.is_some();
+        match (claim.ended_by, log.as_mut()) {
+            (Some(ended_by), Some(log)) => log
+                .ledger
+                .conflicted(ended_by, claim, step.id, cause, level),
+            (None, Some(log)) if level != Level::Harmless => log.clashes.push(Clash {
                 claim: *claim,
                 consumer: step.id,
                 cause,
@@ -183,15 +191,17 @@ fn judge(step: &Step, state: &mut State, mut log: Option<&mut Log>) {
             }),
             _ => {}
         }
-        // Only a register's ghost has more to tell: whether a later wait repeats its own.
-        let lingers = matches!(claim.place, Place::Result(..)) && claim.ghost.is_some();
-        claim
-            .ghost
-            .iter_mut()
-            .for_each(|ghost| ghost.is_spent = is_settled);
+        // Of the ended claims, only one on a register has more to tell: whether a later wait
+        // repeats its own.
+        let lingers = matches!(claim.place, Place::Result(..)) && claim.ended_by.is_some();
+        if let Some(ended_by) = &mut claim.ended_by {
+            ended_by.has_given_reason = is_settled;
+        }
         !is_settled || lingers
     });
-    if let Some(log) = log.filter(|_| step.lacks_nop()) {
+    if let Some(log) = log
+        && step.lacks_nop()
+    {
         let claim = Claim::new(Stream::Uncounted, Place::Caller, step.id, step.depth);
         log.clashes.push(Clash {
             claim,
@@ -202,7 +212,7 @@ fn judge(step: &Step, state: &mut State, mut log: Option<&mut Log>) {
     }
 }
 
-/// A change of the PC drains xcnt. Whether a branch not taken does is disputed (219206).
+/// A change of the PC drains xcnt. Whether a branch not taken does is disputed (llvm-project#219206).
 fn after_branch(state: &State, way: Way) -> State {
     let passed = |claim: &Claim| match claim.stream {
         Stream::VectorReplay | Stream::ScalarReplay => (way == Way::NotTaken).then_some(Claim {

@@ -2,12 +2,11 @@
 
 use super::hardware::{Hardware, Stream};
 use super::intent::{Scope, Touch};
-use super::program::OpId;
-use super::span::Span;
-use crate::gpu::Counter;
+use crate::code::ItemId;
+use crate::gpu::{Counter, Span};
 
 /// How many waits are followed for one place. More arise only where many paths meet.
-const MAX_GHOSTS: usize = 4;
+const MAX_ENDING_WAITS: usize = 4;
 
 /// Loads of one class may write a register one after another without a wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,8 +20,8 @@ pub enum WriteClass {
 }
 
 /// Why an access must be done before the wave goes on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Duty {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
+pub enum Requirement {
     Release {
         scope: Scope,
         is_fence: bool,
@@ -48,8 +47,8 @@ pub enum Place {
     Source(Span),
     /// It is in flight, whatever its registers.
     Access(Touch),
-    Owed(Duty, Touch),
-    /// These three go by `Memory::site`.
+    Owed(Requirement, Touch),
+    /// This and the next two go by `Memory::site`.
     DirectLoad(u16),
     LdsAccess {
         site: u16,
@@ -66,17 +65,17 @@ pub enum Place {
 /// Marks a claim that a wait has ended, and that is followed on as if that wait were not there.
 /// Whatever it then conflicts with is a reason for the wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Ghost {
-    pub wait: OpId,
+pub struct EndedBy {
+    pub wait: ItemId,
     pub counter: Counter,
-    /// It has given its reason.
-    pub is_spent: bool,
+
+    pub has_given_reason: bool,
 }
 
 /// The place just before or just after an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Point {
-    pub op: OpId,
+    pub op: ItemId,
     pub is_after: bool,
 }
 
@@ -86,7 +85,7 @@ pub struct Claim {
     pub place: Place,
     /// Some sources say that it has ended, and others that it has not.
     pub is_doubtful: bool,
-    pub ghost: Option<Ghost>,
+    pub ended_by: Option<EndedBy>,
     /// The fewest later operations of its stream, over all paths.
     pub age: u8,
     /// It also stands for older operations, which a wait may end while it goes on.
@@ -94,10 +93,10 @@ pub struct Claim {
     /// For a claim on sources: the fewest operations on each counter, its own included, any of
     /// which is done only once those sources have been read.
     pub read_by: [u8; Counter::COUNT],
-    /// For a ghost: the weakest count at which its wait still ends it.
+    /// For a claim that has ended: the weakest count at which its wait still ends it.
     pub need: u8,
     /// One operation that it stands for: the youngest.
-    pub producer: OpId,
+    pub producer: ItemId,
     /// For what an ordering made owed: where that ordering stands.
     pub owed_at: Option<Point>,
     /// The greatest loop depth of any that it stands for.
@@ -105,14 +104,14 @@ pub struct Claim {
 }
 
 impl Claim {
-    pub fn new(stream: Stream, place: Place, producer: OpId, depth: u8) -> Claim {
+    pub fn new(stream: Stream, place: Place, producer: ItemId, depth: u8) -> Claim {
         let read_by = [0; Counter::COUNT];
-        let (ghost, owed_at) = (None, None);
+        let (ended_by, owed_at) = (None, None);
         Claim {
             stream,
             place,
             is_doubtful: false,
-            ghost,
+            ended_by,
             age: 0,
             hides_older: false,
             read_by,
@@ -123,8 +122,8 @@ impl Claim {
         }
     }
 
-    fn key(&self) -> (Stream, Place, Option<Ghost>, bool) {
-        (self.stream, self.place, self.ghost, self.is_doubtful)
+    fn key(&self) -> (Stream, Place, Option<EndedBy>, bool) {
+        (self.stream, self.place, self.ended_by, self.is_doubtful)
     }
 
     fn absorb(&mut self, other: &Claim) {
@@ -132,10 +131,9 @@ impl Claim {
         if other.age < self.age {
             (self.age, self.producer, self.owed_at) = (other.age, other.producer, other.owed_at);
         }
-        self.read_by
-            .iter_mut()
-            .zip(other.read_by)
-            .for_each(|(own, theirs)| *own = theirs.min(*own));
+        for (own, theirs) in self.read_by.iter_mut().zip(other.read_by) {
+            *own = theirs.min(*own);
+        }
         self.need = self.need.min(other.need);
         self.depth = self.depth.max(other.depth);
     }
@@ -158,14 +156,27 @@ pub enum Ending {
     Ended,
     /// It is doubtful from now on.
     Disputed,
-    /// It was a ghost already, so this wait would have done the work of that one.
-    Covered(Ghost),
+    /// An earlier wait had ended it, so this wait would have done the work of that one.
+    Covered(EndedBy),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct State {
     /// Sorted and without equal keys only after `normalize`.
     pub claims: Vec<Claim>,
+}
+
+impl Clone for State {
+    fn clone(&self) -> State {
+        State {
+            claims: self.claims.clone(),
+        }
+    }
+
+    /// The solver copies a state for each block, and the derived method would allocate each time.
+    fn clone_from(&mut self, source: &State) {
+        self.claims.clone_from(&source.claims);
+    }
 }
 
 impl State {
@@ -234,18 +245,18 @@ impl State {
         }
     }
 
-    /// Applies a wait on one counter. With `ghost`, the claims that it ends live on as that ghost.
+    /// Applies a wait on one counter. With `ended_by`, the claims that it ends stay, marked so.
     pub fn wait(
         &mut self,
         (counter, count): (Counter, u8),
-        ghost: Option<Ghost>,
+        ended_by: Option<EndedBy>,
         hardware: &Hardware,
         mut observe: impl FnMut(&Claim, Ending),
     ) {
         let is_on_counter = |claim: &Claim| hardware.counter(claim.stream) == Some(counter);
         // Sources disagree on whether a count means anything beside an unordered operation.
-        let is_muddled = self.claims.iter().any(|claim| {
-            claim.ghost.is_none()
+        let is_beside_unordered = self.claims.iter().any(|claim| {
+            claim.ended_by.is_none()
                 && claim.place != Place::Caller
                 && !claim.stream.is_ordered()
                 && is_on_counter(claim)
@@ -257,7 +268,7 @@ impl State {
                 .checked_sub(1)
                 .filter(|need| count <= *need);
             let (need, is_sure) = match (own, implied) {
-                (Some(_), _) if is_muddled => (0, count == 0),
+                (Some(_), _) if is_beside_unordered => (0, count == 0),
                 (Some(_), _) if claim.place == Place::MaybeGeneric => (0, true),
                 (Some(own), _) => (own, true),
                 // No source says that a finished store has let go of expcnt's registers, and LLVM's
@@ -271,7 +282,7 @@ impl State {
                 ),
                 (None, None) => return true,
             };
-            match (claim.ghost, is_sure) {
+            match (claim.ended_by, is_sure) {
                 (Some(earlier), true) => {
                     observe(claim, Ending::Covered(earlier));
                     false
@@ -283,15 +294,15 @@ impl State {
                 }
                 (None, true) => {
                     observe(claim, Ending::Ended);
-                    (claim.ghost, claim.need) = (ghost, need);
-                    ghost.is_some()
+                    (claim.ended_by, claim.need) = (ended_by, need);
+                    ended_by.is_some()
                 }
             }
         });
     }
 
-    /// `forget` hears of each ghost that is dropped to keep the state small.
-    pub fn normalize(&mut self, mut forget: impl FnMut(Ghost)) {
+    /// `forget` hears of each ended claim that is dropped to keep the state small.
+    pub fn normalize(&mut self, mut forget: impl FnMut(EndedBy)) {
         self.claims.sort_by_key(Claim::key);
         self.claims.dedup_by(|later, kept| {
             let is_same = later.key() == kept.key();
@@ -300,25 +311,27 @@ impl State {
             }
             is_same
         });
-        // A place's ghosts come last among its claims, in the order of their waits.
+        // A place's ended claims come last among its claims, in the order of their waits.
         let mut kept = 0;
         for index in 0..self.claims.len() {
             let claim = self.claims[index];
-            let is_crowded =
-                |later: &Claim| (later.stream, later.place) == (claim.stream, claim.place);
-            match claim
-                .ghost
-                .filter(|_| self.claims.get(index + MAX_GHOSTS).is_some_and(is_crowded))
-            {
-                Some(ghost) => forget(ghost),
-                None => (self.claims[kept], kept) = (claim, kept + 1),
+            let is_crowded = self
+                .claims
+                .get(index + MAX_ENDING_WAITS)
+                .is_some_and(|later| (later.stream, later.place) == (claim.stream, claim.place));
+            match claim.ended_by {
+                Some(ended_by) if is_crowded => forget(ended_by),
+                _ => {
+                    self.claims[kept] = claim;
+                    kept += 1;
+                }
             }
         }
         self.claims.truncate(kept);
     }
 
     /// Returns whether this changed.
-    pub fn join(&mut self, other: &State, forget: impl FnMut(Ghost)) -> bool {
+    pub fn join(&mut self, other: &State, forget: impl FnMut(EndedBy)) -> bool {
         let mut joined = State {
             claims: [&self.claims[..], &other.claims].concat(),
         };

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::hardware::Stream;
-use super::state::{Claim, Ghost, Place, State};
+use super::state::{Claim, EndedBy, Place, State};
 use crate::gpu::Counter;
 
 fn state() -> impl Strategy<Value = State> {
@@ -19,14 +19,14 @@ fn state() -> impl Strategy<Value = State> {
             } else {
                 Stream::VectorLoad
             };
-            let ghost = wait.map(|wait| Ghost {
+            let ended_by = wait.map(|wait| EndedBy {
                 wait,
                 counter: Counter::Load,
-                is_spent: false,
+                has_given_reason: false,
             });
             Claim {
                 age,
-                ghost,
+                ended_by,
                 ..Claim::new(stream, Place::DirectLoad(site), 0, 0)
             }
         });
@@ -53,7 +53,7 @@ proptest! {
     #[test]
     fn joining_never_forgets_what_is_really_in_flight(a in state(), b in state()) {
         let both = joined(&a, &b);
-        for claim in a.claims.iter().chain(&b.claims).filter(|claim| claim.ghost.is_none()) {
+        for claim in a.claims.iter().chain(&b.claims).filter(|claim| claim.ended_by.is_none()) {
             let is_kept = |kept: &Claim| Claim { age: claim.age, hides_older: claim.hides_older, ..*kept } == *claim && kept.age <= claim.age;
             prop_assert!(both.claims.iter().any(is_kept));
         }

@@ -2,7 +2,7 @@
 
 use super::Written;
 use crate::code::control::DEPENDENCY_FIELDS;
-use crate::code::instruction::Lifted;
+use crate::code::unreadable::Lifted;
 use crate::code::{Control, Instruction, Target, Unreadable};
 use crate::gpu::{Counter, Generation, Wait, WaitOpcode};
 use crate::isa::{self, Operation, Place};

@@ -6,8 +6,8 @@ mod swizzle;
 
 use smallvec::SmallVec;
 
-use super::instruction::Lifted;
 use super::operand::Roles;
+use super::unreadable::Lifted;
 use super::{Access, Flags, Instruction, Operand, Role, Target, Unreadable, Value};
 use crate::isa::{self, Action, Class, Effects, Opcode, Place, Slot, Unit};
 use crate::syntax::asm::{self, Signs, Statement};
@@ -63,7 +63,7 @@ impl<'a> Written<'a> {
 }
 
 impl Instruction {
-    /// VGPRs are as the text numbers them, until `Banks::apply`.
+    /// VGPRs are as the text numbers them, since only `Function` knows their banks.
     pub fn from_assembly(statement: &Statement, target: Target) -> Lifted<Instruction> {
         let all = statement.operands();
         let second = all

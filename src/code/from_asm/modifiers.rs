@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{Written, swizzle};
-use crate::code::instruction::Lifted;
 use crate::code::modifiers::{Dpp, LanePattern, OutputScale, Part, Rest, Sdwa};
+use crate::code::unreadable::Lifted;
 use crate::code::{Field, Flags, Modifiers, Scope, Target};
 use crate::isa::{Class, Effects, Opcode, Operation, Place, Unit};
 use crate::syntax::asm::Value;

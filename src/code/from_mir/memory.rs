@@ -1,8 +1,8 @@
 //! The operands of memory instructions, cache controls and exports in MIR.
 
 use super::{Listed, Reader};
-use crate::code::instruction::Lifted;
 use crate::code::operand::Roles;
+use crate::code::unreadable::Lifted;
 use crate::code::{
     Access, CachePolicy, Control, Field, Flags, Instruction, Operand, Role, Unreadable,
 };
@@ -133,10 +133,11 @@ impl<'a> Reader<'a> {
     /// The offset, a typed buffer's format, and the cache policy.
     fn access_modifiers(&mut self, instruction: &mut Instruction, unit: Unit) -> Lifted<()> {
         let operation = instruction.opcode.operation;
-        let has_offset = match operation {
-            Operation::CopyTensor | Operation::ControlTensor => false,
-            _ => unit != Unit::Scalar || self.inputs.len() > 1,
-        };
+        let is_tensor = matches!(
+            operation,
+            Operation::CopyTensor | Operation::CopyTensorFromLds | Operation::ControlTensor
+        );
+        let has_offset = !is_tensor && (unit != Unit::Scalar || self.inputs.len() > 1);
         if has_offset {
             self.offset(instruction)?;
         }
@@ -145,7 +146,7 @@ impl<'a> Reader<'a> {
                 .modifiers
                 .set(Field::Format, self.next_number()?);
         }
-        if matches!(operation, Operation::CopyTensor | Operation::ControlTensor) {
+        if is_tensor {
             self.inputs.truncate(1);
         }
         self.cache_policy(instruction)

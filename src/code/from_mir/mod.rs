@@ -8,8 +8,8 @@ mod vector;
 
 use smallvec::SmallVec;
 
-use super::instruction::Lifted;
 use super::operand::Roles;
+use super::unreadable::Lifted;
 use super::{Access, Control, Flags, Instruction, Operand, Role, Target, Unreadable, Value};
 use crate::gpu::{Register, Span};
 use crate::isa::{Action, Class, Effects, Form, MirOpcode, Opcode, Place, Slot, Type, Unit};

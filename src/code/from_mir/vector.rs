@@ -4,9 +4,9 @@
 //! number that holds its modifiers; and the modifiers of the whole instruction.
 
 use super::{Listed, Reader};
-use crate::code::instruction::Lifted;
 use crate::code::modifiers::{Dpp, LanePattern, OutputScale, Part, Rest, Sdwa};
 use crate::code::operand::Roles;
+use crate::code::unreadable::Lifted;
 use crate::code::{Field, Flags, Instruction, Operand, Role, Unreadable, Value};
 use crate::isa::{Class, Effects, Element, Form, Opcode, Operation, Pipe, Place, Slot};
 

@@ -98,7 +98,16 @@ fn exception(ours: &Instruction, difference: Difference) -> Option<&'static str>
         || ours.modifiers.dpp.is_some();
     let is_old_value = ours.opcode.layout.has(Place::Updated)
         && (ours.modifiers.dpp.is_some()
-            || matches!(operation, Operation::SetBit | Operation::ClearBit));
+            || matches!(
+                operation,
+                Operation::SetBit | Operation::ClearBit | Operation::ConvertScaledStochastic
+            ))
+        || ours.modifiers.dpp.is_some()
+            && matches!(operation, Operation::FmaMixed | Operation::MultiplyAddMixed);
+    let partner_accumulates = ours
+        .partner
+        .as_ref()
+        .is_some_and(|partner| partner.opcode.layout.has(Place::Updated));
     #[rustfmt::skip]
     let known = [
         (only_llvm_reads && is_result && keeps_half, "keeping the other half is no read (ROCm/rocm-systems#8628)"),
@@ -112,8 +121,9 @@ fn exception(ours: &Instruction, difference: Difference) -> Option<&'static str>
         (!is_ours && is_write && span == Span::VCC && ours.modifiers.sdwa.is_some(), "an SDWA compare writes only the result that it names (Vega ISA, SDWAB)"),
         (!is_ours && is_write && operation == Operation::SetSkip, "it writes MODE, and not SCC (GCN3 ISA, S_SETVSKIP)"),
         (only_we_read && is_result && keeps_result, "the old value is added to, or kept in part (ISA manuals)"),
+        (only_llvm_reads && is_result && partner_accumulates, "LLVM's decoder gives the second half the first one's result to add to, but each has its own (RDNA3 ISA, VOPD)"),
         (only_llvm_reads && is_old_value, "LLVM lists the old value without tying it to the result, but it has no place in the encoding"),
-        (only_llvm_reads && span == Span::EXEC && operation == Operation::CopyTensor, "only MIR lists EXEC for a tensor, whose real opcode has no lanes"),
+        (only_llvm_reads && span == Span::EXEC && matches!(operation, Operation::CopyTensor | Operation::CopyTensorFromLds), "only MIR lists EXEC for a tensor, whose real opcode has no lanes"),
         (is_ours && span == Span::EXEC_LO && ours.opcode.has(Effects::INDEXED), "every VALU instruction obeys EXEC (ISA manuals)"),
         (is_ours && ours.class == Class::Fork, "a fork or a join splits EXEC (GCN3 ISA, S_CBRANCH_FORK)"),
         (is_ours && is_result && operation == Operation::SubvectorLoop, "it saves half of EXEC in its operand (RDNA ISA)"),

@@ -1,9 +1,10 @@
 //! What single instructions lift to.
 
 use super::{lift, target};
+use crate::code::banks::Banks;
 use crate::code::control::{Dependency, Message};
 use crate::code::modifiers::{LanePattern, Part, Rest};
-use crate::code::{Banks, Control, Flags, Instruction, Role, Unreadable, Value};
+use crate::code::{Category, Control, Flags, Instruction, Role, Unreadable, Value};
 
 fn lifted(cpu: &str, text: &str) -> Instruction {
     lift(text, target(cpu)).unwrap_or_else(|error| panic!("`{text}` {error}"))
@@ -69,6 +70,27 @@ fn banks_follow_the_role_of_each_operand() {
         let mut instruction = lifted("gfx1250", text);
         Banks(0b01_11_10_01).apply(&mut instruction);
         assert_eq!(registers(&instruction), expected, "{text}");
+    }
+}
+
+#[test]
+fn spellings_of_all_generations_share_a_category() {
+    #[rustfmt::skip]
+    let rows = [
+        (Category::VectorLoad, "gfx900", "global_load_dword v0, v[0:1], off"),
+        (Category::VectorLoad, "gfx900", "image_sample v0, v0, s[0:7], s[8:11]"),
+        (Category::LoadToLds, "gfx942", "global_load_lds_dword v[0:1], off"),
+        (Category::LoadToLds, "gfx942", "buffer_load_dword v0, s[0:3], 0 offen lds"),
+        (Category::Store, "gfx1250", "tensor_store_from_lds s[0:3], s[4:11]"),
+        (Category::Lds, "gfx1100", "DS_LOAD_B32 v0, v0"),
+        (Category::Invalidate, "gfx900", "buffer_wbinvl1_vol"),
+        (Category::Invalidate, "gfx1200", "global_inv scope:SCOPE_SYS"),
+        (Category::Return, "gfx1250", "s_set_pc_i64 s[30:31]"),
+        (Category::Message, "gfx900", "s_sendmsg 3"),
+        (Category::Dealloc, "gfx1100", "s_sendmsg 3"),
+    ];
+    for (category, cpu, text) in rows {
+        assert_eq!(Category::of(&lifted(cpu, text)), category, "{text}");
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{assert_none, target};
-use crate::code::{Banks, Flags, Instruction, Role, Target, Value};
+use crate::code::banks::BankChanges;
+use crate::code::{Flags, Instruction, Role, Target, Value};
 use crate::gpu::Generation;
 use crate::isa::{Class, Operation};
 use crate::llvm::Disassembler;
@@ -38,19 +39,14 @@ fn compile(input: &Path, cpu: &str, stop: &str) -> Option<Vec<u8>> {
 }
 
 fn of_statements(statements: &[Statement], target: Target) -> Result<Listing, String> {
-    let (mut listing, mut banks) = (Listing::new(), Banks::default());
-    for statement in statements
-        .iter()
-        .filter(|statement| matches!(statement.body, Body::Instruction(_)))
-    {
+    let (mut listing, mut banks) = (Listing::new(), BankChanges::default());
+    for (index, statement) in statements.iter().enumerate() {
+        if !matches!(statement.body, Body::Instruction(_)) {
+            continue;
+        }
         let mut instruction = Instruction::from_assembly(statement, target)
             .map_err(|error| format!("`{}` {error}", statement.text))?;
-        banks.apply(&mut instruction);
-        if let (Operation::SetBanks, Some(mode)) =
-            (instruction.opcode.operation, instruction.constant())
-        {
-            banks = Banks(mode as u8);
-        }
+        banks.follow(index, &mut instruction)?;
         listing.push((instruction, statement.text.to_string()));
     }
     Ok(listing)

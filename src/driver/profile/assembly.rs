@@ -4,27 +4,16 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::model::{CounterWait, Dependency, Hazard, Line, Profile, Role};
+use super::line::Line;
+use super::model::{CounterWait, Dependency, Hazard, Profile};
 use crate::checks::waits::findings::describe::{Place, Subject};
-use crate::checks::waits::{
-    Cause, Depth, Explanation, Hardware, Level, OpId, Program, Reason, analyze,
-};
+use crate::checks::waits::{Cause, Depth, Explanation, Level, Program, Reason, analyze};
+use crate::code::{self, ItemId, Target};
 use crate::driver::Settings;
-use crate::driver::prove::standing::maker_of;
+use crate::driver::prove::standing::{asks_for_expert_mode, maker_of};
 use crate::gpu::{Counter, RegFile, Register, Subtarget};
 use crate::llvm::{self, Error, Flags};
 use crate::syntax::asm::{Body, Function, Module, Statement, Value};
-
-/// They guard against spacing hazards, which the checker does not model, or only help the scheduler.
-const PADDING: [&str; 7] = [
-    "s_nop",
-    "v_nop",
-    "s_delay_alu",
-    "s_clause",
-    "s_wait_alu",
-    "s_waitcnt_depctr",
-    "s_inst_prefetch",
-];
 
 pub(super) fn profiles(
     module: &Module,
@@ -32,10 +21,7 @@ pub(super) fn profiles(
     settings: &Settings,
     mut subtarget_of: impl FnMut(&str) -> Result<Rc<Subtarget>, Error>,
 ) -> Vec<Profile> {
-    let is_expert = flags
-        .backend_options(llvm::MAJOR)
-        .switch("amdgpu-expert-scheduling-mode")
-        == Some(true);
+    let is_expert = asks_for_expert_mode(flags);
     let maker = maker_of(module);
     let mut profiles = Vec::new();
     for function in &module.functions {
@@ -48,7 +34,7 @@ pub(super) fn profiles(
                     profiles.push(Profile {
                         name: name.to_owned(),
                         unchecked: Some(error.to_string()),
-                        ..of_text(function)
+                        ..of_text(function, None)
                     });
                     continue;
                 }
@@ -56,30 +42,21 @@ pub(super) fn profiles(
             let mut profile = Profile {
                 name: name.to_owned(),
                 cpu: subtarget.gpu.name.to_owned(),
-                ..of_text(function)
+                ..of_text(function, Some(Target::of(&subtarget)))
             };
-            match Program::from_assembly(
-                function,
-                Hardware::new(&subtarget).with_expert_mode(is_expert),
-            ) {
-                Ok(program) => {
-                    let place = Place {
-                        name,
-                        maker,
-                        is_in_file: false,
-                        files: &module.files,
-                        facts: None,
-                    };
-                    judge(
-                        &mut profile,
-                        &Subject {
-                            program: &program,
-                            place,
-                        },
-                    );
-                }
-                Err(gap) => profile.unchecked = Some(gap.reason),
-            }
+            let place = Place {
+                name,
+                maker,
+                is_in_file: false,
+                files: &module.files,
+                facts: None,
+            };
+            let judged = code::Function::from_assembly(function, &subtarget).and_then(|code| {
+                let program = &Program::new(&code, is_expert)?;
+                judge(&mut profile, &Subject { program, place });
+                Ok(())
+            });
+            profile.unchecked = judged.err().map(|gap| gap.reason);
             profiles.push(profile);
         }
     }
@@ -94,7 +71,7 @@ fn symbols<'a>(statement: &'a Statement) -> impl Iterator<Item = &'a str> {
 }
 
 /// All that needs no checker.
-fn of_text(function: &Function) -> Profile {
+fn of_text(function: &Function, target: Option<Target>) -> Profile {
     let named: FxHashSet<_> = function.statements.iter().flat_map(symbols).collect();
     let is_label = |statement: &&Statement| matches!(statement.body, Body::Label);
     let local_labels = function
@@ -112,17 +89,9 @@ fn of_text(function: &Function) -> Profile {
     let mut profile = Profile::default();
     let mut highest = FxHashMap::default();
     for (statement, number) in function.statements.iter().zip(1..) {
-        let role = match statement.body {
-            Body::Label if !named.contains(&*statement.text) => continue,
-            Body::Label | Body::InlineStart | Body::InlineEnd | Body::Epilog => Role::Label,
-            _ if PADDING.contains(&statement.mnemonic()) => Role::Padding,
-            _ if statement.mnemonic().starts_with("s_wait")
-                && statement.mnemonic().contains("cnt") =>
-            {
-                Role::Wait
-            }
-            _ => Role::Work,
-        };
+        if is_label(&statement) && !named.contains(&*statement.text) {
+            continue;
+        }
         let pieces = statement
             .text
             .split_inclusive(|c: char| !c.is_alphanumeric() && !"._$".contains(c))
@@ -139,7 +108,7 @@ fn of_text(function: &Function) -> Profile {
             .split_ascii_whitespace()
             .collect::<Vec<_>>()
             .join(" ");
-        profile.lines.push(Line { role, text });
+        profile.lines.push(Line::new(statement, text, target));
         profile.numbers.push(number);
         let unknown = symbols(statement).find(|symbol| llvm::is_unknown_intrinsic(symbol));
         profile.unknown_intrinsic = profile
@@ -179,7 +148,7 @@ fn judge(profile: &mut Profile, subject: &Subject) {
 }
 
 fn counter_wait(profile: &Profile, program: &Program, wait: &Explanation) -> Option<CounterWait> {
-    let line = |op: OpId| profile.line_numbered(op + 1);
+    let line = |op: ItemId| profile.line_numbered(op + 1);
     let dependency = |reason: &Reason| Dependency {
         producer: line(reason.producer).filter(|_| reason.cause != Cause::Entry),
         // A shader part ends without an instruction.
@@ -192,7 +161,7 @@ fn counter_wait(profile: &Profile, program: &Program, wait: &Explanation) -> Opt
     let binding = || {
         wait.reasons
             .iter()
-            .filter(|reason| reason.level > Level::Excuse)
+            .filter(|reason| reason.level > Level::Harmless)
     };
     Some(CounterWait {
         line: line(wait.wait)?,

@@ -1,18 +1,20 @@
 //! One side of a triage: what one compiler makes of one job.
 
 mod assembly;
+mod line;
 mod model;
 
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-pub use model::{CounterWait, Dependency, Hazard, Line, Profile, Role};
+pub use line::{Line, Notable, Role};
+pub use model::{CounterWait, Dependency, Hazard, Profile};
 
 use super::{FailureKind, Job, Kind, Outcome, Settings, prove};
-use crate::checks::waits::findings::describe::{Place, Subject};
+use crate::checks::waits::findings::describe::{Place, Subject, unchecked};
 use crate::checks::waits::findings::known_bugs::Maker;
-use crate::checks::waits::{Depth, analyze};
+use crate::checks::waits::{Depth, Program, analyze};
 use crate::finding::Finding;
 use crate::gpu::Subtarget;
 use crate::llvm::{self, Compiler, Error, Flags, Invocation, Source, Stage, Trace};
@@ -109,9 +111,10 @@ fn of_compile(
     let mut profiles = assembly::profiles(&module, flags, settings, |name| {
         let attributes = ir.attributes(name);
         let cpu = attributes.value("target-cpu").unwrap_or(&invocation.cpu);
-        let (cpu, own_features) = match flags.overrides_functions && cpu != invocation.cpu {
-            true => (&*invocation.cpu, ""),
-            false => (cpu, attributes.value("target-features").unwrap_or("")),
+        let (cpu, own_features) = if flags.overrides_functions && cpu != invocation.cpu {
+            (&*invocation.cpu, "")
+        } else {
+            (cpu, attributes.value("target-features").unwrap_or(""))
         };
         let key = (
             cpu.to_owned(),
@@ -153,13 +156,6 @@ fn hazards_at_stop(
         let (name, facts) = (&late.function.name, &late.facts);
         let mut trace = Trace::new(name);
         trace.set(Stage::BeforeMemoryModel, Rc::new(early));
-        let Ok(program) = prove::late_program(&trace, &late.function, facts) else {
-            findings.push(Finding {
-                function: Some(name.clone()),
-                ..super::UNCHECKED.finding("")
-            });
-            continue;
-        };
         let place = Place {
             name,
             maker: Maker::Other,
@@ -167,17 +163,19 @@ fn hazards_at_stop(
             files: &[],
             facts: None,
         };
-        let subject = Subject {
-            program: &program,
-            place,
+        let describe = |program: Program| -> Vec<Finding> {
+            let subject = Subject {
+                program: &program,
+                place,
+            };
+            let hazards = analyze(&program, Depth::Hazards).hazards;
+            let due = hazards.iter().filter(|hazard| is_due(hazard.cause));
+            due.map(|hazard| subject.hazard(hazard)).collect()
         };
-        let hazards = analyze(&program, Depth::Hazards).hazards;
-        findings.extend(
-            hazards
-                .iter()
-                .filter(|hazard| is_due(hazard.cause))
-                .map(|hazard| subject.hazard(hazard)),
-        );
+        match prove::with_late_program(&trace, &late.function, facts, describe) {
+            Ok(hazards) => findings.extend(hazards),
+            Err(gap) => findings.push(unchecked(name, &gap, false)),
+        }
     }
     Ok(findings)
 }

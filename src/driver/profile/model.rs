@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::line::Line;
 use crate::checks::CheckVerdict;
 use crate::finding::{Finding, Severity};
 
@@ -25,23 +26,6 @@ pub struct Profile {
     /// One more than the highest register that an instruction names; AGPRs add to the VGPRs.
     pub vgprs: u32,
     pub sgprs: u32,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Line {
-    pub role: Role,
-    pub text: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Role {
-    /// Also a comment that marks a place, such as the start of inline assembly.
-    Label,
-    /// Does nothing but wait on counters.
-    Wait,
-    /// Spaces or groups other instructions, such as `s_nop` and `s_clause`.
-    Padding,
-    Work,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

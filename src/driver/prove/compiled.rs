@@ -2,19 +2,24 @@
 //!
 //! The assembly is checked with what the MIR knew, and speaks for a hazard that both have.
 
-use std::mem::{Discriminant, discriminant};
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::late::with_late_program;
 use super::verdicts::{Verdict, count, record_notes};
 use super::vouch::{self, Evidence};
 use crate::checks::waits::findings::describe::{Place, Subject, unchecked};
 use crate::checks::waits::findings::known_bugs::Maker;
-use crate::checks::waits::{Cause, Depth, Gap, Hardware, Hazard, Intent, Program, analyze};
+use crate::checks::waits::{Depth, Identity, Intent, Program, analyze};
+use crate::code::{Entry, Function, Gap};
 use crate::driver::{Job, Outcome, Settings};
+use crate::finding::Finding;
+use crate::gpu::Subtarget;
+use crate::isa::Class;
 use crate::llvm::{Compiled, Stage, Stages, Trace, Unreadable};
 use crate::syntax::asm;
-use crate::syntax::mir::{Facts, Function};
+use crate::syntax::mir::Facts;
 
 pub struct Prover<'a> {
     settings: &'a Settings,
@@ -34,59 +39,14 @@ struct Seen {
 /// What the check of the assembly takes over from that of the MIR.
 struct FromMir {
     maker: Maker,
-    hardware: Hardware,
+    subtarget: Rc<Subtarget>,
+    entry: Entry,
+    has_epilog: bool,
+    is_expert: bool,
     intent: Intent,
     evidence: Evidence,
     /// For each of the verdict's findings.
     identities: Vec<Identity>,
-}
-
-/// What a hazard has in both forms: its kind, and how many landmarks follow its producer.
-type Identity = (Option<Discriminant<Cause>>, usize);
-
-fn identities(program: &Program, hazards: &[Hazard]) -> Vec<Identity> {
-    let landmarks = if hazards.is_empty() {
-        Vec::new()
-    } else {
-        program.landmarks()
-    };
-    let identity = |hazard: &Hazard| {
-        // Which register comes first, and so whether it is read or written, depends on the form.
-        let kind = Some(hazard.cause)
-            .filter(|cause| !matches!(cause, Cause::Read(_) | Cause::Overwrite(_)));
-        let later =
-            landmarks.len() - landmarks.partition_point(|landmark| *landmark <= hazard.producer);
-        (kind.as_ref().map(discriminant), later)
-    };
-    hazards.iter().map(identity).collect()
-}
-
-/// Late MIR, with the fences and the waits that the source had before the memory legalizer.
-pub fn late_program<'a>(
-    trace: &Trace,
-    function: &'a Function,
-    facts: &Facts,
-) -> Result<Program<'a>, Gap> {
-    let mut program = Program::from_mir(function, facts)?;
-    let Some(early) = trace.at(Stage::BeforeMemoryModel) else {
-        program.forget_orderings();
-        return Ok(program);
-    };
-    if early
-        .function
-        .instrs()
-        .any(|instr| instr.opcode == "ATOMIC_FENCE" || instr.opcode.starts_with("S_WAIT"))
-    {
-        let mut source = Program::from_mir(&early.function, &early.facts)?;
-        source.own_all_waits();
-        if !program.adopt(source.into_intent()) {
-            let reason =
-                "its memory accesses are not those that it had before the memory legalizer"
-                    .to_owned();
-            return Err(Gap { reason, line: None });
-        }
-    }
-    Ok(program)
 }
 
 impl<'a> Prover<'a> {
@@ -108,10 +68,9 @@ impl<'a> Prover<'a> {
         let Some(snapshot) = trace.at(Stage::AfterWaitcnt) else {
             return;
         };
-        let seen = match late_program(trace, &snapshot.function, &snapshot.facts) {
-            Ok(program) => self.check_mir(trace, program, &snapshot.facts),
-            Err(gap) => Seen::unchecked(&trace.name, &gap),
-        };
+        let check = |program: Program| self.check_mir(trace, program, &snapshot.facts);
+        let seen = with_late_program(trace, &snapshot.function, &snapshot.facts, check)
+            .unwrap_or_else(|gap| Seen::unchecked(&trace.name, &gap));
         self.keep(seen, interim);
     }
 
@@ -153,9 +112,12 @@ impl<'a> Prover<'a> {
         evidence.review(&program, &analysis.hazards, &mut verdict.findings);
         let from_mir = FromMir {
             maker,
-            hardware: program.hardware,
+            subtarget: Rc::clone(&facts.subtarget),
+            entry: program.code.entry,
+            has_epilog: program.ops.iter().any(|op| op.class == Class::Epilog),
+            is_expert: program.hardware.is_expert,
             evidence,
-            identities: identities(&program, &analysis.hazards),
+            identities: program.identities(&analysis.hazards),
             intent: program.into_intent(),
         };
         Seen {
@@ -239,7 +201,13 @@ impl Seen {
         let Some(mir) = self.from_mir.take() else {
             return;
         };
-        let mut program = match Program::from_assembly(function, mir.hardware) {
+        let mut code = match Function::from_assembly(function, &mir.subtarget) {
+            Ok(code) => code,
+            Err(gap) => return self.add_gap(&gap.reason),
+        };
+        code.entry = mir.entry;
+        code.settle_end(mir.has_epilog);
+        let mut program = match Program::new(&code, mir.is_expert) {
             Ok(program) => program,
             Err(gap) => return self.add_gap(&gap.reason),
         };
@@ -259,16 +227,18 @@ impl Seen {
         let mut verdict = Verdict::new(&subject, &analysis, settings);
         mir.evidence
             .review(&program, &analysis.hazards, &mut verdict.findings);
-        let severities = verdict
+        let key = |finding: &Finding, identity: Identity| {
+            (identity.without_consumer(), finding.severity as u8)
+        };
+        let judged = verdict
             .findings
             .iter()
-            .map(|finding| finding.severity as u8);
-        let in_assembly: FxHashSet<_> = identities(&program, &analysis.hazards)
-            .into_iter()
-            .zip(severities)
+            .zip(program.identities(&analysis.hazards));
+        let in_assembly: FxHashSet<_> = judged
+            .map(|(finding, identity)| key(finding, identity))
             .collect();
         for (finding, identity) in self.verdict.findings.drain(..).zip(mir.identities) {
-            if !in_assembly.contains(&(identity, finding.severity as u8)) {
+            if !in_assembly.contains(&key(&finding, identity)) {
                 verdict.findings.push(finding);
             }
         }

@@ -1,11 +1,13 @@
 //! Runs the checks on the code of a job, and gathers their verdicts.
 
 mod compiled;
+mod late;
 mod opinion;
 pub(super) mod standing;
 mod verdicts;
 mod vouch;
 
-pub(super) use compiled::{Prover, late_program};
+pub(super) use compiled::Prover;
+pub(super) use late::with_late_program;
 pub(super) use opinion::{is_memory_models, second_opinion};
 pub(super) use standing::{list_code_objects, run_uncompiled, takes_as_it_stands};

@@ -1,9 +1,8 @@
 //! What the checker thinks of each side of a difference.
 
-use super::compiled::late_program;
-use super::vouch::{Identity, identities};
+use super::late::with_late_program;
 use crate::checks::waits::findings::wording;
-use crate::checks::waits::{Cause, Depth, Duty, Level, analyze};
+use crate::checks::waits::{Cause, Depth, Identity, Level, Program, Requirement, analyze};
 use crate::finding::Severity;
 use crate::llvm::{Stage, Trace};
 use crate::passes::compare::Opinion;
@@ -28,7 +27,7 @@ pub fn second_opinion(trace: &Trace, stage: Stage, ours: &Function) -> Opinion {
     let mut severity = Severity::Error;
     if let (Some(llvm), Some(ours)) = (&llvm.hazards, &ours.hazards) {
         let gained = llvm.iter().filter(|hazard| !ours.contains(hazard));
-        severity = match gained.map(|(_, level)| *level).max() {
+        severity = match gained.map(|hazard| hazard.level).max() {
             None => Severity::Note,
             Some(Level::Error) => Severity::Error,
             Some(_) => Severity::Warning,
@@ -42,21 +41,20 @@ pub fn second_opinion(trace: &Trace, stage: Stage, ours: &Function) -> Opinion {
 
 struct Side {
     /// Those that are due at the stage; `None` if the code could not be read.
-    hazards: Option<Vec<(Identity, Level)>>,
+    hazards: Option<Vec<Identity>>,
     sentence: String,
 }
 
 fn judge(trace: &Trace, stage: Stage, owner: &str, function: &Function, facts: &Facts) -> Side {
-    let program = match late_program(trace, function, facts) {
-        Ok(program) => program,
-        Err(gap) => {
-            return Side {
-                hazards: None,
-                sentence: format!("the checker leaves {owner} code unchecked: {}", gap.reason),
-            };
-        }
-    };
-    let mut hazards = analyze(&program, Depth::Hazards).hazards;
+    let judge = |program: Program| judge_program(&program, stage, owner);
+    with_late_program(trace, function, facts, judge).unwrap_or_else(|gap| Side {
+        hazards: None,
+        sentence: format!("the checker leaves {owner} code unchecked: {}", gap.reason),
+    })
+}
+
+fn judge_program(program: &Program, stage: Stage, owner: &str) -> Side {
+    let mut hazards = analyze(program, Depth::Hazards).hazards;
     hazards.retain(|hazard| stage == Stage::AfterWaitcnt || is_memory_models(hazard.cause));
     let worst = hazards
         .iter()
@@ -68,23 +66,17 @@ fn judge(trace: &Trace, stage: Stage, owner: &str, function: &Function, facts: &
             } else {
                 "unproved"
             };
-            let message = wording::message(&program, hazard);
+            let message = wording::message(program, hazard);
             format!(
                 "{word}: {message}; it needs {}",
-                wording::remedy(&program, hazard)
+                wording::remedy(program, hazard)
             )
         }
         None if stage == Stage::AfterWaitcnt => "safe in its waits".to_owned(),
         None => "safe in its waits; cache controls and cache bits are not its to judge".to_owned(),
     };
-    let levels = hazards.iter().map(|hazard| hazard.level);
     Side {
-        hazards: Some(
-            identities(&program, &hazards)
-                .into_iter()
-                .zip(levels)
-                .collect(),
-        ),
+        hazards: Some(program.identities(&hazards)),
         sentence: format!("the checker finds {owner} code {verdict}"),
     }
 }
@@ -98,5 +90,5 @@ pub fn is_memory_models(cause: Cause) -> bool {
             | Cause::Invalidate
             | Cause::SystemStore
             | Cause::Replay
-    ) || matches!(cause, Cause::Order(duty) if duty != Duty::AlwaysGds)
+    ) || matches!(cause, Cause::Order(requirement) if requirement != Requirement::AlwaysGds)
 }

@@ -3,9 +3,10 @@
 use super::verdicts::{Verdict, record_notes};
 use crate::checks::waits::findings::describe::Place;
 use crate::checks::waits::findings::known_bugs::Maker;
-use crate::checks::waits::{EXPERT_MODE, Gap, Hardware, Program};
+use crate::checks::waits::{EXPERT_MODE, Program};
+use crate::code::{Function, Gap};
 use crate::driver::{Job, Kind, Outcome, Settings};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Subtarget};
 use crate::llvm::{self, Disassembler, Error, Flags, Source, Unreadable};
 use crate::syntax::asm::{self, CodeObject, MachineCode, ObjectPlace};
 use crate::syntax::mir::Snapshot;
@@ -39,7 +40,7 @@ pub fn run_uncompiled(
 ) -> Result<(), Error> {
     let mut notes = Vec::new();
     // Each verdict goes out at once, so that a crash or a timeout costs only the functions to come.
-    let mut visit = |gpu: Option<&'static Gpu>, place: Place, program: &Result<Program, Gap>| {
+    let mut visit = |gpu: Option<&'static Gpu>, place: Place, program: Result<Program, Gap>| {
         let mut outcome = Outcome::default();
         outcome.count_function(place.name);
         outcome.without_ir += 1;
@@ -85,12 +86,22 @@ pub fn maker_of(module: &asm::Module) -> Maker {
     }
 }
 
-/// The hardware that a GPU and a job's flags come to.
-fn hardware_for(gpu: &Gpu, flags: &Flags) -> Result<Hardware, Error> {
+/// A GPU with the features that a job's flags ask for.
+fn subtarget_for(gpu: &Gpu, flags: &Flags) -> Result<Subtarget, Error> {
     let features = flags.features.join(",");
     llvm::require_known("", &features)?;
-    let is_expert = flags.backend_options(llvm::MAJOR).switch(EXPERT_MODE) == Some(true);
-    Ok(Hardware::new(&llvm::subtarget(TRIPLE, gpu.name, &features)?).with_expert_mode(is_expert))
+    llvm::subtarget(TRIPLE, gpu.name, &features)
+}
+
+pub fn asks_for_expert_mode(flags: &Flags) -> bool {
+    flags.backend_options(llvm::MAJOR).switch(EXPERT_MODE) == Some(true)
+}
+
+/// An assembler would refuse what the GPU lacks, so code that has it is for another GPU.
+fn lift<'a>(function: &'a asm::Function, subtarget: &Subtarget) -> Result<Function<'a>, Gap> {
+    let code = Function::from_assembly(function, subtarget)?;
+    code.require_native(|_| true)?;
+    Ok(code)
 }
 
 fn rejected<T>(message: impl Into<String>) -> Result<T, Error> {
@@ -102,7 +113,7 @@ fn known_gpu(name: &str) -> Result<&'static Gpu, Error> {
 }
 
 /// The GPU is not known for a function of MIR that cannot be read.
-type Visitor<'v> = dyn FnMut(Option<&'static Gpu>, Place, &Result<Program, Gap>) + 'v;
+type Visitor<'v> = dyn FnMut(Option<&'static Gpu>, Place, Result<Program, Gap>) + 'v;
 
 /// Hands each function of an input that `settings` include to `visit`, ready to be analysed.
 struct Reader<'a, 'v> {
@@ -124,7 +135,7 @@ impl Reader<'_, '_> {
         let gpu = module
             .gpu_given(self.flags.named_cpu())
             .map_err(Error::Rejected)?;
-        let hardware = hardware_for(gpu, self.flags)?;
+        let subtarget = subtarget_for(gpu, self.flags)?;
         let maker = maker_of(&module);
         let place = Place {
             name: NAMELESS,
@@ -133,18 +144,13 @@ impl Reader<'_, '_> {
             files: &module.files,
             facts: None,
         };
-        self.functions(&module.functions, gpu, hardware, place);
+        self.functions(&module.functions, &subtarget, place);
         Ok(())
     }
 
     /// `place` has the name for code that has none.
-    fn functions(
-        &mut self,
-        functions: &[asm::Function],
-        gpu: &'static Gpu,
-        hardware: Hardware,
-        place: Place,
-    ) {
+    fn functions(&mut self, functions: &[asm::Function], subtarget: &Subtarget, place: Place) {
+        let is_expert = asks_for_expert_mode(self.flags);
         for function in functions {
             let own = if function.name.is_empty() {
                 place.name
@@ -152,21 +158,23 @@ impl Reader<'_, '_> {
                 function.name
             };
             for name in self.settings.chosen_names(own, &function.other_names) {
-                let program = Program::from_assembly(function, hardware);
-                (self.visit)(Some(gpu), Place { name, ..place }, &program);
+                let code = lift(function, subtarget);
+                let program = match &code {
+                    Ok(code) => Program::new(code, is_expert),
+                    Err(gap) => Err(gap.clone()),
+                };
+                (self.visit)(Some(subtarget.gpu), Place { name, ..place }, program);
             }
         }
     }
 
     fn mir(&mut self, source: &Source) -> Result<(), Error> {
         for function in llvm::functions_of_mir(source, self.flags)?.1 {
-            let (name, facts, program) = match &function {
-                Ok(Snapshot {
-                    function, facts, ..
-                }) => (
+            let (name, facts, code) = match &function {
+                Ok(Snapshot { function, facts }) => (
                     &function.name,
                     Some(facts),
-                    Program::from_mir(function, facts),
+                    Function::from_mir(function, facts).map(|code| (code, facts)),
                 ),
                 Err(Unreadable { name, reason, line }) => (
                     name,
@@ -185,7 +193,11 @@ impl Reader<'_, '_> {
                     files: &[],
                     facts,
                 };
-                (self.visit)(facts.map(|facts| facts.subtarget.gpu), place, &program);
+                let program = match &code {
+                    Ok((code, facts)) => Program::with_intent(code, facts),
+                    Err(gap) => Err(gap.clone()),
+                };
+                (self.visit)(facts.map(|facts| facts.subtarget.gpu), place, program);
             }
         }
         Ok(())
@@ -229,7 +241,7 @@ impl Reader<'_, '_> {
     }
 
     fn code_object(&mut self, object: &CodeObject) -> Result<(), Error> {
-        let hardware = hardware_for(object.gpu, self.flags)?;
+        let subtarget = subtarget_for(object.gpu, self.flags)?;
         let disassembler =
             |is_wave64| Disassembler::new(object.gpu, is_wave64).map_err(Error::Rejected);
         let disassemblers = [disassembler(false)?, disassembler(true)?];
@@ -250,7 +262,7 @@ impl Reader<'_, '_> {
                 continue;
             }
             let listing = |piece: &MachineCode| {
-                let is_wave64 = piece.is_wave64.unwrap_or(!hardware.is_wave32);
+                let is_wave64 = piece.is_wave64.unwrap_or(subtarget.wave_size() == 64);
                 disassemblers[usize::from(is_wave64)].listing(&piece.bytes, piece.address)
             };
             let listings: Vec<String> = pieces.iter().map(listing).collect();
@@ -258,12 +270,7 @@ impl Reader<'_, '_> {
                 .iter()
                 .zip(&listings)
                 .flat_map(|(piece, listing)| piece.functions(listing));
-            self.functions(
-                &asm::join_connected(functions.collect()),
-                object.gpu,
-                hardware,
-                place,
-            );
+            self.functions(&asm::join_connected(functions.collect()), &subtarget, place);
         }
         Ok(())
     }

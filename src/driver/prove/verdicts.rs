@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use crate::checks::waits::findings::describe::{Place, Ranked, Subject, unchecked};
 use crate::checks::waits::findings::wording;
-use crate::checks::waits::{Analysis, Depth, Gap, Level, Program, analyze};
+use crate::checks::waits::{Analysis, Cause, Depth, Level, Program, analyze};
 use crate::checks::{Check, CheckVerdict};
+use crate::code::Gap;
 use crate::driver::outcome::Dependency;
 use crate::driver::{Outcome, Settings, Task};
 use crate::finding::{Finding, Severity, UNCHECKED};
@@ -23,23 +24,21 @@ pub(super) struct Verdict {
 
 fn dependencies(program: &Program, analysis: &Analysis) -> Vec<Dependency> {
     let reasons = analysis.waits.iter().flat_map(|wait| &wait.reasons);
-    let guarded = reasons.filter(|reason| reason.level != Level::Excuse);
+    let guarded = reasons.filter(|reason| reason.level != Level::Harmless);
     let guarded = guarded.map(|reason| (reason.cause, reason.producer, reason.consumer));
     let broken = analysis
         .hazards
         .iter()
         .map(|hazard| (hazard.cause, hazard.producer, hazard.consumer));
-    let dependency = |(cause, producer, consumer)| Dependency {
-        rule: format!("{cause:?}")
-            .replace("Order(", "")
-            .chars()
-            .take_while(|c| c.is_alphanumeric())
-            .collect(),
-        producer: match wording::is_caller(program, producer) {
-            true => "caller".to_owned(),
-            false => program.text(producer).into_owned(),
+    let family = |id| program.code.item(id).family();
+    let dependency = |(cause, producer, consumer): (Cause, _, _)| Dependency {
+        rule: cause.rule_name().to_owned(),
+        producer: if wording::is_caller(program, producer) {
+            "caller".to_owned()
+        } else {
+            family(producer)
         },
-        consumer: program.text(consumer).into_owned(),
+        consumer: family(consumer),
     };
     guarded.chain(broken).map(dependency).collect()
 }
@@ -65,23 +64,25 @@ impl Verdict {
         }
     }
 
-    pub fn of(place: Place, program: &Result<Program, Gap>, settings: &Settings) -> Verdict {
+    /// For code that comes with no earlier form.
+    pub fn of(place: Place, program: Result<Program, Gap>, settings: &Settings) -> Verdict {
         match program {
-            Ok(program) => Verdict::new(
-                &Subject { program, place },
-                &analyze(program, Depth::Reasons),
-                settings,
-            ),
-            Err(gap) => Verdict::of_gap(place.name, gap, place.is_in_file),
+            Ok(program) => {
+                let subject = Subject {
+                    program: &program,
+                    place,
+                };
+                Verdict::new(&subject, &analyze(&program, Depth::Reasons), settings)
+            }
+            Err(gap) => Verdict::of_gap(place.name, &gap, place.is_in_file),
         }
     }
 
     pub fn on(mut self, gpu: &Gpu) -> Verdict {
-        let all = self
-            .findings
-            .iter_mut()
-            .chain(self.notes.iter_mut().map(|(_, note)| note));
-        all.for_each(|finding| finding.cpu = Some(gpu.name.to_owned()));
+        let notes = self.notes.iter_mut().map(|(_, note)| note);
+        for finding in self.findings.iter_mut().chain(notes) {
+            finding.cpu = Some(gpu.name.to_owned());
+        }
         self
     }
 

@@ -4,13 +4,13 @@
 //! with the quirks of the compiler's version, give the compiler's code; if the hazard comes and
 //! goes with the bug's quirks; and if the assembly has lost nothing that the MIR had.
 
-use std::mem::{Discriminant, discriminant};
-
-use super::compiled::late_program;
+use super::late::with_late_program;
 use crate::checks::waits::findings::known_bugs::set_bug;
-use crate::checks::waits::{Cause, Depth, Hazard, Kind, Level, Program, analyze};
+use crate::checks::waits::{Depth, Hazard, Identity, Level, Program, analyze};
+use crate::code::Item;
 use crate::finding::{BUGS, Bug, Finding, Quirks, bugs};
 use crate::gpu::Wait;
+use crate::isa::{Class, Effects};
 use crate::llvm::{Stage, Trace};
 use crate::passes::Pass;
 use crate::passes::compare::{fixed_quirks, same_code};
@@ -31,30 +31,6 @@ const LATE_PASSES: [(Pass, Stage, Stage); 2] = [
 
 /// These come from code that LLVM makes after wait insertion, which the MIR may not show.
 const LATER_BUGS: [&Bug; 2] = [bugs::EARLY_EXIT_EXEC, bugs::CHAIN_CALL_EXEC];
-
-/// What a hazard keeps from one form of a function to another.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Identity {
-    /// `None` for a hazard on a result, as the form decides which register is named first.
-    cause: Option<Discriminant<Cause>>,
-    /// How many landmarks follow the producer, and how many the consumer.
-    landmarks_after: [usize; 2],
-    level: Level,
-}
-
-pub(super) fn identities(program: &Program, hazards: &[Hazard]) -> Vec<Identity> {
-    let landmarks = program.landmarks();
-    let after = |op| landmarks.len() - landmarks.partition_point(|landmark| *landmark <= op);
-    let identity = |hazard: &Hazard| Identity {
-        cause: match hazard.cause {
-            Cause::Read(_) | Cause::Overwrite(_) => None,
-            cause => Some(discriminant(&cause)),
-        },
-        landmarks_after: [hazard.producer, hazard.consumer].map(after),
-        level: hazard.level,
-    };
-    hazards.iter().map(identity).collect()
-}
 
 /// What one function's MIR says about the causes of its hazards.
 pub struct Evidence {
@@ -77,7 +53,7 @@ impl Evidence {
             hazards: Vec::new(),
             waits: Vec::new(),
         };
-        let may_gain_hazard = answer.is_some_and(|answer| has_late_expansion(answer));
+        let may_gain_hazard = program.code.items.iter().any(is_expanded_later);
         if hazards.is_empty() && !may_gain_hazard {
             return evidence;
         }
@@ -86,7 +62,7 @@ impl Evidence {
         };
         evidence.is_predicted = true;
         evidence.waits = waits_of(program);
-        evidence.hazards = causes(trace, quirks, version, &identities(program, hazards));
+        evidence.hazards = causes(trace, quirks, version, &program.identities(hazards));
         evidence
     }
 
@@ -97,7 +73,7 @@ impl Evidence {
             return;
         }
         let keeps_waits = keeps_waits(&self.waits, &waits_of(program));
-        let judged = hazards.iter().zip(identities(program, hazards));
+        let judged = hazards.iter().zip(program.identities(hazards));
         for (finding, (hazard, identity)) in findings.iter_mut().zip(judged) {
             let shape = finding.known_bug.as_deref().and_then(Bug::named);
             let cause = self.cause(identity, shape, keeps_waits);
@@ -142,14 +118,10 @@ impl Evidence {
     }
 }
 
-fn has_late_expansion(answer: &Snapshot) -> bool {
-    let prefixes = ["SI_EARLY_TERMINATE", "SI_CS_CHAIN_TC"];
-    let mut instrs = answer.function.instrs();
-    instrs.any(|instr| {
-        prefixes
-            .iter()
-            .any(|prefix| instr.opcode.starts_with(prefix))
-    })
+fn is_expanded_later(item: &Item) -> bool {
+    item.instruction
+        .as_ref()
+        .is_some_and(|it| it.opcode.has(Effects::EXPANDED_LATE))
 }
 
 /// The quirks with which our passes give the compiler's code: its version's, less any it has fixed.
@@ -183,11 +155,9 @@ fn hazards_with(trace: &Trace, quirks: Quirks) -> Option<Vec<Identity>> {
         });
     }
     let code = code?;
-    let program = late_program(trace, &code.function, &code.facts).ok()?;
-    Some(identities(
-        &program,
-        &analyze(&program, Depth::Hazards).hazards,
-    ))
+    let identities =
+        |program: Program| program.identities(&analyze(&program, Depth::Hazards).hazards);
+    with_late_program(trace, &code.function, &code.facts, identities).ok()
 }
 
 /// A bug causes a hazard that goes when it alone is fixed. Where several bugs each suffice, a bug
@@ -236,7 +206,7 @@ fn causes(
 }
 
 fn waits_of(program: &Program) -> Vec<Wait> {
-    let waits = program.ops.iter().filter(|op| op.kind == Kind::Wait);
+    let waits = program.ops.iter().filter(|op| op.class == Class::Wait);
     waits
         .map(|op| op.wait)
         .filter(|wait| !wait.is_none())

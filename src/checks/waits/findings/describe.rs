@@ -3,10 +3,11 @@
 use super::known_bugs::{self, Maker};
 use super::{rules, wording};
 use crate::checks::waits::{
-    Advice, Analysis, Assumption, Cause, Explanation, Gap, Hazard, Kind, Level, OpId, Origin,
-    Overlap, Program,
+    Advice, Analysis, Assumption, Cause, Explanation, Hazard, Level, Overlap, Program,
 };
+use crate::code::{Category, Gap, ItemId, Origin};
 use crate::finding::{ExcerptLine, Finding, UNCHECKED};
+use crate::isa::Class;
 use crate::syntax::mir::{Facts, SourceLocation};
 
 /// An excerpt shows the lines between two of its marks if there are no more than this many.
@@ -35,12 +36,12 @@ pub struct Place<'a> {
 pub type Ranked = (u8, Finding);
 
 struct Mark {
-    op: OpId,
+    op: ItemId,
     label: String,
     is_primary: bool,
 }
 
-fn mark(op: OpId, label: impl Into<String>) -> Mark {
+fn mark(op: ItemId, label: impl Into<String>) -> Mark {
     Mark {
         op,
         label: label.into(),
@@ -48,7 +49,7 @@ fn mark(op: OpId, label: impl Into<String>) -> Mark {
     }
 }
 
-fn primary(op: OpId, label: impl Into<String>) -> Mark {
+fn primary(op: ItemId, label: impl Into<String>) -> Mark {
     Mark {
         is_primary: true,
         ..mark(op, label)
@@ -107,14 +108,17 @@ impl Subject<'_> {
         let mut notes = Vec::from_iter(self.path(hazard));
         notes.extend(self.needed_and_present(hazard));
         notes.extend(wording::doubt(program, hazard).map(str::to_owned));
-        let producer = if is_caller {
-            super::CALLERS_ACCESSES.into()
+        let (producer, producer_kind) = if is_caller {
+            (Category::Caller.phrase().into(), Category::Caller)
         } else {
-            program.text(hazard.producer)
+            let item = program.code.item(hazard.producer);
+            (program.code.text(hazard.producer), Category::of_item(item))
         };
         let mut finding = Finding {
             producer: has_producer.then(|| producer.into_owned()),
-            consumer: Some(program.text(hazard.consumer).into_owned()),
+            consumer: Some(program.code.text(hazard.consumer).into_owned()),
+            producer_kind: has_producer.then_some(producer_kind),
+            consumer_kind: Some(Category::of_item(program.code.item(hazard.consumer))),
             needs: Some(needs),
             ..self.locate(
                 rule.finding(wording::message(program, hazard)),
@@ -148,8 +152,8 @@ impl Subject<'_> {
     }
 
     fn path(&self, hazard: &Hazard) -> Option<String> {
-        let block = |first: &OpId| match self.program.op(*first).kind {
-            Kind::Label => self.program.text(*first).into_owned(),
+        let block = |first: &ItemId| match self.program.op(*first).class {
+            Class::Label => self.program.code.text(*first).into_owned(),
             _ => format!("line {}", self.number(*first)),
         };
         let (last, earlier) = hazard
@@ -175,12 +179,12 @@ impl Subject<'_> {
         let advice = wait.advice?;
         let count = wording::count(program, wait.counter, wait.count);
         let is_split = matches!(advice, Advice::Split(_));
-        let is_next = |consumer| program.next_instruction(wait.wait) == Some(consumer);
+        let is_next = |consumer| program.code.next_instruction(wait.wait) == Some(consumer);
         let reasons = wait
             .reasons
             .iter()
             .filter(|reason| !is_split || is_next(reason.consumer));
-        let reason = reasons.min_by_key(|reason| (reason.level == Level::Excuse, reason.need));
+        let reason = reasons.min_by_key(|reason| (reason.level == Level::Harmless, reason.need));
         let mut marks =
             Vec::from_iter(reason.map(|reason| mark(reason.producer, "what it is for")));
         let mut producer = reason.map(|reason| reason.producer);
@@ -236,13 +240,13 @@ impl Subject<'_> {
         marks.push(primary(wait.wait, verdict.trim_start_matches("is ")));
         let consumer = reason
             .map(|reason| reason.consumer)
-            .or_else(|| program.next_instruction(wait.wait));
+            .or_else(|| program.code.next_instruction(wait.wait));
         let notes = Vec::from_iter(
             (wait.loop_depth > 0).then(|| format!("at loop depth {}", wait.loop_depth)),
         );
         Some(Finding {
-            producer: producer.map(|id| program.text(id).into_owned()),
-            consumer: consumer.map(|id| program.text(id).into_owned()),
+            producer: producer.map(|id| program.code.text(id).into_owned()),
+            consumer: consumer.map(|id| program.code.text(id).into_owned()),
             needs,
             ..self.locate(
                 rule.finding(format!("{count} {verdict}: {why}")),
@@ -284,8 +288,8 @@ impl Subject<'_> {
             primary(access, "taken to be elsewhere in LDS"),
         ];
         Finding {
-            producer: Some(program.text(direct_load).into_owned()),
-            consumer: Some(program.text(access).into_owned()),
+            producer: Some(program.code.text(direct_load).into_owned()),
+            consumer: Some(program.code.text(access).into_owned()),
             ..self.locate(rules::ASSUMED_DISJOINT.finding(message), marks, Vec::new())
         }
     }
@@ -299,7 +303,7 @@ impl Subject<'_> {
         let source = self
             .source(op)
             .or_else(|| marks.iter().find_map(|mark| self.source(mark.op)));
-        match self.program.op(op).origin {
+        match self.program.code.item(op).origin {
             _ if self.place.is_in_file => {}
             Origin::Assembly(statement) => notes.extend(
                 statement
@@ -320,19 +324,19 @@ impl Subject<'_> {
     }
 
     /// Outside the user's file, lines count from the function's start, as `explain` prints them.
-    pub fn number(&self, op: OpId) -> u32 {
+    pub fn number(&self, op: ItemId) -> u32 {
         let line = || {
             self.program
                 .line(op)
-                .or_else(|| Some(self.program.line(self.program.next_instruction(op)?)? - 1))
+                .or_else(|| Some(self.program.line(self.program.code.next_instruction(op)?)? - 1))
         };
         self.place.is_in_file.then(line).flatten().unwrap_or(op + 1)
     }
 
-    pub fn line(&self, op: OpId) -> String {
-        match self.program.op(op).kind {
-            Kind::Label => format!("{}:", self.program.text(op)),
-            _ => format!("    {}", self.program.text(op)),
+    pub fn line(&self, op: ItemId) -> String {
+        match self.program.op(op).class {
+            Class::Label => format!("{}:", self.program.code.text(op)),
+            _ => format!("    {}", self.program.code.text(op)),
         }
     }
 
@@ -354,12 +358,9 @@ impl Subject<'_> {
         } in marks
         {
             let between = next.replace(op + 1).unwrap_or(op)..op;
-            lines.extend(
-                between
-                    .clone()
-                    .filter(|_| between.len() as u32 <= MAX_LINES_BETWEEN)
-                    .map(plain),
-            );
+            if between.len() as u32 <= MAX_LINES_BETWEEN {
+                lines.extend(between.map(plain));
+            }
             lines.push(ExcerptLine {
                 label: Some(label),
                 primary: is_primary,
@@ -369,8 +370,8 @@ impl Subject<'_> {
         lines
     }
 
-    fn source(&self, op: OpId) -> Option<SourceLocation> {
-        match self.program.op(op).origin {
+    fn source(&self, op: ItemId) -> Option<SourceLocation> {
+        match self.program.code.item(op).origin {
             Origin::Assembly(statement) => {
                 let location = statement.location?;
                 let (_, file) = self

@@ -3,11 +3,11 @@
 //! A name lets `--allow` hide a finding, so each shape is as narrow as the bug. Where there is IR,
 //! a shape is not enough: `vouch` asks for more.
 
-use crate::checks::waits::{
-    Action, Cause, Duty, Hazard, Kind, Level, Overlap, Program, Stream, Traits, Unit,
-};
+use crate::checks::waits::{Cause, Hazard, Level, Overlap, Program, Requirement, Stream, Traits};
+use crate::code::{Instruction, ItemId, Operand, Role};
 use crate::finding::{Bug, Finding, Severity, Status, bugs};
-use crate::gpu::Generation;
+use crate::gpu::{Generation, Span};
+use crate::isa::{Action, Class, Operation, Unit};
 
 /// Who made the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,18 +28,18 @@ const SHAPES: &[(&Bug, Shape)] = &[
         |case| case.is_soft_wait() && case.may_cross_back_edge()),
     (bugs::LDS_DMA_NOT_LGKM,
         |case| matches!(case.hazard.stream, Stream::Lds | Stream::FlatOnLds) && case.hazard.present.is_some()
-            && case.passes(|kind| matches!(kind, Kind::Memory(Unit::Global | Unit::Scratch, Action::DirectLoad)))),
+            && case.passes(|class| matches!(class, Class::Memory(Unit::Global | Unit::Scratch, Action::DirectLoad)))),
     (bugs::DEALLOC_LOOP_SCRATCH,
         |case| case.is(Cause::Dealloc) && case.may_cross_back_edge()),
     (bugs::EARLY_EXIT_EXEC,
-        |case| case.is_late_source() && matches!(case.producer(), Kind::Export | Kind::Memory(Unit::Gds, _))
+        |case| case.is_late_source() && matches!(case.producer(), Class::Export | Class::Memory(Unit::Gds, _))
             && case.hazard.path.len() > 1
-            && case.program.next_instruction(case.hazard.consumer).is_some_and(|next| case.program.op(next).kind == Kind::Export)
-            && ["exec, 0", "exec_lo, 0"].iter().any(|end| case.program.text(case.hazard.consumer).ends_with(end))),
+            && case.program.code.next_instruction(case.hazard.consumer).is_some_and(|next| case.program.op(next).class == Class::Export)
+            && case.consumer_sets_exec() && case.program.instruction(case.hazard.consumer).is_some_and(|it| it.constant() == Some(0))),
     (bugs::CHAIN_CALL_EXEC,
         |case| case.is_late_source() && case.hazard.stream == Stream::VectorReplay
-            && case.program.text(case.hazard.consumer).split(',').next().is_some_and(|start| start.ends_with(" exec_lo"))
-            && case.program.next_instruction(case.hazard.consumer).is_some_and(|next| case.program.op(next).kind == Kind::TailCall)),
+            && case.consumer_sets_exec()
+            && case.program.code.next_instruction(case.hazard.consumer).is_some_and(|next| case.program.op(next).class == Class::TailCall)),
     (bugs::EXPERT_ASM_UNTRACKED,
         |case| matches!(case.hazard.stream, Stream::Valu(_)) && case.program.op(case.hazard.producer).is(Traits::INLINE)),
     (bugs::EXPERT_VALU_WAR,
@@ -49,17 +49,17 @@ const SHAPES: &[(&Bug, Shape)] = &[
             || matches!(case.hazard.stream, Stream::Valu(_))
                 && (is_asynchronous(case.consumer()) || case.hazard.present.is_some() && case.passes(is_asynchronous))),
     (bugs::EXPERT_VSRC_OTHER_COUNTER,
-        |case| case.is_on_vm_vsrc() && (case.passes(|kind| kind == Kind::Wait) || case.passes_fence())),
+        |case| case.is_on_vm_vsrc() && (case.passes(|class| class == Class::Wait) || case.passes_fence())),
     (bugs::EXPERT_PRECISE_MEMORY,
         |case| matches!(case.hazard.stream, Stream::Valu(_)) && case.program.hardware.is_precise
-            && (case.passes(|kind| kind == Kind::Wait || is_asynchronous(kind)) || case.passes_with(Traits::INLINE)
-                || case.program.along(case.hazard).any(|id| case.program.text(id).starts_with("s_wait")))),
+            && (case.passes(|class| class == Class::Wait || is_asynchronous(class)) || case.passes_with(Traits::INLINE)
+                || case.passes_wait_for_copies())),
     (bugs::XCNT_ASSUMED_DRAINED,
         |case| case.hazard.stream == Stream::VectorReplay && case.hazard.path.len() > 1
-            && case.passes(|kind| matches!(kind, Kind::Memory(_, Action::Load | Action::Atomic)))),
+            && case.passes(|class| matches!(class, Class::Memory(_, Action::Load | Action::Atomic)))),
     (bugs::FLAT_PARTIAL_WAIT,
         |case| (matches!(case.hazard.stream, Stream::FlatOnVector | Stream::FlatOnLds)
-                || case.generation() < Generation::Gfx10 && case.passes(|kind| matches!(kind, Kind::Memory(Unit::Flat, _))))
+                || case.generation() < Generation::Gfx10 && case.passes(|class| matches!(class, Class::Memory(Unit::Flat, _))))
             && case.passes_with(Traits::OWN)),
     (bugs::GFX1250_INV_ACQUIRE,
         |case| case.is(Cause::Invalidate) || case.is(Cause::BeforeWriteBack)),
@@ -73,13 +73,13 @@ const SHAPES: &[(&Bug, Shape)] = &[
         |case| case.is(Cause::DirectLoad) && case.program.has_alias_info(case.hazard.consumer)
             && !case.program.alias_metadata(case.hazard.producer).contains("!alias.scope")),
     (bugs::LDS_DMA_FIRST_OF_SCOPE,
-        |case| case.is(Cause::DirectLoad) && case.program.is_apart_from_namesake(case.hazard.producer, case.hazard.consumer)),
+        |case| case.is(Cause::DirectLoad) && case.program.is_apart_from_write_of_same_scopes(case.hazard.producer, case.hazard.consumer)),
     (bugs::LDS_DMA_LOCAL_FENCE,
-        |case| case.is_release() && matches!(case.producer(), Kind::Memory(_, Action::DirectLoad))
+        |case| case.is_release() && matches!(case.producer(), Class::Memory(_, Action::DirectLoad))
             && case.program.has_wide_local_fence()),
     (bugs::FLAT_SAMPLER_WAW,
-        |case| matches!(case.hazard.cause, Cause::Overwrite(_)) && matches!(case.producer(), Kind::Memory(Unit::Flat, _))
-            && matches!(case.consumer(), Kind::Memory(Unit::Sampler | Unit::Bvh, _)) && case.generation() < Generation::Gfx12),
+        |case| matches!(case.hazard.cause, Cause::Overwrite(_)) && matches!(case.producer(), Class::Memory(Unit::Flat, _))
+            && matches!(case.consumer(), Class::Memory(Unit::Sampler | Unit::Bvh, _)) && case.generation() < Generation::Gfx12),
     (bugs::LDS_DMA_JOIN,
         |case| case.is(Cause::DirectLoad) && case.hazard.path.len() > 1 && case.overlap() >= Overlap::SameObject),
     (bugs::ASM_CLOBBER_WAW,
@@ -89,10 +89,9 @@ const SHAPES: &[(&Bug, Shape)] = &[
     (bugs::GFX12_ISFIRST_SCC,
         |case| case.hazard.stream == Stream::BarrierScc),
     (bugs::TRUE16_D16_OTHER_HALF,
-        |case| case.is_on_result() && case.program.text(case.hazard.producer).contains("d16")
-            && [".l", ".h"].iter().any(|half| case.program.text(case.hazard.consumer).contains(half))),
+        |case| case.is_on_result() && case.is_between_halves()),
     (bugs::LDS_DMA_RELEASE,
-        |case| case.is_release() && matches!(case.producer(), Kind::Memory(_, Action::DirectLoad))),
+        |case| case.is_release() && matches!(case.producer(), Class::Memory(_, Action::DirectLoad))),
     (bugs::CUMODE_RELEASE,
         |case| case.is_release() && case.program.hardware.workgroup_release_drains
             && !case.program.hardware.workgroup_spans_caches && case.hazard.stream < Stream::Lds),
@@ -103,17 +102,17 @@ const SHAPES: &[(&Bug, Shape)] = &[
             && case.follows_wait()),
     (bugs::GDS_COUNT_OUT_OF_ORDER,
         |case| case.is(Cause::BusyGds) && case.hazard.present.is_some()
-            && case.passes(|kind| matches!(kind, Kind::Memory(Unit::Scalar | Unit::Lds | Unit::Flat, _) | Kind::Message))),
+            && case.passes(|class| matches!(class, Class::Memory(Unit::Scalar | Unit::Lds | Unit::Flat, _) | Class::Message))),
     (bugs::BARRIER_ANSWER_COUNTED,
-        |case| case.producer() == Kind::Message && case.hazard.present.is_some()
+        |case| case.producer() == Class::Message && case.hazard.present.is_some()
             && case.passes_with(Traits::LATE_SCC)),
     (bugs::GFX11_MSAA_WAW,
         |case| matches!(case.hazard.cause, Cause::Overwrite(_)) && case.is_between_loads()
-            && [case.hazard.producer, case.hazard.consumer].iter().any(|id| case.program.text(*id).contains("msaa"))),
+            && [case.hazard.producer, case.hazard.consumer].iter().any(|id| case.program.instruction(*id).is_some_and(is_msaa_load))),
     (bugs::GFX12_LOAD_WAW,
         |case| matches!(case.hazard.cause, Cause::Overwrite(_)) && case.is_between_loads() && case.generation() == Generation::Gfx12),
     (bugs::GDS_ORDERED_COUNT,
-        |case| case.is(Cause::BusyGds) || case.is(Cause::Order(Duty::AlwaysGds))),
+        |case| case.is(Cause::BusyGds) || case.is(Cause::Order(Requirement::AlwaysGds))),
     (bugs::DEALLOC_SCRATCH_STORE,
         |case| case.is(Cause::Dealloc)),
     (bugs::GFX12_SYS_STORE,
@@ -151,8 +150,14 @@ pub fn set_bug(finding: &mut Finding, hazard: &Hazard, bug: Option<&Bug>) {
     };
 }
 
-fn is_asynchronous(kind: Kind) -> bool {
-    matches!(kind, Kind::Memory(_, Action::Untracked))
+fn is_asynchronous(class: Class) -> bool {
+    matches!(class, Class::Memory(_, Action::Untracked))
+}
+
+/// It is the one load that goes through the sampler.
+fn is_msaa_load(instruction: &Instruction) -> bool {
+    instruction.class == Class::Memory(Unit::Sampler, Action::Load)
+        && instruction.opcode.operation == Operation::LoadFormatted
 }
 
 struct Case<'a> {
@@ -169,36 +174,73 @@ impl Case<'_> {
         self.program.hardware.generation
     }
 
-    fn producer(&self) -> Kind {
-        self.program.op(self.hazard.producer).kind
+    fn producer(&self) -> Class {
+        self.program.op(self.hazard.producer).class
     }
 
-    fn consumer(&self) -> Kind {
-        self.program.op(self.hazard.consumer).kind
+    fn consumer(&self) -> Class {
+        self.program.op(self.hazard.consumer).class
     }
 
     /// The intrinsic puts an argument in m0, and LLVM's own message has none.
     fn sets_m0(&self) -> bool {
         let mut earlier = (0..self.hazard.consumer)
             .rev()
-            .take_while(|id| self.program.op(*id).kind != Kind::Label);
-        earlier.any(|id| self.program.text(id).starts_with("s_mov_b32 m0"))
+            .take_while(|id| self.program.op(*id).class != Class::Label);
+        earlier.any(|id| self.sets(id, Span::M0))
+    }
+
+    fn consumer_sets_exec(&self) -> bool {
+        self.sets(self.hazard.consumer, Span::EXEC)
+    }
+
+    /// Whether an instruction has the register as its result, and not as a side effect.
+    fn sets(&self, id: ItemId, register: Span) -> bool {
+        let result = self
+            .program
+            .instruction(id)
+            .and_then(|it| it.operand(Role::Result)?.span());
+        result.is_some_and(|span| span.overlaps(register))
+    }
+
+    /// The producer loads half of a register, and the consumer is VALU work on a half.
+    fn is_between_halves(&self) -> bool {
+        let has_half = |id| {
+            let operands = self
+                .program
+                .instruction(id)
+                .into_iter()
+                .flat_map(|it| &it.operands);
+            operands
+                .filter_map(Operand::span)
+                .any(|span| span != span.widened())
+        };
+        matches!(self.consumer(), Class::Valu(_))
+            && has_half(self.hazard.producer)
+            && has_half(self.hazard.consumer)
+    }
+
+    fn passes_wait_for_copies(&self) -> bool {
+        let mut operations = self
+            .program
+            .along(self.hazard)
+            .map(|id| self.program.code.item(id).operation());
+        operations.any(|it| matches!(it, Some(Operation::WaitAsync | Operation::WaitTensor)))
     }
 
     /// In a loop with two entries, LLVM may take another edge for the back edge than we do.
     fn may_cross_back_edge(&self) -> bool {
+        let flow = &self.program.code.flow;
+        let is_in_loop = flow.loops.depth(flow.block_of(self.hazard.producer)) > 0;
         self.hazard.crosses_back_edge
-            || self.hazard.path.len() > 1
-                && self
-                    .program
-                    .may_be_in_irreducible_loop(self.hazard.producer)
+            || self.hazard.path.len() > 1 && is_in_loop && flow.loops.is_irreducible
     }
 
     fn follows_wait(&self) -> bool {
         self.program
             .along(self.hazard)
             .nth_back(1)
-            .is_some_and(|id| self.program.op(id).kind == Kind::Wait)
+            .is_some_and(|id| self.program.op(id).class == Class::Wait)
     }
 
     fn overlap(&self) -> Overlap {
@@ -206,10 +248,10 @@ impl Case<'_> {
             .overlap(self.hazard.producer, self.hazard.consumer)
     }
 
-    fn passes(&self, wanted: impl Fn(Kind) -> bool) -> bool {
+    fn passes(&self, wanted: impl Fn(Class) -> bool) -> bool {
         self.program
             .along(self.hazard)
-            .any(|id| wanted(self.program.op(id).kind))
+            .any(|id| wanted(self.program.op(id).class))
     }
 
     fn passes_with(&self, traits: Traits) -> bool {
@@ -229,7 +271,7 @@ impl Case<'_> {
     fn is_release(&self) -> bool {
         matches!(
             self.hazard.cause,
-            Cause::Order(Duty::Release { .. } | Duty::Sequence { .. })
+            Cause::Order(Requirement::Release { .. } | Requirement::Sequence { .. })
         )
     }
 
@@ -237,7 +279,7 @@ impl Case<'_> {
     fn is_soft_wait(&self) -> bool {
         let is_acquire_fence = matches!(
             self.hazard.cause,
-            Cause::Order(Duty::Acquire { is_fence: true, .. })
+            Cause::Order(Requirement::Acquire { is_fence: true, .. })
         );
         self.is_release()
             || is_acquire_fence

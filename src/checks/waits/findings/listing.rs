@@ -4,13 +4,15 @@ use std::fmt::Write;
 
 use super::describe::Subject;
 use super::wording;
-use crate::checks::waits::{Advice, Analysis, Explanation, Kind, Level, OpId};
+use crate::checks::waits::{Advice, Analysis, Explanation, Level};
+use crate::code::ItemId;
+use crate::isa::Class;
 
 const MAX_REASONS: usize = 3;
 
 impl Subject<'_> {
     pub fn listing(&self, analysis: &Analysis) -> String {
-        let size = self.program.ops.len() as OpId;
+        let size = self.program.ops.len() as ItemId;
         let width = (0..size)
             .next_back()
             .map_or(1, |last| self.number(last).to_string().len());
@@ -27,7 +29,7 @@ impl Subject<'_> {
                         .map(|reason| format!("{count} {reason}")),
                 );
             }
-            if remarks.is_empty() && self.program.op(id).kind == Kind::Wait {
+            if remarks.is_empty() && self.program.op(id).class == Class::Wait {
                 remarks.push(
                     "names no counter that is checked here, as for a spacing hazard".to_owned(),
                 );
@@ -57,7 +59,7 @@ impl Subject<'_> {
         let binding = wait
             .reasons
             .iter()
-            .filter(|reason| reason.level > Level::Excuse)
+            .filter(|reason| reason.level > Level::Harmless)
             .count();
         let shown = if binding == 0 {
             usize::from(!wait.is_own)

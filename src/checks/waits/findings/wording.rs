@@ -1,21 +1,22 @@
 //! Causes, reasons and advice in words.
 
-use crate::checks::waits::{
-    Cause, Duty, Hazard, Kind, Level, OpId, Program, Reason, Stream, Traits,
-};
+use crate::checks::waits::{Cause, Hazard, Level, Program, Reason, Requirement, Stream, Traits};
+use crate::code::ItemId;
 use crate::gpu::{Counter, Wait};
+use crate::isa::Class;
 
 const UNSEEN_ORDERING: &str =
     "a fence, an atomic or a volatile access, which this code does not show";
 
 /// The mnemonic, or who stands behind a producer that is no instruction of ours.
-pub fn name(program: &Program, id: OpId) -> String {
-    match program.op(id).kind {
-        Kind::InlineAssembly => "inline assembly".to_owned(),
-        Kind::Epilog => "the next shader part".to_owned(),
+pub fn name(program: &Program, id: ItemId) -> String {
+    match program.op(id).class {
+        Class::InlineAssembly => "inline assembly".to_owned(),
+        Class::Epilog => "the next shader part".to_owned(),
         _ => format!(
             "`{}`",
             program
+                .code
                 .text(id)
                 .split_whitespace()
                 .next()
@@ -24,14 +25,14 @@ pub fn name(program: &Program, id: OpId) -> String {
     }
 }
 
-pub fn is_caller(program: &Program, producer: OpId) -> bool {
-    producer == 0 && program.op(0).kind == Kind::Label
+pub fn is_caller(program: &Program, producer: ItemId) -> bool {
+    producer == 0 && program.op(0).class == Class::Label
 }
 
-pub fn producer_name(program: &Program, id: OpId) -> String {
-    match program.op(id).kind {
+pub fn producer_name(program: &Program, id: ItemId) -> String {
+    match program.op(id).class {
         _ if is_caller(program, id) => "an access by the caller".to_owned(),
-        Kind::Call => "a store by the callee".to_owned(),
+        Class::Call => "a store by the callee".to_owned(),
         _ => name(program, id),
     }
 }
@@ -42,14 +43,14 @@ pub fn count(program: &Program, counter: Counter, count: u8) -> String {
         .to_string()
 }
 
-pub fn duty(duty: Duty) -> String {
+pub fn requirement(requirement: Requirement) -> String {
     let kind = |is_fence| if is_fence { "fence" } else { "atomic" };
-    match duty {
-        Duty::Release { scope, is_fence } => format!("{scope} release {}", kind(is_fence)),
-        Duty::Acquire { scope, is_fence } => format!("{scope} acquire {}", kind(is_fence)),
-        Duty::Sequence { scope } => format!("{scope} seq_cst load"),
-        Duty::Volatile => "volatile access".to_owned(),
-        Duty::AlwaysGds => "always-GDS instruction".to_owned(),
+    match requirement {
+        Requirement::Release { scope, is_fence } => format!("{scope} release {}", kind(is_fence)),
+        Requirement::Acquire { scope, is_fence } => format!("{scope} acquire {}", kind(is_fence)),
+        Requirement::Sequence { scope } => format!("{scope} seq_cst load"),
+        Requirement::Volatile => "volatile access".to_owned(),
+        Requirement::AlwaysGds => "always-GDS instruction".to_owned(),
     }
 }
 
@@ -69,21 +70,21 @@ pub fn message(program: &Program, hazard: &Hazard) -> String {
             format!("{consumer} may write {register} while {producer} still needs it")
         }
         Cause::Order(
-            own @ (Duty::Volatile
-            | Duty::AlwaysGds
-            | Duty::Acquire {
+            own @ (Requirement::Volatile
+            | Requirement::AlwaysGds
+            | Requirement::Acquire {
                 is_fence: false, ..
             }),
         ) => {
             format!(
                 "the {} {producer} may be unfinished at {consumer}",
-                duty(own)
+                requirement(own)
             )
         }
         Cause::Order(other) => {
             format!(
                 "{producer} may be unfinished at {consumer}, despite the {}",
-                duty(other)
+                requirement(other)
             )
         }
         Cause::DirectLoad => {
@@ -193,8 +194,8 @@ pub fn doubt(program: &Program, hazard: &Hazard) -> Option<&'static str> {
             "this is safe if the store is atomic, which assembly does not show"
         }
         _ if matches!(
-            program.op(hazard.consumer).kind,
-            Kind::End | Kind::Call | Kind::TailCall
+            program.op(hazard.consumer).class,
+            Class::End | Class::Call | Class::TailCall
         ) =>
         {
             "the memory model asks for the wait, though the counter drains here anyway"
@@ -204,7 +205,7 @@ pub fn doubt(program: &Program, hazard: &Hazard) -> Option<&'static str> {
 }
 
 /// A wait's reason for a listing: its category, a colon, and the two ends.
-pub fn reason(program: &Program, reason: &Reason, place: impl Fn(OpId) -> String) -> String {
+pub fn reason(program: &Program, reason: &Reason, place: impl Fn(ItemId) -> String) -> String {
     let end = |id, name: String| {
         if is_caller(program, id) {
             name
@@ -223,14 +224,15 @@ pub fn reason(program: &Program, reason: &Reason, place: impl Fn(OpId) -> String
         Cause::LateSource(register) => {
             format!("late source: {register} of {producer} is written by {consumer}")
         }
-        Cause::Order(Duty::Volatile) => format!("volatile: {ends}"),
-        Cause::Order(Duty::AlwaysGds) | Cause::BusyGds => format!("GDS: {ends}"),
+        Cause::Order(Requirement::Volatile) => format!("volatile: {ends}"),
+        Cause::Order(Requirement::AlwaysGds) | Cause::BusyGds => format!("GDS: {ends}"),
         Cause::Order(
-            own @ (Duty::Release { is_fence: true, .. } | Duty::Acquire { is_fence: true, .. }),
+            own @ (Requirement::Release { is_fence: true, .. }
+            | Requirement::Acquire { is_fence: true, .. }),
         ) => {
-            format!("fence: the {} orders {ends}", duty(own))
+            format!("fence: the {} orders {ends}", requirement(own))
         }
-        Cause::Order(own) => format!("atomic: the {} orders {ends}", duty(own)),
+        Cause::Order(own) => format!("atomic: the {} orders {ends}", requirement(own)),
         Cause::DirectLoad | Cause::LdsReuse => format!("direct load: {ends}"),
         Cause::ScalarOvertaken => format!("scalar load: {ends}"),
         Cause::Entry => "entry: the caller's accesses".to_owned(),

@@ -8,18 +8,17 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
-use super::opcode::{Kind, Traits};
-use super::program::{Gap, OpId, Program, Use};
-use super::span::Span;
-use crate::gpu::{RegFile, RegRange, Register};
+use super::item::{Context, Gap, Item, ItemId};
+use crate::gpu::{RegFile, RegRange, Span};
+use crate::isa::Class;
 
 /// Nested calls multiply the copies.
-const MAX_COPIED_OPS: usize = 1 << 20;
+const MAX_COPIED_ITEMS: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) struct LocalCall {
-    pub op: OpId,
-    pub target: OpId,
+    pub site: ItemId,
+    pub target: ItemId,
     /// The first SGPR of the return address.
     pub link: u16,
 }
@@ -29,38 +28,46 @@ pub(super) struct Subroutines {
     /// In layout order.
     pub calls: Vec<LocalCall>,
     /// The jumps through a register that may be returns, each with its first SGPR.
-    pub exits: FxHashMap<OpId, u16>,
-    /// The operations that each target reaches, in layout order.
-    bodies: FxHashMap<OpId, Vec<OpId>>,
-    jumps: FxHashMap<OpId, OpId>,
+    pub exits: FxHashMap<ItemId, u16>,
+    /// The items that each target reaches, in layout order.
+    bodies: FxHashMap<ItemId, Vec<ItemId>>,
+    jumps: FxHashMap<ItemId, ItemId>,
 }
 
-fn gap(program: &Program, call: OpId, problem: &str) -> Gap {
-    Gap {
-        reason: format!("`{}` {problem}", program.text(call)),
-        line: program.line(call),
+impl LocalCall {
+    fn loses_its_way_back_at(self, item: &Item) -> bool {
+        let link = Span::from(RegRange {
+            file: RegFile::Sgpr,
+            first: self.link,
+            len: 2,
+            half: None,
+        });
+        let instruction = item.instruction.as_ref();
+        instruction.is_some_and(|it| it.writes().any(|span| span.overlaps(link)))
     }
 }
 
 impl Subroutines {
-    fn call_at(&self, op: OpId) -> Option<LocalCall> {
-        let index = self.calls.binary_search_by_key(&op, |call| call.op).ok()?;
+    fn call_at(&self, id: ItemId) -> Option<LocalCall> {
+        let index = self
+            .calls
+            .binary_search_by_key(&id, |call| call.site)
+            .ok()?;
         Some(self.calls[index])
     }
 
     /// What control reaches from `start`, stepping over calls.
-    fn reach(&self, builder: &Builder, start: OpId) -> Vec<OpId> {
+    fn reach(&self, builder: &Builder, start: ItemId) -> Vec<ItemId> {
         let mut seen = BTreeSet::new();
         let mut work = vec![start];
-        while let Some(op) = work.pop() {
-            if op == builder.next_id() || !seen.insert(op) {
+        while let Some(id) = work.pop() {
+            if id == builder.next_id() || !seen.insert(id) {
                 continue;
             }
-            work.extend(self.jumps.get(&op));
-            let stops =
-                builder.program.op(op).kind.ends_flow() || builder.edges.dead_ends.contains(&op);
-            if !stops || self.call_at(op).is_some() {
-                work.push(op + 1);
+            work.extend(self.jumps.get(&id));
+            let stops = builder.item(id).class.ends_flow() || builder.edges.dead_ends.contains(&id);
+            if !stops || self.call_at(id).is_some() {
+                work.push(id + 1);
             }
         }
         seen.into_iter().collect()
@@ -78,57 +85,41 @@ impl Subroutines {
                 self.bodies
                     .insert(call.target, self.reach(builder, call.target));
             }
-            let link = Span::new(Register::Range(RegRange {
-                file: RegFile::Sgpr,
-                first: call.link,
-                len: 2,
-                half: None,
-            }));
-            let writes_link = |(span, how): &(Span, Use)| {
-                *how == Use::Write && link.is_some_and(|link| span.overlaps(link))
-            };
-            let program = &mut builder.program;
             for &id in &self.bodies[&call.target] {
-                if program.registers_of(program.op(id)).iter().any(writes_link) {
-                    return Err(gap(
-                        program,
-                        call.op,
-                        "calls code that changes its return address",
-                    ));
+                if call.loses_its_way_back_at(builder.item(id)) {
+                    let problem = "calls code that changes its return address";
+                    return Err(builder.item(call.site).origin.gap(problem));
                 }
-                let op = &mut program.ops[id as usize];
-                op.traits |= Traits::NO_ADVICE;
+                let item = &mut builder.items[id as usize];
+                item.context |= Context::SHARED;
                 if self.exits.get(&id) == Some(&call.link) && main.binary_search(&id).is_err() {
-                    op.kind = Kind::Jump;
+                    item.class = Class::Jump;
                 }
             }
         }
         Ok(())
     }
 
-    /// Adds the copies, once the function's own operations are complete.
+    /// Adds the copies, once the function's own items are complete.
     pub fn expand(&self, builder: &mut Builder) -> Result<(), Gap> {
         let size = builder.next_id();
-        // Each call, with the operation that stands for it: itself, or its copy in another subroutine.
-        let mut work: Vec<_> = self.calls.iter().map(|call| (*call, call.op)).collect();
+        // Each call, with the item that stands for it: itself, or its copy in another subroutine.
+        let mut work: Vec<_> = self.calls.iter().map(|call| (*call, call.site)).collect();
         while let Some((call, site)) = work.pop() {
             let body = &self.bodies[&call.target];
             let first = builder.next_id();
-            if (first - size) as usize + body.len() > MAX_COPIED_OPS {
-                return Err(gap(
-                    &builder.program,
-                    call.op,
-                    "is one of too many subroutine calls",
-                ));
+            if (first - size) as usize + body.len() > MAX_COPIED_ITEMS {
+                let problem = "is one of too many subroutine calls";
+                return Err(builder.item(call.site).origin.gap(problem));
             }
-            let copy_of = |op: OpId| first + body.partition_point(|other| *other < op) as OpId;
+            let copy_of = |id: ItemId| first + body.partition_point(|other| *other < id) as ItemId;
             builder.edges.dead_ends.push(first - 1);
             builder.edges.jumps.push((site, copy_of(call.target)));
             for (id, &original) in (first..).zip(body) {
-                let mut op = builder.program.op(original).clone();
+                let mut item = builder.item(original).clone();
                 if self.exits.get(&original) == Some(&call.link) {
-                    op.kind = Kind::Jump;
-                    if call.op + 1 < size {
+                    item.class = Class::Jump;
+                    if call.site + 1 < size {
                         builder.edges.jumps.push((id, site + 1));
                     }
                 } else if let Some(target) = self.jumps.get(&original) {
@@ -138,9 +129,8 @@ impl Subroutines {
                 } else if builder.edges.dead_ends.contains(&original) {
                     builder.edges.dead_ends.push(id);
                 }
-                builder.program.ops.push(op);
+                builder.items.push(item);
             }
-            builder.program.has_copies = true;
         }
         Ok(())
     }
