@@ -80,7 +80,7 @@ pub enum Operation {
         to_left: bool,
     },
     SwapBytes,
-    /// `mbcnt`
+    /// `mbcnt` counts the lanes below this one that a mask has.
     CountLanes {
         in_lower_half: bool,
     },

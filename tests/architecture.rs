@@ -100,10 +100,25 @@ fn the_checker_does_not_trust_llvms_opcode_flags() {
 }
 
 #[test]
-fn only_the_llvm_module_may_be_unsafe() {
-    let permitted: Vec<_> = sources()
+fn only_the_files_that_call_c_may_be_unsafe() {
+    let mut permitted: Vec<_> = sources()
         .filter(|(.., text)| text.contains("allow(unsafe_code)"))
         .map(|(_, path, _)| path)
         .collect();
-    assert_eq!(permitted, ["src/llvm/mod.rs"]);
+    permitted.sort();
+    let calling_c = [
+        "disassemble",
+        "ffi",
+        "ir_api",
+        "isolate/ffi",
+        "live",
+        "samples",
+        "selection/read",
+        "session",
+        "tables",
+    ];
+    assert_eq!(
+        permitted,
+        calling_c.map(|name| format!("src/llvm/{name}.rs"))
+    );
 }

@@ -3,17 +3,9 @@
 mod common;
 
 use std::process::Command;
-use std::sync::LazyLock;
 
-use common::{COPY_KERNEL, Run, Scratch, lit_test, llvm_tool, wavediff};
+use common::{COPY_KERNEL, LLC_23, Run, Scratch, lit_test, llvm_tool, wavediff};
 use serde_json::Value;
-
-static LLC_23: LazyLock<String> = LazyLock::new(|| {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/get-llc");
-    let run = Run::of(Command::new(script).arg("23"));
-    assert_eq!(run.status, 0, "{}", run.stderr);
-    run.stdout.trim_end().to_owned()
-});
 
 const WITH_ASSEMBLY: &str = "define i32 @with_assembly(ptr addrspace(1) %p) {
   %x = load i32, ptr addrspace(1) %p

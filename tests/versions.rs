@@ -2,24 +2,15 @@
 
 mod common;
 
-use common::{Run, Scratch, lit_test, wavediff};
+use common::{LLC_23, Run, Scratch, lit_test, wavediff};
 use serde_json::Value;
-
-/// Whether the compiler is installed. A test that needs one that is not passes with a remark.
-fn has(llc: &str) -> bool {
-    let is_installed = which::which(llc).is_ok();
-    if !is_installed {
-        eprintln!("skipped: there is no {llc}");
-    }
-    is_installed
-}
 
 /// Runs `command` with a compiler whose every output goes through the `sed -E` program `edit`.
 fn with_edited(llc: &str, edit: &str, command: &str, input: &str) -> Run {
     let scratch = Scratch::new();
     let edit = scratch.write("edit.sed", edit);
     let filter = format!("sed -E -f '{edit}'");
-    let body = format!(r#"{{ {llc} "$@" 2>&1 >&3 | {filter} >&2; }} 3>&1 | {filter}"#);
+    let body = format!(r#"{{ "{llc}" "$@" 2>&1 >&3 | {filter} >&2; }} 3>&1 | {filter}"#);
     let llc = scratch.script("llc", &body);
     wavediff(&[command, input, "--llc", &llc, "--format=json"])
 }
@@ -66,12 +57,9 @@ fn a_new_fault_of_a_known_shape_gets_no_name() {
 
 #[test]
 fn a_fix_is_a_note() {
-    if !has("llc-23") {
-        return;
-    }
     let input = "llvm-tests/bugs/wbl2-release.ll";
     let run = with_edited(
-        "llc-23",
+        &LLC_23,
         "s/LLVM version 23/LLVM version 22/",
         "check",
         input,
@@ -83,12 +71,9 @@ fn a_fix_is_a_note() {
 
 #[test]
 fn a_newer_version_takes_the_newest_rules_and_says_so() {
-    if !has("llc-23") {
-        return;
-    }
     let input = "llvm-tests/bugs/loop-fence-lds.ll";
     let run = with_edited(
-        "llc-23",
+        &LLC_23,
         "s/LLVM version 23/LLVM version 99/",
         "check",
         input,
@@ -111,7 +96,7 @@ fn another_version_may_not_lose_a_cache_control_or_a_cache_bit() {
     }"#;
     let scratch = Scratch::new();
     let input = scratch.write("acquire.ll", lit_test(&["gfx942"], ACQUIRE));
-    for llc in ["llc-19", "llc-23"].into_iter().filter(|llc| has(llc)) {
+    for llc in ["llc-19", &LLC_23] {
         assert_eq!(with_edited(llc, "", "check", &input).status, 0, "{llc}");
         for edit in ["/buffer_inv/Id", "/GLOBAL_LOAD/s/, 0, 16,/, 0, 0,/"] {
             let run = with_edited(llc, edit, "check", &input);
@@ -123,12 +108,9 @@ fn another_version_may_not_lose_a_cache_control_or_a_cache_bit() {
 /// Each file of the folder needs LLVM 23, and is named after the pass that it is for.
 #[test]
 fn llvm_23_is_predicted_exactly() {
-    if !has("llc-23") {
-        return;
-    }
     for pass in ["waitcnt", "memory-model", "buffer", "wave-reduce"] {
         let input = format!("tests/llvm23/{pass}.ll");
-        let run = wavediff(&["check", &input, "--llc=llc-23", "--format=json"]);
+        let run = wavediff(&["check", &input, "--llc", &LLC_23, "--format=json"]);
         let report = run.json();
         assert_eq!(alarms(&run), [] as [Value; 0], "{pass}");
         assert_eq!(report["summary"]["failed"], 0, "{pass}");
@@ -141,12 +123,74 @@ fn llvm_23_is_predicted_exactly() {
 
 #[test]
 fn the_dpp_reductions_of_llvm_23_show_their_bugs() {
-    if !has("llc-23") {
-        return;
-    }
     for name in ["subtracts-rows", "permutes-halves"] {
         let input = format!("llvm-tests/wave-reduce/{name}.ll");
-        let run = wavediff(&["check", &input, "--llc=llc-23", "--format=json"]);
+        let run = wavediff(&["check", &input, "--llc", &LLC_23, "--format=json"]);
         assert_eq!(named_bugs(&run), [format!("reduce-{name}")]);
     }
+}
+
+#[test]
+fn the_xcnt_bugs_of_llvm_23_are_named() {
+    for name in ["xcnt-removed-branch", "xcnt-flat-in-run"] {
+        let input = format!("llvm-tests/bugs/{name}.ll");
+        let run = wavediff(&["check", &input, "--llc", &LLC_23, "--format=json"]);
+        assert_eq!(named_bugs(&run), [name]);
+    }
+}
+
+#[test]
+fn a_lost_wait_on_xcnt_is_not_blamed_on_a_removed_branch() {
+    let scratch = Scratch::new();
+    let text = std::fs::read_to_string("llvm-tests/bugs/xcnt-removed-branch.ll");
+    let straight = text
+        .expect("the input is there")
+        .replace("  br label %next\nnext:\n", "");
+    let input = scratch.write("straight.ll", straight);
+    assert_eq!(with_edited(&LLC_23, "", "verify", &input).status, 0);
+    let run = with_edited(&LLC_23, "/s_wait_xcnt/d", "verify", &input);
+    assert_eq!(named_bugs(&run), ["none"]);
+}
+
+#[test]
+fn the_small_changes_to_wait_insertion_in_llvm_23_are_predicted() {
+    let inputs = ["tests/llvm23/flush.mir", "tests/llvm23/doubles.mir"];
+    let run = wavediff(&[
+        "check",
+        inputs[0],
+        inputs[1],
+        "--llc",
+        &LLC_23,
+        "--format=json",
+    ]);
+    assert_eq!(
+        run.json()["passes"]["waitcnt"]["match"],
+        4,
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
+fn a_fusion_of_true_16_bit_values_is_tied_to_the_ir() {
+    let run = wavediff(&[
+        "check",
+        "tests/llvm23/halves.ll",
+        "--llc",
+        &LLC_23,
+        "--format=json",
+    ]);
+    assert_eq!(
+        run.json()["passes"]["three-op"]["match"],
+        1,
+        "{}",
+        run.stdout
+    );
+    let wrong = with_edited(
+        &LLC_23,
+        "s/V_XOR3_B32/V_OR3_B32/",
+        "check",
+        "tests/llvm23/halves.ll",
+    );
+    assert_eq!(alarms(&wrong)[0]["rule"], "wrong-value", "{}", wrong.stdout);
 }

@@ -97,6 +97,9 @@ bugs! {
         "buffer_wbl2 is not counted on vmcnt, so a release loses the wait for its write-back.";
     LOOP_FENCE_WAIT "loop-fence-wait" 18..=23, Confirmed, pull!(220357), [LoopFenceWait],
         "The wait of a fence or an atomic in a loop is erased before the back edge has been seen.";
+    LOOP_FENCE_MERGED_WAIT "loop-fence-merged-wait" 24..=OPEN, Unconfirmed, None, [LoopFenceMergedWait],
+        "A fence or an atomic in a loop that must wait on one counter on the first trip loses its \
+         wait on another, which only later trips need.";
     LDS_DMA_NOT_LGKM "lds-dma-not-lgkm" 22..=22, Confirmed, pull!(179305), [DirectLoadOnLgkmcnt],
         "global_load_lds is counted on lgkmcnt, so a later count is too high.";
     DEALLOC_LOOP_SCRATCH "dealloc-loop-scratch" 15..=22, Confirmed, pull!(178401), [EarlyDealloc],
@@ -159,6 +162,12 @@ bugs! {
     XCNT_MIXED_JOIN "xcnt-mixed-join" 22..=OPEN, Unconfirmed, None, [XcntMixedJoin],
         "Where a scalar and a vector access meet at a join, the wait for the one's result is \
          taken to drain xcnt for both.";
+    XCNT_REMOVED_BRANCH "xcnt-removed-branch" 23..=OPEN, Unconfirmed,
+        Some("https://github.com/llvm/llvm-project/issues/213394"), [RemovableBranchDrainsXcnt],
+        "Wait insertion relies on a branch to drain xcnt, and a later pass removes that branch.";
+    XCNT_FLAT_IN_RUN "xcnt-flat-in-run" 23..=OPEN, Unconfirmed, None, [AtomicRunSpansFlat],
+        "An atomic gets no wait on xcnt if only a generic flat access stands between it and an \
+         earlier atomic.";
     GDS_COUNT_OUT_OF_ORDER "gds-count-out-of-order" 21..=OPEN, Unconfirmed, None, [GdsCountOutOfOrder],
         "An always-GDS instruction waits for a count above 0, although another kind of operation \
          on lgkmcnt may finish out of turn.";

@@ -34,6 +34,9 @@ quirks! {
     LoopFenceWait "loop-fence-wait" 22..=23,
         "A fence's wait is relaxed on the first visit of its block, before a back edge brings \
          more in flight.";
+    LoopFenceMergedWait "loop-fence-merged-wait" 24..=OPEN,
+        "A fence's wait survives the first visit of its block only if it has nothing to do then, \
+         and stands behind no other wait.";
     UncountedWriteBack "uncounted-write-back" 22..=22,
         "buffer_wbl2 is not counted on vmcnt, so the release's wait for it is dropped.";
     DirectLoadOnLgkmcnt "direct-load-on-lgkmcnt" 22..=22,
@@ -58,7 +61,7 @@ quirks! {
         "In expert mode, a direct load to LDS is treated as a VALU instruction, so its sources \
          are not guarded.";
     ExpertDoubleAsPlain "expert-double-as-plain" 22..=OPEN,
-        "In expert mode, some double-precision opcodes, such as v_add_f64, are taken to finish in \
+        "In expert mode, some double-precision opcodes, such as v_fmac_f64, are taken to finish in \
          order with 32-bit ones.";
     SccOnXcnt "scc-on-xcnt" 22..=OPEN,
         "On gfx1250, a late write of SCC's place on kmcnt is also read as a place on xcnt, which \
@@ -98,6 +101,14 @@ quirks! {
         "A MSG_DEALLOC_VGPRS that the source sends gets no s_nop.";
     MarkForgetsEarlierCopies "mark-forgets-earlier-copies" 23..=23,
         "A wait for an async mark covers only the counters that were used since the mark before it.";
+    RemovableBranchDrainsXcnt "removable-branch-drains-xcnt" 23..=OPEN,
+        "Every branch is taken to drain xcnt, though a later pass removes some branches.";
+    AtomicRunSpansFlat "atomic-run-spans-flat" 23..=OPEN,
+        "A generic flat access is taken for an LDS access, so it does not end a run of atomics, \
+         and the next atomic gets no wait on xcnt.";
+    FlushesIdleCounters "flushes-idle-counters" 23..=OPEN,
+        "The wait before a loop also asks for counters that the GPU lacks, which on a second \
+         visit adds an s_waitcnt that waits for nothing.";
 
     // The memory model
     UnwaitedInvalidate "unwaited-invalidate" 22..=22,

@@ -1,8 +1,6 @@
-//! GPUs as data: processors, features, counters, registers and opcode classes.
+//! GPUs as data: processors, features, counters and registers.
 
 mod feature;
-mod later_opcodes;
-mod opcode;
 mod processor;
 mod register;
 mod span;
@@ -11,7 +9,7 @@ mod target;
 mod wait;
 
 pub use feature::Feature;
-pub use opcode::{Encoding, OpcodeInfo, OpcodeTable, Traits};
+
 pub use processor::{Generation, Gpu, InstructionSet};
 pub use register::{Half, RegFile, RegRange, Register};
 pub use span::Span;

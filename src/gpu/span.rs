@@ -1,6 +1,7 @@
 //! Registers as ranges on one axis, in halves, so that overlap is two comparisons.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::{Half, RegFile, RegRange, Register};
 
@@ -50,6 +51,8 @@ impl Span {
     pub const FLAT_SCRATCH: Span = Span::of(SPECIAL + 6, 2);
     pub const QUEUE_POINTER: Span = Span::of(FILES[RegFile::Sgpr as usize].1, 2);
     pub const SCC: Span = Span::of(SPECIAL + 4, 1);
+    /// The register that discards what is written to it. It is no storage, so `new` never gives it.
+    pub const NULL: Span = Span::of(SPECIAL + 14, 1);
 
     const fn of(register: u16, count: u16) -> Span {
         Span {
@@ -71,7 +74,10 @@ impl Span {
 
     /// Only a single whole VGPR has halves.
     pub fn narrowed(self, half: Option<Half>) -> Span {
-        match half.filter(|_| self.end - self.first == 2 && self.is_vector()) {
+        if self.end - self.first != 2 || !self.is_vector() {
+            return self;
+        }
+        match half {
             Some(Half::Low) => Span {
                 end: self.end - 1,
                 ..self
@@ -118,6 +124,23 @@ impl Span {
 
     pub fn overlaps(self, other: Span) -> bool {
         self.first < other.end && other.first < self.end
+    }
+
+    pub fn covers(self, other: Span) -> bool {
+        self.first <= other.first && other.end <= self.end
+    }
+
+    /// The places of its halves on the axis, which starts with the VGPRs.
+    pub fn indices(self) -> Range<usize> {
+        self.first.into()..self.end.into()
+    }
+
+    /// The half of a register that has this place on the axis.
+    pub fn half_at(index: usize) -> Span {
+        Span {
+            first: index as u16,
+            end: index as u16 + 1,
+        }
     }
 
     /// Meaningful only for spans that overlap.

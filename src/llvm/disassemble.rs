@@ -1,4 +1,5 @@
 //! Machine code to text, and compressed bundles to plain ones.
+#![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_void};
 use std::fmt::Write;
@@ -25,12 +26,13 @@ unsafe extern "C" {
 pub fn decompress_bundle(compressed: &[u8]) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::<u8>::new();
     // SAFETY: the shim only hands the vector back to `wavediff_append`.
-    match unsafe { wavediff_decompress_bundle(Str::new(compressed), (&raw mut bytes).cast()) } {
-        true => Ok(bytes),
-        false => Err(format!(
+    if unsafe { wavediff_decompress_bundle(Str::new(compressed), (&raw mut bytes).cast()) } {
+        Ok(bytes)
+    } else {
+        Err(format!(
             "cannot decompress the bundle: {}",
             String::from_utf8_lossy(&bytes)
-        )),
+        ))
     }
 }
 
@@ -103,9 +105,11 @@ impl Disassembler {
                 .ok()
                 .and_then(|text| text.to_str().ok());
             // Writing to a string cannot fail.
-            let _ = match text.filter(|_| length > 0) {
-                Some(text) => writeln!(listing, "{} // {address:012X}:", text.trim_end()),
-                None => writeln!(listing, "\t.long {:#010x}", u32::from_le_bytes(*word)),
+            let _ = match text {
+                Some(text) if length > 0 => {
+                    writeln!(listing, "{} // {address:012X}:", text.trim_end())
+                }
+                _ => writeln!(listing, "\t.long {:#010x}", u32::from_le_bytes(*word)),
             };
             offset += length.max(WORD_BYTES);
         }

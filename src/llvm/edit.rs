@@ -84,11 +84,15 @@ impl Editor<'_> {
             .enumerate()
             .filter(|(index, operand)| old_operands.get(*index) != Some(operand));
         let operands: Option<Vec<_>> = changed.map(|(index, new)| operand(index, new)).collect();
-        let operands = operands.filter(|_| old_operands.len() <= instr.operands.len());
+        // The shim can change and add operands, but not remove them.
+        let operands = match operands {
+            Some(operands) if old_operands.len() <= instr.operands.len() => operands,
+            _ => return Err(format!("cannot build `{instr}`")),
+        };
         Ok(json!({
             "id": instr.id.map(|id| id.0),
             "opcode": instr.opcode,
-            "operands": operands.ok_or_else(|| format!("cannot build `{instr}`"))?,
+            "operands": operands,
             "is_member": instr.bundling == Bundling::Member,
             "located_like": instr.annotation("debug-location").and_then(|location| self.locations.get(location)),
         }))

@@ -1,4 +1,5 @@
 //! The declarations of the C++ shim in `shim/`.
+#![allow(unsafe_code)]
 
 use std::ffi::{c_char, c_int, c_void};
 use std::marker::PhantomData;
@@ -97,6 +98,7 @@ unsafe extern "C" {
     pub fn wavediff_new_session(context: LLVMContextRef) -> *mut Session;
     pub fn wavediff_free_session(session: *mut Session);
     pub fn wavediff_errors<'a>(session: *const Session) -> Str<'a>;
+    pub fn wavediff_has_invalid_ir(session: *const Session) -> bool;
     pub fn wavediff_set_target(session: *mut Session, spec: &TargetSpec);
     pub fn wavediff_machine(session: *const Session) -> *const Machine;
     pub fn wavediff_load(

@@ -1,15 +1,17 @@
 //! The `llc` flags of one compile.
 
-use inkwell::targets::{TargetMachine, TargetTriple};
 use serde::{Deserialize, Serialize};
 
-use super::Error;
-use super::spelling::{FEATURE_OPTIONS, Target};
 use crate::gpu::{Feature, TargetId, Triple};
 use crate::syntax::mir::{BackendOptions, switch_value};
 
-const DEFAULT_TRIPLE: &str = "amdgcn--";
 const DEFAULT_OPT_LEVEL: u8 = 2;
+
+/// Features that became options of their own, and when.
+pub(super) const FEATURE_OPTIONS: [(Feature, &str, u32); 2] = [
+    (Feature::Xnack, "amdgpu-xnack", 24),
+    (Feature::SramEcc, "amdgpu-sramecc", 24),
+];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Flags {
@@ -51,7 +53,9 @@ impl Flags {
         }
         match (name, value) {
             ("mtriple", _) => self.triple = Some(value.to_owned()),
-            ("march", _) => drop(self.triple.get_or_insert_with(|| value.to_owned())),
+            ("march", _) => {
+                self.triple.get_or_insert_with(|| value.to_owned());
+            }
             ("mcpu", _) => self.set_cpu(value),
             ("mattr", _) => {
                 for item in items {
@@ -117,49 +121,6 @@ impl Flags {
             opt_level: self.opt_level(),
             arguments: self.arguments.clone(),
         }
-    }
-
-    /// The triple and the GPU, given what the file itself names.
-    pub(super) fn resolve(
-        &self,
-        file_triple: Option<&str>,
-        file_cpu: Option<&str>,
-    ) -> Result<Target, Error> {
-        let own_triple = file_triple.filter(|triple| self.triple.is_none() && !triple.is_empty());
-        let given = own_triple
-            .or(self.triple.as_deref())
-            .unwrap_or(DEFAULT_TRIPLE);
-        let Some(parsed) = Triple::parse(given) else {
-            return Err(Error::Rejected(if Triple::is_amdgpu(given) {
-                format!("the triple {given} names no GPU that wavediff knows")
-            } else {
-                format!("the target is {given}, but wavediff checks only amdgcn code")
-            }));
-        };
-        let mut triple = format!("amdgcn{}", parsed.rest);
-        // `llc` fills in the triple of its flag, and takes a file's as it stands.
-        if own_triple.is_none() {
-            let normal = TargetMachine::normalize_triple(&TargetTriple::create(&triple));
-            triple = normal.as_str().to_string_lossy().into_owned();
-        }
-        // Where the flags replace the file's triple, its GPU is still better than none.
-        let of_file_triple = file_triple.and_then(Triple::parse).and_then(|own| own.gpu);
-        let of_file_triple = of_file_triple.map(|gpu| gpu.name);
-        let cpu = match (self.named_cpu(), &self.cpu) {
-            (Some(cpu), _) => Some(cpu),
-            (None, Some(_)) => Some(parsed.gpu.map_or("", |gpu| gpu.name)),
-            (None, None) => file_cpu.or(of_file_triple),
-        };
-        let Some(cpu) = cpu else {
-            return Err(Error::Rejected(
-                "the input names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned(),
-            ));
-        };
-        Ok(Target {
-            triple,
-            cpu: cpu.to_owned(),
-            had_sub_architecture: parsed.gpu.is_some(),
-        })
     }
 }
 

@@ -1,21 +1,21 @@
 //! One compile by the linked LLVM, which yields every snapshot and the assembly.
 
-use std::ffi::CString;
-use std::sync::OnceLock;
-
 use inkwell::context::Context;
 use inkwell::module::Module;
-use inkwell::values::{AnyValueEnum, BasicValue, FunctionValue};
+use inkwell::values::{BasicValue, FunctionValue};
 use rustc_hash::FxHashMap;
 
-use super::ffi::{self, Str, TapSpec, TargetSpec};
-use super::live::{Camera, LiveFunction};
-use super::retarget::{self, CPU, FEATURES};
-use super::session::Session;
+use super::ffi::{Str, TapSpec, TargetSpec};
+use super::ir_api::enclosing_function;
+use super::live::{LiveFunction, SnapshotReader};
+use super::session::{Session, set_options};
 use super::spelling::Target;
-use super::{Compiled, Error, Flags, Language, Observer, Source, Stage, Stages, Trace, tables};
+use super::{
+    Compiled, Error, Flags, Language, Observer, Source, Stage, Stages, Trace, retarget, tables,
+};
 use crate::ir::SelectionInput;
-use crate::syntax::mir::IrText;
+use crate::syntax::ir;
+use crate::syntax::ir::text::{CPU, FEATURES};
 
 pub(super) fn compile(
     source: &Source,
@@ -42,15 +42,19 @@ pub(super) fn compile(
     };
     let (module, (triple, cpu)) = if source.language == Language::Mir {
         let text = source.text();
-        let target =
-            set_target(flags.resolve(IrText::new(&text).triple, retarget::cpu_in_text(&text))?)?;
+        let target = set_target(Target::resolve(
+            flags,
+            ir::text::triple(&text),
+            ir::text::gpus(&text).next(),
+        )?)?;
         (session.load(source)?, target)
     } else {
         let module = session.load(source)?;
         let own_cpu = module
             .get_functions()
             .find_map(|function| retarget::attribute(function, CPU));
-        let target = flags.resolve(
+        let target = Target::resolve(
+            flags,
             module.get_triple().as_str().to_str().ok(),
             own_cpu.as_deref(),
         )?;
@@ -77,14 +81,14 @@ pub(super) fn compile(
         replaces: edited.contains(stage) && stage.is_late(),
         last: last_stage == Some(stage),
     };
-    let camera = Camera::new(
+    let reader = SnapshotReader::new(
         &context,
         &module,
         source.language,
         &triple,
         flags.backend_options(super::MAJOR),
     );
-    let mut recorder = Recorder::new(camera, &module, source, flags, observer);
+    let mut recorder = Recorder::new(reader, &module, source, flags, observer);
     let mut on_tap = |tap: usize, live| recorder.on_tap(Stage::ALL[tap], LiveFunction(live));
     let assembly = session.run(
         &module,
@@ -99,74 +103,27 @@ pub(super) fn compile(
     })
 }
 
-/// LLVM reads some options only once, so a process keeps its first set.
-fn set_options(arguments: &[String]) -> Result<(), Error> {
-    static CURRENT: OnceLock<(Vec<String>, Result<(), String>)> = OnceLock::new();
-    let (current, result) = CURRENT.get_or_init(|| {
-        super::initialize();
-        let words = std::iter::once("llc").chain(arguments.iter().map(String::as_str));
-        let words: Vec<_> = words.filter_map(|word| CString::new(word).ok()).collect();
-        let pointers: Vec<_> = words.leak().iter().map(|word| word.as_ptr()).collect();
-        let mut accepted = false;
-        // SAFETY: the strings are never freed, as LLVM may keep them.
-        let errors = ffi::collect(|out| {
-            accepted =
-                unsafe { ffi::wavediff_set_options(pointers.as_ptr(), pointers.len() as i32, out) }
-        });
-        let first_error = errors.lines().next().map(|line| {
-            line.trim_start_matches("llc: ")
-                .split("  Try:")
-                .next()
-                .unwrap_or(line)
-        });
-        let problem = first_error.map_or_else(
-            || format!("LLVM rejects the options {}", arguments.join(" ")),
-            str::to_owned,
-        );
-        (
-            arguments.to_vec(),
-            if accepted { Ok(()) } else { Err(problem) },
-        )
-    });
-    assert_eq!(
-        current, arguments,
-        "one process cannot serve two sets of LLVM options"
-    );
-    result.clone().map_err(Error::Rejected)
-}
-
 fn report_unknown_intrinsics(module: &Module, observer: &mut dyn Observer) {
     for callee in module
         .get_functions()
         .filter(|function| function.get_intrinsic_id() == 0)
     {
         let name = callee.get_name().to_string_lossy();
-        let first_use = callee
-            .as_global_value()
-            .get_first_use()
-            .filter(|_| name.starts_with("llvm."));
-        for user in std::iter::successors(first_use, |used| used.get_next_use()) {
-            let caller = calling_function(user.get_user());
-            caller.inspect(|caller| {
-                observer.unknown_intrinsic(&caller.get_name().to_string_lossy(), &name)
-            });
+        if !name.starts_with("llvm.") {
+            continue;
+        }
+        let first_use = callee.as_global_value().get_first_use();
+        for call in std::iter::successors(first_use, |used| used.get_next_use()) {
+            if let Some(caller) = enclosing_function(call.get_user()) {
+                observer.unknown_intrinsic(&caller.get_name().to_string_lossy(), &name);
+            }
         }
     }
 }
 
-fn calling_function(user: AnyValueEnum) -> Option<FunctionValue> {
-    use inkwell::values::AsValueRef;
-    // SAFETY: the value is live, and is wrapped as an instruction only once LLVM says it is one.
-    let call = unsafe {
-        let instruction = llvm_sys::core::LLVMIsAInstruction(user.as_value_ref());
-        (!instruction.is_null()).then(|| inkwell::values::InstructionValue::new(instruction))
-    };
-    call?.get_parent()?.get_parent()
-}
-
 /// Gathers each function's snapshots as its taps fire, and hands them on as soon as they are whole.
 struct Recorder<'a> {
-    camera: Camera<'a>,
+    reader: SnapshotReader<'a>,
     observer: &'a mut dyn Observer,
     /// MIR comes with stubs in place of IR, which say nothing of what a function needs.
     has_real_ir: bool,
@@ -179,7 +136,7 @@ struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     fn new(
-        camera: Camera<'a>,
+        reader: SnapshotReader<'a>,
         module: &Module<'a>,
         source: &Source,
         flags: &Flags,
@@ -193,7 +150,7 @@ impl<'a> Recorder<'a> {
             .get_functions()
             .filter(|function| function.get_name().is_empty());
         Recorder {
-            camera,
+            reader,
             observer,
             has_real_ir: source.language != Language::Mir,
             late_passes_adjoin: flags.only_passes.is_empty(),
@@ -208,10 +165,8 @@ impl<'a> Recorder<'a> {
             self.problem = self.record(stage, live).err();
         }
         // LLVM cannot go on with a pass missing.
-        if let Some(problem) = self
-            .problem
-            .as_ref()
-            .filter(|_| self.observer.edited_stages() != Stages::NONE)
+        if let Some(problem) = &self.problem
+            && self.observer.edited_stages() != Stages::NONE
         {
             eprintln!("{problem}");
             super::isolate::exit_at_once(1);
@@ -220,9 +175,11 @@ impl<'a> Recorder<'a> {
 
     fn record(&mut self, stage: Stage, live: LiveFunction) -> Result<(), Error> {
         if self.observer.edited_stages().contains(stage) {
-            let input = self.camera.take(live, stage)?;
-            let output = self.observer.edit(stage, &input)?;
-            return output.map_or(Ok(()), |output| live.edit(&input.function, &output));
+            let input = self.reader.read(live, stage)?;
+            if let Some(output) = self.observer.edit(stage, &input)? {
+                live.edit(&input.function, &output)?;
+            }
+            return Ok(());
         }
         let function = live.ir();
         let position = self
@@ -245,12 +202,12 @@ impl<'a> Recorder<'a> {
             trace.selection_input = Some(SelectionInput::of_live(function));
         }
         if wanted.contains(stage) {
-            let same = trace
-                .at(Stage::AfterMemoryModel)
-                .filter(|_| stage == Stage::BeforeWaitcnt && self.late_passes_adjoin);
-            let snapshot = same
-                .cloned()
-                .map_or_else(|| self.camera.take(live, stage), Ok)?;
+            let snapshot = match trace.at(Stage::AfterMemoryModel) {
+                Some(same) if stage == Stage::BeforeWaitcnt && self.late_passes_adjoin => {
+                    same.clone()
+                }
+                _ => self.reader.read(live, stage)?,
+            };
             trace.set(stage, snapshot);
         }
         if stage == Stage::AfterFinalize {
@@ -263,10 +220,12 @@ impl<'a> Recorder<'a> {
     }
 
     fn finish(self) -> Result<(), Error> {
-        self.problem.map_or(Ok(()), Err)?;
-        self.open
-            .into_iter()
-            .for_each(|(.., trace)| self.observer.observe(trace));
+        if let Some(problem) = self.problem {
+            return Err(problem);
+        }
+        for (.., trace) in self.open {
+            self.observer.observe(trace);
+        }
         Ok(())
     }
 }

@@ -1,4 +1,5 @@
 //! Snapshots of a function while the linked LLVM's pipeline is paused.
+#![allow(unsafe_code)]
 
 use std::rc::Rc;
 
@@ -48,7 +49,8 @@ struct Description {
     disjoint_from: Vec<u32>,
 }
 
-pub(super) struct Camera<'a> {
+/// Makes the snapshots of one module's functions.
+pub(super) struct SnapshotReader<'a> {
     context: &'a Context,
     triple: String,
     options: Rc<BackendOptions>,
@@ -60,15 +62,16 @@ pub(super) struct Camera<'a> {
     checks_reprint: bool,
 }
 
-impl Drop for Camera<'_> {
+impl Drop for SnapshotReader<'_> {
     fn drop(&mut self) {
-        self.quick_printer
-            .into_iter()
-            .for_each(|printer| unsafe { ffi::wavediff_free_printer(printer) });
+        if let Some(printer) = self.quick_printer {
+            // SAFETY: nothing else owns the printer.
+            unsafe { ffi::wavediff_free_printer(printer) };
+        }
     }
 }
 
-impl<'a> Camera<'a> {
+impl<'a> SnapshotReader<'a> {
     pub fn new(
         context: &'a Context,
         module: &Module,
@@ -76,7 +79,7 @@ impl<'a> Camera<'a> {
         triple: &str,
         options: BackendOptions,
     ) -> Self {
-        Camera {
+        SnapshotReader {
             context,
             triple: triple.to_owned(),
             options: Rc::new(options),
@@ -88,7 +91,7 @@ impl<'a> Camera<'a> {
         }
     }
 
-    pub fn take(&mut self, live: LiveFunction, stage: Stage) -> Result<Rc<Snapshot>, Error> {
+    pub fn read(&mut self, live: LiveFunction, stage: Stage) -> Result<Rc<Snapshot>, Error> {
         let text = match self.quick_printer {
             Some(printer) => ffi::collect(|out| unsafe {
                 ffi::wavediff_print_quickly(printer, live.0, stage.is_late(), out)
@@ -141,25 +144,18 @@ impl<'a> Camera<'a> {
             serde_json::from_str::<Vec<Description>>(&json).expect("the shim writes this shape")
         {
             let id = InstrId(instr.id);
-            facts
-                .sources
-                .extend(instr.source.map(|source| (id, source)));
-            facts
-                .tags
-                .extend((!instr.tags.is_empty()).then_some((id, instr.tags)));
-            facts.accesses.extend(
-                instr
-                    .accesses
-                    .into_iter()
-                    .enumerate()
-                    .map(|(index, access)| ((id, index), access)),
-            );
-            aliasing.disjoint.extend(
-                instr
-                    .disjoint_from
-                    .into_iter()
-                    .map(|load| (id, InstrId(load))),
-            );
+            if let Some(source) = instr.source {
+                facts.sources.insert(id, source);
+            }
+            if !instr.tags.is_empty() {
+                facts.tags.insert(id, instr.tags);
+            }
+            for (position, access) in instr.accesses.into_iter().enumerate() {
+                facts.accesses.insert((id, position), access);
+            }
+            for load in instr.disjoint_from {
+                aliasing.disjoint.insert((id, InstrId(load)));
+            }
         }
         facts.aliasing = stage.is_late().then_some(aliasing);
         Ok(facts)

@@ -1,19 +1,16 @@
 //! Everything that touches LLVM: the linked library through inkwell and the C++ shim, or an
-//! external `llc`. The only module with `unsafe`.
-#![allow(unsafe_code)]
+//! external `llc`. Only the files here that call C or C++ may use `unsafe`.
 
-mod atomics;
-mod building;
 mod disassemble;
 mod edit;
 mod external;
 mod ffi;
 mod flags;
 pub mod generic;
+mod ir_api;
 pub mod isolate;
 mod linked;
 mod live;
-mod older_ir;
 mod reprint;
 mod retarget;
 #[cfg(test)]
@@ -30,14 +27,13 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use atomics::{set_failure_ordering, set_sync_scope};
-pub use building::{freeze, offset_pointer};
 pub use disassemble::{Disassembler, decompress_bundle};
 pub use external::{Invocation, is_unknown_intrinsic};
 pub use flags::Flags;
-pub use retarget::retarget_text;
+pub use ir_api::{freeze, offset_pointer, set_failure_ordering, set_sync_scope};
+pub use session::initialize;
 pub use source::{Language, Source};
-pub use tables::{data_layout, initialize, opcodes, require_known, subtarget};
+pub use tables::{data_layout, opcodes, require_known, subtarget};
 pub use text_facts::{NAMES_WAITS, Unreadable, functions_of_mir, snapshots_of_mir};
 pub use trace::{Observer, Stage, Stages, Trace};
 
@@ -65,6 +61,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// The IR could be parsed, but LLVM's verifier refuses it.
+    fn invalid_ir(problems: &str) -> Error {
+        Error::unreadable_ir(&format!("invalid IR: {problems}"))
+    }
+
     /// LLVM cannot know that what it fails to read is merely newer than it is.
     fn unreadable_ir(message: &str) -> Error {
         let shown: Vec<_> = message.lines().take(3).collect();

@@ -1,4 +1,5 @@
 //! One made-up instruction for each of LLVM's opcodes, for the tests of our table.
+#![allow(unsafe_code)]
 
 use super::ffi::{self, Bytes, Str};
 

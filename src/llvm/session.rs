@@ -1,12 +1,57 @@
-//! A safe handle on the shim's state for one compile.
+//! Safe handles on the shim's state: that of the process, and that of one compile.
+#![allow(unsafe_code)]
 
-use std::ffi::c_void;
+use std::ffi::{CString, c_void};
+use std::sync::{Once, OnceLock};
 
 use inkwell::context::Context;
 use inkwell::module::Module;
+use inkwell::targets::{InitializationConfig, Target};
 
 use super::ffi::{self, Str, TapSpec, TargetSpec};
 use super::{Error, Language, Source};
+
+/// Registers the AMDGPU back end. Safe to call again.
+pub fn initialize() {
+    static DONE: Once = Once::new();
+    DONE.call_once(|| {
+        Target::initialize_amd_gpu(&InitializationConfig::default());
+        // SAFETY: no arguments, and `Once` keeps other threads out.
+        unsafe { ffi::wavediff_register_passes() };
+    });
+}
+
+/// LLVM reads some options only once, so a process keeps its first set.
+pub(super) fn set_options(arguments: &[String]) -> Result<(), Error> {
+    static CURRENT: OnceLock<(Vec<String>, Result<(), String>)> = OnceLock::new();
+    let (current, result) = CURRENT.get_or_init(|| (arguments.to_vec(), parse_options(arguments)));
+    assert_eq!(
+        current, arguments,
+        "one process cannot serve two sets of LLVM options"
+    );
+    result.clone().map_err(Error::Rejected)
+}
+
+fn parse_options(arguments: &[String]) -> Result<(), String> {
+    initialize();
+    let words = std::iter::once("llc").chain(arguments.iter().map(String::as_str));
+    let words: Vec<_> = words.filter_map(|word| CString::new(word).ok()).collect();
+    let pointers: Vec<_> = words.leak().iter().map(|word| word.as_ptr()).collect();
+    let mut is_accepted = false;
+    let errors = ffi::collect(|out| {
+        // SAFETY: the strings are never freed, as LLVM may keep them.
+        is_accepted =
+            unsafe { ffi::wavediff_set_options(pointers.as_ptr(), pointers.len() as i32, out) };
+    });
+    if is_accepted {
+        return Ok(());
+    }
+    let Some(line) = errors.lines().next() else {
+        return Err(format!("LLVM rejects the options {}", arguments.join(" ")));
+    };
+    let line = line.trim_start_matches("llc: ");
+    Err(line.split("  Try:").next().unwrap_or(line).to_owned())
+}
 
 pub(super) struct Session<'a> {
     raw: *mut ffi::Session,
@@ -16,7 +61,7 @@ pub(super) struct Session<'a> {
 impl<'a> Session<'a> {
     /// The session collects the context's diagnostics from now on, so drop the context with it.
     pub fn new(context: &'a Context) -> Self {
-        super::initialize();
+        initialize();
         // SAFETY: the context is live.
         Session {
             raw: unsafe { ffi::wavediff_new_session(context.raw()) },
@@ -89,8 +134,9 @@ impl<'a> Session<'a> {
         // SAFETY: the text is copied before the session is used again.
         match unsafe { ffi::wavediff_errors(self.raw) }.bytes() {
             [] => Ok(value),
-            errors if errors.starts_with(b"invalid IR") => {
-                Err(Error::unreadable_ir(&String::from_utf8_lossy(errors)))
+            // SAFETY: the session is live.
+            errors if unsafe { ffi::wavediff_has_invalid_ir(self.raw) } => {
+                Err(Error::invalid_ir(&String::from_utf8_lossy(errors)))
             }
             errors => Err(Error::Rejected(
                 String::from_utf8_lossy(errors).trim_end().to_owned(),

@@ -1,7 +1,12 @@
-//! How each version of `llc` wants to be told the target.
+//! The target of a compile, and how each version of `llc` wants to be told it.
 
-use super::Flags;
-use crate::gpu::{Feature, Gpu};
+use inkwell::targets::{TargetMachine, TargetTriple};
+
+use super::Error;
+use super::flags::{FEATURE_OPTIONS, Flags};
+use crate::gpu::{Feature, Gpu, Triple};
+
+const DEFAULT_TRIPLE: &str = "amdgcn--";
 
 /// The first version to know triples with a sub-architecture, and the first to ask for them.
 const KNOWS_SUB_ARCHITECTURES: u32 = 23;
@@ -10,12 +15,6 @@ const WANTS_SUB_ARCHITECTURES: u32 = 24;
 /// The function attribute that took the place of the feature `tgsplit`, and when.
 pub(super) const TG_SPLIT: &str = "amdgpu-tg-split";
 pub(super) const TG_SPLIT_IS_ATTRIBUTE: u32 = 23;
-
-/// Features that became options of their own, and when.
-pub(super) const FEATURE_OPTIONS: [(Feature, &str, u32); 2] = [
-    (Feature::Xnack, "amdgpu-xnack", 24),
-    (Feature::SramEcc, "amdgpu-sramecc", 24),
-];
 
 /// What one input is compiled for.
 pub(super) struct Target {
@@ -28,6 +27,49 @@ pub(super) struct Target {
 }
 
 impl Target {
+    /// The triple and the GPU, given what the file itself names.
+    pub fn resolve(
+        flags: &Flags,
+        file_triple: Option<&str>,
+        file_cpu: Option<&str>,
+    ) -> Result<Target, Error> {
+        let own_triple = file_triple.filter(|triple| flags.triple.is_none() && !triple.is_empty());
+        let given = own_triple
+            .or(flags.triple.as_deref())
+            .unwrap_or(DEFAULT_TRIPLE);
+        let Some(parsed) = Triple::parse(given) else {
+            return Err(Error::Rejected(if Triple::is_amdgpu(given) {
+                format!("the triple {given} names no GPU that wavediff knows")
+            } else {
+                format!("the target is {given}, but wavediff checks only amdgcn code")
+            }));
+        };
+        let mut triple = format!("amdgcn{}", parsed.rest);
+        // `llc` fills in the triple of its flag, and takes a file's as it stands.
+        if own_triple.is_none() {
+            let normal = TargetMachine::normalize_triple(&TargetTriple::create(&triple));
+            triple = normal.as_str().to_string_lossy().into_owned();
+        }
+        // Where the flags replace the file's triple, its GPU is still better than none.
+        let of_file_triple = file_triple.and_then(Triple::parse).and_then(|own| own.gpu);
+        let of_file_triple = of_file_triple.map(|gpu| gpu.name);
+        let cpu = match (flags.named_cpu(), &flags.cpu) {
+            (Some(cpu), _) => Some(cpu),
+            (None, Some(_)) => Some(parsed.gpu.map_or("", |gpu| gpu.name)),
+            (None, None) => file_cpu.or(of_file_triple),
+        };
+        let Some(cpu) = cpu else {
+            return Err(Error::Rejected(
+                "the input names no GPU: pass --mcpu, such as --mcpu gfx942".to_owned(),
+            ));
+        };
+        Ok(Target {
+            triple,
+            cpu: cpu.to_owned(),
+            had_sub_architecture: parsed.gpu.is_some(),
+        })
+    }
+
     /// A sub-architecture forbids functions for other GPUs, so `has_one_gpu` tells if there are none.
     pub fn arguments(&self, flags: &Flags, llvm_major: u32, has_one_gpu: bool) -> Vec<String> {
         let mut arguments = vec![format!(
@@ -89,7 +131,7 @@ mod tests {
         for argument in given.split(' ') {
             flags.add(argument);
         }
-        let target = flags.resolve(None, None).expect(given);
+        let target = Target::resolve(&flags, None, None).expect(given);
         target.arguments(&flags, llvm_major, true).join(" ")
     }
 

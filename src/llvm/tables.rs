@@ -1,27 +1,16 @@
 //! The linked LLVM's opcodes, processors and features, as `gpu` data.
+#![allow(unsafe_code)]
 
-use std::sync::{LazyLock, Once};
+use std::sync::LazyLock;
 
 use inkwell::context::Context;
-use inkwell::targets::{
-    InitializationConfig, Target, TargetData, TargetMachineOptions, TargetTriple,
-};
+use inkwell::targets::{Target, TargetData, TargetMachineOptions, TargetTriple};
 
 use super::Error;
 use super::ffi::{self, Str, TargetSpec};
-use super::session::Session;
-use crate::gpu::{Encoding, Feature, Gpu, OpcodeInfo, OpcodeTable, Subtarget, Traits, Triple};
-use crate::syntax::mir::intern;
-
-/// Registers the AMDGPU back end. Safe to call again.
-pub fn initialize() {
-    static DONE: Once = Once::new();
-    DONE.call_once(|| {
-        Target::initialize_amd_gpu(&InitializationConfig::default());
-        // SAFETY: no arguments, and `Once` keeps other threads out.
-        unsafe { ffi::wavediff_register_passes() };
-    });
-}
+use super::session::{Session, initialize};
+use crate::gpu::{Feature, Gpu, Subtarget, Triple};
+use crate::syntax::mir::{Encoding, OpcodeInfo, OpcodeTable, Traits, intern};
 
 struct Tables {
     opcodes: OpcodeTable,

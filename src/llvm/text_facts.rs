@@ -1,17 +1,16 @@
 //! Snapshots from MIR text alone, with the facts recovered from the IR around it.
 
 use std::rc::Rc;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::retarget::{self, CPU, FEATURES};
-use super::spelling::{TG_SPLIT, TG_SPLIT_IS_ATTRIBUTE};
+use super::spelling::{TG_SPLIT, TG_SPLIT_IS_ATTRIBUTE, Target};
 use super::{Error, Flags, Source, opcodes, tables};
 use crate::gpu::{Feature, Subtarget};
+use crate::syntax::ir;
+use crate::syntax::ir::text::{CPU, FEATURES};
 use crate::syntax::mir::{
-    Attributes, BackendOptions, Facts, Function, IrText, ParseError, Snapshot, UnreadableFunction,
+    Attributes, BackendOptions, Facts, Function, IrFacts, ParseError, Snapshot, UnreadableFunction,
     parse_documents,
 };
 
@@ -59,11 +58,11 @@ pub fn functions_of_mir(
     let text = source.text();
     let located = |error: &ParseError| format!("{}:{error}", source.name);
     let documents = parse_documents(&text).map_err(|error| Error::Rejected(located(&error)))?;
-    let target = flags.resolve(IrText::new(&text).triple, retarget::cpu_in_text(&text))?;
+    let target = Target::resolve(flags, ir::text::triple(&text), ir::text::gpus(&text).next())?;
     tables::require_known("", &flags.features.join(","))?;
     let mut ir = documents.ir.clone().unwrap_or_default();
     if flags.overrides_functions {
-        ir = retarget::retarget_text(&ir, &target.cpu);
+        ir = ir::text::retarget(&ir, &target.cpu);
     }
     let is_later = documents
         .functions
@@ -109,15 +108,8 @@ pub fn snapshots_of_mir(
 
 /// LLVM numbers scopes in the order in which the text first names them.
 pub(super) fn scopes_named_in(text: &str) -> Vec<String> {
-    static SCOPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)^[^;#\n]*syncscope\("([^"]*)"\)"#).expect("valid pattern")
-    });
-    let named = SCOPE.captures_iter(text).map(|found| found[1].to_owned());
-    FIRST_SCOPES
-        .map(str::to_owned)
-        .into_iter()
-        .chain(named)
-        .collect()
+    let names = FIRST_SCOPES.into_iter().chain(ir::text::scopes(text));
+    names.map(str::to_owned).collect()
 }
 
 /// For MIR that a compiler printed and our parser cannot read.
@@ -146,7 +138,7 @@ pub(super) struct Reader<'a> {
     is_version_known: bool,
     options: Rc<BackendOptions>,
     scope_names: Rc<[String]>,
-    ir: IrText<'a>,
+    ir: IrFacts<'a>,
     /// By the attributes of the functions that have it.
     subtargets: FxHashMap<String, Rc<Subtarget>>,
 }
@@ -177,9 +169,17 @@ impl<'a> Reader<'a> {
             is_version_known: true,
             options: Rc::new(flags.backend_options(llvm_major)),
             scope_names: scope_names.into(),
-            ir: IrText::new(ir),
+            ir: IrFacts::new(ir),
             subtargets: FxHashMap::default(),
         }
+    }
+
+    /// Whether the IR has each node that tags an instruction. Without one, a fence would be misread.
+    pub fn knows_tags(&self, function: &Function) -> bool {
+        let mut nodes = function
+            .instrs()
+            .filter_map(|instr| instr.annotation("mmra"));
+        nodes.all(|node| self.ir.has_node(node))
     }
 
     /// The outer error is about the target, so it holds for more than this function.

@@ -23,6 +23,10 @@ pub enum Change {
     NakedEntry,
     /// A scaled matrix multiplication counts twice on va_vdst.
     ScaledMatrixCountsTwice,
+    /// Additions and multiplications of doubles count as double-precision work on va_vdst.
+    DoubleArithmeticMarked,
+    /// So do comparisons of doubles.
+    DoubleComparesMarked,
     /// A gfx1250 kernel opens with a write-back, which works around a fault of the hardware.
     EntryWriteBack,
     /// It opens with a prefetch instead.
@@ -53,12 +57,13 @@ impl Change {
             | FlushBeforeReadAhead
             | NakedEntry
             | ScaledMatrixCountsTwice
+            | DoubleArithmeticMarked
             | AvailabilityTags
             | NonVolatileBit
             | AsyncOperand
             | DppByDefault
             | ReductionCopies => 23..=u32::MAX,
-            EntryPrefetch | EntryReplayMode => 24..=u32::MAX,
+            DoubleComparesMarked | EntryPrefetch | EntryReplayMode => 24..=u32::MAX,
         }
     }
 

@@ -20,8 +20,8 @@ pub use search::find_llvm_reduce;
 use crate::driver::{self, Input, Job, Kind, Limits, Settings, Task};
 use crate::finding::Finding;
 use crate::llvm::isolate::is_interrupted;
-use crate::llvm::{self, Flags, Language};
-use crate::syntax::mir::IrText;
+use crate::llvm::{Flags, Language};
+use crate::syntax::ir;
 use search::Search;
 
 /// An input with one of its findings. The flags name the whole target, so the text need not.
@@ -46,7 +46,7 @@ impl Case {
         let mut flags = job.flags.clone();
         flags.triple = flags
             .triple
-            .or_else(|| Some(IrText::new(&text).triple.unwrap_or("amdgcn--").to_owned()));
+            .or_else(|| Some(ir::text::triple(&text).unwrap_or("amdgcn--").to_owned()));
         flags.cpu = flags.cpu.or(finding.cpu.clone());
         // A RUN line cannot overrule a function's own GPU.
         if let Some(cpu) = flags
@@ -54,7 +54,7 @@ impl Case {
             .as_deref()
             .filter(|_| std::mem::take(&mut flags.overrides_functions))
         {
-            text = llvm::retarget_text(&text, cpu);
+            text = ir::text::retarget(&text, cpu);
         }
         Ok(Case {
             text,

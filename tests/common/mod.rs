@@ -164,3 +164,11 @@ pub fn outdated_kernel(name: &str) -> String {
 }
 
 pub const RETIRED: &str = "declare void @llvm.amdgcn.retired()\n";
+
+/// The path of an `llc` 23, which is fetched if the system has none.
+pub static LLC_23: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/get-llc");
+    let run = Run::of(Command::new(script).arg("23"));
+    assert_eq!(run.status, 0, "{}", run.stderr);
+    run.stdout.trim_end().to_owned()
+});

@@ -1,7 +1,8 @@
 //! The text of an `INLINEASM`, with its operands put in as the assembly printer would.
 
 use crate::gpu::Register;
-use crate::syntax::mir::{Instr, Operand, TextKind, unescape};
+use crate::syntax::ir::unescape;
+use crate::syntax::mir::{Instr, Operand, TextKind};
 
 /// Bits 3 to 15 of a flag word count the operands that follow it.
 fn group_length(flags: i64) -> usize {
@@ -12,7 +13,7 @@ pub(super) fn expand(instr: &Instr) -> Option<String> {
     let Operand::Text(TextKind::ExternalSymbol, template) = instr.operands.first()? else {
         return None;
     };
-    let template = unescape(template.strip_prefix('&')?);
+    let template = unescape(template.strip_prefix('&')?.trim_matches('"')).into_owned();
     let mut arguments = Vec::new();
     let mut at = 2;
     while let Some(flags) = instr.operands.get(at).and_then(Operand::imm) {

@@ -11,6 +11,7 @@ use crate::gpu::Generation;
 use crate::isa::{Class, Operation};
 use crate::llvm::Disassembler;
 use crate::syntax::asm::{self, Body, Statement};
+use crate::syntax::ir;
 use crate::syntax::mir::{self, parse_module};
 
 const GPUS: [&str; 8] = [
@@ -24,8 +25,7 @@ type Listing = Vec<(Instruction, String)>;
 fn compile(input: &Path, cpu: &str, stop: &str) -> Option<Vec<u8>> {
     let text = std::fs::read_to_string(input).expect("the input");
     let mut copy = tempfile::NamedTempFile::new().expect("a file");
-    std::io::Write::write_all(&mut copy, crate::llvm::retarget_text(&text, cpu).as_bytes())
-        .expect("space");
+    std::io::Write::write_all(&mut copy, ir::text::retarget(&text, cpu).as_bytes()).expect("space");
     let mut llc = Command::new(Path::new(env!("WAVEDIFF_LLVM_BINDIR")).join("llc"));
     if !text.contains("target triple") {
         llc.arg("-mtriple=amdgcn--");

@@ -19,7 +19,7 @@ use crate::finding::Finding;
 use crate::gpu::Subtarget;
 use crate::llvm::{self, Compiler, Error, Flags, Invocation, Source, Stage, Trace};
 use crate::syntax::asm;
-use crate::syntax::mir::IrText;
+use crate::syntax::mir::IrFacts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Step {
@@ -106,7 +106,7 @@ fn of_compile(
     let text = invocation.run([])?;
     let module = asm::parse(&text);
     let input = source.text();
-    let ir = IrText::new(&input);
+    let ir = IrFacts::new(&input);
     let mut subtargets = rustc_hash::FxHashMap::<_, Rc<Subtarget>>::default();
     let mut profiles = assembly::profiles(&module, flags, settings, |name| {
         let attributes = ir.attributes(name);

@@ -9,12 +9,13 @@ use crate::checks::waits::findings::known_bugs::set_bug;
 use crate::checks::waits::{Depth, Hazard, Identity, Level, Program, analyze};
 use crate::code::Item;
 use crate::finding::{BUGS, Bug, Finding, Quirks, bugs};
-use crate::gpu::Wait;
+use crate::gpu::{Feature, Wait};
 use crate::isa::{Class, Effects};
 use crate::llvm::{Stage, Trace};
 use crate::passes::Pass;
 use crate::passes::compare::{fixed_quirks, same_code};
-use crate::syntax::mir::Snapshot;
+use crate::passes::waitcnt::without_removable_branches;
+use crate::syntax::mir::{Facts, Function, Snapshot};
 
 /// The snapshots that the evidence comes from.
 pub const STAGES: [Stage; 4] = [
@@ -35,8 +36,8 @@ const LATER_BUGS: [&Bug; 2] = [bugs::EARLY_EXIT_EXEC, bugs::CHAIN_CALL_EXEC];
 /// What one function's MIR says about the causes of its hazards.
 pub struct Evidence {
     version: u32,
-    /// Whether our passes give the compiler's code.
-    is_predicted: bool,
+    /// Whether our passes give the compiler's code. `None` if the MIR gave no cause to ask.
+    is_predicted: Option<bool>,
     /// Each hazard of the MIR, with the bugs that it comes and goes with.
     hazards: Vec<(Identity, Vec<&'static Bug>)>,
     waits: Vec<Wait>,
@@ -49,20 +50,29 @@ impl Evidence {
         let version = answer.map_or(0, |answer| answer.facts.options.llvm_major);
         let mut evidence = Evidence {
             version,
-            is_predicted: false,
+            is_predicted: None,
             hazards: Vec::new(),
             waits: Vec::new(),
         };
         let may_gain_hazard = program.code.items.iter().any(is_expanded_later);
-        if hazards.is_empty() && !may_gain_hazard {
+        let own = program.identities(hazards);
+        let mut without_branches = hazards_without_branches(trace).unwrap_or_default();
+        without_branches.retain(|hazard| hazard.level == Level::Error && !own.contains(hazard));
+        if hazards.is_empty() && !may_gain_hazard && without_branches.is_empty() {
             return evidence;
         }
+        evidence.is_predicted = Some(false);
         let Some(quirks) = reproducing_quirks(trace, version) else {
             return evidence;
         };
-        evidence.is_predicted = true;
+        evidence.is_predicted = Some(true);
         evidence.waits = waits_of(program);
-        evidence.hazards = causes(trace, quirks, version, &program.identities(hazards));
+        evidence.hazards = causes(trace, quirks, version, &own);
+        for hazard in without_branches {
+            evidence
+                .hazards
+                .push((hazard, vec![bugs::XCNT_REMOVED_BRANCH]));
+        }
         evidence
     }
 
@@ -93,7 +103,7 @@ impl Evidence {
         shape: Option<&'static Bug>,
         keeps_waits: bool,
     ) -> Result<&'static Bug, String> {
-        if !self.is_predicted {
+        if self.is_predicted == Some(false) {
             let version = self.version;
             return Err(format!(
                 "this is not the code that wavediff predicts for LLVM {version}"
@@ -102,7 +112,10 @@ impl Evidence {
         if !keeps_waits {
             return Err("the assembly lacks a wait that the MIR had".to_owned());
         }
-        if let Some(bug) = shape.filter(|bug| LATER_BUGS.contains(bug)) {
+        if let Some(bug) = shape
+            && LATER_BUGS.contains(&bug)
+            && self.is_predicted.is_some()
+        {
             return Ok(bug);
         }
         let Some((_, causes)) = self.hazards.iter().find(|(own, _)| *own == hazard) else {
@@ -122,6 +135,25 @@ fn is_expanded_later(item: &Item) -> bool {
     item.instruction
         .as_ref()
         .is_some_and(|it| it.opcode.has(Effects::EXPANDED_LATE))
+}
+
+/// The hazards of the compiler's code once it has lost the branches that a later pass may remove.
+/// `None` unless the compiler relies on such branches.
+fn hazards_without_branches(trace: &Trace) -> Option<Vec<Identity>> {
+    let Snapshot { function, facts } = &**trace.at(Stage::AfterWaitcnt)?;
+    if !facts.subtarget.has(Feature::Xcnt)
+        || !bugs::XCNT_REMOVED_BRANCH.is_in(facts.options.llvm_major)
+    {
+        return None;
+    }
+    let function = without_removable_branches(function)?;
+    hazards_of(trace, &function, facts)
+}
+
+fn hazards_of(trace: &Trace, function: &Function, facts: &Facts) -> Option<Vec<Identity>> {
+    let identities =
+        |program: Program| program.identities(&analyze(&program, Depth::Hazards).hazards);
+    with_late_program(trace, function, facts, identities).ok()
 }
 
 /// The quirks with which our passes give the compiler's code: its version's, less any it has fixed.
@@ -155,9 +187,7 @@ fn hazards_with(trace: &Trace, quirks: Quirks) -> Option<Vec<Identity>> {
         });
     }
     let code = code?;
-    let identities =
-        |program: Program| program.identities(&analyze(&program, Depth::Hazards).hazards);
-    with_late_program(trace, &code.function, &code.facts, identities).ok()
+    hazards_of(trace, &code.function, &code.facts)
 }
 
 /// A bug causes a hazard that goes when it alone is fixed. Where several bugs each suffice, a bug

@@ -113,9 +113,9 @@ pub fn files() -> Result<Vec<File>> {
     let context = Context::create();
     let build = |&(name, contents, gpus): &(&str, Contents, &str)| {
         let out = ModuleBuilder::new(&context, &format!("buffer-{name}"), "amdgcn-amd-amdpal");
-        FORMS
-            .into_iter()
-            .try_for_each(|form| Maker { out: &out, form }.fill(contents))?;
+        for form in FORMS {
+            Maker { out: &out, form }.fill(contents)?;
+        }
         let only = ONE_SELECTOR.iter().find(|(file, _)| *file == name);
         let selectors = &only.map_or(vec!["", " -global-isel"], |(_, flag)| vec![flag]);
         let runs = gpus.split(' ').flat_map(|gpu| {
@@ -263,9 +263,9 @@ impl<'a, 'c> Maker<'a, 'c> {
     fn disjoint_or(&self, base: IntValue<'c>, amount: IntValue<'c>) -> Result<IntValue<'c>> {
         let code = &self.out.code;
         let sum = code.build_or(code.build_and(base, amount.const_not(), "")?, amount, "")?;
-        sum.as_instruction_value()
-            .map(|sum| sum.set_disjoint_flag(true))
-            .transpose()?;
+        if let Some(instruction) = sum.as_instruction_value() {
+            instruction.set_disjoint_flag(true)?;
+        }
         Ok(sum)
     }
 
@@ -386,9 +386,9 @@ impl<'a, 'c> Maker<'a, 'c> {
                 let loaded = shader
                     .load(operation, pair.as_basic_type_enum(), place)?
                     .into_struct_value();
-                (0..2).try_for_each(|field| {
-                    shader.keep(self.out.code.build_extract_value(loaded, field, "")?)
-                })?;
+                for field in 0..2 {
+                    shader.keep(self.out.code.build_extract_value(loaded, field, "")?)?;
+                }
             }
             Ok(())
         })

@@ -85,8 +85,9 @@ impl<'a, 'c> Shader<'a, 'c> {
         let in_sgprs = out
             .context
             .create_enum_attribute(Attribute::get_named_enum_kind_id("inreg"), 0);
-        (0..UNIFORM_PARAMETERS)
-            .for_each(|index| function.add_attribute(AttributeLoc::Param(index), in_sgprs));
+        for index in 0..UNIFORM_PARAMETERS {
+            function.add_attribute(AttributeLoc::Param(index), in_sgprs);
+        }
         let given = function.get_params();
         let int = |index: usize| given[index].into_int_value();
         Shader {

@@ -165,8 +165,9 @@ fn fences(context: &Context, name: &str, triple: &str, runs: &[&str]) -> Result<
             for ordering in [Acquire, Release, AcquireRelease, SequentiallyConsistent] {
                 let fence = out.code.build_fence(ordering, false, "")?;
                 set_sync_scope(context, fence, &scope);
-                tags.map(|tags| fence.set_metadata(tags, context.get_kind_id("mmra")))
-                    .transpose()?;
+                if let Some(tags) = tags {
+                    fence.set_metadata(tags, context.get_kind_id("mmra"))?;
+                }
             }
             out.code.build_return(None)?;
         }
@@ -391,11 +392,13 @@ fn hints(
                 *space,
             );
             let mut accesses = vec![function.load()?];
-            accesses.extend(is_writable.then(|| function.store()).transpose()?);
+            if is_writable {
+                accesses.push(function.store()?);
+            }
             for access in accesses {
-                chosen
-                    .iter()
-                    .try_for_each(|hint| give_hint(&out, access, hint))?;
+                for hint in &chosen {
+                    give_hint(&out, access, hint)?;
+                }
             }
             function.finish()?;
         }

@@ -1,8 +1,8 @@
 //! The intrinsics that programs call, as data: where each exists, and what it may be given.
 
-use super::memory::Space::{self, Constant, Flat, Gds, Global, Lds};
 use super::target::{On, Stage, Target};
-use super::values::Type::{self, *};
+use super::types::Space::{self, Constant, Flat, Gds, Global, Lds};
+use super::types::Type::{self, *};
 use crate::gpu::Generation::*;
 use Argument::*;
 

@@ -9,17 +9,11 @@
 //! masked, what decides a branch or an address is frozen, loops count down, and barriers stand only
 //! where the whole work-group goes.
 
-mod arithmetic;
 mod catalogue;
-mod control;
-mod function;
-mod intrinsic;
-mod memory;
-mod opaque;
 mod rng;
-mod statement;
 mod target;
-mod values;
+mod types;
+mod writer;
 
 use anyhow::Result;
 use inkwell::context::Context;
@@ -42,7 +36,7 @@ pub fn program(
     let target = Target::choose(index, gpus, global_isel, &mut rng);
     let context = Context::create();
     let module = ModuleBuilder::new(&context, &format!("seed-{seed}-{index}"), target.triple());
-    function::build(&module, &target, rng)?;
+    writer::build(&module, &target, rng)?;
     module.into_file(
         &format!("Program {index} of `wavediff fuzz --seed {seed}`."),
         [target.flags.join(" ")],

@@ -37,14 +37,13 @@ impl Rng {
     /// Picks in proportion to the weights, of which one at least must be positive.
     pub fn weighted<T: Clone>(&mut self, choices: &[(usize, T)]) -> T {
         let mut left = self.below(choices.iter().map(|(weight, _)| weight).sum());
-        let is_chosen =
-            |(weight, _): &&(usize, T)| left.checked_sub(*weight).map(|rest| left = rest).is_none();
-        choices
-            .iter()
-            .find(is_chosen)
-            .expect("a positive weight")
-            .1
-            .clone()
+        for (weight, choice) in choices {
+            if left < *weight {
+                return choice.clone();
+            }
+            left -= weight;
+        }
+        panic!("no choice has a positive weight")
     }
 }
 

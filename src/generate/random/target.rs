@@ -195,10 +195,12 @@ impl Target {
     }
 
     pub fn triple(&self) -> &'static str {
-        match self.stage.is_shader() {
-            true => "amdgcn-amd-amdpal",
-            false if self.is(On::only(Gfx6)) => "amdgcn-mesa-mesa3d",
-            false => "amdgcn-amd-amdhsa",
+        if self.stage.is_shader() {
+            "amdgcn-amd-amdpal"
+        } else if self.is(On::only(Gfx6)) {
+            "amdgcn-mesa-mesa3d"
+        } else {
+            "amdgcn-amd-amdhsa"
         }
     }
 }

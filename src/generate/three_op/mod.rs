@@ -14,7 +14,7 @@ const TRIPLE: &str = "amdgcn-amd-amdhsa";
 const PAIR_GPUS: &[&str] = &["gfx803", "gfx900", "gfx1030", "gfx950", "gfx1250"];
 const TREE_GPUS: &[&str] = &["gfx950", "gfx1250"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 enum Op {
     Add,
     Shl,
@@ -33,13 +33,14 @@ const SOURCES: &[&str] = &[
     "vvl", "vll", "vls", "uuu",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 enum Shape {
     InnerFirst,
     InnerSecond,
     /// The inner result has a second use.
     Shared,
     /// Both operands of the outer operation are operations.
+    #[strum(to_string = "Rivals{0}")]
     Rivals(Op),
 }
 
@@ -53,7 +54,7 @@ pub fn files() -> Result<Vec<File>> {
     for outer in OPS {
         let builder = ModuleBuilder::new(
             &context,
-            &format!("three-op-{outer:?}").to_lowercase(),
+            &format!("three-op-{outer}").to_lowercase(),
             TRIPLE,
         );
         for inner in OPS {
@@ -69,7 +70,7 @@ pub fn files() -> Result<Vec<File>> {
             }
         }
         files.push(builder.into_file(
-            &format!("{outer:?} of each operation, fusable or not."),
+            &format!("{outer} of each operation, fusable or not."),
             runs(PAIR_GPUS),
         )?);
     }
@@ -160,7 +161,7 @@ impl<'a, 'c> Body<'a, 'c> {
 }
 
 fn pair(builder: &ModuleBuilder, [outer, inner]: [Op; 2], shape: Shape, kinds: &str) -> Result<()> {
-    let name = format!("{inner:?}_{outer:?}_{kinds}_{shape:?}").replace(['(', ')'], "");
+    let name = format!("{inner}_{outer}_{kinds}_{shape}");
     let body = Body::start(builder, &name, &format!("{kinds}v"))?;
     let [a, b, c, d] = [0, 1, 2, 3].map(|index| body.sources[index]);
     let first = body.apply(inner, a, b)?;
@@ -184,7 +185,7 @@ fn trees(builder: &ModuleBuilder, [outer, left, right]: [Op; 3]) -> Result<()> {
     ] {
         let body = Body::start(
             builder,
-            &format!("{outer:?}_{left:?}_a_b_{right:?}_{x}_{y}"),
+            &format!("{outer}_{left}_a_b_{right}_{x}_{y}"),
             "vvv",
         )?;
         let source = |name: &str| -> Result<_> {

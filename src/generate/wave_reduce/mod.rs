@@ -29,7 +29,7 @@ const TARGETS: &[&str] = &[
 ];
 const WORD_TARGET: &str = "-mcpu=gfx803";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 enum Input {
     Uniform,
     Divergent,
@@ -137,7 +137,7 @@ struct Case<'a, 'c> {
 
 impl<'c> Case<'_, 'c> {
     fn build(&self, input: Input) -> Result<()> {
-        let name = format!("{}_{input:?}_strategy{}", self.operation, self.strategy).to_lowercase();
+        let name = format!("{}_{input}_strategy{}", self.operation, self.strategy).to_lowercase();
         let parameters = start(self.builder, &name, self.ty)?;
         let (constant, poison): (BasicValueEnum, BasicValueEnum) = match self.ty {
             BasicTypeEnum::FloatType(ty) => (ty.const_float(1.5).into(), ty.get_poison().into()),

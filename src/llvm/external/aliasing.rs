@@ -4,13 +4,15 @@
 //! compiler's IR, and MIR in which a plain instruction stands in for each one that touches memory.
 
 use std::fmt::Write as _;
-use std::io::{Read, Seek, Write};
+use std::fs::File;
+use std::io::Write;
 
 use inkwell::values::FunctionValue;
 
-use crate::llvm::isolate::{memory_file, run_in_fork};
-use crate::llvm::{Flags, Language, Observer, Source, Stage, Stages, Trace, linked, older_ir};
-use crate::syntax::mir::{AliasAnswers, Instr, InstrId, MemOperand, Snapshot, intern};
+use crate::llvm::isolate::output_of_fork;
+use crate::llvm::{Flags, Language, Observer, Source, Stage, Stages, Trace, linked, opcodes};
+use crate::syntax::ir;
+use crate::syntax::mir::{AliasAnswers, Instr, InstrId, MemOperand, OpcodeInfo, Snapshot, intern};
 
 const LDS_SPACE: u32 = 3;
 /// The analyses of LLVM's own pipeline, and then a pass at which we can look.
@@ -30,7 +32,9 @@ impl Aliasing {
     pub fn answers(&mut self, ir: &str, snapshot: &Snapshot) -> Option<AliasAnswers> {
         let function = &snapshot.function;
         // LLVM computes no alias analysis at -O0.
-        if !function.instrs().any(is_direct_load) || snapshot.facts.options.opt_level == 0 {
+        if !function.instrs().any(moves_data_past_registers)
+            || snapshot.facts.options.opt_level == 0
+        {
             return Some(AliasAnswers::default());
         }
         let name = serde_json::Value::from(function.name.as_str());
@@ -39,7 +43,7 @@ impl Aliasing {
         for (number, block) in function.blocks.iter().enumerate() {
             writeln!(mir, "  bb.{number}:").ok()?;
             for instr in &block.instrs {
-                if !instr.memory.is_empty() && instr.opcode != "BUNDLE" {
+                if !instr.memory.is_empty() && !instr.is_bundle_header() {
                     writeln!(mir, "    {}", stand_in(instr)).ok()?;
                     ids.push(instr.id?);
                 }
@@ -57,19 +61,20 @@ impl Aliasing {
     }
 }
 
-fn is_direct_load(instr: &Instr) -> bool {
-    instr.opcode.contains("_LDS")
-        && instr
-            .memory
-            .iter()
-            .any(|operand| operand.address_space == LDS_SPACE)
+/// The stand-in for such an instruction is a direct load, as only those are asked about.
+fn moves_data_past_registers(instr: &Instr) -> bool {
+    let is_in_lds = |operand: &MemOperand| operand.address_space == LDS_SPACE;
+    let is_direct = |info: OpcodeInfo| info.encoding.is_direct();
+    instr.memory.iter().any(is_in_lds) && opcodes().get(instr.opcode).is_some_and(is_direct)
 }
 
 fn stand_in(instr: &Instr) -> String {
     let loads = instr.memory.iter().any(MemOperand::loads);
     let stores = instr.memory.iter().any(MemOperand::stores);
     let operation = match (loads, stores) {
-        _ if is_direct_load(instr) => "GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 0, 0, implicit $m0",
+        _ if moves_data_past_registers(instr) => {
+            "GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 0, 0, implicit $m0"
+        }
         (true, true) => "DS_ADD_U32_gfx9 $vgpr0, $vgpr0, 0, 0",
         (true, false) => "$vgpr0 = DS_READ_B32_gfx9 $vgpr0, 0, 0",
         (false, _) => "DS_WRITE_B32_gfx9 $vgpr0, $vgpr0, 0, 0",
@@ -100,9 +105,8 @@ fn stand_in(instr: &Instr) -> String {
 
 /// The linked LLVM may abort on IR that is not its own, which must not end the job.
 fn ask_in_fork(ir: &str, mir: &str, function: &str) -> Option<Disjoint> {
-    let mut file = memory_file().ok()?;
-    let ask = || {
-        let text = format!("--- |\n{}...\n{mir}...\n", older_ir::reword(ir));
+    let ask = |mut file: &File| {
+        let text = format!("--- |\n{}...\n{mir}...\n", ir::text::for_linked_llvm(ir));
         let source = Source::new("stand-ins", Language::Mir, text.into_bytes());
         let mut flags = Flags {
             overrides_functions: true,
@@ -115,15 +119,13 @@ fn ask_in_fork(ir: &str, mir: &str, function: &str) -> Option<Disjoint> {
             function,
             disjoint: None,
         };
-        let is_done = linked::compile(&source, &flags, &mut listener).is_ok();
-        let answer = serde_json::to_vec(&listener.disjoint).unwrap_or_default();
-        i32::from(!is_done || (&file).write_all(&answer).is_err())
+        if linked::compile(&source, &flags, &mut listener).is_ok() {
+            let answer = serde_json::to_vec(&listener.disjoint).unwrap_or_default();
+            // An answer that is not written counts as none.
+            let _ = file.write_all(&answer);
+        }
     };
-    run_in_fork(ask).ok()?;
-    let mut answer = String::new();
-    file.rewind().ok()?;
-    file.read_to_string(&mut answer).ok()?;
-    serde_json::from_str(&answer).ok()?
+    serde_json::from_str(&output_of_fork(ask).ok()?).ok()?
 }
 
 struct Listener<'a> {

@@ -1,19 +1,19 @@
 //! Gathers each function's snapshots from the runs of `llc`, and hands them on when they are whole.
 
 use std::rc::Rc;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::aliasing::Aliasing;
 use super::dumps::Dump;
 use super::invocation::read_function;
+use super::numbering;
 use super::route::Route;
 use crate::ir::SelectionInput;
 use crate::llvm::selection::visit_functions;
 use crate::llvm::text_facts::{Reader, unreadable};
 use crate::llvm::{Error, Observer, Stage, Stages, Trace, Unreadable, is_unknown_intrinsic};
+use crate::syntax::ir;
 use crate::syntax::mir::{Function, Operand, Snapshot, TextKind, UnreadableFunction, parse_dump};
 
 /// What is known of one function, and not yet handed on.
@@ -63,10 +63,8 @@ impl<'a> Gatherer<'a> {
         wanted: Stages,
         observer: &'a mut dyn Observer,
     ) -> Self {
-        static UNNAMED: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m)^ *define [^@\n]*@([0-9]+)\(").expect("valid pattern")
-        });
-        let mut numbers = UNNAMED.captures_iter(ir).map(|found| found[1].to_owned());
+        let unnamed = ir::text::signatures(ir).filter(|signature| signature.is_unnamed);
+        let mut numbers = unnamed.map(|signature| signature.name.into_owned());
         let (mut entries, mut positions) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for (position, function) in functions.iter().enumerate() {
             let (printed_name, header) = match function {
@@ -112,19 +110,20 @@ impl<'a> Gatherer<'a> {
 
     /// Lets the observer ask for less of each function, by its IR as selection receives it. Changes
     /// nothing if the linked LLVM cannot read that IR.
-    pub fn survey_ir(&mut self, cpu: &str) {
+    pub fn survey_ir(&mut self, ir: &str, cpu: &str) {
         let mut entries: FxHashMap<_, _> = self
             .entries
             .iter_mut()
             .map(|entry| (entry.name.clone(), entry))
             .collect();
-        visit_functions(self.ir, cpu, |name, function| {
+        visit_functions(ir, cpu, |name, function| {
             let Some(entry) = entries.get_mut(name) else {
                 return;
             };
-            let may_want_ir = entry.wanted.has_selection_input();
+
             entry.wanted = self.observer.stages(Some(function));
-            if may_want_ir && entry.wanted.contains(Stage::BeforeFinalize) {
+            // A function without it is taken for one whose IR could not be read.
+            if entry.wanted.contains(Stage::BeforeFinalize) {
                 entry.selection_input = Some(SelectionInput::of_live(function));
             }
         });
@@ -200,12 +199,13 @@ impl<'a> Gatherer<'a> {
             } else {
                 ""
             };
-            let function = parse_dump(&dump.text).map(|blocks| Function {
-                name: entry.name.clone(),
-                header: format!("{}{failed}", entry.header),
-                blocks,
-                trailer: String::new(),
-            });
+            let function =
+                parse_dump(&numbering::of_dump(&dump.text, self.route)).map(|blocks| Function {
+                    name: entry.name.clone(),
+                    header: format!("{}{failed}", entry.header),
+                    blocks,
+                    trailer: String::new(),
+                });
             let snapshot = match function {
                 Ok(function) => self
                     .reader
@@ -214,6 +214,14 @@ impl<'a> Gatherer<'a> {
                 Err(error) => Err(error),
             };
             match snapshot {
+                Ok(snapshot) if !self.reader.knows_tags(&snapshot.function) => {
+                    entry.unreadable = Some(Unreadable {
+                        name: entry.name.clone(),
+                        reason: "the compiler did not print the `mmra` metadata that it uses"
+                            .to_owned(),
+                        line: None,
+                    });
+                }
                 Ok(mut snapshot) => {
                     if dump.stage.is_late() {
                         snapshot.facts.aliasing = self.aliasing.answers(self.ir, &snapshot);

@@ -10,9 +10,8 @@ use crate::llvm::session::{Session, scope_names};
 use crate::llvm::spelling::{TG_SPLIT, TG_SPLIT_IS_ATTRIBUTE, Target};
 use crate::llvm::text_facts::{MirFunction, Reader, scopes_named_in, unreadable};
 use crate::llvm::{Error, Flags, Language, MAJOR, Source, reprint, retarget, tables};
-use crate::syntax::mir::{
-    Documents, Function, IrText, Snapshot, UnreadableFunction, parse_documents,
-};
+use crate::syntax::ir;
+use crate::syntax::mir::{Documents, Function, Snapshot, UnreadableFunction, parse_documents};
 
 pub struct Invocation<'a> {
     /// In the `amdgcn` spelling, whichever the compiler is given.
@@ -48,7 +47,10 @@ impl<'a> Invocation<'a> {
         } = input;
         if needs_attribute {
             bytes =
-                retarget::with_attribute(&String::from_utf8_lossy(&bytes), TG_SPLIT).into_bytes();
+                ir::text::with_attribute(&String::from_utf8_lossy(&bytes), TG_SPLIT).into_bytes();
+        }
+        if version.flags_domains && source.language == Language::Ir {
+            bytes = ir::text::with_domain_flags(&String::from_utf8_lossy(&bytes)).into_bytes();
         }
         let mut arguments = target.arguments(flags, llvm_major, has_one_gpu);
         arguments.extend([format!("-O{}", flags.opt_level()), "-o=-".to_owned()]);
@@ -193,15 +195,17 @@ struct Input {
 
 impl Input {
     fn of_text(text: &str, flags: &Flags) -> Result<Input, Error> {
-        let target = flags.resolve(IrText::new(text).triple, retarget::cpu_in_text(text))?;
+        let target = Target::resolve(flags, ir::text::triple(text), ir::text::gpus(text).next())?;
         let text = if flags.overrides_functions {
-            retarget::retarget_text(text, &target.cpu)
+            ir::text::retarget(text, &target.cpu)
         } else {
             text.to_owned()
         };
+        let has_one_gpu =
+            ir::text::gpus(&text).all(|cpu| Gpu::named(cpu) == Gpu::named(&target.cpu));
         Ok(Input {
             scopes: scopes_named_in(&text),
-            has_one_gpu: !retarget::names_other_gpu(&text, &target.cpu),
+            has_one_gpu,
             bytes: text.into_bytes(),
             target,
         })
@@ -214,10 +218,11 @@ impl Input {
         let Ok(module) = session.load(source) else {
             return Ok(None);
         };
-        let own_cpu = |function| retarget::attribute(function, retarget::CPU);
+        let own_cpu = |function| retarget::attribute(function, ir::text::CPU);
         let cpus: Vec<_> = module.get_functions().filter_map(own_cpu).collect();
         let triple = module.get_triple();
-        let target = flags.resolve(
+        let target = Target::resolve(
+            flags,
             triple.as_str().to_str().ok(),
             cpus.first().map(String::as_str),
         )?;

@@ -8,6 +8,7 @@ mod aliasing;
 mod dumps;
 mod gather;
 mod invocation;
+mod numbering;
 mod process;
 mod route;
 
@@ -72,12 +73,13 @@ fn compile_whole(
 
     let Documents { ir, functions } = documents(&text)?;
     let ir = ir.unwrap_or_default();
-    let reader = invocation.reader(&ir);
-    let mut gatherer = Gatherer::new(route, &ir, reader, &functions, wanted, observer);
+    let whole_ir = numbering::with_dumped_nodes(&ir, invocation, route)?;
+    let reader = invocation.reader(&whole_ir);
+    let mut gatherer = Gatherer::new(route, &whole_ir, reader, &functions, wanted, observer);
     if has_code {
         // MIR comes with stubs in place of IR, which say nothing of what a function needs.
         if wants_early && language != Language::Mir {
-            gatherer.survey_ir(&invocation.cpu);
+            gatherer.survey_ir(&ir, &invocation.cpu);
         }
         gatherer.add_printed(first_stop, &text, functions)?;
     }
@@ -107,7 +109,10 @@ fn compile_whole(
         Ok(true)
     })?;
     gatherer.finish()?;
-    early_failure.map_or(Ok(assembly), Err)
+    match early_failure {
+        Some(error) => Err(error),
+        None => Ok(assembly),
+    }
 }
 
 /// For `-run-pass`, and for an observer that stops early. These are short runs with few stages, so

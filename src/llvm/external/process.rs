@@ -123,13 +123,25 @@ impl Read for Unhurried {
 
 /// LLVM 24 came to verify the MIR at which it stops, unless it is given this.
 pub(super) const SKIP_MIR_VERIFIER: &str = "-disable-mir-output-verify";
-const MAY_VERIFY_MIR: u32 = 24;
+/// This version is still changing, so its number does not tell what it does, and we must ask.
+const IN_DEVELOPMENT: u32 = 24;
+const WITH_FLAGGED_DOMAIN: &str = r#"
+define void @f(ptr %p) {
+  store i8 0, ptr %p, !noalias !0
+  ret void
+}
+!0 = !{!1}
+!1 = !{!"scope", !2}
+!2 = !{!"domain", i1 false}
+"#;
 
 #[derive(Clone, Copy)]
 pub(super) struct Version {
     pub major: u32,
-    /// It knows `SKIP_MIR_VERIFIER`, which the number of a development version does not tell.
+    /// It knows `SKIP_MIR_VERIFIER`.
     pub verifies_mir: bool,
+    /// Its domains of alias scopes have a flag, and it refuses text in which they lack it.
+    pub flags_domains: bool,
 }
 
 /// Asks each compiler once in a process.
@@ -154,10 +166,25 @@ pub(super) fn version(llc: &Path) -> Result<Version, Error> {
             llc.display()
         )));
     };
-    let verifies_mir = major >= MAY_VERIFY_MIR && ask("--help-hidden")?.contains(SKIP_MIR_VERIFIER);
+    let verifies_mir = major >= IN_DEVELOPMENT && ask("--help-hidden")?.contains(SKIP_MIR_VERIFIER);
+    let only_reads = [
+        "-mtriple=amdgcn",
+        "-stop-before=pre-isel-intrinsic-lowering",
+        "-o=-",
+    ];
+    let reads = |ir: &str| {
+        run(
+            llc,
+            &only_reads.map(str::to_owned),
+            ir.as_bytes(),
+            &mut |_| Ok(false),
+        )
+        .is_ok()
+    };
     let version = Version {
         major,
         verifies_mir,
+        flags_domains: major >= IN_DEVELOPMENT && reads(WITH_FLAGGED_DOMAIN),
     };
     known.push((llc.to_owned(), version));
     Ok(version)

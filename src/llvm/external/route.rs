@@ -7,6 +7,9 @@ const PRINTS_CHANGES: u32 = 16;
 /// From this version on, another pass stands between the memory legalizer and wait insertion.
 const LATE_PASSES_PARTED: u32 = 24;
 
+/// From this version on, metadata has other numbers in a dump than in printed MIR.
+const KEEPS_FIRST_NUMBERS: u32 = 24;
+
 pub(super) struct Route<'a> {
     flags: &'a Flags,
     llvm_major: u32,
@@ -68,14 +71,14 @@ impl<'a> Route<'a> {
 
     /// The argument that stops `llc` once the IR is final, if the compile starts from IR.
     pub fn stop_before_selection(&self) -> Option<String> {
-        let selector = if self.flags.global_isel {
-            "irtranslator"
-        } else {
-            "amdgpu-isel"
-        };
+        // The selectors' own passes have had several names, but this one comes just before both.
         self.start
             .is_none()
-            .then(|| format!("-stop-before={selector}"))
+            .then(|| "-stop-after=stack-protector".to_owned())
+    }
+
+    pub fn dumps_keep_first_numbers(&self) -> bool {
+        self.llvm_major >= KEEPS_FIRST_NUMBERS
     }
 
     /// Whether the dump at `stage` is left out when the function is as it was at the stage before.

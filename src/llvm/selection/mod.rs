@@ -7,8 +7,9 @@ use inkwell::context::Context;
 use inkwell::values::FunctionValue;
 
 use super::session::Session;
-use super::{Language, Source, older_ir, retarget};
+use super::{Language, Source, retarget};
 use crate::ir::SelectionInput;
+use crate::syntax::ir;
 
 impl SelectionInput {
     /// Takes time in proportion to the function, which printing it would not.
@@ -26,7 +27,7 @@ pub(super) fn visit_functions(ir: &str, cpu: &str, mut visit: impl FnMut(&str, F
     let source = Source::new(
         "selection input",
         Language::Ir,
-        older_ir::reword(ir).into_bytes(),
+        ir::text::for_linked_llvm(ir).into_bytes(),
     );
     let Ok(module) = session.load(&source) else {
         return;
@@ -42,8 +43,8 @@ pub(super) fn visit_functions(ir: &str, cpu: &str, mut visit: impl FnMut(&str, F
             number += 1;
         }
         if function.count_basic_blocks() > 0 {
-            if retarget::attribute(function, retarget::CPU).is_none() {
-                let attribute = context.create_string_attribute(retarget::CPU, cpu);
+            if retarget::attribute(function, ir::text::CPU).is_none() {
+                let attribute = context.create_string_attribute(ir::text::CPU, cpu);
                 function.add_attribute(AttributeLoc::Function, attribute);
             }
             visit(&name, function);

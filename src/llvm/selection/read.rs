@@ -5,6 +5,7 @@
 //!
 //! SAFETY: each `unsafe` block passes LLVM parts of one function, which outlives the walk, and asks
 //! of a value only what its kind or opcode has.
+#![allow(unsafe_code)]
 
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::values::{AsValueRef, FunctionValue};
@@ -63,7 +64,9 @@ pub(super) fn function(function: FunctionValue) -> SelectionInput {
     for index in 0..function.count_params() {
         reader.argument(unsafe { LLVMGetParam(raw, index) }, index);
     }
-    blocks.into_iter().for_each(|block| reader.block(block));
+    for block in blocks {
+        reader.block(block);
+    }
     for pointer in std::mem::take(&mut reader.loaded_from) {
         let sigil = if unsafe { LLVMIsAGlobalValue(pointer) }.is_null() {
             "%ir."
@@ -240,16 +243,14 @@ impl Reader<'_> {
 
     /// Defines a value at the end of the current block.
     fn place(&mut self, id: ValueId, operation: Operation, operands: &[ValueId]) {
-        operands
-            .iter()
-            .for_each(|operand| self.input.values[*operand].use_count += 1);
+        for operand in operands {
+            self.input.values[*operand].use_count += 1;
+        }
         let value = &mut self.input.values[id];
         (value.operation, value.operands) = (operation, operands.into());
-        self.input
-            .blocks
-            .last_mut()
-            .into_iter()
-            .for_each(|block| block.values.push(id));
+        if let Some(block) = self.input.blocks.last_mut() {
+            block.values.push(id);
+        }
     }
 
     fn step(&mut self, ty: Type, (operation, operands): (Operation, Vec<ValueId>)) -> ValueId {
@@ -331,10 +332,9 @@ impl Reader<'_> {
             }
             LLVMLoad => self.load(instruction),
             LLVMStore | LLVMRet => {
-                sources
-                    .first()
-                    .into_iter()
-                    .for_each(|output| self.input.values[*output].is_output = true);
+                if let Some(output) = sources.first() {
+                    self.input.values[*output].is_output = true;
+                }
                 Operation::Opaque
             }
             LLVMCall => {
@@ -475,9 +475,9 @@ impl Reader<'_> {
             return Operation::Id { key, bits: 16 };
         }
         if name.contains("buffer.") {
-            arguments
-                .iter()
-                .for_each(|argument| self.input.values[*argument].is_address = true);
+            for argument in arguments {
+                self.input.values[*argument].is_address = true;
+            }
         }
         match name
             .trim_start_matches("amdgcn.")
@@ -539,11 +539,12 @@ impl Reader<'_> {
 }
 
 fn constant(value: LLVMValueRef, ty: Type) -> Option<Vec<u64>> {
-    let element = |element: LLVMValueRef| match unsafe {
-        LLVMIsNull(element) != 0 || LLVMIsUndef(element) != 0
-    } {
-        true => Some(0),
-        false => integer(element),
+    let element = |element: LLVMValueRef| {
+        if unsafe { LLVMIsNull(element) != 0 || LLVMIsUndef(element) != 0 } {
+            Some(0)
+        } else {
+            integer(element)
+        }
     };
     if ty.len == 0 || unsafe { LLVMIsAConstant(value) }.is_null() {
         return None;

@@ -59,6 +59,8 @@ struct Session {
   // The value of -global-isel; empty if it was not given.
   StringRef Selector;
   std::string Errors;
+  // The errors are those of LLVM's verifier for IR.
+  bool HasInvalidIR = false;
 };
 
 namespace {
@@ -199,6 +201,8 @@ void wavediff_free_session(Session *S) {
 
 Str wavediff_errors(const Session *S) { return str(S->Errors); }
 
+bool wavediff_has_invalid_ir(const Session *S) { return S->HasInvalidIR; }
+
 void wavediff_set_target(Session *S, const TargetSpec *Spec) {
   S->Selector = !Spec->NamesSelector ? "" : Spec->GlobalISel ? "1" : "0";
   S->MachineKey = formatv("{0} {1} {2} {3} {4} {5} {6}", Spec->Triple.ref(), Spec->Cpu.ref(), Spec->Features.ref(),
@@ -261,7 +265,7 @@ void wavediff_run(Session *S, LLVMModuleRef ModuleRef, Str OnlyPasses, const Tap
   }
   raw_string_ostream Problems(S->Errors);
   if (verifyModule(M, &Problems)) {
-    S->Errors.insert(0, "invalid IR: ");
+    S->HasInvalidIR = true;
     return;
   }
   codegen::setFunctionAttributes(Machine.getTargetCPU(), Machine.getTargetFeatureString(), M);

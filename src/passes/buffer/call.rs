@@ -15,7 +15,7 @@ pub enum Conversion {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum Action {
     Load(Conversion),
     Store(Conversion),
     /// By the last part of the intrinsic's name.
@@ -25,7 +25,7 @@ pub enum Kind {
 
 pub struct Call {
     pub name: &'static str,
-    pub kind: Kind,
+    pub action: Action,
     pub result: Option<Typed>,
     /// The second result of a load that reports faults (TFE).
     pub status: Option<Typed>,
@@ -56,16 +56,16 @@ pub fn is_buffer_intrinsic(name: &str) -> bool {
     split_name(name).is_some()
 }
 
-fn kind_of(operation: &'static str) -> Option<Kind> {
+fn action_of(operation: &'static str) -> Option<Action> {
     Some(match operation {
-        "buffer.load" | "atomic.buffer.load" => Kind::Load(Conversion::None),
-        "buffer.load.format" => Kind::Load(Conversion::Resource),
-        "tbuffer.load" => Kind::Load(Conversion::Typed),
-        "buffer.load.lds" | "buffer.load.async.lds" => Kind::LoadToLds,
-        "buffer.store" => Kind::Store(Conversion::None),
-        "buffer.store.format" => Kind::Store(Conversion::Resource),
-        "tbuffer.store" => Kind::Store(Conversion::Typed),
-        _ => Kind::Atomic(operation.strip_prefix("buffer.atomic.")?),
+        "buffer.load" | "atomic.buffer.load" => Action::Load(Conversion::None),
+        "buffer.load.format" => Action::Load(Conversion::Resource),
+        "tbuffer.load" => Action::Load(Conversion::Typed),
+        "buffer.load.lds" | "buffer.load.async.lds" => Action::LoadToLds,
+        "buffer.store" => Action::Store(Conversion::None),
+        "buffer.store.format" => Action::Store(Conversion::Resource),
+        "tbuffer.store" => Action::Store(Conversion::Typed),
+        _ => Action::Atomic(operation.strip_prefix("buffer.atomic.")?),
     })
 }
 
@@ -104,10 +104,10 @@ impl Call {
         registers: &Registers,
     ) -> Result<Call, Unsupported> {
         let known =
-            split_name(name).and_then(|(is_indexed, rest)| Some((is_indexed, kind_of(rest)?)));
-        let (is_indexed, kind) =
+            split_name(name).and_then(|(is_indexed, rest)| Some((is_indexed, action_of(rest)?)));
+        let (is_indexed, action) =
             known.ok_or_else(|| Unsupported(format!("unknown intrinsic {name}")))?;
-        Call::read(name, kind, is_indexed, instr, registers).ok_or_else(|| {
+        Call::read(name, action, is_indexed, instr, registers).ok_or_else(|| {
             Unsupported(format!(
                 "the operands of `{instr}` do not fit the intrinsic"
             ))
@@ -116,7 +116,7 @@ impl Call {
 
     fn read(
         name: &'static str,
-        kind: Kind,
+        action: Action,
         is_indexed: bool,
         instr: &Instr,
         registers: &Registers,
@@ -127,16 +127,16 @@ impl Call {
             .iter()
             .map(|result| registers.typed(result));
         let results: Vec<_> = results.collect::<Option<_>>()?;
-        let (data_count, result_counts) = match kind {
-            Kind::Load(_) => (0, 1..=2),
-            Kind::LoadToLds => (0, 0..=0),
-            Kind::Store(_) => (1, 0..=0),
-            Kind::Atomic(operation) => (1 + usize::from(operation == "cmpswap"), 1..=1),
+        let (data_count, result_counts) = match action {
+            Action::Load(_) => (0, 1..=2),
+            Action::LoadToLds => (0, 0..=0),
+            Action::Store(_) => (1, 0..=0),
+            Action::Atomic(operation) => (1 + usize::from(operation == "cmpswap"), 1..=1),
         };
-        let to_lds = kind == Kind::LoadToLds;
+        let to_lds = action == Action::LoadToLds;
         let is_typed = matches!(
-            kind,
-            Kind::Load(Conversion::Typed) | Kind::Store(Conversion::Typed)
+            action,
+            Action::Load(Conversion::Typed) | Action::Store(Conversion::Typed)
         );
         let mut arguments = Arguments {
             rest: instr.operands.get(instr.result_count + 1..)?.iter(),
@@ -156,7 +156,7 @@ impl Call {
         };
         let call = Call {
             name,
-            kind,
+            action,
             result: results.first().copied(),
             status: results.get(1).copied(),
             data,

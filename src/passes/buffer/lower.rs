@@ -1,6 +1,6 @@
 //! The operands of the instruction that does a call, and the way from it back to the call's results.
 
-use super::call::{Call, Kind};
+use super::call::{Action, Call};
 use super::emit::{Emitter, read, scalar_type};
 use super::offset::{self, OffsetRules, Split};
 use super::opcode::{self, Choice};
@@ -83,7 +83,7 @@ pub fn lower(
     operands.push(Operand::Imm(split.immediate.into()));
     operands.extend(call.format.map(Operand::Imm));
     operands.extend(policy_operands(call, &choice, generation).map(Operand::Imm));
-    if call.kind == Kind::LoadToLds && Change::AsyncOperand.is_in(facts) {
+    if call.action == Action::LoadToLds && Change::AsyncOperand.is_in(facts) {
         operands.push(Operand::Imm(call.name.contains(".async.").into()));
     }
 
@@ -137,7 +137,7 @@ fn policy_operands(
     } else {
         BEFORE_GFX12
     };
-    let is_atomic = matches!(call.kind, Kind::Atomic(_));
+    let is_atomic = matches!(call.action, Action::Atomic(_));
     let policy = call.auxiliary & bits.policy
         | if is_atomic && choice.returns {
             RETURN_OLD_VALUE
@@ -156,7 +156,7 @@ fn memory_operands(call: &Call, quirks: Quirks) -> Vec<MemOperand> {
         given.flags & (MemFlags::NON_TEMPORAL | MemFlags::INVARIANT) | MemFlags::DEREFERENCEABLE;
     flags.set(
         MemFlags::VOLATILE,
-        call.auxiliary & VOLATILE != 0 || matches!(call.kind, Kind::Atomic(_)),
+        call.auxiliary & VOLATILE != 0 || matches!(call.action, Action::Atomic(_)),
     );
     let ty = call
         .data
@@ -171,11 +171,11 @@ fn memory_operands(call: &Call, quirks: Quirks) -> Vec<MemOperand> {
         address_space,
         ..given.clone()
     };
-    match call.kind {
-        Kind::Load(_) => vec![access(MemFlags::LOAD, BUFFER_SPACE)],
-        Kind::Store(_) => vec![access(MemFlags::STORE, BUFFER_SPACE)],
-        Kind::Atomic(_) => vec![access(MemFlags::LOAD | MemFlags::STORE, BUFFER_SPACE)],
-        Kind::LoadToLds => {
+    match call.action {
+        Action::Load(_) => vec![access(MemFlags::LOAD, BUFFER_SPACE)],
+        Action::Store(_) => vec![access(MemFlags::STORE, BUFFER_SPACE)],
+        Action::Atomic(_) => vec![access(MemFlags::LOAD | MemFlags::STORE, BUFFER_SPACE)],
+        Action::LoadToLds => {
             let pointer = Some(Pointer {
                 base: "`ptr addrspace(8) poison`".into(),
                 offset: 0,

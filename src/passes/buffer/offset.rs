@@ -69,8 +69,9 @@ fn displaced(offset: Typed, registers: &Registers, rules: OffsetRules) -> Option
     let [_, left, right] = &sum.operands[..] else {
         return None;
     };
-    let constant = registers
-        .constant(registers.typed(right)?)
-        .filter(|_| is_sum)?;
+    if !is_sum {
+        return None;
+    }
+    let constant = registers.constant(registers.typed(right)?)?;
     Some((registers.typed(left)?, constant))
 }

@@ -1,6 +1,6 @@
 //! Which instruction does a call, and how its data lies in registers.
 
-use super::call::{Call, Conversion, Kind};
+use super::call::{Action, Call, Conversion};
 use super::registers::{Registers, Shape};
 use crate::gpu::{Feature, Generation};
 use crate::passes::Unsupported;
@@ -42,10 +42,10 @@ pub fn choose(
 ) -> Result<Choice, Unsupported> {
     let (shape, subtarget) = (call.shape, &facts.subtarget);
     let has_format =
-        matches!(call.kind, Kind::Load(how) | Kind::Store(how) if how != Conversion::None);
+        matches!(call.action, Action::Load(how) | Action::Store(how) if how != Conversion::None);
     let is_unpacked = has_format && shape.element_bits == 16 && subtarget.has(Feature::UnpackedD16);
     // gfx6 cannot move three dwords, but a load may as well take four.
-    let widens = call.kind == Kind::Load(Conversion::None)
+    let widens = call.action == Action::Load(Conversion::None)
         && shape.bits() == 96
         && subtarget.generation() == Generation::Gfx6;
     let bits = if widens { 128 } else { shape.bits() };
@@ -53,13 +53,13 @@ pub fn choose(
         .result
         .is_some_and(|result| registers.is_only_sign_extended(result));
     let mut returns = call.result.is_some();
-    let stem = match call.kind {
-        Kind::Load(Conversion::None) => plain_load(bits, is_signed && call.status.is_none()),
-        Kind::LoadToLds => plain_load(bits, false).map(|stem| stem + "_LDS"),
-        Kind::Store(Conversion::None) => width(bits).map(|width| format!("BUFFER_STORE_{width}")),
-        Kind::Load(conversion) => formatted("LOAD", conversion, shape, is_unpacked),
-        Kind::Store(conversion) => formatted("STORE", conversion, shape, is_unpacked),
-        Kind::Atomic(operation) => {
+    let stem = match call.action {
+        Action::Load(Conversion::None) => plain_load(bits, is_signed && call.status.is_none()),
+        Action::LoadToLds => plain_load(bits, false).map(|stem| stem + "_LDS"),
+        Action::Store(Conversion::None) => width(bits).map(|width| format!("BUFFER_STORE_{width}")),
+        Action::Load(conversion) => formatted("LOAD", conversion, shape, is_unpacked),
+        Action::Store(conversion) => formatted("STORE", conversion, shape, is_unpacked),
+        Action::Atomic(operation) => {
             let must_return =
                 operation.contains("sub.") && !subtarget.has(Feature::AtomicCsubNoReturn);
             returns = must_return || call.result.is_some_and(|result| registers.is_used(result));
@@ -72,10 +72,10 @@ pub fn choose(
         (true, false) => "_IDXEN",
         (true, true) => "_BOTHEN",
     };
-    let ending = match call.kind {
-        Kind::Atomic(_) if returns => "_RTN",
+    let ending = match call.action {
+        Action::Atomic(_) if returns => "_RTN",
         // A pixel shader's helper lanes must not store.
-        Kind::Store(_) => "_exact",
+        Action::Store(_) => "_exact",
         _ => "",
     };
     let status = if call.status.is_some() { "_TFE" } else { "" };

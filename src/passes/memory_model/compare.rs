@@ -4,12 +4,11 @@ use inkwell::values::FunctionValue;
 
 use super::{WorstCase, applies, worst_cases};
 use crate::finding::{DiffLine, Finding, Rule, Severity, Side};
-use crate::gpu::Encoding;
 use crate::llvm::{Compilation, Language, Stage, Stages, Trace};
 use crate::passes::Pass;
 use crate::passes::compare::late_pass::LatePass;
 use crate::passes::compare::{Comparison, Judgement, SecondOpinion};
-use crate::syntax::mir::{Facts, Instr};
+use crate::syntax::mir::{Encoding, Facts, Instr};
 
 const WORST_CASE_WAITS: Rule = Rule {
     id: "worst-case-waits",

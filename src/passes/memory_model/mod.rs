@@ -15,8 +15,9 @@ use sequence::Sequencer;
 
 use super::Unsupported;
 use crate::finding::Quirks;
-use crate::gpu::Traits;
-use crate::syntax::mir::{Block, Bundling, Facts, Function, Instr, Operand, RegFlags, Snapshot};
+use crate::syntax::mir::{
+    Block, Bundling, Facts, Function, Instr, Operand, RegFlags, Snapshot, Traits,
+};
 
 pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
     let sequencer = Sequencer::new(input, quirks);
@@ -28,7 +29,7 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
         {
             match bundle {
                 [head, members @ ..]
-                    if head.opcode == "BUNDLE" && touches_memory(members, &input.facts) =>
+                    if head.is_bundle_header() && touches_memory(members, &input.facts) =>
                 {
                     for member in members {
                         expand(

@@ -1,8 +1,8 @@
 //! The cache policy operand of a vector memory instruction.
 
-use crate::gpu::{Encoding, Generation};
+use crate::gpu::Generation;
 use crate::passes::Change;
-use crate::syntax::mir::{Facts, Instr, Operand};
+use crate::syntax::mir::{Encoding, Facts, Instr, Operand};
 
 /// A change to the operand: the bits of `field` become `value`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

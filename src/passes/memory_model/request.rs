@@ -2,9 +2,11 @@
 
 use bitflags::bitflags;
 
-use crate::gpu::{Encoding, Feature, Generation, OpcodeInfo, Traits};
+use crate::gpu::{Feature, Generation};
 use crate::passes::{Change, Unsupported};
-use crate::syntax::mir::{Facts, Instr, MemFlags, MemOperand, Ordering};
+use crate::syntax::mir::{
+    Encoding, Facts, Instr, MemFlags, MemOperand, OpcodeInfo, Ordering, Traits,
+};
 
 /// Narrowest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -126,9 +128,10 @@ impl Request {
                 .iter()
                 .any(|prefix| instr.opcode.starts_with(prefix));
             let is_plain = !instr.memory.is_empty() && instr.memory.iter().all(is_plain);
-            return match is_memory && !is_plain {
-                true => Err(Unsupported(format!("unknown opcode {}", instr.opcode))),
-                false => Ok(None),
+            return if is_memory && !is_plain {
+                Err(Unsupported(format!("unknown opcode {}", instr.opcode)))
+            } else {
+                Ok(None)
             };
         };
         let Some(operation) = operation(instr, info) else {
@@ -167,7 +170,7 @@ pub fn operation(instr: &Instr, info: OpcodeInfo) -> Option<Operation> {
     ) {
         (true, false) => Some(Operation::Load),
         (false, true) => Some(Operation::Store),
-        _ if is_direct(info) => Some(Operation::Direct {
+        _ if info.encoding.is_direct() => Some(Operation::Direct {
             to_lds: instr.opcode.contains("_LOAD_"),
         }),
         _ if instr.opcode == "ATOMIC_FENCE" => Some(Operation::Fence),
@@ -176,12 +179,6 @@ pub fn operation(instr: &Instr, info: OpcodeInfo) -> Option<Operation> {
         }),
         (false, false) => None,
     }
-}
-
-/// LLVM marks a direct load or store by classing it as both VALU and memory.
-fn is_direct(info: OpcodeInfo) -> bool {
-    info.encoding.contains(Encoding::VALU)
-        && info.encoding.intersects(Encoding::MUBUF | Encoding::FLAT)
 }
 
 fn is_plain(operand: &MemOperand) -> bool {

@@ -12,11 +12,11 @@ use super::policy::{self, Policy, SCOPE_DEV, SCOPE_SYS};
 use super::request::{self, Atomicity, Hints, Operation, Request, Scope, Spaces};
 use super::tables::{self, ByDirection, CacheControl, Completion, Mode, Model, Row};
 use crate::finding::{Quirk, Quirks};
-use crate::gpu::{Counter, Encoding, Generation, Wait, WaitOpcode};
+use crate::gpu::{Counter, Generation, Wait, WaitOpcode};
 use crate::passes::Change;
 use crate::syntax::mir::{
-    Facts, Instr, MemFlags, MemOperand, Operand, Ordering, Reg, RegFlags, RegOperand, Snapshot,
-    intern,
+    Encoding, Facts, Instr, MemFlags, MemOperand, Operand, Ordering, Reg, RegFlags, RegOperand,
+    Snapshot, intern,
 };
 
 #[derive(Default)]
@@ -194,7 +194,12 @@ impl<'a> Sequencer<'a> {
             .hints
             .contains(Hints::NONTEMPORAL)
             .then(|| choose(&self.model.nontemporal));
-        if let Some(temporal) = self.model.last_use.filter(|_| is_last_use).or(nontemporal)
+        let last_use = if is_last_use {
+            self.model.last_use
+        } else {
+            None
+        };
+        if let Some(temporal) = last_use.or(nontemporal)
             && (self.model.hints_combine || !is_volatile)
         {
             temporal.apply(bits);

@@ -121,9 +121,8 @@ impl<'a> Graph<'a> {
                 .filter(|instr| instr.opcode == "COPY")?
                 .uses()
                 .next()?;
-            self.type_of(source.reg)
-                .filter(|_| source.sub.is_none())
-                .map(|_| source.reg)
+            let is_generic = source.sub.is_none() && self.type_of(source.reg).is_some();
+            is_generic.then_some(source.reg)
         };
         std::iter::successors(Some(reg), copied)
             .take(MAX_COPIES)
@@ -170,7 +169,9 @@ impl<'a> Graph<'a> {
 
     /// Records that `root` now reads `sources` in place of its inputs.
     pub fn reroute(&mut self, root: Node, sources: impl Iterator<Item = Reg>) {
-        sources.for_each(|source| *self.use_counts.entry(source).or_default() += 1);
+        for source in sources {
+            *self.use_counts.entry(source).or_default() += 1;
+        }
         let mut released = root.inputs.to_vec();
         while let Some(reg) = released.pop() {
             let count = self.use_counts.entry(reg).or_default();

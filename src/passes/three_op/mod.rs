@@ -65,8 +65,9 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
             .chain(truth_table.map(|table| Operand::Imm(table.into())))
             .chain([exec]);
         code.push(Instr::new(opcode, operands.collect::<Vec<_>>()));
-        code.iter_mut()
-            .for_each(|instr| instr.annotations.clone_from(&root.annotations));
+        for instr in &mut code {
+            instr.annotations.clone_from(&root.annotations);
+        }
         replacements.insert(position, code);
     }
     Ok(rewrite(function, &graph, replacements))

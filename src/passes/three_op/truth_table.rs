@@ -1,7 +1,9 @@
 //! `v_bitop3_b32`, which computes any bitwise function of three sources.
 //!
-//! First the sources are chosen, by opening up operations for as long as three suffice. The table
-//! then comes from running the tree on the three columns of a truth table.
+//! The instruction is a look-up table with three inputs, so choosing it is the problem of mapping
+//! logic onto such tables. A cut is a set of registers that decides a result through bitwise
+//! operations alone. We list every cut of at most three registers, and take the one that stands
+//! for the most operations. Its table comes from running those operations on all eight inputs.
 
 use smallvec::SmallVec;
 
@@ -12,40 +14,85 @@ use crate::finding::{Quirk, Quirks};
 use crate::gpu::{Feature, Subtarget};
 use crate::syntax::mir::Reg;
 
+/// The value of each source in the eight rows of a table, with one bit for each row.
 const COLUMNS: [u8; 3] = [0xf0, 0xcc, 0xaa];
-/// Keeps the work for each root constant, however deep a chain over three values goes.
-const MAX_OPERATIONS: usize = 16;
+/// This bounds the work for each result, however long a chain over three values is.
+const MAX_DEPTH: usize = 6;
 
-struct Tree<'a> {
+#[derive(Default)]
+struct Cut {
+    /// Each register with its place in the order of operands.
+    sources: SmallVec<[(Reg, usize); 6]>,
+    /// How many operations lie between the sources and the result.
+    operations: usize,
+}
+
+impl Cut {
+    /// The cut of an operation, from a cut of each of its inputs.
+    ///
+    /// Any order of the sources would do. To print what LLVM prints, the leftmost comes first, and
+    /// the others follow by how near to the result they branch off to the right.
+    fn above(left: &Cut, right: &Cut) -> Option<Cut> {
+        let mut all = right.sources.clone();
+        for (_, place) in &mut all {
+            *place += 1;
+        }
+        for &(reg, place) in &left.sources {
+            all.push((reg, place + usize::from(place > 0)));
+        }
+        all.sort_by_key(|(_, place)| *place);
+        let mut cut = Cut {
+            sources: SmallVec::new(),
+            operations: left.operations + right.operations + 1,
+        };
+        for (reg, place) in all {
+            if cut.position(reg).is_none() {
+                cut.sources.push((reg, place));
+            }
+        }
+        (cut.sources.len() <= COLUMNS.len()).then_some(cut)
+    }
+
+    fn position(&self, reg: Reg) -> Option<usize> {
+        self.sources.iter().position(|(source, _)| *source == reg)
+    }
+
+    fn has_sources_of(&self, other: &Cut) -> bool {
+        let is_shared = |(reg, _): &(Reg, usize)| other.position(*reg).is_some();
+        self.sources.len() == other.sources.len() && self.sources.iter().all(is_shared)
+    }
+}
+
+/// The bitwise operations of a function.
+struct Logic<'a> {
     graph: &'a Graph<'a>,
+    /// Whether a cut may take in an operation whose result has other uses too.
     takes_shared: bool,
-    leaves: SmallVec<[Reg; 4]>,
-    operation_count: usize,
 }
 
 pub fn fuse(graph: &Graph, root: Node, subtarget: &Subtarget, quirks: Quirks) -> Option<Fusion> {
     if !subtarget.has(Feature::Bitop3) {
         return None;
     }
-    let takes_shared = quirks.has(Quirk::Bitop3RepeatsSharedWork);
-    let mut tree = Tree {
+    let logic = Logic {
         graph,
-        takes_shared,
-        leaves: SmallVec::new(),
-        operation_count: 0,
+        takes_shared: quirks.has(Quirk::Bitop3RepeatsSharedWork),
     };
-    tree.open(root);
-    if tree.operation_count < 2 || tree.operation_count == 2 && has_own_instruction(graph, root) {
+    // Of equal cuts this takes the last, which reaches furthest into the left input.
+    let cuts = logic.cuts_of(root, MAX_DEPTH).into_iter();
+    let cut = cuts.max_by_key(|cut| cut.operations)?;
+    if cut.operations < 2 || cut.operations == 2 && has_own_instruction(graph, root) {
         return None;
     }
-    let table = tree.evaluate(root, &mut (2 * MAX_OPERATIONS))?;
-    let first = *tree.leaves.first()?;
-    let leaves = std::array::from_fn(|index| tree.leaves.get(index).copied().unwrap_or(first));
-    let sources = Sources::with_copies(graph, leaves, subtarget);
+    // The table ignores a source that the cut does not need, so any register can fill its place.
+    let mut registers = [cut.sources.first()?.0; 3];
+    for (register, (source, _)) in registers.iter_mut().zip(&cut.sources) {
+        *register = *source;
+    }
     Some(Fusion {
         opcode: "V_BITOP3_B32_e64",
-        sources,
-        truth_table: Some(table),
+        sources: Sources::with_copies(graph, registers, subtarget),
+        truth_table: Some(logic.table(root, &cut)?),
     })
 }
 
@@ -61,76 +108,70 @@ fn has_own_instruction(graph: &Graph, root: Node) -> bool {
     })
 }
 
-impl Tree<'_> {
-    /// Zero and all ones take no source.
-    fn constant_column(&self, reg: Reg) -> Option<u8> {
-        self.graph
-            .constant(reg)
-            .filter(|value| matches!(value, 0 | -1))
-            .map(|value| value as u8)
+impl Logic<'_> {
+    /// The cuts that take in `node`, with the largest one for each set of sources.
+    fn cuts_of(&self, node: Node, depth: usize) -> Vec<Cut> {
+        let mut cuts: Vec<Cut> = Vec::new();
+        if depth == 0 || !matches!(node.op, Op::And | Op::Or | Op::Xor) {
+            return cuts;
+        }
+        let [lefts, rights] = node
+            .inputs
+            .map(|input| self.cuts_of_input(input, depth - 1));
+        for left in &lefts {
+            for cut in rights.iter().filter_map(|right| Cut::above(left, right)) {
+                match cuts.iter_mut().find(|known| known.has_sources_of(&cut)) {
+                    Some(known) if known.operations < cut.operations => *known = cut,
+                    Some(_) => {}
+                    None => cuts.push(cut),
+                }
+            }
+        }
+        cuts
     }
 
-    fn negated_leaf(&self, reg: Reg) -> bool {
-        self.graph.node_of(reg).is_some_and(|node| {
-            let [value, mask] = node.inputs;
-            node.op == Op::Xor
-                && self.graph.constant(mask) == Some(-1)
-                && self.leaves.contains(&self.graph.original(value))
-        })
-    }
-
-    /// Takes `node` into the tree, and then its inputs, unless that needs a fourth source.
-    fn open(&mut self, node: Node) {
-        if !matches!(node.op, Op::And | Op::Or | Op::Xor) || self.operation_count == MAX_OPERATIONS
+    /// An input is a source itself, or else its operation is taken in.
+    fn cuts_of_input(&self, input: Reg, depth: usize) -> Vec<Cut> {
+        let original = self.graph.original(input);
+        let mut cuts = vec![Cut::default()];
+        if self.constant_column(original).is_some() {
+            return cuts;
+        }
+        cuts[0].sources.push((original, 0));
+        let is_shared = !self.graph.has_one_use(input) || !self.graph.has_one_use(original);
+        if let Some(node) = self.graph.node_of(original)
+            && (self.takes_shared || !is_shared)
         {
-            return;
+            cuts.extend(self.cuts_of(node, depth));
         }
-        let before = self.leaves.clone();
-        for input in node.inputs.map(|input| self.graph.original(input)) {
-            let is_free = self.constant_column(input).is_some();
-            match self
-                .leaves
-                .iter()
-                .position(|leaf| [input, node.result.reg].contains(leaf))
-            {
-                _ if is_free => {}
-                Some(place) => self.leaves[place] = input,
-                None if self.leaves.len() == COLUMNS.len() && self.negated_leaf(input) => {}
-                None => self.leaves.push(input),
-            }
-        }
-        if self.leaves.len() > COLUMNS.len() {
-            self.leaves = before;
-            return;
-        }
-        self.operation_count += 1;
-        for input in node.inputs {
-            let original = self.graph.original(input);
-            let may_open = self.takes_shared
-                || self.graph.has_one_use(input) && self.graph.has_one_use(original);
-            if let Some(inner) = self.graph.node_of(original).filter(|_| may_open) {
-                self.open(inner);
-            }
+        cuts
+    }
+
+    /// Zero and all ones are the same in every bit, so they need no source.
+    fn constant_column(&self, reg: Reg) -> Option<u8> {
+        match self.graph.constant(reg)? {
+            0 => Some(0),
+            -1 => Some(u8::MAX),
+            _ => None,
         }
     }
 
-    fn evaluate(&self, node: Node, budget: &mut usize) -> Option<u8> {
-        *budget = budget.checked_sub(1)?;
-        let [left, right] = node.inputs.map(|input| {
-            let input = self.graph.original(input);
-            let leaf = self
-                .leaves
-                .iter()
-                .position(|leaf| *leaf == input)
-                .map(|place| COLUMNS[place]);
-            leaf.or(self.constant_column(input))
-                .or_else(|| self.evaluate(self.graph.node_of(input)?, budget))
-        });
+    fn table(&self, node: Node, cut: &Cut) -> Option<u8> {
+        let [left, right] = node.inputs.map(|input| self.column(input, cut));
         match node.op {
             Op::And => Some(left? & right?),
             Op::Or => Some(left? | right?),
             Op::Xor => Some(left? ^ right?),
             Op::Add | Op::PointerAdd | Op::Shl => None,
         }
+    }
+
+    fn column(&self, input: Reg, cut: &Cut) -> Option<u8> {
+        let input = self.graph.original(input);
+        if let Some(position) = cut.position(input) {
+            return Some(COLUMNS[position]);
+        }
+        self.constant_column(input)
+            .or_else(|| self.table(self.graph.node_of(input)?, cut))
     }
 }

@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
+use super::claim::{buckets, registers};
 use super::marks::Channel;
 use super::model::Model;
 use super::operation::{Operation, Role};
-use super::span::Span;
-use crate::gpu::{Encoding, OpcodeInfo, Traits, Wait, WaitOpcode};
+use crate::gpu::{Wait, WaitOpcode};
 use crate::passes::{Change, Unsupported};
 use crate::syntax::mir::{
-    Block, Bundling, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand,
+    Block, Bundling, Encoding, Function, Instr, InstrId, OpcodeInfo, Operand, Reg, RegFlags,
+    RegOperand, Traits,
 };
 
 #[derive(Clone, Copy)]
@@ -41,6 +42,8 @@ pub enum Node<'a> {
     DirectLoadsDone,
     /// What a soft wait asked for before it was relaxed. Prints nothing.
     Obligation(Wait),
+    /// A soft wait that has had nothing to do so far. It keeps its place for the next visit, and prints nothing.
+    Idle(WaitNode<'a>),
     Work(Work<'a>),
 }
 
@@ -63,6 +66,7 @@ impl<'a> Node<'a> {
             Node::AwaitMarks(_, instr) => Some(Some(instr)),
             Node::CopyWait(.., origin)
             | Node::Wait(WaitNode { origin, .. })
+            | Node::Idle(WaitNode { origin, .. })
             | Node::Work(Work { origin, .. }) => match origin {
                 Origin::Input(instr) => Some(Some(instr)),
                 Origin::New(location) => Some(*location),
@@ -234,7 +238,7 @@ fn operation<'a>(
         if matches!(operand.reg, Reg::Virtual(_) | Reg::Named(_)) {
             return Err(Unsupported("it still has virtual registers".to_owned()));
         }
-        footprint |= Span::of(operand).map_or(0, Span::buckets);
+        footprint |= registers(operand).map_or(0, buckets);
     }
     if WaitOpcode::from_mir_name(instr.opcode).is_some() && instr.as_wait().is_none() {
         return Err(unread(instr));
@@ -335,7 +339,7 @@ fn write_node(node: &Node, model: &Model) -> Option<Instr> {
         instr
     };
     Some(match *node {
-        Node::DirectLoadsDone | Node::Obligation(_) => return None,
+        Node::DirectLoadsDone | Node::Obligation(_) | Node::Idle(_) => return None,
         Node::Meta(Operation { instr, .. }) | Node::AwaitMarks(_, instr) => instr.clone(),
         Node::CopyWait(_, count, Origin::Input(instr)) => {
             with_last_immediate(instr, Some(count.into()))

@@ -1,14 +1,15 @@
 //! What must have finished before an instruction may start, or before the next one may.
 
+use super::claim::{Claim, registers};
 use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
-use super::operation::{Operation, Role, span_of, spans};
-use super::pending::{LoadClasses, Pending};
-use super::span::Span;
+use super::operation::{LoadClasses, Operation, Role, span_of, spans};
+use super::pending::Pending;
 use crate::finding::Quirk;
 use crate::gpu::Counter::*;
-use crate::gpu::{Encoding, Traits, Wait};
-use crate::syntax::mir::RegOperand;
+use crate::gpu::{Span, Wait};
+use crate::graph::BlockId;
+use crate::syntax::mir::{Encoding, RegOperand, Traits};
 
 const MESSAGE_ID_MASK: i64 = 0xf;
 const GS_DONE_MESSAGE: i64 = 3;
@@ -16,7 +17,7 @@ const GS_DONE_MESSAGE: i64 = 3;
 /// `flush` is what a loop's preheader waits for here.
 pub fn before<'a>(
     operation: &Operation<'a>,
-    block: usize,
+    block: BlockId,
     flush: Wait,
     pending: &mut Pending,
     memory: &mut MemoryOrder<'a>,
@@ -35,8 +36,10 @@ pub fn before<'a>(
             let may_conflict = operation.footprint & pending.watched(model) != 0;
             let mut wait = by_role(operation, pending, model);
             memory.await_earlier_accesses(operation, block, pending, &mut wait);
-            for operand in operation.instr.regs().filter(|_| may_conflict) {
-                await_operand(operation, operand, pending, model, &mut wait);
+            if may_conflict {
+                for operand in operation.instr.regs() {
+                    await_operand(operation, operand, pending, model, &mut wait);
+                }
             }
             wait
         }
@@ -46,8 +49,9 @@ pub fn before<'a>(
     if operation.is_alu(model) {
         wait[VaVdst] = None;
     }
-    if let Some(count) =
-        wait[X].take_if(|_| operation.is(Encoding::VMEM) && !operation.is_cache_control())
+    if operation.is(Encoding::VMEM)
+        && !operation.is_cache_control()
+        && let Some(count) = wait[X].take()
         && model.quirks.has(Quirk::XcntAssumedDrained)
     {
         pending.complete_one(X, count);
@@ -164,7 +168,7 @@ fn by_role(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
             };
             let count = |age: u32| age.min(largest.into()) as u8;
             pending[Ds]
-                .age(Span::GDS)
+                .age(Claim::Gds)
                 .map_or(Wait::NONE, |age| Wait::on(Ds, count(age)))
         }
         _ => Wait::NONE,
@@ -178,31 +182,36 @@ fn await_operand(
     model: &Model,
     wait: &mut Wait,
 ) {
-    let Some(span) =
-        span_of(operand, model).filter(|_| is_really_accessed(operation, operand, model))
-    else {
+    let Some(span) = span_of(operand, model) else {
         return;
     };
+    if !is_really_accessed(operation, operand, model) {
+        return;
+    }
     let own_span = span;
     let touches_both_halves = model.halves_interfere && operation.is(Encoding::VALU);
     let span = if touches_both_halves {
-        span.whole_registers()
+        span.widened()
     } else {
         span
     };
     let writes = operand.is_def();
-    if let Some(age) = pending
-        .scc_namesake()
-        .filter(|_| writes && span == Span::SCC && model.quirks.has(Quirk::SccOnXcnt))
+    if writes
+        && span == Span::SCC
+        && model.quirks.has(Quirk::SccOnXcnt)
+        && let Some(age) = pending.age_mistaken_for_scc()
     {
         pending.await_age(X, age, model, wait);
     }
-    let mut await_on = |counter, span| pending.await_claims(counter, span, model, wait);
+    if writes && model.is_expert && span.is_vector() && !model.quirks.has(Quirk::ExpertValuRead) {
+        pending.await_claims(VaVdst, Claim::AluRead(span), model, wait);
+    }
+    let mut await_on = |counter| pending.await_claims(counter, span, model, wait);
     if writes {
-        await_on(X, span);
+        await_on(X);
     }
     if !span.is_vector() {
-        await_on(model.scalar_counter(), span);
+        await_on(model.scalar_counter());
         if writes
             && span.overlaps(Span::EXEC)
             && pending[Exp].kinds.intersects(Kinds::READS_EXEC_LATE)
@@ -211,23 +220,20 @@ fn await_operand(
         }
         return;
     }
-    await_on(Ds, span);
+    await_on(Ds);
     if writes || pending[Exp].kinds.contains(Kinds::PARAMETER_LOAD) {
-        await_on(Exp, span);
+        await_on(Exp);
     }
     if model.is_expert {
-        await_on(VaVdst, span);
+        await_on(VaVdst);
         if writes {
-            await_on(VmVsrc, span);
-        }
-        if writes && !model.quirks.has(Quirk::ExpertValuRead) {
-            await_on(VaVdst, span.as_alu_read());
+            await_on(VmVsrc);
         }
     }
     if !(writes && follows_in_order(operation, pending.load_classes(span), model)) {
-        [Load, Sample, Bvh]
-            .into_iter()
-            .for_each(|counter| await_on(counter, span));
+        for counter in [Load, Sample, Bvh] {
+            await_on(counter);
+        }
         pending.forget_load_classes(own_span);
     }
 }
@@ -240,7 +246,7 @@ fn is_really_accessed(operation: &Operation, operand: &RegOperand, model: &Model
     let is_for_liveness = operand.is_implicit()
         && (operation.loads() || operation.stores())
         && (!operation.instr.is_inline_asm() || model.quirks.has(Quirk::AsmClobberIgnored));
-    !(is_for_liveness && Span::of(operand).is_some_and(Span::is_vector))
+    !(is_for_liveness && registers(operand).is_some_and(Span::is_vector))
 }
 
 /// MIR does not print a tie that the opcode implies. That of a d16 load is its last explicit operand.

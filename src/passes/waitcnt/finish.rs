@@ -6,14 +6,17 @@ use super::model::Model;
 use super::operation::Role;
 use crate::finding::Quirk;
 use crate::gpu::Counter::{Bvh, Exp, Sample};
-use crate::gpu::{Encoding, Feature, OpcodeInfo, RegFile, RegRange, Register, Traits};
+use crate::gpu::{Feature, RegFile, RegRange, Register};
 use crate::passes::Change;
-use crate::syntax::mir::{Bundling, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand};
+use crate::syntax::mir::{
+    Bundling, Encoding, Function, Instr, InstrId, OpcodeInfo, Operand, Reg, RegFlags, RegOperand,
+    Traits,
+};
 
 const DEALLOC_VGPRS_MESSAGE: i64 = 3;
-/// `hwreg(HW_REG_SCHED_MODE, 0, 2)`
+/// The two bits that choose the scheduling mode: `hwreg(HW_REG_SCHED_MODE, 0, 2)`.
 const SCHEDULING_MODE_FIELD: i64 = 26 | 1 << 11;
-/// `hwreg(HW_REG_WAVE_MODE, 25, 1)`
+/// The bit that lets several groups of accesses be replayed: `hwreg(HW_REG_WAVE_MODE, 25, 1)`.
 const REPLAY_MODE_FIELD: i64 = 1 | 25 << 6;
 const SCOPE_SE: i64 = 1 << 3;
 const EXPERT_MODE: i64 = 2;
@@ -26,9 +29,9 @@ pub fn drain_on_entry(code: &mut Code, model: &Model) {
     };
     let mut wait = model.drain;
     if model.traits.split_counters && !model.facts.subtarget.has(Feature::Images) {
-        [Exp, Sample, Bvh]
-            .into_iter()
-            .for_each(|counter| wait[counter] = None);
+        for counter in [Exp, Sample, Bvh] {
+            wait[counter] = None;
+        }
     }
     let mut waits = Vec::new();
     gap::spell(wait, None, model, &mut waits);
@@ -46,21 +49,16 @@ fn info(instr: &Instr, model: &Model) -> OpcodeInfo {
     model.facts.opcodes.get(instr.opcode).unwrap_or_default()
 }
 
-/// Rebuilds each block with what `around` puts before and after each instruction or bundle.
-fn surround(
-    function: &mut Function,
-    mut around: impl FnMut(usize, &Instr) -> (Vec<Instr>, Vec<Instr>),
-) {
+/// Lets `edit` replace each instruction that stands alone or heads a bundle. It is given the position
+/// of the block, the instruction, and the code of the block so far, to which it appends.
+fn rebuild(function: &mut Function, mut edit: impl FnMut(usize, Instr, &mut Vec<Instr>)) {
     for (index, block) in function.blocks.iter_mut().enumerate() {
         for instr in std::mem::take(&mut block.instrs) {
-            let (before, after) = if instr.bundling == Bundling::Member {
-                Default::default()
+            if instr.bundling == Bundling::Member {
+                block.instrs.push(instr);
             } else {
-                around(index, &instr)
-            };
-            block
-                .instrs
-                .extend(before.into_iter().chain([instr]).chain(after));
+                edit(index, instr, &mut block.instrs);
+            }
         }
     }
 }
@@ -76,16 +74,16 @@ pub fn write_back_scalar_cache(function: &mut Function, model: &Model) {
         return;
     }
     let mut clean_in = None;
-    surround(function, |block, instr| {
-        if instr.opcode == "S_DCACHE_WB" || is_store(instr) {
-            clean_in = (instr.opcode == "S_DCACHE_WB").then_some(block);
+    rebuild(function, |block, instr, code| {
+        if instr.opcode == "S_DCACHE_WB" {
+            clean_in = Some(block);
+        } else if is_store(&instr) {
+            clean_in = None;
         }
-        let is_needed =
-            matches!(instr.opcode, "S_ENDPGM" | "SI_RETURN_TO_EPILOG") && clean_in != Some(block);
-        (
-            Vec::from_iter(is_needed.then(|| located(Instr::new("S_DCACHE_WB", []), Some(instr)))),
-            Vec::new(),
-        )
+        if matches!(instr.opcode, "S_ENDPGM" | "SI_RETURN_TO_EPILOG") && clean_in != Some(block) {
+            code.push(located(Instr::new("S_DCACHE_WB", []), Some(&instr)));
+        }
+        code.push(instr);
     });
 }
 
@@ -95,13 +93,15 @@ pub fn switch_expert_mode(function: &mut Function, model: &Model) {
         return;
     }
     let switch = |mode| set_register(SCHEDULING_MODE_FIELD, mode);
-    surround(function, |_, instr| {
-        let is_call = info(instr, model).traits.contains(Traits::CALL);
-        let leaves = is_call || Role::of(instr.opcode) == Role::Return;
-        (
-            Vec::from_iter(leaves.then(|| switch(0))),
-            Vec::from_iter(is_call.then(|| switch(EXPERT_MODE))),
-        )
+    rebuild(function, |_, instr, code| {
+        let is_call = info(&instr, model).traits.contains(Traits::CALL);
+        if is_call || Role::of(instr.opcode) == Role::Return {
+            code.push(switch(0));
+        }
+        code.push(instr);
+        if is_call {
+            code.push(switch(EXPERT_MODE));
+        }
     });
     if let Some(entry) = function.blocks.first_mut() {
         let start = entry
@@ -179,16 +179,17 @@ pub fn pad_own_releases(function: &mut Function, model: &Model) {
         return;
     }
     let mut follows_nop = false;
-    surround(function, |_, instr| {
+    rebuild(function, |_, instr, code| {
         let is_release =
             instr.opcode == "S_SENDMSG" && instr.immediates().next() == Some(DEALLOC_VGPRS_MESSAGE);
-        let is_bare = !std::mem::replace(&mut follows_nop, instr.opcode == "S_NOP") && is_release;
-        (
-            Vec::from_iter(
-                is_bare.then(|| located(Instr::new("S_NOP", [Operand::Imm(0)]), Some(instr))),
-            ),
-            Vec::new(),
-        )
+        if is_release && !follows_nop {
+            code.push(located(
+                Instr::new("S_NOP", [Operand::Imm(0)]),
+                Some(&instr),
+            ));
+        }
+        follows_nop = instr.opcode == "S_NOP";
+        code.push(instr);
     });
 }
 
@@ -216,16 +217,13 @@ pub fn release_vgprs(function: &mut Function, model: &Model, ends: &[Option<Inst
             .chain([Instr::new("S_SENDMSG", operands)])
             .collect()
     };
-    surround(function, |_, instr| {
-        let release = release
-            .iter()
-            .filter(|_| instr.id.is_some() && ends.contains(&instr.id));
-        (
-            release
-                .map(|added| located(added.clone(), Some(instr)))
-                .collect(),
-            Vec::new(),
-        )
+    rebuild(function, |_, instr, code| {
+        if instr.id.is_some() && ends.contains(&instr.id) {
+            for added in &release {
+                code.push(located(added.clone(), Some(&instr)));
+            }
+        }
+        code.push(instr);
     });
 }
 

@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
+use super::claim::Claim;
 use super::code::{Node, Origin, WaitNode};
 use super::marks::{Channel, ChannelWait};
 use super::model::Model;
 use super::pending::Pending;
-use super::span::Span;
 use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::{Wait, WaitOpcode};
@@ -47,9 +47,9 @@ fn take_part(wait: &mut Wait, opcode: WaitOpcode, counters: &[Counter]) -> Wait 
     let is_paired = matches!(opcode, WaitOpcode::LoadAndDs | WaitOpcode::StoreAndDs);
     let mut part = Wait::NONE;
     if !is_paired || counters.iter().all(|counter| wait[*counter].is_some()) {
-        counters
-            .iter()
-            .for_each(|counter| part[*counter] = wait[*counter].take());
+        for counter in counters {
+            part[*counter] = wait[*counter].take();
+        }
     }
     part
 }
@@ -67,15 +67,23 @@ pub fn spell<'a>(
         }
         let part = take_part(&mut wait, opcode, counters);
         if !part.is_none() {
-            let immediate = opcode.encode(model.generation, part);
-            nodes.push(Node::Wait(WaitNode {
-                opcode,
-                immediate,
-                is_soft: false,
-                origin: Origin::New(location),
-            }));
+            nodes.push(new_wait(opcode, part, location, model));
         }
     }
+}
+
+fn new_wait<'a>(
+    opcode: WaitOpcode,
+    wait: Wait,
+    location: Option<&'a Instr>,
+    model: &Model,
+) -> Node<'a> {
+    Node::Wait(WaitNode {
+        opcode,
+        immediate: opcode.encode(model.generation, wait),
+        is_soft: false,
+        origin: Origin::New(location),
+    })
 }
 
 /// Makes the gap `nodes[start..]` wait for `demand` too, and applies its waits to `pending`.
@@ -96,6 +104,13 @@ pub fn close<'a>(
     let mut dependencies = Wait::NONE;
     for counter in [VaVdst, VmVsrc] {
         dependencies[counter] = wait[counter].take();
+    }
+    // A demand on a counter that the GPU lacks gets an instruction too, which waits for nothing.
+    let is_void = [Load, Exp, Ds]
+        .iter()
+        .all(|counter| wait[*counter].is_none());
+    if !model.traits.split_counters && wait[Sample].is_some() && is_void {
+        nodes.push(new_wait(WaitOpcode::Combined, Wait::NONE, location, model));
     }
     spell(wait, location, model, nodes);
     for (channel, count) in Channel::ALL.into_iter().zip(for_copies) {
@@ -124,7 +139,13 @@ fn fold<'a>(
     {
         return demand;
     }
-    let mut gap: SmallVec<[Option<Node<'a>>; 8]> = nodes.drain(start..).map(Some).collect();
+    let mut gap: SmallVec<[Option<Node<'a>>; 8]> = SmallVec::new();
+    for node in nodes.drain(start..) {
+        gap.push(Some(match node {
+            Node::Idle(wait) => Node::Wait(wait),
+            node => node,
+        }));
+    }
     for node in gap.iter().flatten() {
         if let Node::AwaitMarks(kept, _) = node {
             let needed = pending.await_marks(*kept, model, &mut demand);
@@ -157,8 +178,15 @@ fn fold<'a>(
         };
         let part = take_part(&mut wait, opcode, counters);
         pending.complete(part);
-        rewrite(first, part, model);
-        standing.for_each(|duplicate| rewrite(duplicate, Wait::NONE, model));
+        match *first {
+            Some(Node::Wait(node)) if node.is_soft && part.is_none() && model.optimises => {
+                *first = set_aside(node, model)
+            }
+            _ => rewrite(first, part, model),
+        }
+        for duplicate in standing {
+            rewrite(duplicate, Wait::NONE, model);
+        }
     }
     nodes.extend(gap.into_iter().flatten().chain(obligations));
     wait.and(paired)
@@ -200,11 +228,13 @@ fn gather<'a>(
     model: &Model,
 ) -> (Wait, Vec<Node<'a>>) {
     let (mut relaxable, mut firm, mut obligations) = (demand, Wait::NONE, Vec::new());
-    for slot in gap {
+    for index in 0..gap.len() {
+        let (earlier, slot) = gap.split_at_mut(index);
+        let slot = &mut slot[0];
         let request = match *slot {
             Some(Node::DirectLoadsDone) => {
                 if !model.traits.split_counters {
-                    pending.await_claims(Load, Span::LDS, model, &mut relaxable);
+                    pending.await_claims(Load, Claim::Lds, model, &mut relaxable);
                 }
                 slot.take()
             }
@@ -235,11 +265,13 @@ fn gather<'a>(
                     relaxable = relaxable.and(asked);
                 } else {
                     relaxable = relaxable.and(pending.needed_part(asked, Wait::NONE, model));
-                    slot.take_if(|_| {
-                        counters
-                            .iter()
-                            .all(|counter| relaxable[*counter].or(firm[*counter]).is_none())
-                    });
+                    let is_idle =
+                        |counter: &Counter| relaxable[*counter].or(firm[*counter]).is_none();
+                    let is_alike = |other: &Option<Node>| matches!(other, Some(Node::Wait(other)) if other.opcode == node.opcode);
+                    // A wait that follows another of its kind is merged into that one.
+                    if counters.iter().all(is_idle) && !earlier.iter().any(is_alike) {
+                        *slot = set_aside(node, model);
+                    }
                 }
                 Some(Node::Obligation(
                     node.opcode.decode(model.generation, node.immediate),
@@ -247,12 +279,22 @@ fn gather<'a>(
             }
             _ => None,
         };
-        obligations.extend(request.filter(|_| !model.quirks.has(Quirk::LoopFenceWait)));
+        if model.keeps_obligations {
+            obligations.extend(request);
+        }
     }
     if model.traits.split_counters {
         relaxable = pending.needed_part(relaxable, relaxable.and(firm), model);
     }
     (relaxable.and(firm), obligations)
+}
+
+/// What becomes of a soft wait that has nothing to do on this visit.
+fn set_aside<'a>(wait: WaitNode<'a>, model: &Model) -> Option<Node<'a>> {
+    model
+        .quirks
+        .has(Quirk::LoopFenceMergedWait)
+        .then_some(Node::Idle(wait))
 }
 
 /// Makes a standing wait carry `part`, or removes it if that leaves it with nothing to do.
@@ -276,5 +318,7 @@ fn rewrite(slot: &mut Option<Node>, part: Wait, model: &Model) {
             part.is_none()
         }
     };
-    slot.take_if(|_| is_idle);
+    if is_idle {
+        *slot = None;
+    }
 }

@@ -1,16 +1,29 @@
 //! What an instruction puts in flight, and what it has a claim on until it is done.
 
+use super::claim::Claim;
 use super::marks::Channel;
 use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
-use super::operation::{Operation, Role, address_space, is_direct, spans};
-use super::pending::{LoadClasses, Pending};
-use super::span::Span;
+use super::operation::{LoadClasses, Operation, Role, address_space, spans};
+use super::pending::Pending;
 use super::xcnt;
 use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
-use crate::gpu::{Encoding, Traits};
+use crate::gpu::Span;
 use crate::passes::Change;
+use crate::syntax::mir::{Encoding, Traits};
+
+/// How the double-precision opcodes start that LLVM's tables do not mark as such, with the change that marks them.
+const UNMARKED_DOUBLES: [(&str, Option<Change>); 8] = [
+    ("V_ADD_F64", Some(Change::DoubleArithmeticMarked)),
+    ("V_MUL_F64_pseudo", Some(Change::DoubleArithmeticMarked)),
+    ("V_CMP", Some(Change::DoubleComparesMarked)),
+    ("V_FMAC_", None),
+    ("V_FMAAK_", None),
+    ("V_FMAMK_", None),
+    ("V_CVT_F64_", None),
+    ("V_DUAL_", None),
+];
 
 pub struct Issue<'s, 'a> {
     pub operation: Operation<'a>,
@@ -68,16 +81,18 @@ impl Issue<'_, '_> {
         }
         if model.has_xcnt
             && model.has(Change::ImplicitXcntDrains)
-            && xcnt::is_drained_by(&operation)
+            && xcnt::is_drained_by(&operation, model.quirks)
         {
             self.pending.complete_one(X, 0);
         }
     }
 
-    fn start(&mut self, counter: Counter, kinds: Kinds, claims: impl IntoIterator<Item = Span>) {
+    fn start(&mut self, counter: Counter, kinds: Kinds, registers: impl IntoIterator<Item = Span>) {
         let queue = &mut self.pending[counter];
         queue.push(kinds, 1);
-        claims.into_iter().for_each(|span| queue.claim(span));
+        for span in registers {
+            queue.claim(span);
+        }
     }
 
     /// An operation that has yet to write its results, be they registers or LDS.
@@ -121,7 +136,7 @@ impl Issue<'_, '_> {
             return self.returning(Ds, Kinds::LDS);
         }
         self.returning(Ds, Kinds::GDS);
-        self.pending[Ds].claim(Span::GDS);
+        self.pending[Ds].claim(Claim::Gds);
         let count = if self.operation.stores() {
             usize::MAX
         } else {
@@ -148,9 +163,9 @@ impl Issue<'_, '_> {
             let flat_class =
                 (!model.quirks.has(Quirk::FlatSamplerWaw)).then_some(LoadClasses::PLAIN);
             if let Some(classes) = operation.possible_load_classes(model).or(flat_class) {
-                spans(operation.results(), model)
-                    .into_iter()
-                    .for_each(|span| self.pending.add_load_classes(span, classes));
+                for span in spans(operation.results(), model) {
+                    self.pending.add_load_classes(span, classes);
+                }
             }
             self.translation(Kinds::VECTOR_ADDRESS);
         }
@@ -163,11 +178,11 @@ impl Issue<'_, '_> {
             }
         } else if self.may_reach_lds() {
             self.returning(Ds, Kinds::LDS);
-            if reaches_memory && !is_direct(operation.encoding) {
+            if reaches_memory && !operation.encoding.is_direct() {
                 let is_unordered =
                     model.traits.flat_is_unordered && !model.quirks.has(Quirk::FlatPartialWait);
                 for counter in [Load, Ds] {
-                    self.pending[counter].claim(Span::GENERIC_FLAT);
+                    self.pending[counter].claim(Claim::GenericFlat);
                     if is_unordered {
                         self.pending[counter].kinds |= Kinds::UNORDERED_FLAT;
                     }
@@ -180,7 +195,8 @@ impl Issue<'_, '_> {
         let operation = &self.operation;
         operation.is_flat_to_lds()
             && !self.model.splits_work_groups
-            && (!is_direct(operation.encoding) || self.model.quirks.has(Quirk::DirectLoadOnLgkmcnt))
+            && (!operation.encoding.is_direct()
+                || self.model.quirks.has(Quirk::DirectLoadOnLgkmcnt))
     }
 
     fn vector_counter(&self) -> (Counter, Kinds) {
@@ -197,10 +213,10 @@ impl Issue<'_, '_> {
                 },
             );
         }
-        match operation
-            .load_class()
-            .filter(|_| model.traits.split_counters)
-        {
+        if !model.traits.split_counters {
+            return (Load, Kinds::VECTOR);
+        }
+        match operation.load_class() {
             Some(LoadClasses::SAMPLER) => (Sample, Kinds::SAMPLE),
             Some(LoadClasses::BVH) => (Bvh, Kinds::BVH),
             _ => (Load, Kinds::VECTOR),
@@ -251,18 +267,18 @@ impl Issue<'_, '_> {
         if operation.is_alu(model)
             || operation.instr.is_inline_asm() && !model.quirks.has(Quirk::ExpertAsmUntracked)
         {
-            let reads = sources
-                .map(Span::as_alu_read)
-                .filter(|_| !model.quirks.has(Quirk::ExpertValuRead));
             let opcode = operation.instr.opcode;
             if opcode.starts_with("V_WMMA_SCALE") && model.has(Change::ScaledMatrixCountsTwice) {
                 self.start(VaVdst, self.alu_kind(), []);
             }
-            return self.start(
-                VaVdst,
-                self.alu_kind(),
-                vectors(spans(operation.instr.defs(), model)).chain(reads),
-            );
+            let results = vectors(spans(operation.instr.defs(), model));
+            self.start(VaVdst, self.alu_kind(), results);
+            if !model.quirks.has(Quirk::ExpertValuRead) {
+                for span in sources {
+                    self.pending[VaVdst].claim(Claim::AluRead(span));
+                }
+            }
+            return;
         }
         let paths = [
             (Encoding::FLAT, Kinds::FLAT_SOURCES),
@@ -282,17 +298,9 @@ impl Issue<'_, '_> {
         let (operation, opcode) = (&self.operation, self.operation.instr.opcode);
         let is_matrix =
             operation.is(Encoding::WMMA | Encoding::SWMMAC) && !opcode.contains("16X16X4_");
-        // LLVM's tables mark the rest of the double-precision opcodes, but not these.
-        const UNMARKED: [&str; 8] = [
-            "V_ADD_F64",
-            "V_MUL_F64_pseudo",
-            "V_FMAC_",
-            "V_FMAAK_",
-            "V_FMAMK_",
-            "V_CMP",
-            "V_CVT_F64_",
-            "V_DUAL_",
-        ];
+        let is_unmarked = |(start, fix): &(&str, Option<Change>)| {
+            opcode.starts_with(start) && !fix.is_some_and(|fix| self.model.has(fix))
+        };
         // Of two kinds at once, it is in order with nothing.
         let unknown = Kinds::ALU_PLAIN | Kinds::ALU_DOUBLE;
         if operation.instr.is_inline_asm() {
@@ -303,7 +311,7 @@ impl Issue<'_, '_> {
             Kinds::ALU_TRANSCENDENTAL
         } else if !opcode.contains("_F64") {
             Kinds::ALU_PLAIN
-        } else if !UNMARKED.iter().any(|name| opcode.starts_with(name)) {
+        } else if !UNMARKED_DOUBLES.iter().any(is_unmarked) {
             Kinds::ALU_DOUBLE
         } else if self.model.quirks.has(Quirk::ExpertDoubleAsPlain) {
             Kinds::ALU_PLAIN

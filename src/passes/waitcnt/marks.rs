@@ -5,9 +5,9 @@
 
 use super::model::Kinds;
 use super::operation::Operation;
-use super::pending::Queue;
+use super::queue::Queue;
 use crate::finding::{Quirk, Quirks};
-use crate::gpu::Encoding;
+use crate::syntax::mir::Encoding;
 
 /// A counter that nothing but asynchronous copies count on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

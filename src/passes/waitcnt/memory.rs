@@ -6,13 +6,14 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::cfg::Cfg;
+use super::claim::Claim;
 use super::model::Model;
 use super::operation::{Operation, address_space};
 use super::pending::Pending;
-use super::span::Span;
 use crate::finding::Quirk;
-use crate::gpu::{Counter, Encoding, Wait};
-use crate::syntax::mir::{Access, AliasScope, Function, Instr, MemFlags, MemOperand};
+use crate::gpu::{Counter, Wait};
+use crate::graph::BlockId;
+use crate::syntax::mir::{Access, AliasScope, Encoding, Function, Instr, MemFlags, MemOperand};
 
 pub struct MemoryOrder<'a> {
     model: &'a Model<'a>,
@@ -21,7 +22,7 @@ pub struct MemoryOrder<'a> {
     /// The instructions with memory operands, in order of id.
     instrs: OnceCell<Vec<&'a Instr>>,
     /// The block of a scalar load from each IR pointer, in the order of visits and whatever the path.
-    scalar_reads: FxHashMap<Option<&'a str>, usize>,
+    scalar_reads: FxHashMap<Option<&'a str>, BlockId>,
 }
 
 fn ir_pointer(operand: &MemOperand) -> Option<&str> {
@@ -54,12 +55,15 @@ impl<'a> MemoryOrder<'a> {
         }
     }
 
-    pub fn note_scalar_read(&mut self, load: &Operation<'a>, block: usize) {
+    pub fn note_scalar_read(&mut self, load: &Operation<'a>, block: BlockId) {
+        if !load.is(Encoding::SMEM) {
+            return;
+        }
         for operand in load
             .instr
             .memory
             .iter()
-            .filter(|operand| load.is(Encoding::SMEM) && is_mutable(operand))
+            .filter(|operand| is_mutable(operand))
         {
             self.scalar_reads
                 .entry(ir_pointer(operand))
@@ -71,8 +75,8 @@ impl<'a> MemoryOrder<'a> {
         let is_tracked = !self.model.quirks.has(Quirk::ScalarLoadOvertaken)
             && load.loads()
             && load.instr.memory.iter().any(is_mutable);
-        if let Some(id) = load.instr.id.filter(|_| is_tracked) {
-            pending[self.model.scalar_counter()].claim(Span::memory_of(id));
+        if is_tracked && let Some(id) = load.instr.id {
+            pending[self.model.scalar_counter()].claim(Claim::MemoryOf(id));
         }
     }
 
@@ -82,11 +86,12 @@ impl<'a> MemoryOrder<'a> {
         counter: Counter,
         pending: &mut Pending<'a>,
     ) {
-        pending[counter].claim(Span::LDS);
-        if let Some(id) = write.instr.id.filter(|_| {
-            counter == Counter::Load && !self.model.quirks.has(Quirk::DirectLoadForgotten)
-        }) {
-            pending[counter].claim(Span::memory_of(id));
+        pending[counter].claim(Claim::Lds);
+        if counter == Counter::Load
+            && !self.model.quirks.has(Quirk::DirectLoadForgotten)
+            && let Some(id) = write.instr.id
+        {
+            pending[counter].claim(Claim::MemoryOf(id));
         }
         let written = write
             .instr
@@ -108,13 +113,13 @@ impl<'a> MemoryOrder<'a> {
                 pending.lds_groups.push(write.instr);
                 pending.lds_groups.len() - 1
             });
-        pending[counter].claim(Span::lds_group(group));
+        pending[counter].claim(Claim::LdsGroup(group as u32));
     }
 
     pub fn await_earlier_accesses(
         &mut self,
         operation: &Operation<'a>,
-        block: usize,
+        block: BlockId,
         pending: &Pending,
         wait: &mut Wait,
     ) {
@@ -136,7 +141,7 @@ impl<'a> MemoryOrder<'a> {
         &mut self,
         store: &'a Instr,
         position: usize,
-        block: usize,
+        block: BlockId,
         pending: &Pending,
         wait: &mut Wait,
     ) {
@@ -153,7 +158,7 @@ impl<'a> MemoryOrder<'a> {
             (0..load.memory.len()).any(|read| self.shares_object(store, position, load, read))
         };
         if pending[counter]
-            .youngest(|span| self.claimant(span).is_some_and(reads_same_bytes))
+            .youngest(|claim| self.claimant(claim).is_some_and(reads_same_bytes))
             .is_some()
         {
             wait.tighten(counter, 0);
@@ -169,9 +174,9 @@ impl<'a> MemoryOrder<'a> {
     ) {
         let (model, loads) = (self.model, &pending[Counter::Load]);
         if ir_pointer(operand).is_none() || alias_metadata(operand).next().is_none() {
-            return pending.await_claims(Counter::Load, Span::LDS, model, wait);
+            return pending.await_claims(Counter::Load, Claim::Lds, model, wait);
         }
-        if loads.age(Span::LDS).is_none() {
+        if loads.age(Claim::Lds).is_none() {
             return;
         }
         for (group, _) in pending
@@ -180,18 +185,20 @@ impl<'a> MemoryOrder<'a> {
             .enumerate()
             .filter(|(_, first)| self.may_overlap(access, first))
         {
-            pending.await_claims(Counter::Load, Span::lds_group(group), model, wait);
+            pending.await_claims(Counter::Load, Claim::LdsGroup(group as u32), model, wait);
         }
-        if let Some(age) = loads.youngest(|span| {
-            self.claimant(span)
+        if let Some(age) = loads.youngest(|claim| {
+            self.claimant(claim)
                 .is_some_and(|load| self.may_overlap(access, load))
         }) {
             pending.await_age(Counter::Load, age, model, wait);
         }
     }
 
-    fn claimant(&self, span: Span) -> Option<&'a Instr> {
-        let id = Some(span.instr()?);
+    fn claimant(&self, claim: Claim) -> Option<&'a Instr> {
+        let Claim::MemoryOf(id) = claim else {
+            return None;
+        };
         let instrs = self.instrs.get_or_init(|| {
             let mut instrs: Vec<_> = self
                 .function
@@ -202,7 +209,7 @@ impl<'a> MemoryOrder<'a> {
             instrs
         });
         instrs
-            .binary_search_by_key(&id, |instr| instr.id)
+            .binary_search_by_key(&Some(id), |instr| instr.id)
             .ok()
             .map(|index| instrs[index])
     }

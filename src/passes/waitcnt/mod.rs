@@ -9,6 +9,7 @@
 //! order. It ends because a join can only add claims or make them younger.
 
 mod cfg;
+mod claim;
 mod code;
 mod demand;
 mod finish;
@@ -20,25 +21,25 @@ mod model;
 mod operation;
 mod pending;
 mod preheader;
-mod span;
+mod queue;
 mod sweep;
 mod xcnt;
 
 use super::{Change, Unsupported};
 use crate::finding::Quirks;
-use crate::gpu::Encoding;
-use crate::syntax::mir::{Function, Snapshot};
+use crate::syntax::mir::{Encoding, Function, Snapshot};
 use code::Code;
 use model::Model;
+pub use xcnt::without_removable_branches;
 
 pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
     let model = Model::new(input, quirks)?;
-    let cfg = cfg::Cfg::new(input.function.successor_indices());
+    let cfg = cfg::Cfg::new(&input.function.successor_indices());
     let memory = memory::MemoryOrder::new(&model, &cfg, &input.function);
     let mut code = Code::read(&input.function, &model)?;
     if model.has_xcnt && model.has(Change::OneXcntWaitPerRun) {
         for block in &mut code.blocks {
-            xcnt::drop_repeated_waits(block);
+            xcnt::drop_repeated_waits(block, quirks);
         }
     }
     if model.has_caller {
@@ -63,7 +64,7 @@ pub fn blind_spot(input: &Snapshot) -> Option<&'static str> {
             .opcodes
             .get(instr.opcode)
             .map_or(Encoding::empty(), |info| info.encoding);
-        operation::is_direct(encoding)
+        encoding.is_direct()
             && !encoding.contains(Encoding::ASYNC_CNT)
             && instr
                 .memory

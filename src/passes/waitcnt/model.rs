@@ -112,6 +112,8 @@ pub struct Model<'a> {
     pub has_dynamic_vgprs: bool,
     /// At `-O0`, soft waits stay as they are.
     pub optimises: bool,
+    /// What a soft wait asked for is asked again on each visit, whatever became of the wait.
+    pub keeps_obligations: bool,
     pub forces_all_to_zero: bool,
     pub forces_loads_to_zero: bool,
     /// A wait for everything but stores and address translation.
@@ -175,6 +177,8 @@ impl<'a> Model<'a> {
                 || is_expert && !quirks.has(Quirk::ExpertImpliedSourceWait),
             has_dynamic_vgprs: block_size.is_some_and(|size| size != "0"),
             optimises: options.opt_level > 0 && !attributes.has_keyword("optnone"),
+            keeps_obligations: !quirks.has(Quirk::LoopFenceWait)
+                && !quirks.has(Quirk::LoopFenceMergedWait),
             forces_all_to_zero: options.switch("amdgpu-waitcnt-forcezero") == Some(true),
             forces_loads_to_zero: options.switch("amdgpu-waitcnt-load-forcezero") == Some(true),
             drain: Wait::drain(drained.iter().copied()),

@@ -1,19 +1,29 @@
 //! An instruction as this pass sees it.
 
+use bitflags::bitflags;
 use smallvec::SmallVec;
 
+use super::claim::registers;
 use super::model::Model;
-use super::pending::LoadClasses;
-use super::span::Span;
 use crate::finding::Quirk;
-use crate::gpu::{Encoding, Traits};
+use crate::gpu::Span;
 use crate::passes::Change;
-use crate::syntax::mir::{Instr, RegOperand};
+use crate::syntax::mir::{Encoding, Instr, RegOperand, Traits};
 
 pub mod address_space {
     pub const FLAT: u32 = 0;
     pub const LDS: u32 = 3;
     pub const PRIVATE: u32 = 5;
+}
+
+bitflags! {
+    /// Loads write their VGPRs in order only within one of these classes.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct LoadClasses: u8 {
+        const PLAIN = 1;
+        const SAMPLER = 2;
+        const BVH = 4;
+    }
 }
 
 /// The instructions with rules of their own.
@@ -83,13 +93,8 @@ pub struct Operation<'a> {
     /// A bundle's head has those of its members too.
     pub traits: Traits,
     pub role: Role,
-    /// The `Span::buckets` of its registers, which spare most instructions a second look at them.
+    /// The `buckets` of its registers, which spare most instructions a second look at them.
     pub footprint: u128,
-}
-
-/// Moves data between LDS and other memory without a VGPR in between.
-pub fn is_direct(encoding: Encoding) -> bool {
-    encoding.contains(Encoding::VALU) && encoding.intersects(Encoding::MUBUF | Encoding::FLAT)
 }
 
 impl<'a> Operation<'a> {
@@ -106,7 +111,7 @@ impl<'a> Operation<'a> {
     }
 
     pub fn is_alu(&self, model: &Model) -> bool {
-        let is_copy = is_direct(self.encoding) || self.is(Encoding::TENSOR_CNT);
+        let is_copy = self.encoding.is_direct() || self.is(Encoding::TENSOR_CNT);
         self.is(Encoding::VALU) && (!is_copy || model.quirks.has(Quirk::ExpertDirectLoadAsValu))
     }
 
@@ -125,7 +130,7 @@ impl<'a> Operation<'a> {
     }
 
     pub fn loads_to_lds(&self) -> bool {
-        is_direct(self.encoding) && !self.instr.opcode.contains("_STORE_")
+        self.encoding.is_direct() && !self.instr.opcode.contains("_STORE_")
     }
 
     /// A direct load that only a mark waits for.
@@ -212,11 +217,11 @@ impl<'a> Operation<'a> {
     }
 }
 
-/// The units that an operand occupies while an operation is in flight.
+/// The registers that an operand occupies while an operation is in flight.
 pub fn span_of(operand: &RegOperand, model: &Model) -> Option<Span> {
-    Span::of(operand).map(|span| {
+    registers(operand).map(|span| {
         if model.halves_interfere && !model.has(Change::SeparateHalves) {
-            span.whole_registers()
+            span.widened()
         } else {
             span
         }

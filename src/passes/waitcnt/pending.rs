@@ -2,151 +2,28 @@
 
 use std::ops::{Index, IndexMut};
 
-use bitflags::bitflags;
-
+use super::claim::{Claim, HALVES_PER_BUCKET, buckets};
 use super::marks::{Channel, ChannelWait, Marks};
 use super::model::{Kinds, Model};
-use super::span::Span;
+use super::operation::LoadClasses;
+use super::queue::Queue;
 use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
-use crate::gpu::Wait;
+use crate::gpu::{Span, Wait};
 use crate::syntax::mir::Instr;
-
-/// The operations of one counter, numbered from 1 as they were issued.
-#[derive(Clone, Debug, Default)]
-pub struct Queue {
-    issued: u32,
-    finished: u32,
-    pub kinds: Kinds,
-    /// Each with its operation's number, oldest first. Only operations in flight have any.
-    claims: Vec<(Span, u32)>,
-    /// Covers `Span::buckets` of every claim, so that most questions need no search.
-    buckets: u128,
-}
-
-impl Queue {
-    /// The number of the youngest operation.
-    pub fn issued(&self) -> u32 {
-        self.issued
-    }
-
-    pub fn depth(&self) -> u32 {
-        self.issued - self.finished
-    }
-
-    pub fn push(&mut self, kinds: Kinds, count: u32) {
-        self.issued += count;
-        self.kinds |= kinds;
-    }
-
-    /// Gives the youngest operation a claim on `span`.
-    pub fn claim(&mut self, span: Span) {
-        if self.depth() > 0 {
-            if self.buckets & span.buckets() != 0 {
-                self.claims.retain(|(older, _)| !span.covers(*older));
-            }
-            self.claims.push((span, self.issued));
-            self.buckets |= span.buckets();
-        }
-    }
-
-    /// How many operations were issued after the youngest with a claim on `span`.
-    pub fn age(&self, span: Span) -> Option<u32> {
-        let may_be_claimed = self.buckets != 0 && self.buckets & span.buckets() != 0;
-        may_be_claimed
-            .then(|| self.youngest(|claimed| claimed.overlaps(span)))
-            .flatten()
-    }
-
-    pub fn youngest(&self, matches: impl Fn(Span) -> bool) -> Option<u32> {
-        self.claims
-            .iter()
-            .rfind(|(claimed, _)| matches(*claimed))
-            .map(|(_, number)| self.issued - number)
-    }
-
-    /// `None` unless the operation with this number is in flight.
-    pub fn age_of(&self, number: u32) -> Option<u32> {
-        self.issued
-            .checked_sub(number)
-            .filter(|_| number > self.finished)
-    }
-
-    pub fn has_claims(&self) -> bool {
-        !self.claims.is_empty()
-    }
-
-    /// Takes all but the youngest `depth` operations as finished.
-    pub fn keep(&mut self, depth: u32) {
-        self.finished = self.finished.max(self.issued.saturating_sub(depth));
-        let gone = self
-            .claims
-            .partition_point(|(_, number)| *number <= self.finished);
-        if gone > 0 {
-            self.claims.drain(..gone);
-            self.buckets = self
-                .claims
-                .iter()
-                .fold(0, |all, (span, _)| all | span.buckets());
-        }
-    }
-
-    pub fn is_ordered(&self) -> bool {
-        !self.kinds.intersects(Kinds::UNORDERED)
-            && (self.kinds - Kinds::TRANSPARENT).bits().count_ones() <= 1
-    }
-
-    /// Lines the two up by their youngest operations. Says whether a wait could now be tighter.
-    pub fn join(&mut self, other: &Queue) -> bool {
-        let growth = other.depth().saturating_sub(self.depth());
-        self.issued += growth;
-        self.claims
-            .iter_mut()
-            .for_each(|(_, number)| *number += growth);
-        let mut is_tighter = !self.kinds.contains(other.kinds);
-        self.kinds |= other.kinds;
-        self.buckets |= other.buckets;
-        for &(span, number) in other.claims.iter().rev() {
-            let number = self.issued - (other.issued - number);
-            let first_as_young = self.claims.partition_point(|(_, own)| *own < number);
-            let is_held = |part: Span| {
-                self.claims[first_as_young..]
-                    .iter()
-                    .any(|(own, _)| own.covers(part))
-            };
-            if !is_held(span) && !span.units().all(is_held) {
-                self.claims.insert(first_as_young, (span, number));
-                self.claims
-                    .retain(|(own, own_number)| *own_number >= number || !span.covers(*own));
-                is_tighter = true;
-            }
-        }
-        is_tighter
-    }
-}
-
-bitflags! {
-    /// Loads write their VGPRs in order only within one of these classes.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct LoadClasses: u8 {
-        const PLAIN = 1;
-        const SAMPLER = 2;
-        const BVH = 4;
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Pending<'a> {
     queues: [Queue; Counter::COUNT],
-    /// For each VGPR unit, the classes of the loads to it since it was last waited for.
+    /// For each half of a VGPR, the classes of the loads to it since it was last waited for.
     load_classes: Vec<LoadClasses>,
-    /// The `Span::buckets` of the units that have any.
+    /// The `buckets` of the halves that have any.
     loaded: u128,
     /// The barrier signal whose result is on its way to SCC, if it is the same on every path.
     pub signal: Option<&'a Instr>,
     /// The number on kmcnt of the last late write of SCC, or 0. It outlives the write until a join.
     scc_write: u32,
-    /// One write to LDS for each set of alias metadata; the index is that of `Span::lds_group`.
+    /// One write to LDS for each set of alias metadata; the index is that of `Claim::LdsGroup`.
     pub lds_groups: Vec<&'a Instr>,
     pub marks: Marks,
 }
@@ -186,7 +63,7 @@ impl<'a> Pending<'a> {
         on_channels
     }
 
-    /// The `Span::buckets` of the registers whose use could need a wait, or change this state.
+    /// The `buckets` of the registers whose use could need a wait, or change this state.
     pub fn watched(&self, model: &Model) -> u128 {
         if model.is_expert {
             return u128::MAX;
@@ -194,16 +71,16 @@ impl<'a> Pending<'a> {
         let exec = if self[Exp].kinds.is_empty() {
             0
         } else {
-            Span::EXEC.buckets()
+            buckets(Span::EXEC)
         };
         let scc = if self[X].depth() == 0 {
             0
         } else {
-            Span::SCC.buckets()
+            buckets(Span::SCC)
         };
         self.queues
             .iter()
-            .fold(exec | scc | self.loaded, |all, queue| all | queue.buckets)
+            .fold(exec | scc | self.loaded, |all, queue| all | queue.buckets())
     }
 
     /// A callee does not drain the store counter, so any stores may be in flight across a call.
@@ -213,11 +90,11 @@ impl<'a> Pending<'a> {
 
     pub fn claim_scc(&mut self) {
         self[Km].claim(Span::SCC);
-        self.scc_write = self[Km].issued;
+        self.scc_write = self[Km].issued();
     }
 
     /// The age of the access that has the same number on xcnt as the last late write of SCC has on kmcnt.
-    pub fn scc_namesake(&self) -> Option<u32> {
+    pub fn age_mistaken_for_scc(&self) -> Option<u32> {
         self[X].age_of(self.scc_write)
     }
 
@@ -225,50 +102,58 @@ impl<'a> Pending<'a> {
         let known = self
             .load_classes
             .iter()
-            .take(span.end as usize)
-            .skip(span.start as usize);
+            .take(span.indices().end)
+            .skip(span.indices().start);
         known.fold(LoadClasses::empty(), |all, classes| all | *classes)
     }
 
     pub fn add_load_classes(&mut self, span: Span, classes: LoadClasses) {
         self.load_classes.resize(
-            self.load_classes.len().max(span.end as usize),
+            self.load_classes.len().max(span.indices().end),
             LoadClasses::empty(),
         );
-        self.load_classes[span.indices()]
-            .iter_mut()
-            .for_each(|known| *known |= classes);
-        self.loaded |= span.buckets();
+        for known in self.load_classes[span.indices()].iter_mut() {
+            *known |= classes;
+        }
+        self.loaded |= buckets(span);
     }
 
     pub fn forget_load_classes(&mut self, span: Span) {
-        let mut touched = self.loaded & span.buckets();
+        let mut touched = self.loaded & buckets(span);
         if touched == 0 {
             return;
         }
         let known = self
             .load_classes
             .iter_mut()
-            .take(span.end as usize)
-            .skip(span.start as usize);
-        known.for_each(|classes| *classes = LoadClasses::empty());
+            .take(span.indices().end)
+            .skip(span.indices().start);
+        for classes in known {
+            *classes = LoadClasses::empty();
+        }
         while touched != 0 {
             let bucket = touched.trailing_zeros();
             touched ^= 1 << bucket;
-            let chunks = self.load_classes.chunks(Span::BUCKET_UNITS as usize);
-            let mut units = chunks
+            let chunks = self.load_classes.chunks(HALVES_PER_BUCKET);
+            let mut halves = chunks
                 .skip(bucket as usize)
                 .step_by(u128::BITS as usize)
                 .flatten();
-            if units.all(LoadClasses::is_empty) {
+            if halves.all(LoadClasses::is_empty) {
                 self.loaded ^= 1 << bucket;
             }
         }
     }
 
-    /// Tightens `wait` so that the operations with a claim on `span` are done.
-    pub fn await_claims(&self, counter: Counter, span: Span, model: &Model, wait: &mut Wait) {
-        if let Some(age) = self[counter].age(span) {
+    /// Tightens `wait` so that the operations whose claims overlap this one are done.
+    pub fn await_claims(
+        &self,
+        counter: Counter,
+        claim: impl Into<Claim>,
+        model: &Model,
+        wait: &mut Wait,
+    ) {
+        if let Some(age) = self[counter].age(claim) {
             self.await_age(counter, age, model, wait);
         }
     }
@@ -277,7 +162,7 @@ impl<'a> Pending<'a> {
         let is_flat_in_flight = || {
             [Load, Ds]
                 .iter()
-                .any(|counter| self[*counter].age(Span::GENERIC_FLAT).is_some())
+                .any(|counter| self[*counter].age(Claim::GenericFlat).is_some())
         };
         let may_be_overtaken =
             model.traits.flat_is_unordered && matches!(counter, Load | Ds) && is_flat_in_flight();
@@ -292,15 +177,17 @@ impl<'a> Pending<'a> {
     }
 
     pub fn complete(&mut self, wait: Wait) {
-        if !wait.is_none() {
-            wait.iter()
-                .for_each(|(counter, count)| self.complete_one(counter, count));
+        if wait.is_none() {
+            return;
+        }
+        for (counter, count) in wait.iter() {
+            self.complete_one(counter, count);
         }
     }
 
     pub fn complete_one(&mut self, counter: Counter, count: u8) {
         let queue = &mut self[counter];
-        if u32::from(count) >= queue.issued || count > 0 && !queue.is_ordered() {
+        if u32::from(count) >= queue.issued() || count > 0 && !queue.is_ordered() {
             return;
         }
         queue.keep(count.into());
@@ -373,7 +260,11 @@ impl<'a> Pending<'a> {
             let is_first = !self[Km].kinds.contains(Kinds::BARRIER_RESULT);
             let is_same =
                 self.signal.map(|signal| signal.id) == other.signal.map(|signal| signal.id);
-            self.signal = other.signal.filter(|_| is_first || is_same);
+            self.signal = if is_first || is_same {
+                other.signal
+            } else {
+                None
+            };
         }
         let marks = [&*self, other].map(|side| side.marks.by_age(&side[Load]));
         let mut is_tighter = false;
@@ -386,7 +277,7 @@ impl<'a> Pending<'a> {
             .join(&other.marks, marks, &self.queues[Load as usize]);
         self.scc_write = self[Km]
             .age(Span::SCC)
-            .map_or(0, |age| self[Km].issued - age);
+            .map_or(0, |age| self[Km].issued() - age);
         self.load_classes.resize(
             self.load_classes.len().max(other.load_classes.len()),
             LoadClasses::empty(),
@@ -397,55 +288,5 @@ impl<'a> Pending<'a> {
         }
         self.loaded |= other.loaded;
         is_tighter
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    const UNITS: u32 = 12;
-
-    fn queues() -> impl Strategy<Value = Queue> {
-        prop::collection::vec((0..UNITS, 1..4u32, 0..12u32), 0..10).prop_map(|steps| {
-            let mut queue = Queue::default();
-            for (start, len, keep) in steps {
-                queue.push(Kinds::VECTOR, 1);
-                queue.claim(Span {
-                    start,
-                    end: start + len,
-                });
-                queue.keep(keep);
-            }
-            queue
-        })
-    }
-
-    fn ages(queue: &Queue) -> Vec<Option<u32>> {
-        Span {
-            start: 0,
-            end: UNITS + 4,
-        }
-        .units()
-        .map(|unit| queue.age(unit))
-        .collect()
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
-
-        /// The minimum is commutative, associative and idempotent, so the join is too.
-        #[test]
-        fn a_join_keeps_each_units_youngest_claim(mine in queues(), other in queues()) {
-            let younger = |(a, b): (Option<u32>, Option<u32>)| a.into_iter().chain(b).min();
-            let expected: Vec<_> = ages(&mine).into_iter().zip(ages(&other)).map(younger).collect();
-            let mut joined = mine.clone();
-            let is_tighter = joined.join(&other);
-            prop_assert_eq!(ages(&joined), expected);
-            prop_assert_eq!(joined.depth(), mine.depth().max(other.depth()));
-            prop_assert_eq!(is_tighter, ages(&joined) != ages(&mine) || joined.kinds != mine.kinds);
-        }
     }
 }

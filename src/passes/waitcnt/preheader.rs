@@ -3,15 +3,16 @@
 use rustc_hash::FxHashMap;
 
 use super::cfg::Cfg;
+use super::claim::registers;
 use super::code::Node;
 use super::model::Model;
 use super::operation::{Operation, Role};
 use super::pending::Pending;
-use super::span::Span;
 use crate::gpu::Counter::{self, *};
-use crate::gpu::Encoding;
+use crate::gpu::Span;
+use crate::graph::BlockId;
 use crate::passes::Change;
-use crate::syntax::mir::Bundling;
+use crate::syntax::mir::{Bundling, Encoding};
 
 const VECTOR_LOADS: [Counter; 3] = [Load, Sample, Bvh];
 
@@ -26,13 +27,13 @@ pub fn has_candidates(pending: &Pending, model: &Model) -> bool {
 /// What each loop does, by its header. An outer loop's survey is made of its inner ones', so a deep
 /// nest is read once.
 #[derive(Default)]
-pub struct Surveys(FxHashMap<usize, Survey>);
+pub struct Surveys(FxHashMap<BlockId, Survey>);
 
 impl Surveys {
     /// The counters to drain before the loop with this header.
     pub fn counters_to_flush(
         &mut self,
-        header: usize,
+        header: BlockId,
         (cfg, blocks): (&Cfg, &[Vec<Node>]),
         pending: &Pending,
         model: &Model,
@@ -43,14 +44,8 @@ impl Surveys {
                 .zip(&survey.units)
                 .filter(|(_, unit)| unit.last_use.is_some())
         };
-        let is_pending = |counter: Counter, start| {
-            pending[counter]
-                .age(Span {
-                    start,
-                    end: start + 1,
-                })
-                .is_some()
-        };
+        let is_pending =
+            |counter: Counter, index| pending[counter].age(Span::half_at(index)).is_some();
         let is_loading = |unit| {
             VECTOR_LOADS
                 .into_iter()
@@ -76,19 +71,22 @@ impl Surveys {
         };
         let is_one_block = cfg.loop_members(header).is_empty();
         let reads_ahead = !survey.units.iter().any(uses_own_read)
-            || looks_ahead && is_one_block && leaves_last_read(&blocks[header]);
+            || looks_ahead && is_one_block && leaves_last_read(&blocks[header.index()]);
         let flushes_lds = model.traits.split_counters
             && !stores_to_lds
             && reads_ahead
             && used().any(|(index, _)| !is_loading(index) && is_pending(Ds, index));
-        VECTOR_LOADS
-            .into_iter()
-            .filter(|_| flushes_vector)
-            .chain(flushes_lds.then_some(Ds))
-            .collect()
+        let mut counters = Vec::new();
+        if flushes_vector {
+            counters.extend(VECTOR_LOADS);
+        }
+        if flushes_lds {
+            counters.push(Ds);
+        }
+        counters
     }
 
-    fn of_loop(&mut self, header: usize, cfg: &Cfg, blocks: &[Vec<Node>]) -> &Survey {
+    fn of_loop(&mut self, header: BlockId, cfg: &Cfg, blocks: &[Vec<Node>]) -> &Survey {
         let (mut outer_first, mut stack) = (Vec::new(), vec![header]);
         while let Some(header) = stack.pop() {
             if !self.0.contains_key(&header) {
@@ -105,7 +103,8 @@ impl Surveys {
             for &member in cfg.loop_members(header).iter().chain([&header]) {
                 match self.0.get(&member) {
                     Some(inner) => survey.merge(inner),
-                    None => survey.add_block(cfg.rank[member].unwrap_or(0) as u32, &blocks[member]),
+                    None => survey
+                        .add_block(cfg.graph.rank(member).unwrap_or(0), &blocks[member.index()]),
                 }
             }
             self.0.insert(header, survey);
@@ -123,13 +122,13 @@ fn leaves_last_read(block: &[Node]) -> bool {
     let Some(last) = operations.iter().rposition(reads_lds) else {
         return false;
     };
-    let results = operations[last].instr.defs().filter_map(Span::of);
+    let results = operations[last].instr.defs().filter_map(registers);
     let results: Vec<_> = results.filter(|span| span.is_vector()).collect();
     let later = operations[last + 1..]
         .iter()
         .flat_map(|operation| operation.instr.regs());
     !later
-        .filter_map(Span::of)
+        .filter_map(registers)
         .any(|span| results.iter().any(|result| result.overlaps(span)))
 }
 
@@ -151,7 +150,7 @@ struct Survey {
     stores_to_lds: bool,
     /// With no barrier after it in its block.
     stores_to_lds_unfenced: bool,
-    /// By VGPR unit.
+    /// What the loop does with each half of a VGPR.
     units: Vec<Unit>,
 }
 
@@ -183,10 +182,13 @@ impl Survey {
         self.stores |= inner.stores;
         self.stores_to_lds |= inner.stores_to_lds;
         self.stores_to_lds_unfenced |= inner.stores_to_lds_unfenced;
-        self.units_to(inner.units.len())
+        for (own, other) in self
+            .units_to(inner.units.len())
             .iter_mut()
             .zip(&inner.units)
-            .for_each(|(own, other)| own.merge(*other));
+        {
+            own.merge(*other);
+        }
     }
 
     fn add_block(&mut self, rank: u32, block: &[Node]) {
@@ -220,13 +222,13 @@ impl Survey {
             .regs()
             .filter(|operand| !operand.is_def() || operation.loads())
         {
-            let Some(span) = Span::of(operand).filter(|span| span.is_vector()) else {
+            let Some(span) = registers(operand).filter(|span| span.is_vector()) else {
                 continue;
             };
-            let units = &mut self.units_to(span.end as usize)[span.indices()];
-            units
-                .iter_mut()
-                .for_each(|unit| unit.merge(if operand.is_def() { loaded } else { used }));
+            let units = &mut self.units_to(span.indices().end)[span.indices()];
+            for unit in units {
+                unit.merge(if operand.is_def() { loaded } else { used });
+            }
         }
     }
 

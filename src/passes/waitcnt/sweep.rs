@@ -3,18 +3,19 @@
 use std::collections::BTreeSet;
 
 use super::cfg::Cfg;
+use super::claim::{buckets, registers};
 use super::code::{Code, Node, Work};
 use super::issue::Issue;
 use super::memory::MemoryOrder;
 use super::model::{Kinds, Model};
 use super::operation::{Operation, Role};
 use super::pending::Pending;
-use super::span::Span;
 use super::{demand, gap, preheader, xcnt};
 use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
-use crate::gpu::{Encoding, Traits, Wait};
-use crate::syntax::mir::Bundling;
+use crate::gpu::{Span, Wait};
+use crate::graph::BlockId;
+use crate::syntax::mir::{Bundling, Encoding, Traits};
 
 pub fn place_waits<'a>(
     code: &mut Code<'a>,
@@ -23,7 +24,9 @@ pub fn place_waits<'a>(
     model: &'a Model<'a>,
 ) {
     let mut incoming: Vec<Option<Pending>> = vec![None; code.blocks.len()];
-    if let Some(entry) = incoming.first_mut().filter(|_| model.has_caller) {
+    if model.has_caller
+        && let Some(entry) = incoming.first_mut()
+    {
         entry
             .insert(Pending::default())
             .assume_unknown_stores(model);
@@ -38,20 +41,25 @@ pub fn place_waits<'a>(
         blocks: &mut code.blocks,
     };
     // By rank. Each round goes on to the end before a back edge's target gets its turn.
-    let mut due: BTreeSet<usize> = (0..cfg.order.len()).collect();
+    let mut due: BTreeSet<u32> = (0..cfg.graph.order().len() as u32).collect();
     let mut position = 0;
     while let Some(rank) = due.range(position..).next().or(due.first()).copied() {
         due.remove(&rank);
         position = rank + 1;
-        let block = cfg.order[rank];
-        let mut pending = incoming[block].clone().unwrap_or_default();
+        let block = cfg.graph.order()[rank as usize];
+        let mut pending = incoming[block.index()].clone().unwrap_or_default();
         sweep.visit(block, &mut pending);
-        for &successor in cfg.successors[block].iter().filter(|_| !pending.is_idle()) {
-            let is_tighter = match &mut incoming[successor] {
+        if pending.is_idle() {
+            continue;
+        }
+        for &successor in cfg.graph.successors(block) {
+            let is_tighter = match &mut incoming[successor.index()] {
                 Some(known) => known.join(&pending, telling_depth),
                 unknown => unknown.replace(pending.clone()).is_none(),
             };
-            due.extend(cfg.rank[successor].filter(|_| is_tighter));
+            if is_tighter {
+                due.extend(cfg.graph.rank(successor));
+            }
         }
     }
 }
@@ -59,7 +67,7 @@ pub fn place_waits<'a>(
 /// A soft wait for N is needed once more than N operations are in flight.
 fn telling_depth(code: &Code, model: &Model) -> u32 {
     let counts = code.blocks.iter().flatten().filter_map(|node| match node {
-        Node::Wait(wait) if wait.is_soft && !model.quirks.has(Quirk::LoopFenceWait) => wait
+        Node::Wait(wait) if wait.is_soft && model.keeps_obligations => wait
             .opcode
             .decode(model.generation, wait.immediate)
             .iter()
@@ -81,9 +89,9 @@ struct Sweep<'s, 'a> {
 }
 
 impl<'a> Sweep<'_, 'a> {
-    fn visit(&mut self, block: usize, pending: &mut Pending<'a>) {
+    fn visit(&mut self, block: BlockId, pending: &mut Pending<'a>) {
         let model = self.model;
-        let input = std::mem::take(&mut self.blocks[block]);
+        let input = std::mem::take(&mut self.blocks[block.index()]);
         let first_terminator = input.iter().position(is_terminator);
         let mut nodes = Vec::with_capacity(input.len() + 4);
         let mut gap_start = 0;
@@ -100,7 +108,7 @@ impl<'a> Sweep<'_, 'a> {
             if gap_start == nodes.len()
                 && watched.is_some_and(|watched| operation.footprint & watched == 0)
                 && operation.is_arithmetic()
-                && !(model.has_xcnt && xcnt::is_drained_by(&operation))
+                && !(model.has_xcnt && xcnt::is_drained_by(&operation, model.quirks))
             {
                 nodes.push(*node);
                 gap_start += 1;
@@ -108,7 +116,7 @@ impl<'a> Sweep<'_, 'a> {
             }
             let location = node.location().flatten();
             let flush = if first_terminator == Some(index) {
-                self.flush(block, pending)
+                self.flush(block, pending, model.quirks.has(Quirk::FlushesIdleCounters))
             } else {
                 Wait::NONE
             };
@@ -153,41 +161,43 @@ impl<'a> Sweep<'_, 'a> {
             watched = self.watched(pending);
         }
         let flush = if first_terminator.is_none() {
-            self.flush(block, pending)
+            self.flush(block, pending, false)
         } else {
             Wait::NONE
         };
         gap::close((&mut nodes, gap_start), flush, (None, None), pending, model);
-        self.blocks[block] = nodes;
+        self.blocks[block.index()] = nodes;
     }
 
     /// The buckets that arithmetic must keep out of to be passed over; `None` if none may be.
     fn watched(&self, pending: &Pending) -> Option<u128> {
         let model = self.model;
         let vcc = if model.traits.half_write_stales_vccz {
-            Span::VCC.buckets()
+            buckets(Span::VCC)
         } else {
             0
         };
         (!model.is_expert && !model.forces_all_to_zero).then(|| pending.watched(model) | vcc)
     }
 
-    fn flush(&mut self, block: usize, pending: &Pending) -> Wait {
+    /// The wait before the loop that `block` leads to. It leaves out the vector counters with nothing
+    /// in flight, unless it `keeps_idle` ones.
+    fn flush(&mut self, block: BlockId, pending: &Pending, keeps_idle: bool) -> Wait {
         let (model, blocks) = (self.model, &*self.blocks);
-        let counters = self.flushes[block].get_or_insert_with(|| {
-            let header = preheader::has_candidates(pending, model)
-                .then(|| self.cfg.loop_after(block))
-                .flatten();
-            header.map_or_else(Vec::new, |header| {
+        let counters = self.flushes[block.index()].get_or_insert_with(|| {
+            if preheader::has_candidates(pending, model)
+                && let Some(header) = self.cfg.loop_after(block)
+            {
                 self.surveys
                     .counters_to_flush(header, (self.cfg, blocks), pending, model)
-            })
+            } else {
+                Vec::new()
+            }
         });
         Wait::drain(
-            counters
-                .iter()
-                .copied()
-                .filter(|counter| !pending[*counter].kinds.is_empty()),
+            counters.iter().copied().filter(|counter| {
+                keeps_idle && *counter != Ds || !pending[*counter].kinds.is_empty()
+            }),
         )
     }
 
@@ -217,7 +227,7 @@ impl<'a> Sweep<'_, 'a> {
         let writes = operation
             .instr
             .defs()
-            .filter_map(Span::of)
+            .filter_map(registers)
             .filter(|span| span.overlaps(Span::VCC));
         let writes_half = writes.map(|span| span != Span::VCC).reduce(|a, b| a || b)?;
         Some(
@@ -226,12 +236,14 @@ impl<'a> Sweep<'_, 'a> {
         )
     }
 
-    fn ends_next(&self, block: usize, rest: &[Node]) -> bool {
-        let mut following = rest.iter().chain(self.blocks[block + 1..].iter().flatten());
+    fn ends_next(&self, block: BlockId, rest: &[Node]) -> bool {
+        let mut following = rest
+            .iter()
+            .chain(self.blocks[block.index() + 1..].iter().flatten());
         let next = following.find(|node| {
             !matches!(
                 node,
-                Node::Meta(_) | Node::AwaitMarks(..) | Node::Obligation(_)
+                Node::Meta(_) | Node::AwaitMarks(..) | Node::Obligation(_) | Node::Idle(_)
             )
         });
         matches!(next, Some(Node::Work(work)) if work.operation.instr.opcode == "S_ENDPGM")

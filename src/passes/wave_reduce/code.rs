@@ -165,12 +165,10 @@ impl<'a> Code<'a> {
 
     /// Marks the SCC that the last instruction wrote as unread.
     pub fn drop_scc(&mut self) {
-        for operand in self
-            .instrs
-            .last_mut()
-            .into_iter()
-            .flat_map(|instr| instr.operands_mut())
-        {
+        let Some(last) = self.instrs.last_mut() else {
+            return;
+        };
+        for operand in last.operands_mut() {
             if let Operand::Reg(operand) = operand
                 && operand.reg == SCC
             {

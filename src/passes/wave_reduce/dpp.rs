@@ -6,7 +6,7 @@
 
 use super::Reduction;
 use super::code::{Code, read, word_class};
-use super::operation::{Kind, Operation, Type};
+use super::operation::{Combiner, Operation, Type};
 use crate::finding::Quirk;
 use crate::gpu::{Feature, Generation};
 use crate::syntax::mir::{Operand, RegFlags, RegOperand};
@@ -32,12 +32,12 @@ pub fn expand(code: &mut Code, reduction: &Reduction) {
     } else {
         partial = join_rows(code, operation, partial);
     }
-    let total = if operation.kind == Kind::Sub && operation.ty.is_float() {
+    let total = if operation.combiner == Combiner::Sub && operation.ty.is_float() {
         let negated = code.subtract_floats(operation.ty, [identity, partial]);
         read_lane(code, operation.ty, negated, code.subtarget.wave_size() - 1)
     } else {
         let sum = read_lane(code, operation.ty, partial, code.subtarget.wave_size() - 1);
-        if operation.kind == Kind::Sub {
+        if operation.combiner == Combiner::Sub {
             negate(code, operation.ty, sum)
         } else {
             sum
@@ -57,7 +57,7 @@ fn pad_inactive_lanes(code: &mut Code, reduction: &Reduction) -> (RegOperand, Re
     let ty = operation.ty;
     let unused_mask = code.define(code.mask.class, "IMPLICIT_DEF", []);
     // The rows of a double subtraction are added, and a sum starts from -0.
-    let is_double_sub = ty == Type::Float64 && operation.kind == Kind::Sub;
+    let is_double_sub = ty == Type::Float64 && operation.combiner == Combiner::Sub;
     let identity = if is_double_sub {
         i64::MIN
     } else {
@@ -111,7 +111,7 @@ fn take_in_neighbour(
 fn join_rows(code: &mut Code, operation: &Operation, rows: RegOperand) -> RegOperand {
     let ty = operation.ty;
     let subtracts = ty == Type::Float32
-        && operation.kind == Kind::Sub
+        && operation.combiner == Combiner::Sub
         && code.quirks.has(Quirk::ReduceSubtractsRows);
     let join = |code: &mut Code, parts| {
         if subtracts {
@@ -197,16 +197,16 @@ fn word_opcode(code: &Code, operation: &Operation) -> &'static str {
 /// Combines two values, lane by lane.
 fn combine(code: &mut Code, operation: &Operation, [a, b]: [RegOperand; 2]) -> RegOperand {
     let opcode = code.encoded(word_opcode(code, operation), "_e64");
-    match (operation.ty, operation.kind) {
+    match (operation.ty, operation.combiner) {
         (Type::Float64, _) => code.float(operation.step, [false; 2], [a, b]),
         (Type::Float32, _) => code.float(opcode, [false; 2], [a, b]),
-        (Type::Int32, Kind::Add | Kind::Sub) => {
+        (Type::Int32, Combiner::Add | Combiner::Sub) => {
             code.define("vgpr_32", opcode, [read(a), read(b), NONE])
         }
         (Type::Int32, _) => code.define("vgpr_32", opcode, [read(a), read(b)]),
-        (Type::Int64, Kind::Pick) => pick_wide(code, operation.step, [a, b]),
-        (Type::Int64, Kind::Add | Kind::Sub) => add_wide(code, [a, b]),
-        (Type::Int64, Kind::Mask | Kind::Xor) => {
+        (Type::Int64, Combiner::Pick) => pick_wide(code, operation.step, [a, b]),
+        (Type::Int64, Combiner::Add | Combiner::Sub) => add_wide(code, [a, b]),
+        (Type::Int64, Combiner::Mask | Combiner::Xor) => {
             let (a, b) = (code.split(a, "vgpr_32"), code.split(b, "vgpr_32"));
             let words =
                 [0, 1].map(|word| code.define("vgpr_32", opcode, [read(a[word]), read(b[word])]));

@@ -2,7 +2,7 @@
 
 use super::Reduction;
 use super::code::{Code, read, word_class};
-use super::operation::{Kind, Type};
+use super::operation::{Combiner, Type};
 use crate::finding::Quirk;
 use crate::gpu::Feature;
 use crate::syntax::mir::{Operand, RegOperand};
@@ -111,12 +111,12 @@ fn wide_step(code: &mut Code, reduction: &Reduction, now: Progress, lane: RegOpe
         let total = code.define(code.vector_class(operation.ty), "COPY", [read(now.total)]);
         let combined = code.float(
             operation.step,
-            [operation.kind == Kind::Sub, false],
+            [operation.combiner == Combiner::Sub, false],
             [value, total],
         );
         return code.read_first_lane(result, operation.ty, combined);
     }
-    if operation.kind == Kind::Pick {
+    if operation.combiner == Combiner::Pick {
         // Only the vector unit orders 64-bit numbers.
         let [wins, wins_and_active] = code.registers(mask.class);
         let vector_total = code.register(code.vector_class(operation.ty));
@@ -132,12 +132,13 @@ fn wide_step(code: &mut Code, reduction: &Reduction, now: Progress, lane: RegOpe
         return code.assign(result, "S_CSELECT_B64", [read(value), read(now.total)]);
     }
     read_value(code);
-    let by_words = match operation.kind {
-        Kind::Add => Some(["S_ADD_U32", "S_ADDC_U32"]),
-        Kind::Sub => Some(["S_SUB_U32", "S_SUBB_U32"]),
+    let by_words = match operation.combiner {
+        _ if code.subtarget.has(Feature::Gfx12Insts) => None,
+        Combiner::Add => Some(["S_ADD_U32", "S_ADDC_U32"]),
+        Combiner::Sub => Some(["S_SUB_U32", "S_SUBB_U32"]),
         _ => None,
     };
-    let Some(opcodes) = by_words.filter(|_| !code.subtarget.has(Feature::Gfx12Insts)) else {
+    let Some(opcodes) = by_words else {
         code.assign(result, operation.step, [read(now.total), read(value)]);
         return code.drop_scc();
     };

@@ -46,13 +46,7 @@ impl Reduction {
     fn decode(instr: &Instr, classes: &Classes) -> Result<Reduction, Unsupported> {
         let operation = Operation::of_pseudo(instr.opcode)
             .ok_or_else(|| Unsupported(format!("unknown reduction {}", instr.opcode)))?;
-        let [
-            Operand::Reg(result),
-            Operand::Reg(source),
-            Operand::Imm(strategy),
-            ..,
-        ] = &instr.operands[..]
-        else {
+        let [Operand::Reg(result), Operand::Reg(source), strategy, ..] = &instr.operands[..] else {
             return Err(Unsupported(format!(
                 "{} needs a result, a register and a strategy",
                 instr.opcode
@@ -75,7 +69,8 @@ impl Reduction {
             },
             source_class: classes.get(source.reg),
             is_divergent,
-            strategy: *strategy,
+            // For a dynamic `alloca`, LLVM 22 puts the strategy in a register, and never reads it.
+            strategy: strategy.imm().unwrap_or(DEFAULT_STRATEGY),
         })
     }
 }
@@ -136,13 +131,14 @@ pub fn run(input: &Snapshot, quirks: Quirks) -> Result<Function, Unsupported> {
             }
         }
     }
-    let header = match blocks.len() > function.blocks.len() {
-        true => function
+    let header = if blocks.len() > function.blocks.len() {
+        function
             .header
             .split_inclusive('\n')
             .filter(|line| !denies_phis(line))
-            .collect(),
-        false => function.header.clone(),
+            .collect()
+    } else {
+        function.header.clone()
     };
     Ok(Function {
         name: function.name.clone(),
@@ -205,7 +201,7 @@ impl Expander<'_> {
     /// Appends to `piece`, and leaves it as the block in which the code goes on.
     fn expand(&mut self, reduction: &Reduction, scc_is_live: bool, piece: &mut Block) {
         let code = &mut self.code;
-        let is_a_copy = !reduction.is_divergent && reduction.operation.kind.is_idempotent();
+        let is_a_copy = !reduction.is_divergent && reduction.operation.combiner.is_idempotent();
         let saved_scc = (scc_is_live && !is_a_copy && !code.quirks.has(Quirk::ReduceClobbersScc))
             .then(|| {
                 code.define(

@@ -1,7 +1,7 @@
 //! The reductions that LLVM has. Those on doubles came with version 23.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum Combiner {
     /// A minimum or a maximum.
     Pick,
     /// `and` or `or`.
@@ -11,10 +11,10 @@ pub enum Kind {
     Sub,
 }
 
-impl Kind {
+impl Combiner {
     /// Whether combining a value with itself gives that value.
     pub fn is_idempotent(self) -> bool {
-        matches!(self, Kind::Pick | Kind::Mask)
+        matches!(self, Combiner::Pick | Combiner::Mask)
     }
 }
 
@@ -52,7 +52,7 @@ impl Type {
 pub struct Operation {
     /// The pseudo's name after `WAVE_REDUCE_`.
     pseudo: &'static str,
-    pub kind: Kind,
+    pub combiner: Combiner,
     pub ty: Type,
     pub identity: i64,
     /// What takes in one lane's value. For a 64-bit pick, the compare that says the lane wins.
@@ -61,14 +61,14 @@ pub struct Operation {
 
 const fn row(
     pseudo: &'static str,
-    kind: Kind,
+    combiner: Combiner,
     ty: Type,
     identity: i64,
     step: &'static str,
 ) -> Operation {
     Operation {
         pseudo,
-        kind,
+        combiner,
         ty,
         identity,
         step,
@@ -79,7 +79,7 @@ const QUIET_NAN: i64 = 0x7fc0_0000;
 const WIDE_NAN: i64 = 0x7ff8 << 48;
 const MINUS_ZERO: i64 = 0x8000_0000;
 
-use Kind::*;
+use Combiner::*;
 use Type::*;
 
 static OPERATIONS: &[Operation] = &[

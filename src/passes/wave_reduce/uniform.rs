@@ -2,7 +2,7 @@
 
 use super::Reduction;
 use super::code::{Code, read, word_class};
-use super::operation::{Kind, Type};
+use super::operation::{Combiner, Type};
 use crate::finding::Quirk;
 use crate::gpu::Feature;
 use crate::passes::Change;
@@ -15,7 +15,7 @@ pub fn fold(code: &mut Code, reduction: &Reduction) {
         source,
         ..
     } = reduction;
-    if operation.kind.is_idempotent() {
+    if operation.combiner.is_idempotent() {
         let copy = if operation.ty.is_wide() {
             "S_MOV_B64"
         } else {
@@ -25,11 +25,11 @@ pub fn fold(code: &mut Code, reduction: &Reduction) {
     }
     let lanes = code.active_lanes();
     let mut count = code.define("sreg_32", code.mask.count, [read(lanes)]);
-    if operation.kind == Kind::Xor {
+    if operation.combiner == Combiner::Xor {
         count = code.define("sreg_32", "S_AND_B32", [read(count), Operand::Imm(1)]);
         code.drop_scc();
     }
-    let negates = operation.kind == Kind::Sub;
+    let negates = operation.combiner == Combiner::Sub;
     match operation.ty {
         Type::Int32 => {
             let class = result.class.unwrap_or("sgpr_32");
@@ -41,7 +41,7 @@ pub fn fold(code: &mut Code, reduction: &Reduction) {
                 [read(negated.unwrap_or(source)), read(count)],
             );
         }
-        Type::Int64 if operation.kind == Kind::Xor => {
+        Type::Int64 if operation.combiner == Combiner::Xor => {
             let products = code.registers("sreg_32");
             let words = code.split(source, word_class(reduction.source_class, false));
             for (product, word) in products.into_iter().zip(words) {

@@ -14,6 +14,7 @@ mod parse_value;
 mod parser;
 #[cfg(test)]
 mod tests;
+pub mod text;
 mod types;
 
 pub use attributes::Attributes;

@@ -31,7 +31,7 @@ pub struct Symbol<'a> {
     pub kind: SymbolKind,
     /// The line on which it starts, from 1.
     pub line: u32,
-    span: Range<usize>,
+    pub(super) span: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

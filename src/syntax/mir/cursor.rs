@@ -175,3 +175,7 @@ impl<'a> Cursor<'a> {
         Ok(rest[..index].trim_end())
     }
 }
+
+pub(super) fn ends_operand(rest: &[u8]) -> bool {
+    matches!(rest, [b',' | b';' | b'{', ..] | [b':', b':', ..])
+}

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Function, Instr, InstrId};
-use crate::gpu::{OpcodeTable, Subtarget};
+use super::{Function, Instr, InstrId, OpcodeTable};
+use crate::gpu::Subtarget;
 
 /// A function at one point of the pipeline.
 #[derive(Clone, Debug)]

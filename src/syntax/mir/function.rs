@@ -116,7 +116,8 @@ impl Block {
                 _ => None,
             });
         let mut numbers = Vec::new();
-        for number in targets.chain(next.filter(|_| falls_through).map(|next| next.number)) {
+        let next = if falls_through { next } else { None };
+        for number in targets.chain(next.map(|next| next.number)) {
             if !numbers.contains(&number) {
                 numbers.push(number);
             }

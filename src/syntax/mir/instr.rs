@@ -103,6 +103,11 @@ impl Instr {
         self.opcode.starts_with("DBG_")
     }
 
+    /// Whether it only heads a bundle, and sums up the operands of the members.
+    pub fn is_bundle_header(&self) -> bool {
+        self.opcode == "BUNDLE"
+    }
+
     pub fn is_inline_asm(&self) -> bool {
         self.opcode.starts_with("INLINEASM")
     }

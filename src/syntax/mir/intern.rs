@@ -1,3 +1,5 @@
+//! Names that live as long as the process.
+
 use std::cell::RefCell;
 
 use rustc_hash::FxHashSet;

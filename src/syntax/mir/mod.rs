@@ -10,9 +10,10 @@ mod facts;
 mod function;
 mod instr;
 mod intern;
-mod ir_text;
+mod ir_facts;
 mod memory;
 mod named;
+mod opcodes;
 mod parse;
 mod parse_instr;
 mod parse_memory;
@@ -20,6 +21,7 @@ mod print;
 mod readable;
 #[cfg(test)]
 mod tests;
+mod waits;
 
 pub use classes::{Classes, is_vector_class, listed_register};
 pub use cursor::ParseError;
@@ -31,6 +33,7 @@ pub use facts::{
 pub use function::{Block, Function, Module, Successor};
 pub use instr::{Bundling, Instr, InstrId, Operand, Reg, RegFlags, RegOperand, TextKind};
 pub use intern::intern;
-pub use ir_text::{IrText, definition_lines, unescape};
+pub use ir_facts::{IrFacts, definition_lines};
 pub use memory::{MemFlags, MemOperand, Ordering, Pointer};
+pub use opcodes::{Encoding, OpcodeInfo, OpcodeTable, Traits};
 pub use parse::{Documents, UnreadableFunction, parse_documents, parse_function, parse_module};

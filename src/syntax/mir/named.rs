@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, ends_operand};
 use super::{Function, Instr, Operand, ParseError, TextKind};
 use crate::gpu::{Counter, Generation, Wait, WaitOpcode};
 
@@ -176,7 +176,7 @@ pub(super) fn asm_flags(cursor: &mut Cursor) -> Parsed<Option<Operand>> {
     if kind.is_none() && value_in(&ASM_PROPERTIES, first).is_none() {
         return Ok(None);
     }
-    let text = cursor.balanced(super::parse_instr::ends_operand)?;
+    let text = cursor.balanced(ends_operand)?;
     let properties = || {
         let mut words = text.split_whitespace();
         words.try_fold(0, |bits, word| {

@@ -229,8 +229,10 @@ impl<'a> Body<'a> {
     }
 
     fn require_closed_bundle(&self) -> Parsed<()> {
-        self.open_bundle
-            .map_or(Ok(()), |head| head.error("this bundle is never closed"))
+        match self.open_bundle {
+            Some(head) => head.error("this bundle is never closed"),
+            None => Ok(()),
+        }
     }
 
     pub fn finish(self) -> Parsed<Vec<Block>> {

@@ -1,6 +1,6 @@
 //! One instruction and its operands.
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, ends_operand};
 use super::named::{asm_flags, count_asm_operands};
 use super::parse_memory::parse_memory_operands;
 use super::{Instr, Operand, Reg, RegFlags, RegOperand, TextKind, intern};
@@ -92,10 +92,6 @@ pub(super) fn parse_instr(cursor: &mut Cursor) -> Parsed<Instr> {
         count_asm_operands(&mut instr);
     }
     Ok(instr)
-}
-
-pub(super) fn ends_operand(rest: &[u8]) -> bool {
-    matches!(rest, [b',' | b';' | b'{', ..] | [b':', b':', ..])
 }
 
 fn item(cursor: &mut Cursor, instr: &mut Instr, operands: &mut Vec<Operand>) -> Parsed<()> {

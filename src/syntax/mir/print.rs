@@ -13,9 +13,10 @@ impl Display for Module {
         if let Some(ir) = &self.ir {
             write!(f, "--- |\n{ir}...\n")?;
         }
-        self.functions
-            .iter()
-            .try_for_each(|function| function.fmt(f))
+        for function in &self.functions {
+            function.fmt(f)?;
+        }
+        Ok(())
     }
 }
 
@@ -50,9 +51,9 @@ impl Display for Block {
                     if index == 0 { "" } else { "," },
                     successor.block
                 )?;
-                successor
-                    .probability
-                    .map_or(Ok(()), |probability| write!(f, "({probability:#010x})"))?;
+                if let Some(probability) = successor.probability {
+                    write!(f, "({probability:#010x})")?;
+                }
             }
             writeln!(f)?;
         }
@@ -84,24 +85,23 @@ impl Display for Instr {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let (results, sources) = self.operands.split_at(self.result_count);
         // Left of the `=`, being a definition goes without saying.
-        let results =
-            results
-                .iter()
-                .filter_map(Operand::reg)
-                .map(|result| match result.is_implicit() {
-                    true => *result,
-                    false => RegOperand {
-                        flags: result.flags - RegFlags::DEF,
-                        ..*result
-                    },
-                });
+        let results = results.iter().filter_map(Operand::reg).map(|result| {
+            if result.is_implicit() {
+                *result
+            } else {
+                RegOperand {
+                    flags: result.flags - RegFlags::DEF,
+                    ..*result
+                }
+            }
+        });
         separated(f, results, ", ")?;
         if self.result_count > 0 {
             f.write_str(" = ")?;
         }
-        self.flags
-            .iter()
-            .try_for_each(|flag| write!(f, "{flag} "))?;
+        for flag in &self.flags {
+            write!(f, "{flag} ")?;
+        }
         f.write_str(self.opcode)?;
         let mut separator = "";
         for source in sources {
@@ -151,11 +151,19 @@ impl Display for RegOperand {
             write!(f, "{keyword} ")?;
         }
         self.reg.fmt(f)?;
-        self.sub.map_or(Ok(()), |sub| write!(f, ".{sub}"))?;
-        self.class.map_or(Ok(()), |class| write!(f, ":{class}"))?;
-        self.tied_def
-            .map_or(Ok(()), |index| write!(f, "(tied-def {index})"))?;
-        self.ty.map_or(Ok(()), |ty| write!(f, "({ty})"))
+        if let Some(sub) = self.sub {
+            write!(f, ".{sub}")?;
+        }
+        if let Some(class) = self.class {
+            write!(f, ":{class}")?;
+        }
+        if let Some(index) = self.tied_def {
+            write!(f, "(tied-def {index})")?;
+        }
+        if let Some(ty) = self.ty {
+            write!(f, "({ty})")?;
+        }
+        Ok(())
     }
 }
 
@@ -190,16 +198,17 @@ impl Display for MemOperand {
         f.write_str("(")?;
         for (flag, keyword) in MemFlags::KEYWORDS {
             if flag == MemFlags::LOAD {
-                self.target_flags
-                    .iter()
-                    .try_for_each(|name| write!(f, "\"{name}\" "))?;
+                for name in &self.target_flags {
+                    write!(f, "\"{name}\" ")?;
+                }
             }
             if self.flags.contains(flag) {
                 write!(f, "{keyword} ")?;
             }
         }
-        self.scope
-            .map_or(Ok(()), |scope| write!(f, "syncscope(\"{scope}\") "))?;
+        if let Some(scope) = self.scope {
+            write!(f, "syncscope(\"{scope}\") ")?;
+        }
         for ordering in [self.ordering, self.failure_ordering].into_iter().flatten() {
             write!(f, "{} ", ordering.keyword())?;
         }
@@ -223,13 +232,15 @@ impl Display for MemOperand {
                 )?;
             }
         }
-        self.align
-            .map_or(Ok(()), |align| write!(f, ", align {align}"))?;
-        self.base_align
-            .map_or(Ok(()), |align| write!(f, ", basealign {align}"))?;
-        self.metadata
-            .iter()
-            .try_for_each(|(keyword, node)| write!(f, ", {keyword} {node}"))?;
+        if let Some(align) = self.align {
+            write!(f, ", align {align}")?;
+        }
+        if let Some(align) = self.base_align {
+            write!(f, ", basealign {align}")?;
+        }
+        for (keyword, node) in &self.metadata {
+            write!(f, ", {keyword} {node}")?;
+        }
         if self.address_space != 0 {
             write!(f, ", addrspace {}", self.address_space)?;
         }

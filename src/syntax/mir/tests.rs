@@ -140,7 +140,7 @@ fn a_fault_is_reported_with_its_line_and_column() {
 
 #[test]
 fn conventions_and_attributes_are_read_from_the_ir() {
-    let ir = IrText::new(
+    let ir = IrFacts::new(
         "define amdgpu_ps float @\"a b\"(ptr byref(i32) %p) optnone #1 {\n  ret float 0.0\n}\n\
          define void @plain() { ret void }\nattributes #1 = { \"target-cpu\"=\"gfx90a\" \"flag\" }\n",
     );

@@ -26,6 +26,8 @@ const SHAPES: &[(&Bug, Shape)] = &[
         |case| case.is(Cause::WriteBack) && case.generation() < Generation::Gfx10),
     (bugs::LOOP_FENCE_WAIT,
         |case| case.is_soft_wait() && case.may_cross_back_edge()),
+    (bugs::LOOP_FENCE_MERGED_WAIT,
+        |case| case.is_soft_wait() && case.may_cross_back_edge()),
     (bugs::LDS_DMA_NOT_LGKM,
         |case| matches!(case.hazard.stream, Stream::Lds | Stream::FlatOnLds) && case.hazard.present.is_some()
             && case.passes(|class| matches!(class, Class::Memory(Unit::Global | Unit::Scratch, Action::DirectLoad)))),
@@ -97,6 +99,8 @@ const SHAPES: &[(&Bug, Shape)] = &[
             && !case.program.hardware.workgroup_spans_caches && case.hazard.stream < Stream::Lds),
     (bugs::GFX1250_XCNT,
         |case| case.is(Cause::Replay) || case.hazard.stream == Stream::VectorReplay && case.hazard.path.len() > 1),
+    (bugs::XCNT_FLAT_IN_RUN,
+        |case| case.is(Cause::Replay) && matches!(case.producer(), Class::Memory(Unit::Flat, _))),
     (bugs::XCNT_MIXED_JOIN,
         |case| matches!(case.hazard.stream, Stream::VectorReplay | Stream::ScalarReplay) && case.hazard.path.len() > 1
             && case.follows_wait()),

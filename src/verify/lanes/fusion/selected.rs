@@ -110,6 +110,18 @@ impl<'a> Registers<'a> {
             }
             _ => return (0..count).map(|_| self.unknown()).collect(),
         };
+        if register.sub == Some("hi16") {
+            let whole = Operand::Reg(RegOperand {
+                sub: None,
+                ..*register
+            });
+            let cell = self.read(&whole, 1, words)[0];
+            let Some(word) = cell.word() else {
+                return (0..count).map(|_| self.unknown()).collect();
+            };
+            let content = Content::Known(words.intern(words.get(word).map(|sample| sample >> 16)));
+            return smallvec![Cell { content, ..cell }; count.max(1)];
+        }
         let reg = whole_register(register.reg);
         let mut cells = self.cells.remove(&reg).unwrap_or_default();
         // What reads a half ignores the rest of the word.
@@ -170,6 +182,14 @@ impl<'a> Registers<'a> {
                         }
                     })
             }
+            ("V_CVT_U32_U16_t16_e64", [Operand::Imm(0), half, Operand::Imm(0)]) => {
+                self.join_halves([half, &Operand::Imm(0)], words)
+            }
+            ("REG_SEQUENCE", [low, Operand::Text(_, first), high, _])
+                if &**first == "%subreg.lo16" =>
+            {
+                self.join_halves([low, high], words)
+            }
             ("REG_SEQUENCE", _) => self.insert_all(Cells::new(), sources, words),
             ("INSERT_SUBREG", [whole, parts @ ..]) => {
                 let whole = self.read(whole, 1, words);
@@ -187,6 +207,21 @@ impl<'a> Registers<'a> {
             self.set(register.reg, smallvec![Cell::known(word); 2]);
         }
         effect.unwrap_or(Effect::Unknown)
+    }
+
+    /// A half that is undefined may as well be zero.
+    fn join_halves(&mut self, halves: [&Operand; 2], words: &mut Words) -> Option<Effect> {
+        let sources = halves.map(|half| self.read(half, 1, words)[0]);
+        let [low, high] = sources.map(|cell| match cell.content {
+            Content::Undefined => Some([0; SAMPLE_COUNT]),
+            _ => cell.word().map(|word| *words.get(word)),
+        });
+        let (low, high) = (low?, high?);
+        let joined = words.build(|sample| low[sample] & 0xffff | high[sample] << 16);
+        Some(Effect::Computes {
+            results: smallvec![joined],
+            sources: sources.into(),
+        })
     }
 
     fn insert_all(
@@ -261,10 +296,12 @@ impl<'a> Registers<'a> {
             return None;
         };
         let is_any = |parts: &[&str]| parts.iter().any(|part| instr.opcode.contains(part));
-        let pointer = access
-            .pointer
-            .as_ref()
-            .filter(|_| !access.stores() && !is_any(&["D16", "_t16", "FORMAT", "_TR", "IMAGE"]))?;
+        // A load to a true 16-bit register has no other half to keep.
+        let keeps_half = is_any(&["D16"]) && !is_any(&["_t16"]);
+        if access.stores() || keeps_half || is_any(&["FORMAT", "_TR", "IMAGE"]) {
+            return None;
+        }
+        let pointer = access.pointer.as_ref()?;
         let name = &*pointer.base;
         let address = *self.pointers.get(name)?;
         let is_volatile = access.flags.contains(MemFlags::VOLATILE);

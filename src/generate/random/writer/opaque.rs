@@ -4,9 +4,9 @@ use anyhow::Result;
 use inkwell::types::BasicMetadataTypeEnum;
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum};
 
-use super::function::Writer;
-use super::memory::Space;
-use super::target::On;
+use super::Writer;
+use crate::generate::random::target::On;
+use crate::generate::random::types::Space;
 use crate::gpu::Generation::*;
 
 /// LLVM's number for `amdgpu_gfx`, the convention of what shaders call.
@@ -24,12 +24,13 @@ impl<'c> Writer<'_, 'c> {
     ) -> Result<Option<BasicValueEnum<'c>>> {
         let types: Vec<BasicMetadataTypeEnum> =
             inputs.iter().map(|input| input.get_type().into()).collect();
-        let signature = match constraints
+        let signature = if constraints
             .iter()
             .any(|constraint| constraint.starts_with('='))
         {
-            true => self.context.i32_type().fn_type(&types, false),
-            false => self.context.void_type().fn_type(&types, false),
+            self.context.i32_type().fn_type(&types, false)
+        } else {
+            self.context.void_type().fn_type(&types, false)
         };
         let assembly = self.context.create_inline_asm(
             signature,
@@ -92,8 +93,10 @@ impl<'c> Writer<'_, 'c> {
             .into_iter()
             .chain(self.rng.percent(50).then(|| "~{memory}".into()))
             .collect();
-        self.inline(&text, &constraints, &inputs)?
-            .map_or(Ok(()), |result| self.keep(result))
+        if let Some(result) = self.inline(&text, &constraints, &inputs)? {
+            self.keep(result)?;
+        }
+        Ok(())
     }
 
     /// Makes VGPRs limit occupancy, which is when LLVM frees them before the program ends.
@@ -108,14 +111,15 @@ impl<'c> Writer<'_, 'c> {
             .create_string_attribute("amdgpu-num-vgpr", &SPILLING_VGPRS.to_string());
         self.function
             .add_attribute(inkwell::attributes::AttributeLoc::Function, limit);
-        let clobbers: Vec<_> = match self.rng.percent(70) {
-            true => (0..SPILLING_VGPRS - 4)
+        let clobbers: Vec<_> = if self.rng.percent(70) {
+            (0..SPILLING_VGPRS - 4)
                 .map(|index| format!("~{{v{index}}}"))
-                .collect(),
-            false => (4..30)
+                .collect()
+        } else {
+            (4..30)
                 .chain(40..92)
                 .map(|index| format!("~{{s{index}}}"))
-                .collect(),
+                .collect()
         };
         self.inline("", &clobbers, &[]).map(drop)
     }
@@ -146,8 +150,9 @@ impl<'c> Writer<'_, 'c> {
             .code
             .build_indirect_call(signature, callee, &[self.vector().into()], "")?;
         call.set_call_convention(convention);
-        call.try_as_basic_value()
-            .basic()
-            .map_or(Ok(()), |result| self.keep(result))
+        if let Some(result) = call.try_as_basic_value().basic() {
+            self.keep(result)?;
+        }
+        Ok(())
     }
 }

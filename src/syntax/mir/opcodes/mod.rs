@@ -1,5 +1,7 @@
 //! What LLVM's tables say about each opcode. The passes may rely on this; the checker must not.
 
+mod later;
+
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 
@@ -62,6 +64,14 @@ bitflags! {
     }
 }
 
+impl Encoding {
+    /// Whether it moves data between LDS and other memory, with no VGPR in between. LLVM classes such
+    /// an instruction as both VALU and memory.
+    pub fn is_direct(self) -> bool {
+        self.contains(Encoding::VALU) && self.intersects(Encoding::MUBUF | Encoding::FLAT)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OpcodeInfo {
     pub encoding: Encoding,
@@ -79,7 +89,7 @@ impl OpcodeTable {
         self.get_linked(name).or_else(|| self.get_later(name))
     }
 
-    pub(super) fn get_linked(&self, name: &str) -> Option<OpcodeInfo> {
+    fn get_linked(&self, name: &str) -> Option<OpcodeInfo> {
         self.by_name.get(name).copied()
     }
 }

@@ -4,21 +4,22 @@
 //! GlobalISel and only as far as its legalizer. That happens in a fork: GlobalISel is the less
 //! finished selector, and its death must not end a job that never asked for it.
 
-mod reword;
-
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{Read, Seek, Write};
+use std::io::Write;
 
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::values::{CallSiteValue, FunctionValue, InstructionValue};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-use super::isolate::{memory_file, run_in_fork};
+use super::ir_api::delete_if_unused;
+use super::isolate::output_of_fork;
 use super::session::Session;
 use super::{Compilation, Compiler, Flags, Language, Observer, Source, Stage, Stages, Trace};
-use crate::syntax::mir::{Function, IrText, parse_function};
+use crate::syntax::ir;
+use crate::syntax::mir::{Function, parse_function};
 
 /// Picks functions by their IR.
 pub type Filter = fn(FunctionValue) -> bool;
@@ -30,41 +31,67 @@ pub fn translate(
     is_wanted: Filter,
     may_come_to: Filter,
 ) -> FxHashMap<String, Function> {
-    let text = ir_text(compilation);
-    let reworded = reword::for_global_isel(&text)
+    let text = text_of(compilation);
+    let reworded = ir::text::for_global_isel(&text)
         .map(|text| Source::new(&compilation.source.name, Language::Ir, text.into_bytes()));
     let flags = Flags {
         global_isel: true,
         ..compilation.flags.clone()
     };
     let source = reworded.as_ref().unwrap_or(compilation.source);
-    let printed = print_in_fork(
-        Compilation {
-            source,
-            flags: &flags,
-            ..compilation
-        },
-        is_wanted,
-        may_come_to,
-    );
-    let printed = printed.unwrap_or_default();
-    let original = text.contains("bfloat").then(|| IrText::new(&text));
-    let read = |record: &str| {
-        let (name, mir) = record.split_once(NAME_END)?;
-        let mut function = parse_function(mir).ok()?;
-        if let Some(definition) = original.as_ref().and_then(|ir| ir.definition(name)) {
-            reword::restore_bfloat_sums(&mut function, definition)?;
-        }
-        Some((name.to_owned(), function))
+    let compilation = Compilation {
+        source,
+        flags: &flags,
+        ..compilation
     };
-    printed
-        .split_terminator(RECORD_END)
-        .filter_map(read)
-        .collect()
+    let printed = output_of_fork(|out| {
+        let mut printer = Printer {
+            out,
+            is_wanted,
+            may_come_to,
+        };
+        // A failure only leaves functions out, which the caller reports.
+        let _ = compilation.run(&mut printer);
+    });
+    let printed = printed.unwrap_or_default();
+    let original = text.contains("bfloat").then(|| ir::Module::new(&text));
+    let read = |line: &str| {
+        let Translated { name, mir } = serde_json::from_str(line).ok()?;
+        let mut function = parse_function(&mir).ok()?;
+        if let Some(definition) = original.as_ref().and_then(|ir| ir.definition(&name)) {
+            restore_bfloat_sums(&mut function, definition)?;
+        }
+        Some((name, function))
+    };
+    printed.lines().filter_map(read).collect()
+}
+
+/// A packed atomic add is the one memory access for which `bfloat` differs from the `half` that
+/// stood in for it. `None` if the function has both kinds, which cannot be told apart.
+fn restore_bfloat_sums(function: &mut Function, definition: &str) -> Option<()> {
+    if !ir::text::has_packed_atomic_add(definition, "bfloat") {
+        return Some(());
+    }
+    if ir::text::has_packed_atomic_add(definition, "half") {
+        return None;
+    }
+    let instrs = function
+        .blocks
+        .iter_mut()
+        .flat_map(|block| &mut block.instrs);
+    for operand in instrs.flat_map(|instr| std::sync::Arc::make_mut(&mut instr.memory)) {
+        if operand.loads()
+            && operand.stores()
+            && matches!(operand.ty, Some("<2 x s16>" | "<2 x f16>"))
+        {
+            operand.ty = Some("<2 x bf16>");
+        }
+    }
+    Some(())
 }
 
 /// Empty for bitcode that another compiler is to read, as ours would print its own dialect.
-fn ir_text(
+fn text_of(
     Compilation {
         compiler, source, ..
     }: Compilation<'_>,
@@ -81,30 +108,11 @@ fn ir_text(
         .into()
 }
 
-const NAME_END: char = '\u{1}';
-const RECORD_END: char = '\0';
-
-fn print_in_fork(
-    compilation: Compilation,
-    is_wanted: Filter,
-    may_come_to: Filter,
-) -> std::io::Result<String> {
-    let mut file = memory_file()?;
-    run_in_fork(|| {
-        i32::from(
-            compilation
-                .run(&mut Printer {
-                    out: &file,
-                    is_wanted,
-                    may_come_to,
-                })
-                .is_err(),
-        )
-    })?;
-    let mut printed = String::new();
-    file.rewind()?;
-    file.read_to_string(&mut printed)?;
-    Ok(printed)
+/// One line of what the fork writes.
+#[derive(Serialize, Deserialize)]
+struct Translated {
+    name: String,
+    mir: String,
 }
 
 /// Writes each function as soon as it is translated, so that a crash loses only those after it.
@@ -128,10 +136,13 @@ impl Observer for Printer<'_> {
             .at(Stage::BeforeLegalizer)
             .filter(|snapshot| !gave_up(&snapshot.function));
         if let Some(snapshot) = translated {
+            let translated = Translated {
+                name: trace.name.clone(),
+                mir: snapshot.function.to_string(),
+            };
+            let line = serde_json::to_string(&translated).expect("strings can be serialised");
             // A function that is not written is missing, which the reader reports.
-            let _ = self.out.write_all(
-                format!("{}{NAME_END}{}{RECORD_END}", trace.name, snapshot.function).as_bytes(),
-            );
+            let _ = writeln!(self.out, "{line}");
         }
     }
 
@@ -148,13 +159,10 @@ impl Observer for Printer<'_> {
             .collect();
         for function in functions {
             let is_needed = function.get_name().is_empty()
-                || inkwell::values::BasicValue::get_first_use(&function.as_global_value())
-                    .is_some()
                 || (self.may_come_to)(function)
                 || calls_a_definition(function);
             if !is_needed {
-                // SAFETY: nothing refers to the function, and its handle is not used again.
-                unsafe { function.delete() };
+                delete_if_unused(function);
             }
         }
     }

@@ -6,11 +6,11 @@ use inkwell::AtomicRMWBinOp;
 use inkwell::module::Linkage;
 use inkwell::values::{BasicValue, FunctionValue, InstructionValue, PointerValue};
 
-use super::Rng;
-use super::function::{LANES, Writer, parameter};
-use super::target::{On, Stage, Target};
-use super::values::Type;
+use super::{LANES, Writer, parameter};
 use crate::generate::builder::ModuleBuilder;
+use crate::generate::random::Rng;
+use crate::generate::random::target::{On, Stage, Target};
+use crate::generate::random::types::{Space, Type};
 use crate::gpu::Generation::*;
 use crate::llvm::{offset_pointer, set_sync_scope};
 
@@ -19,29 +19,6 @@ const CELL_BYTES: i64 = 16;
 const SHARED_CELLS: i64 = 4;
 /// Plain accesses stay below this offset.
 pub const OBJECT_BYTES: i64 = (LANES + SHARED_CELLS) * CELL_BYTES;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Space {
-    Flat = 0,
-    Global = 1,
-    Gds = 2,
-    Lds = 3,
-    Constant = 4,
-    Private = 5,
-    Buffer = 7,
-    Resource = 8,
-}
-
-impl Space {
-    pub fn exists_on(self, target: &Target) -> bool {
-        match self {
-            Space::Flat => target.is(On::since(Gfx7)),
-            Space::Gds => target.is(On::GDS) && target.stage.is_shader(),
-            Space::Lds => target.has_lds(),
-            _ => true,
-        }
-    }
-}
 
 pub struct Objects<'c> {
     tiles: Vec<PointerValue<'c>>,
@@ -77,14 +54,15 @@ impl<'c> Objects<'c> {
         };
         // LLVM gives a kernel's own variables alias scopes by itself.
         let has_variables = target.stage == Stage::Kernel && rng.percent(60);
-        let tiles = match has_variables {
+        let tiles = if has_variables {
             // LLVM tracks a fixed number of scopes, so go beyond it now and then.
-            true => (0..rng.weighted(&[(2, 1), (8, 2), (4, 3), (1, 12)]))
+            (0..rng.weighted(&[(2, 1), (8, 2), (4, 3), (1, 12)]))
                 .map(variable)
-                .collect(),
-            false => ["tile0", "tile1"]
+                .collect()
+        } else {
+            ["tile0", "tile1"]
                 .map(|name| parameter(function, name).into_pointer_value())
-                .to_vec(),
+                .to_vec()
         };
         let stack = ir.code.build_alloca(bytes(OBJECT_BYTES), "stack")?;
         instruction(stack).set_alignment(CELL_BYTES as u32)?;
@@ -203,12 +181,12 @@ impl<'c> Writer<'_, 'c> {
         access: InstructionValue<'c>,
         place: Place<'c>,
     ) -> Result<()> {
-        let Some(tile) = place
-            .tile
-            .filter(|_| self.objects.has_scopes && self.rng.percent(90))
-        else {
+        let Some(tile) = place.tile else {
             return Ok(());
         };
+        if !self.objects.has_scopes || !self.rng.percent(90) {
+            return Ok(());
+        }
         let context = self.context;
         let domain = context.metadata_node(&[context.metadata_string("tiles").into()]);
         for (kind, tile) in [("alias.scope", tile), ("noalias", 1 - tile)] {
@@ -249,13 +227,14 @@ impl<'c> Writer<'_, 'c> {
                 .pick(&[Monotonic, Acquire, Acquire, SequentiallyConsistent])
         });
         self.qualify(instruction(value), place, ordering)?;
-        match ty == Type::I8 && self.rng.percent(50) {
-            true => self.keep(self.code.build_int_s_extend(
+        if ty == Type::I8 && self.rng.percent(50) {
+            self.keep(self.code.build_int_s_extend(
                 value.into_int_value(),
                 self.context.i16_type(),
                 "",
-            )?),
-            false => self.keep(value),
+            )?)
+        } else {
+            self.keep(value)
         }
     }
 
@@ -274,9 +253,10 @@ impl<'c> Writer<'_, 'c> {
     /// And whether the access is atomic.
     fn access_type(&mut self, space: Space) -> (Type, bool) {
         use Type::*;
-        match space != Space::Constant && self.rng.percent(self.style.atomics) {
-            true => (self.rng.pick(&[I32, I32, I64]), true),
-            false => (
+        if space != Space::Constant && self.rng.percent(self.style.atomics) {
+            (self.rng.pick(&[I32, I32, I64]), true)
+        } else {
+            (
                 self.rng.weighted(&[
                     (8, I32),
                     (1, I8),
@@ -286,7 +266,7 @@ impl<'c> Writer<'_, 'c> {
                     (3, Words(4)),
                 ]),
                 false,
-            ),
+            )
         }
     }
 
@@ -404,12 +384,18 @@ impl<'c> Writer<'_, 'c> {
         let scope = self
             .rng
             .weighted(&[(7, Some("workgroup")), (1, Some("agent")), (2, None)]);
-        scope.map_or(Ok(()), |scope| self.fence(Release, scope))?;
-        match self.target.is(On::since(Gfx12)) && self.rng.percent(60) {
-            true => self.split_barrier()?,
-            false => drop(self.ir.intrinsic("llvm.amdgcn.s.barrier", &[], &[])?),
+        if let Some(scope) = scope {
+            self.fence(Release, scope)?;
         }
-        scope.map_or(Ok(()), |scope| self.fence(Acquire, scope))
+        if self.target.is(On::since(Gfx12)) && self.rng.percent(60) {
+            self.split_barrier()?;
+        } else {
+            self.ir.intrinsic("llvm.amdgcn.s.barrier", &[], &[])?;
+        }
+        if let Some(scope) = scope {
+            self.fence(Acquire, scope)?;
+        }
+        Ok(())
     }
 
     /// Signals, does other work, and then waits.
@@ -420,20 +406,23 @@ impl<'c> Writer<'_, 'c> {
         ]);
         let is_first = self.ir.intrinsic(name, &[], &[self.ir.i32(-1).into()])?;
         let is_read_early = self.rng.percent(50);
-        is_first
-            .filter(|_| is_read_early)
-            .map_or(Ok(()), |answer| self.keep(answer))?;
+        if is_read_early && let Some(answer) = is_first {
+            self.keep(answer)?;
+        }
         // As far as the statements can tell this is divergent code, so they hold no barrier.
         self.divergence += 1;
-        (0..self.rng.below(3)).try_for_each(|_| self.statement())?;
+        for _ in 0..self.rng.below(3) {
+            self.statement()?;
+        }
         self.divergence -= 1;
         self.ir.intrinsic(
             "llvm.amdgcn.s.barrier.wait",
             &[],
             &[self.context.i16_type().const_all_ones().into()],
         )?;
-        is_first
-            .filter(|_| !is_read_early)
-            .map_or(Ok(()), |answer| self.keep(answer))
+        if !is_read_early && let Some(answer) = is_first {
+            self.keep(answer)?;
+        }
+        Ok(())
     }
 }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use inkwell::values::{InstructionOpcode, IntValue};
 
-use super::function::Writer;
-use super::values::Type;
+use super::Writer;
+use crate::generate::random::types::Type;
 
 /// Inline constants, those just beyond them, and literals.
 const CONSTANTS: [i64; 10] = [1, 3, 64, 65, -1, -16, -17, 0xff, 0x1234_5678, -0x8000_0000];
@@ -46,9 +46,10 @@ impl<'c> Writer<'_, 'c> {
                 self.tree(depth, is_uniform)?
             }
         };
-        let result = match self.rng.percent(50) && !matches!(operation, Shl | LShr) {
-            true => self.code.build_binop(operation, right, left, "")?,
-            false => self.code.build_binop(operation, left, right, "")?,
+        let result = if self.rng.percent(50) && !matches!(operation, Shl | LShr) {
+            self.code.build_binop(operation, right, left, "")?
+        } else {
+            self.code.build_binop(operation, left, right, "")?
         };
         // A second use of an inner node must stop a fusion.
         if !is_uniform && self.rng.percent(8) {

@@ -5,9 +5,10 @@ use inkwell::intrinsics::Intrinsic;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum};
 
-use super::catalogue::{Argument, Entry};
-use super::function::{LANES, Writer, parameter};
-use super::memory::{OBJECT_BYTES, Place, Space};
+use super::memory::{OBJECT_BYTES, Place};
+use super::{LANES, Writer, parameter};
+use crate::generate::random::catalogue::{Argument, Entry};
+use crate::generate::random::types::Space;
 use crate::llvm::offset_pointer;
 
 /// Around the limits of the immediate offset's field, in each generation.
@@ -53,10 +54,9 @@ impl<'c> Writer<'_, 'c> {
         }
         // An atomic whose result is unused becomes another instruction.
         let is_used = !name.contains("atomic") || self.rng.percent(60);
-        result
-            .basic()
-            .filter(|_| is_used)
-            .map_or(Ok(()), |value| self.keep(value))?;
+        if is_used && let Some(value) = result.basic() {
+            self.keep(value)?;
+        }
         if name.contains("async") {
             self.await_asynchronous()
         } else {
@@ -110,9 +110,10 @@ impl<'c> Writer<'_, 'c> {
                 self.code.build_load(ty, pointer, "")?
             }
             Argument::Offset => {
-                let variable = match self.rng.percent(80) {
-                    true => self.masked(true, (LANES - 1) * 16)?,
-                    false => self.ir.i32(0),
+                let variable = if self.rng.percent(80) {
+                    self.masked(true, (LANES - 1) * 16)?
+                } else {
+                    self.ir.i32(0)
                 };
                 self.code
                     .build_int_add(variable, self.ir.i32(self.rng.pick(&BUFFER_OFFSETS)), "")?

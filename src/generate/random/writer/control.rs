@@ -5,7 +5,7 @@ use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::{BasicValue, IntValue, PhiValue};
 
-use super::function::Writer;
+use super::Writer;
 use super::values::Slots;
 
 const MAX_DEPTH: usize = 3;
@@ -53,9 +53,10 @@ impl<'c> Writer<'_, 'c> {
             if depth < MAX_DEPTH && self.rng.percent(self.style.branching) {
                 let inner = self.rng.within(1..=statements.min(8));
                 let is_divergent = self.rng.percent(self.style.divergence);
-                match self.rng.percent(self.style.looping) {
-                    true => self.repeat(inner, depth + 1, is_divergent)?,
-                    false => self.branch(inner, depth + 1, is_divergent)?,
+                if self.rng.percent(self.style.looping) {
+                    self.repeat(inner, depth + 1, is_divergent)?
+                } else {
+                    self.branch(inner, depth + 1, is_divergent)?
                 }
                 statements -= inner;
                 continue;
@@ -152,13 +153,13 @@ impl<'c> Writer<'_, 'c> {
             self.edge().from,
         );
         counter.add_incoming(&[(&next, from)]);
-        carried
-            .iter()
-            .zip(self.carried(is_divergent))
-            .for_each(|(phi, value)| phi.add_incoming(&[(&value, from)]));
-        match test_at {
-            Some(_) => drop(self.code.build_unconditional_branch(header)?),
-            None => self.test_counter(next, header, own)?,
+        for (phi, value) in carried.iter().zip(self.carried(is_divergent)) {
+            phi.add_incoming(&[(&value, from)]);
+        }
+        if test_at.is_some() {
+            self.code.build_unconditional_branch(header)?;
+        } else {
+            self.test_counter(next, header, own)?;
         }
         self.divergence -= usize::from(is_divergent);
         let after = self.exits.remove(own).after;
@@ -167,12 +168,11 @@ impl<'c> Writer<'_, 'c> {
 
     /// Uniform slots stay uniform only along paths that all lanes take.
     fn carried(&self, is_divergent: bool) -> Vec<IntValue<'c>> {
-        self.slots
-            .vector
-            .iter()
-            .chain(self.slots.uniform.iter().filter(|_| !is_divergent))
-            .copied()
-            .collect()
+        let mut carried = self.slots.vector.clone();
+        if !is_divergent {
+            carried.extend(&self.slots.uniform);
+        }
+        carried
     }
 
     fn test_counter(
@@ -212,11 +212,10 @@ impl<'c> Writer<'_, 'c> {
             self.new_block("stay"),
         );
         let exits = &mut self.exits[level];
-        let join = exits
-            .latch
-            .as_mut()
-            .filter(|_| self.rng.percent(30))
-            .unwrap_or(&mut exits.after);
+        let join = match &mut exits.latch {
+            Some(latch) if self.rng.percent(30) => latch,
+            _ => &mut exits.after,
+        };
         join.edges.push(edge);
         self.code
             .build_conditional_branch(condition, join.block, rest)?;
@@ -266,9 +265,10 @@ impl<'c> Writer<'_, 'c> {
                     .iter()
                     .map(|edge| (slots(&edge.slots)[slot], edge.from))
                     .collect();
-                match incoming.iter().all(|(value, _)| *value == incoming[0].0) {
-                    true => Ok(incoming[0].0),
-                    false => Ok(self.phi(&incoming)?.as_basic_value().into_int_value()),
+                if incoming.iter().all(|(value, _)| *value == incoming[0].0) {
+                    Ok(incoming[0].0)
+                } else {
+                    Ok(self.phi(&incoming)?.as_basic_value().into_int_value())
                 }
             });
             merged.collect::<Result<Vec<_>>>()
@@ -283,9 +283,9 @@ impl<'c> Writer<'_, 'c> {
 
     fn phi(&self, incoming: &[(IntValue<'c>, BasicBlock<'c>)]) -> Result<PhiValue<'c>> {
         let phi = self.code.build_phi(self.context.i32_type(), "")?;
-        incoming
-            .iter()
-            .for_each(|(value, from)| phi.add_incoming(&[(value as &dyn BasicValue, *from)]));
+        for (value, from) in incoming {
+            phi.add_incoming(&[(value as &dyn BasicValue, *from)]);
+        }
         Ok(phi)
     }
 }

@@ -1,5 +1,13 @@
 //! A program's frame: its parameters, the memory it may touch, and how its slots are put to use.
 
+mod arithmetic;
+mod control;
+mod intrinsic;
+mod memory;
+mod opaque;
+mod statement;
+mod values;
+
 use anyhow::Result;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::builder::Builder;
@@ -8,12 +16,13 @@ use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum};
 use inkwell::values::{BasicValueEnum, FunctionValue, IntValue};
 
 use super::Rng;
-use super::control::Exits;
-use super::memory::{Objects, Space};
-use super::statement::Style;
 use super::target::{Stage, Target};
-use super::values::{Slots, Type};
+use super::types::{Space, Type};
 use crate::generate::builder::ModuleBuilder;
+use control::Exits;
+use memory::Objects;
+use statement::Style;
+use values::Slots;
 
 /// The largest work-group.
 pub const LANES: i64 = 128;
@@ -74,12 +83,12 @@ pub fn build(ir: &ModuleBuilder, target: &Target, mut rng: Rng) -> Result<()> {
     ir.code
         .position_at_end(ir.context.append_basic_block(function, "entry"));
     let integer = |name| parameter(function, name).into_int_value();
-    let lane_id = match target.stage.is_shader() {
-        true => integer("z"),
-        false => ir
-            .intrinsic("llvm.amdgcn.workitem.id.x", &[], &[])?
+    let lane_id = if target.stage.is_shader() {
+        integer("z")
+    } else {
+        ir.intrinsic("llvm.amdgcn.workitem.id.x", &[], &[])?
             .expect("a result")
-            .into_int_value(),
+            .into_int_value()
     };
     let lane_id = ir.code.build_and(lane_id, ir.i32(LANES - 1), "lane")?;
     // A kernel's parameters are uniform, whatever their use here.
