@@ -36,3 +36,9 @@ expert_mode:
   s_wait_loadcnt 0
   v_mov_b32 v0, v2
   s_endpgm
+
+a_ray_test_rewrites_its_ray:
+  image_bvh8_intersect_ray v[0:9], [v[16:17], v[18:19], v[10:12], v[13:15], v20], s[0:3]
+  v_mov_b32 v21, v18
+  v_mov_b32 v21, v13                          ; error missing-wait bvhcnt(0)
+  s_endpgm

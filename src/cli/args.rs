@@ -1,4 +1,4 @@
-//! The commands, and the flags that they share.
+//! The flags that the commands share.
 
 use std::ffi::OsString;
 use std::num::NonZero;
@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand};
+use clap::Args;
 
-use super::{check, explain, fuzz, generate, reduce, report, transform, triage};
 use crate::checks::Check;
 use crate::driver::{Limits, Settings, TargetChoice, Task};
 use crate::llvm::Compiler;
@@ -20,44 +19,6 @@ pub const VERSION: &str = concat!(
     env!("WAVEDIFF_LLVM_VERSION"),
     ")"
 );
-
-/// A second opinion on LLVM's AMDGPU back end, with no GPU
-#[derive(Parser)]
-#[command(name = "wavediff", version = VERSION)]
-#[command(
-    after_help = "Exit status: 1 if there is a finding at or above --fail-on; else 2 if a job failed, a \
-                        function could not be read or found, the usage was wrong or nothing was checked; else 0."
-)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Diff our passes against LLVM's, and check the final code
-    Check(check::Arguments),
-    /// Only check the final code; also takes assembly, code objects and HIP fat binaries
-    Verify(check::Arguments),
-    /// Print the code with the reason for each wait
-    Explain(explain::Arguments),
-    /// Run our pass alone on MIR, and print the result
-    Opt(transform::Arguments),
-    /// Make assembly with our wave-reduce, memory-model and waitcnt in place of LLVM's
-    Compile(transform::Arguments),
-    /// Compare two compilers: what changed, and did anything get worse?
-    Triage(triage::Arguments),
-    /// Shrink an input to the smallest with the same finding, as a lit test
-    Reduce(reduce::Arguments),
-    /// Generate random programs, check them, and reduce what is found
-    Fuzz(fuzz::Arguments),
-    /// Write the test inputs of one family
-    Gen(generate::Arguments),
-    /// Join the JSON reports of shards, or convert a report to another format
-    Merge(report::MergeArguments),
-    /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
-}
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Target")]

@@ -44,15 +44,18 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
         .map(PathBuf::as_path);
     let baseline = arguments.report.prepare(plan.paths().chain(named))?;
     let follows_files = baseline.is_some() && choice.cpus.is_empty() && choice.arguments.is_empty();
-    let all_jobs = plan
-        .jobs
-        .iter()
-        .filter(|_| follows_files)
-        .map(|job| (job.input.name(), job.flags.to_string()));
+    let mut all_jobs = Vec::new();
+    if follows_files {
+        all_jobs.extend(
+            plan.jobs
+                .iter()
+                .map(|job| (job.input.name(), job.flags.to_string())),
+        );
+    }
     let scope = Scope {
         functions: settings.functions.clone(),
         paths: arguments.paths.clone(),
-        all_jobs: all_jobs.collect(),
+        all_jobs,
     };
     if let Some(shard) = &arguments.shard {
         let report = &arguments.report;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::output::file_named;
-use crate::driver::{Kind, file, kind_of_file};
+use crate::driver::{InputKind, file, kind_of_file};
 use crate::reduce::lit;
 
 /// Of the languages that kernels and their hosts are written in, besides those that wavediff reads.
@@ -106,6 +106,6 @@ pub fn protect<'a>(
 fn is_source(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     SOURCE_EXTENSIONS.iter().any(|known| extension == *known)
-        || Kind::of_extension(path).is_some()
+        || InputKind::of_extension(path).is_some()
         || kind_of_file(path).is_ok_and(|kind| kind.is_some())
 }

@@ -15,10 +15,48 @@ mod triage;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::driver::{self, Task};
-use args::{Cli, Command};
+use args::VERSION;
+
+/// A second opinion on LLVM's AMDGPU back end, with no GPU
+#[derive(Parser)]
+#[command(name = "wavediff", version = VERSION)]
+#[command(
+    after_help = "Exit status: 1 if there is a finding at or above --fail-on; else 2 if a job failed, a \
+                        function could not be read or found, the usage was wrong or nothing was checked; else 0."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Diff our passes against LLVM's, and check the final code
+    Check(check::Arguments),
+    /// Only check the final code; also takes assembly, code objects and HIP fat binaries
+    Verify(check::Arguments),
+    /// Print the code with the reason for each wait
+    Explain(explain::Arguments),
+    /// Run our pass alone on MIR, and print the result
+    Opt(transform::Arguments),
+    /// Make assembly with our wave-reduce, memory-model and waitcnt in place of LLVM's
+    Compile(transform::Arguments),
+    /// Compare two compilers: what changed, and did anything get worse?
+    Triage(triage::Arguments),
+    /// Shrink an input to the smallest with the same finding, as a lit test
+    Reduce(reduce::Arguments),
+    /// Generate random programs, check them, and reduce what is found
+    Fuzz(fuzz::Arguments),
+    /// Write the test inputs of one family
+    Gen(generate::Arguments),
+    /// Join the JSON reports of shards, or convert a report to another format
+    Merge(report::MergeArguments),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
 
 /// Runs the `wavediff` command on this process's arguments.
 ///

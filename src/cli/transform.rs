@@ -96,8 +96,10 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
         );
         return Ok(1);
     }
-    for (pass, time) in outcome.pass_times.iter().filter(|_| arguments.time_passes) {
-        anstream::eprintln!("{}: {:.6} s", pass.name(), time.as_secs_f64());
+    if arguments.time_passes {
+        for (pass, time) in &outcome.pass_times {
+            anstream::eprintln!("{}: {:.6} s", pass.name(), time.as_secs_f64());
+        }
     }
     write_code(arguments.output.as_deref(), &outcome.output)?;
     Ok(0)

@@ -9,7 +9,7 @@ use super::args::{CheckArgs, TargetArgs, WorkerArgs, external_compiler};
 use super::guard::{Product, protect};
 use super::output::{deliver, progress_bar};
 use super::report::allowed_names;
-use crate::driver::{Kind, kind_of_file};
+use crate::driver::{InputKind, kind_of_file};
 use crate::finding::Severity;
 use crate::llvm::isolate;
 use crate::report;
@@ -92,9 +92,10 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
 fn compare(arguments: &Arguments) -> Result<u8> {
     let options = arguments.options()?;
     let choice = arguments.target.choice();
-    let cases = match options.compiles {
-        true => Cases::of_sources(&arguments.paths, &choice),
-        false => Cases::of_compiled_code(&options.old, &options.new, &choice),
+    let cases = if options.compiles {
+        Cases::of_sources(&arguments.paths, &choice)
+    } else {
+        Cases::of_compiled_code(&options.old, &options.new, &choice)
     };
     let sides = [&options.old.path, &options.new.path]
         .map(|side| which::which(side).unwrap_or(side.clone()));
@@ -132,9 +133,11 @@ fn is_compiled_code(path: &Path) -> bool {
     let is_assembly = || {
         path.is_file()
             && which::which(path).is_err()
-            && matches!(kind_of_file(path), Ok(Some(Kind::Assembly)))
+            && matches!(kind_of_file(path), Ok(Some(InputKind::Assembly)))
     };
-    path.is_dir() || Kind::of_extension(path).is_some_and(Kind::is_compiled) || is_assembly()
+    path.is_dir()
+        || InputKind::of_extension(path).is_some_and(InputKind::is_compiled)
+        || is_assembly()
 }
 
 impl Arguments {

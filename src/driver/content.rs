@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::Kind;
+use super::InputKind;
 use super::input::BYTE_ORDER_MARK;
+use crate::syntax::asm;
 
 /// A file is read to its end only if this much of it looks like code.
 const HEAD_BYTES: usize = 64 << 10;
@@ -22,15 +23,15 @@ fn pattern(text: &str) -> Regex {
 /// The kind of GPU code that a file holds, or `None` if it holds something else.
 ///
 /// Text whose extension names a kind has that kind, so that a damaged source file is reported.
-pub fn kind_of_file(path: &Path) -> io::Result<Option<Kind>> {
+pub fn kind_of_file(path: &Path) -> io::Result<Option<InputKind>> {
     let mut file = BufReader::with_capacity(HEAD_BYTES, File::open(path)?);
     let head = file.fill_buf()?;
-    let named = Kind::of_extension(path);
+    let named = InputKind::of_extension(path);
     let is_container = head.starts_with(b"\x7fELF") || head.starts_with(b"!<arch>\n");
     if !is_container {
         // A library's name may also belong to a linker script.
-        let is_script = named == Some(Kind::Binary) && is_linker_script(head);
-        if !is_script && let Some(kind) = Kind::of_magic(head).or(named) {
+        let is_script = named == Some(InputKind::Binary) && is_linker_script(head);
+        if !is_script && let Some(kind) = InputKind::of_magic(head).or(named) {
             return Ok(Some(kind));
         }
         if head.contains(&0) || !starts_like_code(head) {
@@ -40,7 +41,7 @@ pub fn kind_of_file(path: &Path) -> io::Result<Option<Kind>> {
     let mut bytes = Vec::new();
     file.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes)?;
     if is_container {
-        Ok((!is_host_code_alone(&bytes)).then_some(Kind::Binary))
+        Ok((!is_host_code_alone(&bytes)).then_some(InputKind::Binary))
     } else {
         Ok(kind_of_text(
             bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes),
@@ -78,14 +79,14 @@ fn starts_like_code(head: &[u8]) -> bool {
     OPENING.is_match(head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head))
 }
 
-fn kind_of_text(text: &[u8]) -> Option<Kind> {
+fn kind_of_text(text: &[u8]) -> Option<InputKind> {
     static SIGNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         [
             r"(?m)^\s*```",
             r"(?m)^body:\s*\|",
             r"(?m)^\s*define .*@.*\(",
             r"(?m)^\s*target triple\s*=",
-            r"(?m)^\s*(\.amdgcn_target|\.amdhsa_kernel|s_endpgm|s_set_?pc_[bi]64|s_wait\w+)\b",
+            asm::SURE_SIGN,
         ]
         .map(pattern)
     });
@@ -95,11 +96,11 @@ fn kind_of_text(text: &[u8]) -> Option<Kind> {
     if markdown.is_match(text) || is_for_host {
         None
     } else if mir.is_match(text) {
-        Some(Kind::Mir)
+        Some(InputKind::Mir)
     } else if ir.is_match(text) {
-        Some(Kind::Ir)
+        Some(InputKind::Ir)
     } else {
-        assembly.is_match(text).then_some(Kind::Assembly)
+        assembly.is_match(text).then_some(InputKind::Assembly)
     }
 }
 
@@ -107,7 +108,7 @@ fn kind_of_text(text: &[u8]) -> Option<Kind> {
 mod tests {
     use super::*;
 
-    fn kind(contents: &str) -> Option<Kind> {
+    fn kind(contents: &str) -> Option<InputKind> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, contents).unwrap();
         kind_of_file(file.path()).unwrap()
@@ -118,16 +119,19 @@ mod tests {
         for (contents, expected) in [
             (
                 "\u{feff}; ModuleID = 'k'\r\ndefine void @k() {\r\n",
-                Kind::Ir,
+                InputKind::Ir,
             ),
-            ("# RUN: llc\n---\nname: k\nbody: |\n", Kind::Mir),
-            ("/* A\nkernel. */\n\t.text\nk:\n\ts_endpgm", Kind::Assembly),
-            ("v_mov_b32 v0, 0\ns_endpgm\n", Kind::Assembly),
+            ("# RUN: llc\n---\nname: k\nbody: |\n", InputKind::Mir),
+            (
+                "/* A\nkernel. */\n\t.text\nk:\n\ts_endpgm",
+                InputKind::Assembly,
+            ),
+            ("v_mov_b32 v0, 0\ns_endpgm\n", InputKind::Assembly),
             (
                 "\nk.o:\tfile format elf64-amdgpu\n\ts_endpgm // 00\n",
-                Kind::Assembly,
+                InputKind::Assembly,
             ),
-            ("\x7fELF, cut short", Kind::Binary),
+            ("\x7fELF, cut short", InputKind::Binary),
         ] {
             assert_eq!(kind(contents), Some(expected), "{contents}");
         }

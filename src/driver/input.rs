@@ -3,8 +3,12 @@
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
+
+use crate::syntax::asm;
 
 /// Several times the largest real input: a HIP library with code for every GPU.
 const MAX_BYTES: u64 = 2 << 30;
@@ -13,7 +17,7 @@ const MAX_NESTING: usize = 500;
 pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum InputKind {
     Ir,
     Bitcode,
     Mir,
@@ -22,23 +26,23 @@ pub enum Kind {
     Binary,
 }
 
-impl Kind {
-    pub fn of_extension(path: &Path) -> Option<Kind> {
+impl InputKind {
+    pub fn of_extension(path: &Path) -> Option<InputKind> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "ll" => Some(Kind::Ir),
-            "bc" => Some(Kind::Bitcode),
-            "mir" => Some(Kind::Mir),
-            "s" | "asm" | "amdgcn" => Some(Kind::Assembly),
-            "o" | "co" | "hsaco" | "hipfb" | "so" => Some(Kind::Binary),
+            "ll" => Some(InputKind::Ir),
+            "bc" => Some(InputKind::Bitcode),
+            "mir" => Some(InputKind::Mir),
+            "s" | "asm" | "amdgcn" => Some(InputKind::Assembly),
+            "o" | "co" | "hsaco" | "hipfb" | "so" => Some(InputKind::Binary),
             _ => None,
         }
     }
 
-    pub(super) fn of_magic(bytes: &[u8]) -> Option<Kind> {
+    pub(super) fn of_magic(bytes: &[u8]) -> Option<InputKind> {
         let starts_with_any =
             |magics: &[&[u8]]| magics.iter().any(|magic| bytes.starts_with(magic));
         if starts_with_any(&[b"BC\xc0\xde", b"\xde\xc0\x17\x0b"]) {
-            return Some(Kind::Bitcode);
+            return Some(InputKind::Bitcode);
         }
         starts_with_any(&[
             b"\x7fELF",
@@ -46,33 +50,29 @@ impl Kind {
             b"__CLANG_OFFLOAD_BUNDLE__",
             b"CCOB",
         ])
-        .then_some(Kind::Binary)
+        .then_some(InputKind::Binary)
     }
 
     /// For an input whose name does not tell.
-    fn of_text(text: &str) -> Kind {
-        let has_line = |starts: &[&str]| {
-            text.lines().any(|line| {
-                starts
-                    .iter()
-                    .any(|start| line.trim_start().starts_with(start))
-            })
-        };
+    fn of_text(text: &str) -> InputKind {
+        let has_line = |is_sign: fn(&str) -> bool| text.lines().map(str::trim_start).any(is_sign);
         if text.lines().any(|line| line.starts_with("body:")) {
-            Kind::Mir
-        } else if has_line(&["s_", "v_", ".amdgcn_target"]) && !has_line(&["define "]) {
-            Kind::Assembly
+            InputKind::Mir
+        } else if has_line(asm::starts_like_assembly)
+            && !has_line(|line| line.starts_with("define "))
+        {
+            InputKind::Assembly
         } else {
-            Kind::Ir
+            InputKind::Ir
         }
     }
 
     pub fn is_compiled(self) -> bool {
-        matches!(self, Kind::Assembly | Kind::Binary)
+        matches!(self, InputKind::Assembly | InputKind::Binary)
     }
 
     pub fn is_text(self) -> bool {
-        matches!(self, Kind::Ir | Kind::Mir | Kind::Assembly)
+        matches!(self, InputKind::Ir | InputKind::Mir | InputKind::Assembly)
     }
 }
 
@@ -103,14 +103,15 @@ impl Input {
 
     /// The contents. Text comes without a byte order mark and each line ends in a plain newline.
     pub fn read(&self) -> Result<Vec<u8>, String> {
-        let bytes = match self {
+        let mut bytes = match self {
             Input::File(path) => read_file(Path::new(path))?,
             Input::Memory { bytes, .. } => bytes.clone(),
         };
         if bytes.is_empty() {
             return Err("the file is empty".to_owned());
         }
-        if !self.kind(&bytes).is_text() {
+        let kind = self.kind(&bytes);
+        if !kind.is_text() {
             return Ok(bytes);
         }
         if bytes.contains(&0) {
@@ -125,30 +126,31 @@ impl Input {
                     .to_owned(),
             );
         }
-        if let Some(line) =
-            too_deeply_nested(&bytes).filter(|_| self.kind(&bytes) != Kind::Assembly)
+        if kind != InputKind::Assembly
+            && let Some(line) = too_deeply_nested(&bytes)
         {
             return Err(format!(
                 "line {line} nests brackets deeper than the limit of {MAX_NESTING}"
             ));
         }
-        let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
-        let mut plain = Vec::with_capacity(text.len() + 1);
-        for line in text
-            .strip_suffix(b"\n")
-            .unwrap_or(text)
-            .split(|byte| *byte == b'\n')
-        {
-            plain.extend_from_slice(line.strip_suffix(b"\r").unwrap_or(line));
-            plain.push(b'\n');
+        if bytes.starts_with(BYTE_ORDER_MARK) {
+            bytes.drain(..BYTE_ORDER_MARK.len());
         }
-        Ok(plain)
+        if !bytes.ends_with(b"\n") {
+            bytes.push(b'\n');
+        }
+        if bytes.contains(&b'\r') {
+            static LINE_END: LazyLock<Regex> =
+                LazyLock::new(|| Regex::new("\r\n").expect("valid pattern"));
+            bytes = LINE_END.replace_all(&bytes, b"\n").into_owned();
+        }
+        Ok(bytes)
     }
 
-    pub fn kind(&self, bytes: &[u8]) -> Kind {
-        Kind::of_magic(bytes)
-            .or_else(|| Kind::of_extension(Path::new(&self.name())))
-            .unwrap_or_else(|| Kind::of_text(&String::from_utf8_lossy(bytes)))
+    pub fn kind(&self, bytes: &[u8]) -> InputKind {
+        InputKind::of_magic(bytes)
+            .or_else(|| InputKind::of_extension(Path::new(&self.name())))
+            .unwrap_or_else(|| InputKind::of_text(&String::from_utf8_lossy(bytes)))
     }
 
     pub fn from_stdin() -> Result<Input, String> {

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::profile::Step;
-use super::{Input, Kind};
+use super::{Input, InputKind};
 use crate::checks::Check;
 use crate::llvm::{Compiler, Error, Flags, Language, Source};
 use crate::passes::Pass;
@@ -20,6 +19,19 @@ pub enum Task {
     Compile,
     /// One side of a triage.
     Profile(Step),
+}
+
+/// What triage asks of one side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Step {
+    /// Each function's `Profile`. The input may be assembly already.
+    Profiles,
+    /// What the compiler prints.
+    Text,
+    /// The compiler's passes.
+    Passes,
+    /// The hazards in the MIR at the job's last argument, a `-stop-after`.
+    Hazards,
 }
 
 impl Task {
@@ -85,12 +97,12 @@ pub struct ObjectChoice {
 }
 
 impl Job {
-    pub(super) fn source(&self, kind: Kind, bytes: Vec<u8>) -> Result<Source, Error> {
+    pub(super) fn source(&self, kind: InputKind, bytes: Vec<u8>) -> Result<Source, Error> {
         let language = match kind {
-            Kind::Ir => Language::Ir,
-            Kind::Bitcode => Language::Bitcode,
-            Kind::Mir => Language::Mir,
-            Kind::Assembly | Kind::Binary => {
+            InputKind::Ir => Language::Ir,
+            InputKind::Bitcode => Language::Bitcode,
+            InputKind::Mir => Language::Mir,
+            InputKind::Assembly | InputKind::Binary => {
                 return Err(Error::Rejected(
                     "this is compiled code, not IR or MIR: use `wavediff verify`".to_owned(),
                 ));
@@ -141,11 +153,9 @@ impl Job {
         option("--mattr", Some(&flags.features.join(",")));
         let only_passes = (!flags.only_passes.is_empty())
             .then(|| format!("-run-pass={}", flags.only_passes.join(",")));
-        flags
-            .arguments
-            .iter()
-            .chain(&only_passes)
-            .for_each(|argument| option("--llc-arg", Some(argument)));
+        for argument in flags.arguments.iter().chain(&only_passes) {
+            option("--llc-arg", Some(argument));
+        }
         if let Compiler::External(llc) = &settings.compiler {
             option("--llc", llc.to_str());
         }

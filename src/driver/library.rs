@@ -2,7 +2,7 @@
 //! time limit, and one that fails costs no other.
 
 use super::prove::list_code_objects;
-use super::{Job, Kind, ObjectChoice, Plan, kind_of_file};
+use super::{InputKind, Job, ObjectChoice, Plan, kind_of_file};
 use crate::gpu::Gpu;
 
 impl Plan {
@@ -26,7 +26,7 @@ impl Plan {
 
 /// Those that the job's `--mcpu` picks, and those whose GPU cannot be told. None for a file with only one.
 fn objects_of(job: &Job) -> Vec<ObjectChoice> {
-    let is_binary = |path| matches!(kind_of_file(path), Ok(Some(Kind::Binary)));
+    let is_binary = |path| matches!(kind_of_file(path), Ok(Some(InputKind::Binary)));
     if !job.input.path().is_some_and(is_binary) {
         return Vec::new();
     }

@@ -13,12 +13,15 @@ pub mod profile;
 mod prove;
 mod run_line;
 mod shard;
+mod sharding;
 mod task;
 mod worker;
 
+use sha2::{Digest, Sha256};
+
 pub use content::kind_of_file;
-pub use input::{Input, Kind};
-pub use job::{Job, ObjectChoice, Settings, Task, shell_word};
+pub use input::{Input, InputKind};
+pub use job::{Job, ObjectChoice, Settings, Step, Task, shell_word};
 pub use outcome::{CheckerCounts, Failure, FailureKind, Outcome, PassCounts};
 pub use plan::{Plan, Skipped, TargetChoice, Unreadable, plan};
 pub use pool::{Limits, Runner, run_each, run_jobs};
@@ -29,6 +32,11 @@ pub use worker::{WORKER_ARGUMENT, serve};
 use crate::checks;
 use crate::finding::{DIFFERS, LLVM_CRASH, Rule, UNCHECKED, UNKNOWN_INTRINSIC};
 use crate::passes;
+
+/// SHA-256 in hexadecimal, which is the same on every machine and in every build.
+pub fn digest(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
 
 /// Every kind of finding that a job can make.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {

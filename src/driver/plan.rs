@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::run_line::{RunLine, run_lines};
-use super::{Input, Job, Kind, Task, kind_of_file};
+use super::{Input, InputKind, Job, Task, kind_of_file};
 use crate::llvm::Flags;
 use crate::syntax::mir::{Reg, RegOperand, parse_module};
 
@@ -140,7 +140,7 @@ fn named_input(path: &Path) -> Result<Input, String> {
 impl Plan {
     fn add_file(&mut self, input: Input, choice: &TargetChoice, task: Task) {
         // Only IR and MIR have RUN lines, and a library can be large.
-        if Kind::of_extension(Path::new(&input.name())).is_some_and(Kind::is_compiled) {
+        if InputKind::of_extension(Path::new(&input.name())).is_some_and(InputKind::is_compiled) {
             return self.add(input, &[], choice, task);
         }
         match input.read() {
@@ -162,7 +162,7 @@ impl Plan {
 
     pub fn add(&mut self, input: Input, bytes: &[u8], choice: &TargetChoice, task: Task) {
         let kind = input.kind(bytes);
-        let text = String::from_utf8_lossy(if matches!(kind, Kind::Ir | Kind::Mir) {
+        let text = String::from_utf8_lossy(if matches!(kind, InputKind::Ir | InputKind::Mir) {
             bytes
         } else {
             &[]
@@ -192,16 +192,17 @@ impl Plan {
         }
         let first = self.jobs.len();
         for (run_line, mut flags) in targets {
-            choice
-                .arguments
-                .iter()
-                .for_each(|argument| flags.add(argument));
+            for argument in &choice.arguments {
+                flags.add(argument);
+            }
             // Assembly needs the rest of the pipeline too.
-            if let Some(first) = flags.only_passes.first().filter(|_| task == Task::Compile) {
+            if task == Task::Compile
+                && let Some(first) = flags.only_passes.first()
+            {
                 flags.add(&format!("-start-before={first}"));
                 flags.only_passes.clear();
             }
-            if kind == Kind::Mir
+            if kind == InputKind::Mir
                 && (matches!(task, Task::Check | Task::Compile) || run_line.is_some())
             {
                 choose_start(&mut flags, &text);
@@ -261,7 +262,7 @@ fn choose_start(flags: &mut Flags, text: &str) {
             .flat_map(|function| function.instrs())
     };
     let is_virtual = |operand: &RegOperand| matches!(operand.reg, Reg::Virtual(_) | Reg::Named(_));
-    let start = if instrs().any(|instr| instr.opcode.starts_with("G_")) {
+    let start = if instrs().any(|instr| instr.is_generic()) {
         flags.global_isel = true;
         "legalizer"
     } else if instrs().any(|instr| instr.regs().any(is_virtual)) {

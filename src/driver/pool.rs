@@ -10,7 +10,7 @@ use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use super::worker::{PANIC_STATUS, Reply, Request, WORKER_ARGUMENT, send};
-use super::{FailureKind, Job, Outcome, Settings};
+use super::{FailureKind, InputKind, Job, Outcome, Settings};
 use crate::llvm::Compiler;
 use crate::llvm::isolate::{self, Death};
 
@@ -50,13 +50,23 @@ pub struct Runner {
 
 impl Runner {
     pub fn run(&mut self, job: &Job, settings: &Settings) -> Outcome {
-        let is_ordinary = Binding::of(job, settings) == Binding::default();
-        run_job(
-            &mut self.workers[usize::from(is_ordinary)],
-            job,
-            settings,
-            self.timeout,
-        )
+        let binding = Binding::of(job, settings);
+        let slot = &mut self.workers[usize::from(binding == Binding::default())];
+        // The parts that arrive before a failure are kept.
+        let mut outcome = Outcome::default();
+        let result = slot
+            .take()
+            .map_or_else(Worker::start, Ok)
+            .and_then(|mut worker| {
+                worker.run(job, settings, binding, self.timeout, &mut outcome)?;
+                *slot = Some(worker);
+                Ok(())
+            });
+        if let Err(error) = result {
+            outcome.absorb(lost_worker(&error, self.timeout));
+        }
+        outcome.settle();
+        outcome
     }
 }
 
@@ -72,11 +82,10 @@ pub fn run_each<Item, Done: Send>(
     std::thread::scope(|scope| {
         for finished in std::iter::repeat_n(finished, limits.workers) {
             let next = || {
-                queue
-                    .lock()
-                    .ok()
-                    .filter(|_| !isolate::is_interrupted())?
-                    .next()
+                if isolate::is_interrupted() {
+                    return None;
+                }
+                queue.lock().ok()?.next()
             };
             scope.spawn(move || {
                 let mut runner = Runner {
@@ -97,29 +106,6 @@ pub fn run_each<Item, Done: Send>(
             }
         }
     });
-}
-
-fn run_job(
-    slot: &mut Option<Worker>,
-    job: &Job,
-    settings: &Settings,
-    timeout: Duration,
-) -> Outcome {
-    // The parts that arrive before a failure are kept.
-    let mut outcome = Outcome::default();
-    let result = slot
-        .take()
-        .map_or_else(Worker::start, Ok)
-        .and_then(|mut worker| {
-            worker.run(job, settings, timeout, &mut outcome)?;
-            *slot = Some(worker);
-            Ok(())
-        });
-    if let Err(error) = result {
-        outcome.absorb(lost_worker(&error, timeout));
-    }
-    outcome.settle();
-    outcome
 }
 
 fn lost_worker(error: &io::Error, timeout: Duration) -> Outcome {
@@ -168,6 +154,12 @@ impl Binding {
             .filter(|cpu| !cpu.is_empty())
         {
             Some(cpu) => names(cpu.as_bytes()),
+            // LLVM never sees assembly, which can be large.
+            None if job.input.path().and_then(InputKind::of_extension)
+                == Some(InputKind::Assembly) =>
+            {
+                false
+            }
             None => job.input.read().is_ok_and(|bytes| names(&bytes)),
         };
         Binding {
@@ -210,10 +202,11 @@ impl Worker {
         &mut self,
         job: &Job,
         settings: &Settings,
+        binding: Binding,
         timeout: Duration,
         outcome: &mut Outcome,
     ) -> io::Result<()> {
-        let (deadline, binding) = (Instant::now() + timeout, Binding::of(job, settings));
+        let deadline = Instant::now() + timeout;
         if self
             .fork
             .take_if(|(own, jobs)| *own != binding || *jobs >= JOBS_PER_FORK)

@@ -122,9 +122,12 @@ pub fn tidy(ir: &str) -> String {
             .iter()
             .any(|start| line.trim_start().starts_with(start))
     };
-    let plain = |line: &str| match line.starts_with("declare") && line.contains("@llvm.") {
-        true => DECORATION.replace_all(line, "").into_owned(),
-        false => line.to_owned(),
+    let plain = |line: &str| {
+        if line.starts_with("declare") && line.contains("@llvm.") {
+            DECORATION.replace_all(line, "").into_owned()
+        } else {
+            line.to_owned()
+        }
     };
     let lines: Vec<_> = ir
         .lines()

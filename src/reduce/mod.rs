@@ -17,7 +17,7 @@ use regex::bytes::Regex;
 pub use cause::{Cause, FAILED, Symptom, is_reducible, take_symptoms};
 pub use search::find_llvm_reduce;
 
-use crate::driver::{self, Input, Job, Kind, Limits, Settings, Task};
+use crate::driver::{self, Input, InputKind, Job, Limits, Settings, Task};
 use crate::finding::Finding;
 use crate::llvm::isolate::is_interrupted;
 use crate::llvm::{Flags, Language};
@@ -38,10 +38,10 @@ impl Case {
     pub fn new(job: &Job, finding: Finding) -> Result<Case> {
         let bytes = job.input.read().map_err(|reason| anyhow!(reason))?;
         let (mut text, language) = match job.input.kind(&bytes) {
-            Kind::Ir => (String::from_utf8_lossy(&bytes).into_owned(), Language::Ir),
-            Kind::Mir => (String::from_utf8_lossy(&bytes).into_owned(), Language::Mir),
-            Kind::Bitcode => (disassemble(&bytes)?, Language::Ir),
-            Kind::Assembly | Kind::Binary => bail!("llvm-reduce takes only IR and MIR"),
+            InputKind::Ir => (String::from_utf8_lossy(&bytes).into_owned(), Language::Ir),
+            InputKind::Mir => (String::from_utf8_lossy(&bytes).into_owned(), Language::Mir),
+            InputKind::Bitcode => (disassemble(&bytes)?, Language::Ir),
+            InputKind::Assembly | InputKind::Binary => bail!("llvm-reduce takes only IR and MIR"),
         };
         let mut flags = job.flags.clone();
         flags.triple = flags
@@ -49,14 +49,11 @@ impl Case {
             .or_else(|| Some(ir::text::triple(&text).unwrap_or("amdgcn--").to_owned()));
         flags.cpu = flags.cpu.or(finding.cpu.clone());
         // A RUN line cannot overrule a function's own GPU.
-        if let Some(cpu) = flags
-            .cpu
-            .as_deref()
-            .filter(|_| std::mem::take(&mut flags.overrides_functions))
+        if let Some(cpu) = &flags.cpu
+            && flags.overrides_functions
         {
-            text = ir::text::retarget(&text, cpu);
-        }
-        Ok(Case {
+flags.overrides_functions = false; text = ir::text::retarget(&text, cpu); }
+Ok(Case {
             text,
             language,
             flags,
@@ -142,12 +139,12 @@ impl Reducer<'_> {
                 progress(case);
             }
         });
-        let cut_short = match is_stopped() {
-            true if Instant::now() > deadline => {
-                Some(format!("its {} s ran out", self.budget.as_secs_f64()))
-            }
-            true => Some("it was interrupted".to_owned()),
-            false => search.finish().err().map(|error| error.to_string()),
+        let cut_short = if Instant::now() > deadline {
+            Some(format!("its {} s ran out", self.budget.as_secs_f64()))
+        } else if is_interrupted() {
+            Some("it was interrupted".to_owned())
+        } else {
+            search.finish().err().map(|error| error.to_string())
         };
         if case.language == Language::Ir {
             let tidied = lit::tidy(&case.text).into_bytes();

@@ -1,58 +1,21 @@
 //! The findings and failed jobs that a team has accepted.
-//!
-//! An entry names no line or register, so it survives edits and a new register allocation. It belongs to one job, so each shard can judge its own entries.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::key::{Entry, Key};
 use super::model::{FailedJob, JobRecord};
 use super::{Report, stored};
 use crate::driver::FailureKind;
 use crate::driver::file::{self, real_path};
 use crate::finding::{Finding, LLVM_CRASH, Severity};
-use crate::isa;
 
 const SCHEMA: u32 = 1;
 const FAILED_JOB: &str = "failed-job";
-
-/// What is accepted. Its order is the file's.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Key {
-    /// Relative to the baseline's folder.
-    pub file: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub flags: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub function: Option<String>,
-    /// For compiled code, which may hold several GPUs' code under no flags at all.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cpu: Option<String>,
-    pub rule: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub pass: Option<String>,
-    /// Mnemonics only.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub producer: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub consumer: Option<String>,
-    /// How a failed job failed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub kind: Option<FailureKind>,
-    /// The gist of the message of a failure or a crash, which has nothing else to be known by.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cause: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Entry {
-    #[serde(flatten)]
-    pub key: Key,
-    pub count: u64,
-}
 
 #[derive(Deserialize)]
 struct Stored {
@@ -75,36 +38,6 @@ pub struct Baseline {
     path: PathBuf,
     folder: PathBuf,
     accepted: BTreeMap<Key, u64>,
-}
-
-impl Key {
-    pub fn of(finding: &Finding, file: String, flags: &str) -> Key {
-        let mnemonic = |text: &Option<String>| {
-            let word = text.as_deref()?.split_whitespace().next()?;
-            Some(isa::without_encoding(word).to_owned())
-        };
-        Key {
-            file,
-            flags: flags.to_owned(),
-            function: finding.function.clone(),
-            cpu: finding.cpu.clone().filter(|_| !flags.contains("-mcpu=")),
-            rule: finding.rule.clone(),
-            pass: finding.pass.clone(),
-            producer: mnemonic(&finding.producer),
-            consumer: mnemonic(&finding.consumer),
-            kind: None,
-            cause: None,
-        }
-    }
-
-    /// The first release recorded no causes, so its entry for a job stands for any.
-    fn without_cause(&self) -> Key {
-        Key {
-            kind: None,
-            cause: None,
-            ..self.clone()
-        }
-    }
 }
 
 /// The first line of a message, less the words that change with an edit or with the working folder:
@@ -175,8 +108,10 @@ impl Baseline {
 
     fn relative(&self, file: impl AsRef<Path>) -> String {
         let file = file.as_ref();
-        let relative =
-            pathdiff::diff_paths(real_path(file), &self.folder).filter(|_| file != Path::new("-"));
+        if file == Path::new("-") {
+            return "-".to_owned();
+        }
+        let relative = pathdiff::diff_paths(real_path(file), &self.folder);
         relative
             .as_deref()
             .unwrap_or(file)

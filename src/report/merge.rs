@@ -90,8 +90,9 @@ fn unmatched_functions(reports: &[Report], are_shards: bool) -> Vec<String> {
 fn shift_ids(report: &mut Report, by: u64) {
     let ids = report.jobs.iter_mut().map(|job| &mut job.id);
     let ids = ids.chain(report.findings.iter_mut().map(|finding| &mut finding.job));
-    ids.chain(report.failed.iter_mut().map(|failed| &mut failed.job))
-        .for_each(|id| *id = id.saturating_add(by));
+    for id in ids.chain(report.failed.iter_mut().map(|failed| &mut failed.job)) {
+        *id = id.saturating_add(by);
+    }
 }
 
 fn require_distinct(reports: &[(&Path, &Report)]) -> Result<()> {

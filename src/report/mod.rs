@@ -6,6 +6,7 @@ mod escape;
 mod github;
 pub mod html;
 mod junit;
+mod key;
 mod merge;
 mod model;
 mod plain;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::baseline::Entry;
+use super::key::Entry;
 use crate::checks::{Check, CheckCounts};
 use crate::driver::{
     CheckerCounts, FailureKind, Job, Outcome, PassCounts, Plan, Settings, Shard, Skipped, Task,
@@ -107,10 +107,11 @@ pub struct Report {
 impl Report {
     /// An input that could not be read counts as a failed job, ahead of the others.
     pub fn new(plan: &Plan, settings: &Settings) -> Report {
-        let compared = settings
-            .passes
-            .iter()
-            .filter(|_| settings.task == Task::Check);
+        let compared = if settings.task == Task::Check {
+            &settings.passes[..]
+        } else {
+            &[]
+        };
         let mut report = Report {
             schema: SCHEMA,
             summary: Summary {
@@ -118,6 +119,7 @@ impl Report {
                 ..Summary::default()
             },
             passes: compared
+                .iter()
                 .map(|pass| (*pass, PassCounts::default()))
                 .collect(),
             checks: settings

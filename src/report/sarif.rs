@@ -7,8 +7,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::Report;
-use super::baseline::Key;
+use super::key::Key;
 use super::plain::details;
+use crate::driver;
 use crate::finding::{Finding, Rule};
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
@@ -39,7 +40,7 @@ pub(super) fn document(report: &Report) -> Value {
             "tool": { "driver": {
                 "name": "wavediff",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": crate::driver::rules().map(rule).collect::<Vec<_>>(),
+                "rules": driver::rules().map(rule).collect::<Vec<_>>(),
             }},
             "invocations": [{
                 "executionSuccessful": !report.is_incomplete(),
@@ -85,8 +86,11 @@ fn result(finding: &Finding, report: &Report, occurrences: &mut BTreeMap<Key, u3
         finding.file.clone(),
         report.job(finding.job).map_or("", |job| &job.flags),
     );
-    // Services know their alerts by this value, so a test holds it to what the first release gave.
-    let identity = rustc_hash::FxBuildHasher.hash_one(json!(key).to_string());
+    let identity = json!(key).to_string();
+    let stable = driver::digest(identity.as_bytes());
+    // Services know the alerts of the first release by this hash, and match by the newest version
+    // that two results share. A test holds it to what that release gave.
+    let first = rustc_hash::FxBuildHasher.hash_one(identity);
     let occurrence = occurrences
         .entry(key)
         .and_modify(|count| *count += 1)
@@ -106,7 +110,10 @@ fn result(finding: &Finding, report: &Report, occurrences: &mut BTreeMap<Key, u3
         "message": message(&details(finding)),
         "locations": [place],
         "relatedLocations": sources,
-        "partialFingerprints": { "wavediff/v1": format!("{identity:016x}:{occurrence}") },
+        "partialFingerprints": {
+            "wavediff/v1": format!("{first:016x}:{occurrence}"),
+            "wavediff/v2": format!("{stable}:{occurrence}"),
+        },
         "properties": { "cpu": finding.cpu, "known_bug": finding.known_bug },
     })
 }

@@ -8,8 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::hazards::Signature;
 use super::isolate::FIRST_LATE_PASS;
 use super::side::Build;
-use crate::driver::Runner;
-use crate::driver::profile::Step;
+use crate::driver::{Runner, Step};
 use crate::finding::{Finding, UNCHECKED};
 use crate::passes::Pass;
 

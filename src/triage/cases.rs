@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Side;
-use crate::driver::{self, Job, Kind, Skipped, TargetChoice, Task, Unreadable, kind_of_file};
+use crate::driver::{self, InputKind, Job, Skipped, TargetChoice, Task, Unreadable, kind_of_file};
 
 /// One input for one target. A folder may lack a file that the other has.
 pub struct Case {
@@ -106,6 +106,6 @@ fn is_source(path: &Path) -> bool {
     path.is_file()
         && matches!(
             kind_of_file(path),
-            Ok(Some(Kind::Ir | Kind::Bitcode | Kind::Mir))
+            Ok(Some(InputKind::Ir | InputKind::Bitcode | InputKind::Mir))
         )
 }

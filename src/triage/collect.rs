@@ -125,11 +125,10 @@ impl Collector {
             message: telling.and_then(|change| change.detail.clone()),
             replay: format!("{}{}", case.replay, only.unwrap_or_default()),
         };
-        let crash = entry
-            .message
-            .iter()
-            .filter(|_| entry.class == Class::NewlyCrashes)
-            .map(|why| LLVM_CRASH.finding(why));
+        let crash = match &entry.message {
+            Some(why) if entry.class == Class::NewlyCrashes => Some(LLVM_CRASH.finding(why)),
+            _ => None,
+        };
         let hazards = verdict
             .changes
             .iter()

@@ -43,12 +43,10 @@ impl Candidate {
             detail,
             ..
         } = self.change;
-        let code = self.pair.map(
-            |pair| match pair.isolated.as_deref().filter(|_| is_isolated) {
-                Some((old, new)) => listing::rows(old, new, focus),
-                None => listing::rows(&pair.old, &pair.new, focus),
-            },
-        );
+        let code = self.pair.map(|pair| match pair.isolated.as_deref() {
+            Some((old, new)) if is_isolated => listing::rows(old, new, focus),
+            _ => listing::rows(&pair.old, &pair.new, focus),
+        });
         Example {
             member: self.member,
             message: detail,
@@ -69,8 +67,9 @@ impl Groups {
             (&mut group.variants, change.variant.as_ref()),
             (&mut group.passes, pass),
         ] {
-            name.into_iter()
-                .for_each(|name| *counts.entry(name.clone()).or_default() += 1);
+            if let Some(name) = name {
+                *counts.entry(name.clone()).or_default() += 1;
+            }
         }
         if group.members.last() == Some(&member) {
             return;

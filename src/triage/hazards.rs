@@ -25,7 +25,13 @@ impl Signature {
     pub fn of(finding: &Finding) -> Signature {
         let is_particular = |kind: &Category| {
             !kind.is_access()
-                && !matches!(kind, Category::Other | Category::Branch | Category::Export)
+                && !matches!(
+                    kind,
+                    Category::Other
+                        | Category::InlineAssembly
+                        | Category::Branch
+                        | Category::Export
+                )
         };
         Signature {
             rule: finding.rule.clone(),

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use super::pair::Pair;
 use super::side::{Build, Error};
 use super::tally::skeleton;
-use crate::driver::Runner;
-use crate::driver::profile::{Profile, Step};
+use crate::driver::profile::Profile;
+use crate::driver::{Runner, Step};
 
 pub const FIRST_LATE_PASS: &str = "si-memory-legalizer";
 

@@ -30,8 +30,8 @@ pub use side::Side;
 pub use totals::Total;
 
 use crate::checks::Check;
-use crate::driver::profile::{Profile, Step};
-use crate::driver::{self, Job, Limits, Runner, Settings, Task, shell_word};
+use crate::driver::profile::Profile;
+use crate::driver::{self, Job, Limits, Runner, Settings, Step, Task, shell_word};
 use crate::finding::{Finding, UNCHECKED};
 use crate::llvm::Compiler;
 use crate::llvm::isolate::is_interrupted;
@@ -226,29 +226,26 @@ fn replay(old: &Job, new: &Job, options: &Options) -> String {
                 .map(|argument| format!("--{name}-arg={argument}")),
         );
     }
-    let command = match options.compiles {
-        true => {
-            let settings = Build::new(&options.new, new.clone(), options)
-                .settings(Task::Profile(Step::Profiles), &[]);
-            new.replay(
-                &Settings {
-                    compiler: Compiler::Linked,
-                    ..settings
-                },
-                None,
-                None,
-            )
-        }
-        false => {
-            words.extend(new.flags.cpu.iter().map(|cpu| format!("--mcpu={cpu}")));
-            words.extend(
-                new.flags
-                    .features
-                    .iter()
-                    .map(|feature| format!("--mattr={feature}")),
-            );
-            "wavediff triage".to_owned()
-        }
+    let command = if options.compiles {
+        let settings = Build::new(&options.new, new.clone(), options)
+            .settings(Task::Profile(Step::Profiles), &[]);
+        new.replay(
+            &Settings {
+                compiler: Compiler::Linked,
+                ..settings
+            },
+            None,
+            None,
+        )
+    } else {
+        words.extend(new.flags.cpu.iter().map(|cpu| format!("--mcpu={cpu}")));
+        words.extend(
+            new.flags
+                .features
+                .iter()
+                .map(|feature| format!("--mattr={feature}")),
+        );
+        "wavediff triage".to_owned()
     };
     words.iter().fold(command, |command, word| {
         format!("{command} {}", shell_word(word))

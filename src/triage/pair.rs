@@ -97,9 +97,9 @@ pub fn pair_up(
         }
     };
     let mut positions: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
-    old.iter()
-        .enumerate()
-        .for_each(|(index, profile)| positions.entry(key(profile)).or_default().push_back(index));
+    for (index, profile) in old.iter().enumerate() {
+        positions.entry(key(profile)).or_default().push_back(index);
+    }
     let mut old: Vec<_> = old.into_iter().map(Some).collect();
     let (mut pairs, mut singles) = (Vec::new(), Vec::new());
     for new in new {

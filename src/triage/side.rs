@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::Options;
 use crate::checks::Check;
-use crate::driver::profile::{Profile, Step};
-use crate::driver::{Failure, Job, Outcome, Runner, Settings, Task};
+use crate::driver::profile::Profile;
+use crate::driver::{Failure, Job, Outcome, Runner, Settings, Step, Task};
 use crate::llvm::Compiler;
 use crate::passes::Pass;
 
@@ -58,9 +58,9 @@ pub struct Build<'a> {
 
 impl<'a> Build<'a> {
     pub fn new(side: &'a Side, mut job: Job, options: &'a Options) -> Self {
-        side.arguments
-            .iter()
-            .for_each(|argument| job.flags.add(argument));
+        for argument in &side.arguments {
+            job.flags.add(argument);
+        }
         Build {
             side,
             job,

@@ -422,6 +422,9 @@ impl<'p> Step<'p> {
             && let Some(stream) = self.source_stream()
         {
             hold(stream, &mut vector_sources());
+            if self.op.is(Traits::ASYNC_COPY) {
+                state.link_copy(stream);
+            }
         }
     }
 

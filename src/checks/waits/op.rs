@@ -24,6 +24,8 @@ bitflags! {
         const AWAITS_BARRIER = 1 << 4;
         /// It reaches registers that its operands do not name.
         const INDEXED = 1 << 5;
+        /// It is a copy between memory and LDS that counts on asynccnt.
+        const ASYNC_COPY = 1 << 6;
 
         // These come from the operands.
         const RETURNS = 1 << 8;
@@ -155,6 +157,7 @@ fn traits_of(instruction: &Instruction, hardware: &Hardware) -> Traits {
     match opcode.operation {
         Operation::BranchIfVcc | Operation::BranchIfNoVcc => traits | Traits::READS_VCCZ,
         Operation::WaitBarrier => traits | Traits::AWAITS_BARRIER,
+        Operation::CopyToLds(_) | Operation::CopyFromLds(_) => traits | Traits::ASYNC_COPY,
         _ if hardware.has_split_counters && instruction.sets_scheduling_mode() => {
             traits | Traits::SWITCHES_MODE
         }

@@ -11,7 +11,7 @@ use super::state::{Claim, EndedBy, Place, State};
 use crate::code::{ItemId, Way};
 use crate::gpu::Counter;
 use crate::graph::{self, BlockId, Dataflow, Edge, PerBlock};
-use crate::isa::Class;
+use crate::isa::{Class, Operation};
 
 /// A conflict with something that may really be in flight.
 pub(super) struct Clash {
@@ -101,6 +101,13 @@ impl Claims<'_> {
             for (counter, count) in op.wait.iter() {
                 self.wait(step, (counter, count), state, log.as_deref_mut());
             }
+        }
+        if op.class == Class::Hint
+            && let Some(instruction) = self.program.instruction(step.id)
+            && instruction.opcode.operation == Operation::WaitAsync
+            && let Some(count) = instruction.constant()
+        {
+            state.wait_for_copies(count);
         }
         if !matches!(
             op.class,

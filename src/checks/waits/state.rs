@@ -93,6 +93,8 @@ pub struct Claim {
     /// For a claim on sources: the fewest operations on each counter, its own included, any of
     /// which is done only once those sources have been read.
     pub read_by: [u8; Counter::COUNT],
+    /// The same for asynccnt, on which nothing else is followed.
+    pub read_by_copies: u8,
     /// For a claim that has ended: the weakest count at which its wait still ends it.
     pub need: u8,
     /// One operation that it stands for: the youngest.
@@ -115,6 +117,7 @@ impl Claim {
             age: 0,
             hides_older: false,
             read_by,
+            read_by_copies: 0,
             need: 0,
             producer,
             owed_at,
@@ -134,6 +137,7 @@ impl Claim {
         for (own, theirs) in self.read_by.iter_mut().zip(other.read_by) {
             *own = theirs.min(*own);
         }
+        self.read_by_copies = self.read_by_copies.min(other.read_by_copies);
         self.need = self.need.min(other.need);
         self.depth = self.depth.max(other.depth);
     }
@@ -243,6 +247,24 @@ impl State {
         {
             claim.read_by[counter as usize] = limit.min(claim.read_by[counter as usize] + 1);
         }
+    }
+
+    /// The asynchronous copy just issued reads its sources after the earlier ones of `stream`.
+    pub fn link_copy(&mut self, stream: Stream) {
+        const MOST_COPIES: u8 = 63;
+        for claim in self
+            .claims
+            .iter_mut()
+            .filter(|claim| claim.stream == stream)
+        {
+            claim.read_by_copies = MOST_COPIES.min(claim.read_by_copies + 1);
+        }
+    }
+
+    /// Applies a wait on asynccnt. Whichever copy is done has read its sources, and so have all before it.
+    pub fn wait_for_copies(&mut self, count: u64) {
+        self.claims
+            .retain(|claim| u64::from(claim.read_by_copies) <= count);
     }
 
     /// Applies a wait on one counter. With `ended_by`, the claims that it ends stay, marked so.

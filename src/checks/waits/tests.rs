@@ -1,24 +1,21 @@
 //! The algebra that the fixpoint rests on. The rules are tested through files in `llvm-tests/checker`.
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 
-use super::hardware::Stream;
+use super::hardware::{Hardware, Stream};
 use super::state::{Claim, EndedBy, Place, State};
-use crate::gpu::Counter;
+use crate::gpu::{Counter, Gpu, Subtarget};
 
 fn state() -> impl Strategy<Value = State> {
     let claim = (
         0..2u16,
         0..4u8,
         proptest::option::of(0..7u32),
-        any::<bool>(),
+        proptest::sample::select(&[Stream::Lds, Stream::VectorLoad, Stream::Scalar][..]),
     )
-        .prop_map(|(site, age, wait, is_lds)| {
-            let stream = if is_lds {
-                Stream::Lds
-            } else {
-                Stream::VectorLoad
-            };
+        .prop_map(|(site, age, wait, stream)| {
             let ended_by = wait.map(|wait| EndedBy {
                 wait,
                 counter: Counter::Load,
@@ -48,6 +45,27 @@ proptest! {
         prop_assert_eq!(joined(&a, &b), joined(&b, &a));
         prop_assert_eq!(joined(&joined(&a, &b), &c), joined(&a, &joined(&b, &c)));
         prop_assert!(!joined(&a, &b).join(&b, |_| {}), "a second join must change nothing");
+    }
+
+    #[test]
+    fn a_join_changes_no_certain_claim_and_loses_none(a in state(), b in state(), count in 0..4u8) {
+        let gpu = Gpu::named("gfx900").expect("a GPU");
+        let hardware = Hardware::new(&Subtarget::with_defaults(gpu, "amdhsa", 22));
+        let waited = |mut state: State| {
+            state.wait((Counter::Ds, count), None, &hardware, |_, _| {});
+            state
+        };
+        let pending = |state: &State, only_certain: bool| -> BTreeSet<_> {
+            let claims = state.claims.iter();
+            claims
+                .filter(|claim| claim.ended_by.is_none() && !(only_certain && claim.is_doubtful))
+                .map(|claim| (claim.stream, claim.place))
+                .collect()
+        };
+        let together = waited(joined(&a, &b));
+        let apart = joined(&waited(a), &waited(b));
+        prop_assert_eq!(pending(&together, true), pending(&apart, true));
+        prop_assert!(pending(&together, false).is_superset(&pending(&apart, false)));
     }
 
     #[test]

@@ -86,12 +86,11 @@ impl Hunt {
             out,
             "\nReached {gpus}, and {pair_count} of producer and consumer kinds."
         )?;
-        for (producer, consumers) in pairs.iter().filter(|_| verbose) {
-            writeln!(
-                out,
-                "  {producer} -> {}",
-                Vec::from_iter(consumers.keys().cloned()).join(", ")
-            )?;
+        if verbose {
+            for (producer, consumers) in pairs {
+                let consumers = Vec::from_iter(consumers.keys().cloned()).join(", ");
+                writeln!(out, "  {producer} -> {consumers}")?;
+            }
         }
         writeln!(
             out,

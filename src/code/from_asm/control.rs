@@ -16,6 +16,11 @@ pub(super) fn read<'w, 'a>(
     target: Target,
 ) -> Lifted<&'w [Written<'a>]> {
     let operation = instruction.opcode.operation;
+    if place == Place::WaitStates && written.is_empty() {
+        // The inline assembly of LLVM's tests often leaves the count out. No count gives less than this.
+        instruction.control = Control::WaitStates(1);
+        return Ok(written);
+    }
     let (first, mut rest) = written.split_first().ok_or(Unreadable::TooFewOperands)?;
     let number = match (place, first.first().value) {
         (Place::Hint, _) => return Ok(&[]),

@@ -6,12 +6,10 @@ mod model;
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 pub use line::{Line, Notable, Role};
 pub use model::{CounterWait, Dependency, Hazard, Profile};
 
-use super::{FailureKind, Job, Kind, Outcome, Settings, prove};
+use super::{FailureKind, InputKind, Job, Outcome, Settings, Step, prove};
 use crate::checks::waits::findings::describe::{Place, Subject, unchecked};
 use crate::checks::waits::findings::known_bugs::Maker;
 use crate::checks::waits::{Depth, Program, analyze};
@@ -21,23 +19,11 @@ use crate::llvm::{self, Compiler, Error, Flags, Invocation, Source, Stage, Trace
 use crate::syntax::asm;
 use crate::syntax::mir::IrFacts;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Step {
-    /// Each function's `Profile`. The input may be assembly already.
-    Profiles,
-    /// What the compiler prints.
-    Text,
-    /// The compiler's passes.
-    Passes,
-    /// The hazards in the MIR at the job's last argument, a `-stop-after`.
-    Hazards,
-}
-
 pub(super) fn run(
     step: Step,
     job: &Job,
     settings: &Settings,
-    kind: Kind,
+    kind: InputKind,
     bytes: Vec<u8>,
 ) -> Result<Outcome, Error> {
     let of_profiles = |profiles| Outcome {
@@ -45,10 +31,10 @@ pub(super) fn run(
         ..Outcome::default()
     };
     let llc = match (kind, &settings.compiler) {
-        (Kind::Assembly, _) => {
+        (InputKind::Assembly, _) => {
             return of_assembly(&String::from_utf8_lossy(&bytes), job, settings).map(of_profiles);
         }
-        (Kind::Binary, _) | (_, Compiler::Linked) => {
+        (InputKind::Binary, _) | (_, Compiler::Linked) => {
             return Err(Error::Rejected(
                 "triage compares assembly: disassemble the file with llvm-objdump -d".to_owned(),
             ));

@@ -5,7 +5,7 @@ use crate::checks::waits::findings::describe::Place;
 use crate::checks::waits::findings::known_bugs::Maker;
 use crate::checks::waits::{EXPERT_MODE, Program};
 use crate::code::{Function, Gap};
-use crate::driver::{Job, Kind, Outcome, Settings};
+use crate::driver::{InputKind, Job, Outcome, Settings};
 use crate::gpu::{Gpu, Subtarget};
 use crate::llvm::{self, Disassembler, Error, Flags, Source, Unreadable};
 use crate::syntax::asm::{self, CodeObject, MachineCode, ObjectPlace};
@@ -16,7 +16,7 @@ const TRIPLE: &str = "amdgcn-amd-amdhsa";
 const NAMELESS: &str = "<no label>";
 
 /// Whether `verify` and `explain` read this input without compiling it.
-pub fn takes_as_it_stands(job: &Job, kind: Kind) -> bool {
+pub fn takes_as_it_stands(job: &Job, kind: InputKind) -> bool {
     // A finding's replay command names the passes of the RUN line that it came from.
     let names_passes = !job.flags.only_passes.is_empty()
         || job
@@ -25,16 +25,16 @@ pub fn takes_as_it_stands(job: &Job, kind: Kind) -> bool {
             .iter()
             .any(|argument| argument.contains("-start-"));
     match kind {
-        Kind::Assembly | Kind::Binary => true,
-        Kind::Mir => job.run_line.is_none() && !names_passes,
-        Kind::Ir | Kind::Bitcode => false,
+        InputKind::Assembly | InputKind::Binary => true,
+        InputKind::Mir => job.run_line.is_none() && !names_passes,
+        InputKind::Ir | InputKind::Bitcode => false,
     }
 }
 
 pub fn run_uncompiled(
     job: &Job,
     settings: &Settings,
-    kind: Kind,
+    kind: InputKind,
     bytes: Vec<u8>,
     publish: &mut dyn FnMut(Outcome),
 ) -> Result<(), Error> {
@@ -58,8 +58,8 @@ pub fn run_uncompiled(
         visit: &mut visit,
     };
     let result = match kind {
-        Kind::Assembly => reader.assembly(&String::from_utf8_lossy(&bytes)),
-        Kind::Binary => reader.binary(&bytes, job.object.as_ref().map(|object| object.place)),
+        InputKind::Assembly => reader.assembly(&String::from_utf8_lossy(&bytes)),
+        InputKind::Binary => reader.binary(&bytes, job.object.as_ref().map(|object| object.place)),
         _ => reader.mir(&job.source(kind, bytes)?),
     };
     let mut outcome = Outcome::default();

@@ -4,7 +4,7 @@ use inkwell::values::FunctionValue;
 
 use crate::driver::{Job, Outcome, Settings};
 use crate::llvm::{Compilation, Error, Observer, Source, Stage, Stages, Trace};
-use crate::passes::Pass;
+use crate::passes::{Pass, wave_reduce};
 use crate::syntax::mir::{Function, Snapshot};
 
 /// The passes that can stand in for LLVM's, and where.
@@ -56,13 +56,8 @@ impl Observer for StandIn<'_> {
     }
 
     fn edit(&mut self, stage: Stage, input: &Snapshot) -> Result<Option<Function>, Error> {
-        let has_work = |pass| {
-            pass != Pass::WaveReduce
-                || input
-                    .function
-                    .instrs()
-                    .any(|instr| instr.opcode.starts_with("WAVE_REDUCE"))
-        };
+        let has_work =
+            |pass| pass != Pass::WaveReduce || input.function.instrs().any(wave_reduce::is_pseudo);
         let pass = self
             .chosen()
             .find(|(pass, own_stage)| *own_stage == stage && has_work(*pass));

@@ -28,7 +28,7 @@ const DPP_STRATEGY: i64 = 2;
 const ALWAYS: Option<u32> = Some(0x8000_0000);
 const HALF_THE_TIME: Option<u32> = Some(0x4000_0000);
 
-fn is_pseudo(instr: &Instr) -> bool {
+pub fn is_pseudo(instr: &Instr) -> bool {
     instr.opcode.starts_with("WAVE_REDUCE_")
 }
 

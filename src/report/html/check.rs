@@ -10,7 +10,7 @@ use super::{Switch, code, filters, name, prose, replay, row, skipped, write_page
 use crate::driver::rules;
 use crate::finding::{BUGS, DiffLine, Finding, Severity, Side};
 use crate::report::coverage::verdicts;
-use crate::report::triage::count;
+use crate::report::triage::wording::count;
 use crate::report::{Report, bug_title, counted};
 use crate::triage::listing::{Cell, Link, Row};
 

@@ -16,6 +16,7 @@ pub(super) use check::write;
 pub(super) use triage::write as write_triage;
 
 use super::printable;
+use super::triage::wording::{count, number};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
@@ -73,7 +74,7 @@ fn filters<'a>(
             @for switch in switches {
                 label class={ "switch " (switch.tone) } {
                     @if switch.is_live { input type="checkbox" checked value=(switch.kind); }
-                    b { (super::triage::number(switch.count)) } " " (switch.label)
+                    b { (number(switch.count)) } " " (switch.label)
                 }
             }
         }
@@ -90,7 +91,7 @@ fn filters<'a>(
 
 /// A row of the table of passes and checks.
 fn row(title: &str, counts: [(u64, &str); 4]) -> Markup {
-    html! { tr { th.words { (title) } @for (count, verdict) in counts { td { (super::triage::number(count as usize)) " " (verdict) } } } }
+    html! { tr { th.words { (title) } @for (count, verdict) in counts { td { (number(count as usize)) " " (verdict) } } } }
 }
 
 fn replay(command: &str) -> Markup {
@@ -101,7 +102,7 @@ fn skipped(lines: &[crate::driver::Skipped]) -> Markup {
     html! {
         @if !lines.is_empty() {
             details.skipped {
-                summary { (super::triage::count(lines.len(), "skipped RUN line")) }
+                summary { (count(lines.len(), "skipped RUN line")) }
                 ul { @for line in lines { li { (name(&line.file)) ":" (line.line) ": " (line.reason) } } }
             }
         }

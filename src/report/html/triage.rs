@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::{Switch, code, filters, name, prose, replay, row, skipped, write_page};
 use crate::report::coverage::verdicts;
-use crate::report::triage::{caveats, conclusion, count, extent, number, scope, sections};
+use crate::report::triage::wording::{caveats, conclusion, count, extent, number, scope, sections};
 use crate::triage::{Class, Entry, Example, Group, Total, Triage};
 
 pub(in crate::report) fn write(triage: &Triage, out: &mut dyn Write) -> io::Result<()> {

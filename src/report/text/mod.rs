@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 
 pub(super) use summary::{row, write as write_summary};
 
-use super::baseline::Entry;
+use super::key::Entry;
 use super::{Report, continued, one_line};
 use crate::finding::{Finding, Severity};
 

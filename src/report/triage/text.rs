@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Section, caveats, conclusion, count, extent, number, scope, sections};
+use super::wording::{Section, caveats, conclusion, count, extent, number, scope, sections};
 use crate::report::{coverage, one_line, text::row};
 use crate::triage::listing::{Row, is_linked, linked_lines};
 use crate::triage::{Class, Example, Group, Triage};
@@ -259,7 +259,9 @@ fn share(sections: &[Section], mut room: usize) -> Vec<usize> {
     };
     grant(&|_| 1);
     grant(&wish);
-    (2..SCREEN_LINES).for_each(|turn| grant(&|_| turn));
+    for turn in 2..SCREEN_LINES {
+        grant(&|_| turn);
+    }
     shares
 }
 

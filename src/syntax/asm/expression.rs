@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::operand::name_length;
+use super::name::name_length;
 
 /// The values that `.set` and `=` have given so far.
 pub(super) type Symbols = FxHashMap<String, i64>;
@@ -63,8 +63,11 @@ impl Reader<'_> {
     /// term := ("-" | "+" | "~") term | "(" expression ")" | number | symbol
     /// ```
     fn term(&mut self, nesting: u8) -> Option<i64> {
+        if nesting >= MAX_NESTING {
+            return None;
+        }
         let text = self.rest.trim_ascii_start();
-        let first = text.bytes().next().filter(|_| nesting < MAX_NESTING)?;
+        let first = text.bytes().next()?;
         let length = if b"-+~(".contains(&first) {
             1
         } else {

@@ -7,6 +7,7 @@ mod code_object;
 mod container;
 mod expression;
 mod join;
+mod name;
 mod operand;
 mod parse;
 mod relocation;
@@ -29,6 +30,17 @@ use crate::gpu::Gpu;
 
 /// The encodings of `s_nop 0` and `s_code_end`, with which assemblers fill the room between functions.
 const PADDING_WORDS: [u32; 2] = [0xbf80_0000, 0xbf9f_0000];
+
+/// A pattern for the lines that only assembly for an AMD GPU has, and that all of it has.
+pub const SURE_SIGN: &str =
+    r"(?m)^\s*(\.amdgcn_target|\.amdhsa_kernel|s_endpgm|s_set_?pc_[bi]64|s_wait\w+)\b";
+
+/// Enough to tell a line of assembly from one of IR or MIR.
+pub fn starts_like_assembly(line: &str) -> bool {
+    ["s_", "v_", ".amdgcn_target"]
+        .iter()
+        .any(|start| line.starts_with(start))
+}
 
 #[derive(Debug, Default)]
 pub struct Module<'a> {
@@ -150,7 +162,7 @@ impl Statement<'_> {
     }
 
     pub fn mnemonic(&self) -> &str {
-        &self.text[..operand::name_length(&self.text)]
+        &self.text[..name::name_length(&self.text)]
     }
 
     pub fn operands(&self) -> &[Operand] {
@@ -167,7 +179,7 @@ impl Statement<'_> {
     /// The operand's name and argument, for `name:argument`, `name(argument)` and plain `name`.
     pub fn parts_of(&self, operand: &Operand) -> (&str, &str) {
         let text = self.text_of(operand);
-        let (name, rest) = text.split_at(operand::name_length(text));
+        let (name, rest) = text.split_at(name::name_length(text));
         (name, rest.trim_matches([':', '(', ')', ' ']))
     }
 
@@ -178,7 +190,7 @@ impl Statement<'_> {
         } else {
             ""
         };
-        text.split(|c: char| c.is_ascii() && !operand::is_name_byte(c as u8))
+        text.split(|c: char| c.is_ascii() && !name::is_name_byte(c as u8))
             .filter(|word| !word.is_empty())
     }
 }

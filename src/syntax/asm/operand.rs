@@ -4,6 +4,7 @@ use bitflags::bitflags;
 use smallvec::SmallVec;
 
 use super::expression::{Symbols, evaluate};
+use super::name::name_length;
 use crate::gpu::{Half, RegFile, RegRange, Register};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,16 +102,6 @@ const UNREADABLE_REGISTER: &str = "names a register that cannot be worked out";
 const UNREADABLE_OPERAND: &str = "has an operand that cannot be read";
 
 type Read<T> = Result<T, &'static str>;
-
-pub(super) fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$') || !byte.is_ascii()
-}
-
-pub(super) fn name_length(text: &str) -> usize {
-    text.bytes()
-        .position(|byte| !is_name_byte(byte))
-        .unwrap_or(text.len())
-}
 
 /// ```text
 /// instruction := mnemonic {[","] (operand | "[" operand {"," operand} "]")} ["::" instruction]

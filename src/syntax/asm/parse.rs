@@ -6,7 +6,8 @@ use std::mem::take;
 use rustc_hash::FxHashSet;
 
 use super::expression::{Symbols, evaluate};
-use super::operand::{name_length, parse_operands};
+use super::name::name_length;
+use super::operand::parse_operands;
 use super::split::{Declarations, split_into_functions};
 use super::{Body, Location, Module, PADDING_WORDS, Statement, llvm_major};
 use crate::gpu::TargetId;
@@ -111,8 +112,9 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn read(text: &'a str) -> Self {
         let mut parser = Parser::default();
-        text.lines()
-            .for_each(|line| parser.read_line(line.trim_ascii()));
+        for line in text.lines() {
+            parser.read_line(line.trim_ascii());
+        }
         if parser.in_comment || parser.block.is_some() {
             parser.section.is_data = false;
             parser.push(
@@ -271,9 +273,9 @@ impl<'a> Parser<'a> {
         if self.module.is_from_llvm && name.contains('.') {
             return;
         }
-        match evaluate(expression, &self.symbols).filter(|_| self.expansions == 0) {
-            Some(value) => self.symbols.insert(name.to_owned(), value),
-            None => self.symbols.remove(name),
+        match evaluate(expression, &self.symbols) {
+            Some(value) if self.expansions == 0 => self.symbols.insert(name.to_owned(), value),
+            _ => self.symbols.remove(name),
         };
     }
 

@@ -108,6 +108,11 @@ impl Instr {
         self.opcode == "BUNDLE"
     }
 
+    /// Whether it is one of GlobalISel's, which selection has yet to replace.
+    pub fn is_generic(&self) -> bool {
+        self.opcode.starts_with("G_")
+    }
+
     pub fn is_inline_asm(&self) -> bool {
         self.opcode.starts_with("INLINEASM")
     }

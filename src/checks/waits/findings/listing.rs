@@ -77,7 +77,9 @@ impl Subject<'_> {
                 .take(shown)
                 .map(|reason| wording::reason(self.program, reason, place)),
         );
-        if let Some(last) = lines.last_mut().filter(|_| binding > shown) {
+        if binding > shown
+            && let Some(last) = lines.last_mut()
+        {
             *last += &format!(", and {} more", binding - shown);
         }
         lines.extend(lines.is_empty().then(|| match wait.advice {
