@@ -331,5 +331,8 @@ fn baselines_and_fingerprints_of_the_first_release_still_match() {
         "{fingerprints:#}"
     );
     // This is what `sha256sum` gives for the first key, as JSON with sorted fields.
-    assert_eq!(fingerprints[0]["wavediff/v2"], "XXX:0");
+    assert_eq!(
+        fingerprints[0]["wavediff/v2"],
+        "8dcec02fbd4fc8835189967f9180565a739b0f9b36c616762b545df4a1922471:0"
+    );
 }

@@ -77,6 +77,8 @@ impl Case<'_> {
         let Some(is_wrong) = self.is_wrong(version) else {
             return 0;
         };
+        // The wait in these covers a direct load. Nothing proves it needless, so it gets no advice.
+        let is_wrong = is_wrong && !self.input.starts_with("slow-lds-dma");
         let run = wavediff(&[&["verify", "--format=json"], arguments].concat());
         assert_eq!(run.json()["checker"]["unchecked"], 0, "{arguments:?}");
         assert_eq!(

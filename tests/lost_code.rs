@@ -141,7 +141,7 @@ fn a_line_that_may_change_the_code_is_not_passed_over() {
         ".data\n.include \"macros.s\"\n.text",
         ".incbin \"code.bin\"",
         ".p2alignl 8, 0xbf810000",
-        "first:\ns_nop 0\n.pushsection .text.other\ns_nop 0\n.popsection\ns_endpgm",
+        ";;#ASMSTART\n.pushsection .text.other\ns_nop 0\n.popsection\n;;#ASMEND",
     ] {
         assert!(with(line).contains(&"unchecked".to_owned()), "{line}");
     }
@@ -190,4 +190,30 @@ fn compiled_code_that_ends_in_unreachable_does_not_run_on() {
         );
         assert_eq!(rules(&file), [""; 0], "{file}");
     }
+}
+
+#[test]
+fn code_in_another_section_does_not_stand_between() {
+    needs_its_wait(
+        "k:\nLOAD\n.pushsection .text.cold,\"ax\"\ns_waitcnt vmcnt(0)\ns_endpgm\n.popsection\n\
+         WAIT\nUSE\ns_endpgm\n",
+    );
+}
+
+#[test]
+fn an_object_may_use_the_halves_of_registers() {
+    let scratch = Scratch::new();
+    let code = ".type k,@function\nk:\nds_load_b32 v1, v0\nv_mov_b16 v2.l, v1.h\ns_endpgm\n";
+    let (source, object) = (scratch.write("k.s", code), scratch.path("k.o"));
+    let target = [
+        "-triple=amdgcn-amd-amdhsa",
+        "-mcpu=gfx1201",
+        "-mattr=+real-true16",
+    ];
+    tool(
+        "llvm-mc",
+        &[&target[..], &["-filetype=obj", &source, "-o", &object]].concat(),
+    );
+    let findings = wavediff(&["verify", "--format=json", &object]).findings();
+    assert_eq!(findings[0]["needs"], "dscnt(0)");
 }

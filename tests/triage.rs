@@ -143,10 +143,26 @@ fn faulty_from(scratch: &Scratch, spared_stops: &str, edit: &str) -> String {
     let spare = format!(
         "for word; do case $word in -stop-before=*|{spared_stops}) exec \"$LLC\" \"$@\";; esac; done"
     );
-    scratch.script(
+    scratch.staged_llc(&format!("{spare}\n\"$LLC\" \"$@\" | sed -E -f '{edit}'"))
+}
+
+#[test]
+fn a_second_look_that_sees_other_code_clears_no_hazard() {
+    let scratch = Scratch::new();
+    let edit = scratch.write("edit.sed", DROP_LOAD_WAITS);
+    let fickle = scratch.script(
         "llc",
-        &format!("{spare}\n\"$LLC\" \"$@\" | sed -E -f '{edit}'"),
-    )
+        &format!(r#"case "$*" in *-print-*|*-stop-*) exec "$LLC" "$@";; esac; "$LLC" "$@" | sed -E -f '{edit}'"#),
+    );
+    let (status, report) = triage(
+        &llc(),
+        &fickle,
+        &[KERNELS, "--mcpu=gfx900", "--function=scale"],
+    );
+    assert_eq!(
+        (status, &report["findings"][0]["rule"]),
+        (1, &"missing-wait".into())
+    );
 }
 
 #[test]

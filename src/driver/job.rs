@@ -13,6 +13,8 @@ pub enum Task {
     Check,
     /// `Check`, which also lists the dependencies that the waits guard.
     Hunt,
+    /// `Check` for triage, which also says which code it judged.
+    Recheck,
     Verify,
     Explain,
     Opt,
@@ -37,7 +39,7 @@ pub enum Step {
 impl Task {
     pub fn command(self) -> &'static str {
         match self {
-            Task::Check | Task::Hunt => "check",
+            Task::Check | Task::Hunt | Task::Recheck => "check",
             Task::Verify => "verify",
             Task::Explain => "explain",
             Task::Opt => "opt",

@@ -32,10 +32,23 @@ pub use worker::{WORKER_ARGUMENT, serve};
 use crate::checks;
 use crate::finding::{DIFFERS, LLVM_CRASH, Rule, UNCHECKED, UNKNOWN_INTRINSIC};
 use crate::passes;
+use crate::syntax::asm;
 
 /// SHA-256 in hexadecimal, which is the same on every machine and in every build.
 pub fn digest(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
+}
+
+/// Equal for functions of assembly with the same instructions, whatever their comments and labels.
+fn code_digest(function: &asm::Function) -> String {
+    let statements = function.statements.iter();
+    let instructions =
+        statements.filter(|statement| matches!(statement.body, asm::Body::Instruction(_)));
+    digest(
+        Vec::from_iter(instructions.map(|statement| &*statement.text))
+            .join("\n")
+            .as_bytes(),
+    )
 }
 
 /// Every kind of finding that a job can make.

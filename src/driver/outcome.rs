@@ -111,6 +111,8 @@ pub struct Outcome {
     pub ends_interim: bool,
     /// For `Step::Profiles`.
     pub profiles: Vec<Profile>,
+    /// For `Task::Recheck`: each function's `code_digest`.
+    pub code_digests: BTreeMap<String, String>,
     /// For `Step::Passes`.
     pub compiler_passes: Vec<String>,
     /// For `Task::Hunt`.
@@ -206,6 +208,7 @@ impl Outcome {
         self.failure = self.failure.take().or(part.failure);
         self.output += &part.output;
         self.profiles.extend(part.profiles);
+        self.code_digests.extend(part.code_digests);
         self.compiler_passes.extend(part.compiler_passes);
         self.pass_times.extend(part.pass_times);
     }

@@ -11,6 +11,7 @@ use llvm_sys::disassembler::{
 use super::ffi::Str;
 use super::{MAJOR, tables};
 use crate::gpu::{Generation, Gpu};
+use crate::isa::{Effects, Opcode, Operation};
 
 const WORD_BYTES: usize = 4;
 /// The top six bits of gfx10's long VALU encoding.
@@ -57,10 +58,14 @@ impl Disassembler {
         let cpu =
             CString::new(if is_dropped { "gfx942" } else { gpu.name }).map_err(|_| unable())?;
         let has_both_sizes = (Generation::Gfx10..=Generation::Gfx12).contains(&gpu.generation);
-        let features = if is_wave64 && has_both_sizes {
-            c"+wavefrontsize64"
-        } else {
-            c""
+        // The hardware addresses the halves of a VGPR from gfx11 on, whether or not the linked LLVM
+        // would use that. Without the feature it cannot decode such instructions as `v_mov_b16`.
+        let has_halves = gpu.generation >= Generation::Gfx11;
+        let features = match (is_wave64 && has_both_sizes, has_halves) {
+            (true, true) => c"+wavefrontsize64,+real-true16",
+            (true, false) => c"+wavefrontsize64",
+            (false, true) => c"+real-true16",
+            (false, false) => c"",
         };
         let (triple, none) = (c"amdgcn-amd-amdhsa", std::ptr::null_mut());
         // SAFETY: LLVM copies the strings, and the callbacks are optional.
@@ -94,18 +99,16 @@ impl Disassembler {
             let (rest, address) = (&code[offset..], address.wrapping_add(offset as u64));
             let mut length = self.decode(rest, &mut line);
             if length == 0
-                && let Some((mended, mnemonic)) = with_unused_fields_mended(rest)
+                && let Some((mended, is_meant)) = with_unused_fields_mended(rest)
             {
                 length = self.decode(&mended, &mut line);
-                if !line.trim_ascii_start().starts_with(mnemonic.as_bytes()) {
+                let opcode = text_of(&line).and_then(Opcode::first_in);
+                if !opcode.is_some_and(is_meant) {
                     length = 0;
                 }
             }
-            let text = CStr::from_bytes_until_nul(&line)
-                .ok()
-                .and_then(|text| text.to_str().ok());
             // Writing to a string cannot fail.
-            let _ = match text {
+            let _ = match text_of(&line) {
                 Some(text) if length > 0 => {
                     writeln!(listing, "{} // {address:012X}:", text.trim_end())
                 }
@@ -129,15 +132,21 @@ impl Disassembler {
     }
 }
 
+fn text_of(line: &[u8]) -> Option<&str> {
+    CStr::from_bytes_until_nul(line).ok()?.to_str().ok()
+}
+
+type OpcodeTest = fn(Opcode) -> bool;
+
 /// LLVM refuses an instruction whose unused fields are not as its own assembler sets them. Returns
-/// the first instruction with those fields set, and how its mnemonic must then start.
-fn with_unused_fields_mended(code: &[u8]) -> Option<(Vec<u8>, &'static str)> {
+/// the first instruction with those fields set, and what its opcode must then be.
+fn with_unused_fields_mended(code: &[u8]) -> Option<(Vec<u8>, OpcodeTest)> {
     let mut bytes = code[..code.len().min(3 * WORD_BYTES)].to_vec();
     match &mut bytes[..] {
         // Older compilers leave the result of a `v_cmpx` 0.
         [result @ 0, _, _, prefix, ..] if *prefix >> 2 == VOP3_PREFIX => {
             *result = EXEC_OPERAND;
-            Some((bytes, "v_cmpx"))
+            Some((bytes, |opcode| opcode.has(Effects::WRITES_EXEC)))
         }
         // AMD's own assembler leaves a tensor copy's dimension, mask and fifth address 0.
         [
@@ -152,7 +161,12 @@ fn with_unused_fields_mended(code: &[u8]) -> Option<(Vec<u8>, &'static str)> {
             ..,
         ] => {
             (*dimension, *mask, *address) = (1, 0x71, NULL_OPERAND);
-            Some((bytes, "tensor_"))
+            Some((bytes, |opcode| {
+                matches!(
+                    opcode.operation,
+                    Operation::CopyTensor | Operation::CopyTensorFromLds
+                )
+            }))
         }
         _ => None,
     }

@@ -52,8 +52,10 @@ impl Case {
         if let Some(cpu) = &flags.cpu
             && flags.overrides_functions
         {
-flags.overrides_functions = false; text = ir::text::retarget(&text, cpu); }
-Ok(Case {
+            flags.overrides_functions = false;
+            text = ir::text::retarget(&text, cpu);
+        }
+        Ok(Case {
             text,
             language,
             flags,

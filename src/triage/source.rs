@@ -114,27 +114,32 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
     let mut check = |build: &Build| {
         let build = build.only(pairs.iter().map(|pair| pair.new.name.clone()));
         let outcome = build
-            .run(Task::Check, &passes, runner)
+            .run(Task::Recheck, &passes, runner)
             .map_err(|error| error.to_string())?;
         // A function that was never seen would pass for one without hazards.
         if outcome.functions != pairs.len() as u64 {
             return Err("the MIR and the assembly name different functions".to_owned());
         }
-        Ok(by_function(outcome.findings))
+        Ok((by_function(outcome.findings), outcome.code_digests))
     };
     // What only one side was searched for would pass for a change.
-    match check(old).and_then(|old| Ok([old, check(new)?])) {
-        Ok(mut sides) => {
-            for pair in pairs {
+    let mut sides = check(old).and_then(|old| Ok([old, check(new)?]));
+    for pair in pairs {
+        let name = &pair.new.name;
+        match &mut sides {
+            Err(error) => pair.unfollowed = Some(error.clone()),
+            Ok([(_, old), (_, new)])
+                if old.get(name) != Some(&pair.old.code_digest)
+                    || new.get(name) != Some(&pair.new.code_digest) =>
+            {
+                pair.unfollowed =
+                    Some("a compiler gave other code when it was asked for its MIR too".to_owned());
+            }
+            Ok(sides) => {
                 let findings = sides
                     .each_mut()
-                    .map(|side| side.remove(&pair.new.name).unwrap_or_default());
+                    .map(|(findings, _)| findings.remove(name).unwrap_or_default());
                 adopt(pair, findings);
-            }
-        }
-        Err(error) => {
-            for pair in pairs {
-                pair.unfollowed = Some(error.clone());
             }
         }
     }

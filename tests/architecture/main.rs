@@ -8,7 +8,7 @@ use tree::{TREE, imports};
 /// A module may import only from those before it.
 #[rustfmt::skip]
 const LAYERS: &[&str] = &[
-    "gpu", "isa", "syntax", "graph", "code", "finding", "verify", "llvm", "passes", "run", "checks",
+    "gpu", "isa", "syntax", "graph", "code", "finding", "ir", "verify", "llvm", "passes", "run", "checks",
     "driver", "generate", "triage", "reduce", "fuzz", "report", "cli",
 ];
 
@@ -124,7 +124,8 @@ fn the_checks_do_not_trust_llvms_opcode_flags() {
 
 #[test]
 fn only_the_files_that_call_c_may_be_unsafe() {
-    let mut permitted: Vec<_> = TREE.values()
+    let mut permitted: Vec<_> = TREE
+        .values()
         .filter(|source| source.code.contains("allow(unsafe_code)"))
         .map(|source| source.path.clone())
         .collect();

@@ -83,14 +83,20 @@ fn comparable(instruction: &Instruction, other: &Instruction) -> Instruction {
         }
     }
     // With true 16-bit registers, `op_sel` only repeats which halves the operands name.
-    let is_half = |span: crate::gpu::Span| span != span.widened();
-    if instruction
-        .operands
-        .iter()
-        .filter_map(|operand| operand.span())
-        .any(is_half)
-    {
+    let has_halves = |one: &Instruction| {
+        let mut spans = one.operands.iter().filter_map(|operand| operand.span());
+        spans.any(|span| span != span.widened())
+    };
+    if has_halves(&instruction) || has_halves(other) {
         instruction.modifiers.op_sel = 0;
+    }
+    // A compiler that does not allocate halves names the whole register where it uses the low one.
+    if !has_halves(other) {
+        for operand in &mut instruction.operands {
+            if let Some(span) = operand.span() {
+                operand.value = Value::Register(span.widened());
+            }
+        }
     }
     if instruction.modifiers.has(Flags::INCOMPLETE) || other.modifiers.has(Flags::INCOMPLETE) {
         let cache = std::mem::take(&mut instruction.modifiers).cache;

@@ -9,8 +9,8 @@ use super::model::{CounterWait, Dependency, Hazard, Profile};
 use crate::checks::waits::findings::describe::{Place, Subject};
 use crate::checks::waits::{Cause, Depth, Explanation, Level, Program, Reason, analyze};
 use crate::code::{self, ItemId, Target};
-use crate::driver::Settings;
 use crate::driver::prove::standing::{asks_for_expert_mode, maker_of};
+use crate::driver::{Settings, code_digest};
 use crate::gpu::{Counter, RegFile, Register, Subtarget};
 use crate::llvm::{self, Error, Flags};
 use crate::syntax::asm::{Body, Function, Module, Statement, Value};
@@ -126,6 +126,7 @@ fn of_text(function: &Function, target: Option<Target>) -> Profile {
     Profile {
         vgprs: used(RegFile::Vgpr) + used(RegFile::Agpr),
         sgprs: used(RegFile::Sgpr),
+        code_digest: code_digest(function),
         ..profile
     }
 }

@@ -13,6 +13,8 @@ pub struct Profile {
     /// Instructions and the labels that they name. Labels are numbered afresh in each function, so
     /// that a change to one function does not show in the next.
     pub lines: Vec<Line>,
+    /// A second compile speaks for this code only if it comes to the same digest.
+    pub code_digest: String,
     /// For each line, its number in the checker's listing of the function.
     pub(super) numbers: Vec<u32>,
     /// One for each counter of each wait, in the order of `lines`.

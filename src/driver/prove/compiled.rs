@@ -13,7 +13,7 @@ use crate::checks::waits::findings::describe::{Place, Subject, unchecked};
 use crate::checks::waits::findings::known_bugs::Maker;
 use crate::checks::waits::{Depth, Identity, Intent, Program, analyze};
 use crate::code::{Entry, Function, Gap};
-use crate::driver::{Job, Outcome, Settings};
+use crate::driver::{Job, Outcome, Settings, Task, code_digest};
 use crate::finding::Finding;
 use crate::gpu::Subtarget;
 use crate::isa::Class;
@@ -130,7 +130,7 @@ impl<'a> Prover<'a> {
     /// Called once the compile has ended; without `compiled` if it failed.
     pub fn finish(&mut self, compiled: Option<&Compiled>, outcome: &mut Outcome) {
         if let Some(text) = compiled.and_then(|compiled| compiled.assembly.as_deref()) {
-            self.check_assembly(text);
+            self.check_assembly(text, outcome);
         }
         let mut notes = Vec::new();
         for seen in self.seen.drain(..) {
@@ -140,7 +140,7 @@ impl<'a> Prover<'a> {
         outcome.ends_interim = true;
     }
 
-    fn check_assembly(&mut self, text: &str) {
+    fn check_assembly(&mut self, text: &str, outcome: &mut Outcome) {
         let by_name: FxHashMap<_, _> = self
             .seen
             .iter()
@@ -163,6 +163,11 @@ impl<'a> Prover<'a> {
                 && let Some(index) = named(function.name).or(is_whole_module.then_some(position))
                 && let Some(seen) = self.seen.get_mut(index)
             {
+                if self.settings.task == Task::Recheck {
+                    outcome
+                        .code_digests
+                        .insert(seen.name.clone(), code_digest(function));
+                }
                 seen.add_assembly(function, module, self.settings);
             }
             position += 1;

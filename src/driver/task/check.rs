@@ -25,15 +25,14 @@ pub(super) fn run(
         source,
         flags: &job.flags,
     };
-    let passes = settings
-        .passes
-        .iter()
-        .filter(|_| matches!(settings.task, Task::Check | Task::Hunt));
+    let predicts = matches!(settings.task, Task::Check | Task::Hunt | Task::Recheck);
+    let passes = if predicts { &settings.passes[..] } else { &[] };
     let mut watcher = Watcher {
         job,
         settings,
         source,
         comparisons: passes
+            .iter()
             .map(|pass| (*pass, pass.comparison(compilation, second_opinion)))
             .collect(),
         prover: Prover::new(job, settings),
@@ -109,18 +108,18 @@ impl Observer for Watcher<'_> {
     }
 
     fn prepare(&mut self, module: &Module) {
-        self.comparisons
-            .iter_mut()
-            .for_each(|(_, pass)| pass.prepare(module));
+        for (_, pass) in &mut self.comparisons {
+            pass.prepare(module);
+        }
     }
 
     fn observe(&mut self, trace: Trace) {
-        let Some(snapshot) = trace
-            .any()
-            .filter(|_| self.settings.includes_function(&trace.name))
-        else {
+        let Some(snapshot) = trace.any() else {
             return;
         };
+        if !self.settings.includes_function(&trace.name) {
+            return;
+        }
         if self.cpus.is_empty() {
             let note = newer_version_note(snapshot.facts.options.llvm_major);
             self.outcome.findings.extend(note);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::mem::take;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expression::{Symbols, evaluate};
 use super::name::name_length;
@@ -93,8 +93,10 @@ struct Parser<'a> {
     /// The sections that `.previous` and `.popsection` return to.
     previous_section: Section<'a>,
     section_stack: Vec<Section<'a>>,
-    /// The section of the last instruction.
-    code_section: &'a str,
+    /// A code section is numbered by the line on which it first appears.
+    section_numbers: FxHashMap<&'a str, u32>,
+    /// The section in which the open piece of a compiler's inline assembly began.
+    inline_section: Option<Section<'a>>,
     /// The symbol of the last `.size`.
     last_sized: &'a str,
     /// Text that we did not see may have changed what any later line means.
@@ -146,8 +148,14 @@ impl<'a> Parser<'a> {
         }
         let (code, continued, comment) = self.strip_comments(line);
         match code {
-            "" if comment.starts_with(";;#ASMSTART") => self.push(line.into(), Body::InlineStart),
-            "" if comment.starts_with(";;#ASMEND") => self.push(line.into(), Body::InlineEnd),
+            "" if comment.starts_with(";;#ASMSTART") => {
+                self.push(line.into(), Body::InlineStart);
+                self.inline_section = Some(self.section);
+            }
+            "" if comment.starts_with(";;#ASMEND") => {
+                self.push(line.into(), Body::InlineEnd);
+                self.inline_section = None;
+            }
             "" if comment == "; return to shader part epilog" => {
                 self.push(line.into(), Body::Epilog)
             }
@@ -196,8 +204,9 @@ impl<'a> Parser<'a> {
         }
         if code.starts_with("Disassembly of section") || code.ends_with("file format elf64-amdgpu")
         {
-            self.declarations.section_changes.push(self.line);
-            return;
+            // Two objects in one listing may have sections of the same name.
+            self.section_numbers.insert(code, self.line);
+            return self.enter_section(code, "x");
         }
         let code = self.labels(code);
         let (name, rest) = code.split_at(name_length(code));
@@ -229,6 +238,11 @@ impl<'a> Parser<'a> {
     fn instruction(&mut self, text: Cow<'a, str>, comment: &str) {
         let body = if self.follows_unseen_text {
             Body::Opaque("may be changed by an earlier `.include` or preprocessor line")
+        } else if self
+            .inline_section
+            .is_some_and(|own| own.name != self.section.name)
+        {
+            Body::Opaque("is in another section than the code around its inline assembly")
         } else if self.expansions > 0 {
             Body::Opaque("is inside an `.if` or a repetition, which wavediff does not expand")
         } else if !self.macros.is_empty() && self.macros.contains(&text[..name_length(&text)]) {
@@ -238,10 +252,6 @@ impl<'a> Parser<'a> {
         };
         // Code in a data section is more likely our misreading of the section than dead.
         self.section.is_data = false;
-        if self.section.name != self.code_section {
-            self.code_section = self.section.name;
-            self.declarations.section_changes.push(self.line);
-        }
         self.push(text, body);
         let digits = comment
             .strip_prefix("// ")
@@ -257,15 +267,22 @@ impl<'a> Parser<'a> {
     }
 
     fn push(&mut self, text: Cow<'a, str>, body: Body) {
-        if !self.section.is_data {
-            self.statements.push(Statement {
-                line: self.line,
-                text,
-                body,
-                address: None,
-                location: self.location,
-            });
+        if self.section.is_data {
+            return;
         }
+        let name = self.inline_section.unwrap_or(self.section).name;
+        let number = *self.section_numbers.entry(name).or_insert(self.line);
+        let changes = &mut self.declarations.section_changes;
+        if changes.last().is_none_or(|(_, last)| *last != number) {
+            changes.push((self.line, number));
+        }
+        self.statements.push(Statement {
+            line: self.line,
+            text,
+            body,
+            address: None,
+            location: self.location,
+        });
     }
 
     fn assign(&mut self, name: &str, expression: &str) {

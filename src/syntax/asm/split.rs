@@ -20,8 +20,8 @@ pub(super) struct Declarations<'a> {
     pub callees: FxHashSet<&'a str>,
     /// The labels of data.
     pub objects: FxHashSet<&'a str>,
-    /// The lines at which the code goes on in another section.
-    pub section_changes: Vec<u32>,
+    /// The lines at which the code goes on in another section, each with that section's number.
+    pub section_changes: Vec<(u32, u32)>,
     /// The symbols of a disassembler's listing.
     pub listed: FxHashSet<&'a str>,
     /// The line of each `.size`.
@@ -29,24 +29,33 @@ pub(super) struct Declarations<'a> {
 }
 
 pub(super) fn split_into_functions<'a>(
-    statements: Vec<Statement<'a>>,
+    mut statements: Vec<Statement<'a>>,
     declared: &Declarations<'a>,
 ) -> Vec<Function<'a>> {
+    // An assembler lays the parts of one section side by side, wherever they stand in the text.
+    let is_interleaved = !declared
+        .section_changes
+        .is_sorted_by_key(|(_, section)| *section);
+    if is_interleaved {
+        statements.sort_by_cached_key(|statement| declared.section_at(statement.line));
+    }
     let starts = function_starts(&statements, declared);
     let mut functions: Vec<Function> = Vec::new();
     let mut end = None;
     let mut is_in_data = false;
-    for (mut statement, starts) in statements.into_iter().zip(starts) {
+    for (statement, starts) in statements.into_iter().zip(starts) {
         match statement.body {
             Body::Label => is_in_data = declared.objects.contains(&*statement.text),
             Body::Opaque(_) if statement.is_data() => {}
             _ => is_in_data = false,
         }
-        let is_outside = functions.is_empty() || end.is_some_and(|end| statement.line > end);
+        let section = declared.section_at(statement.line);
+        let is_first = functions.last().is_none_or(|last| last.section != section);
+        let is_outside = is_first || end.is_some_and(|end| statement.line > end);
         if is_in_data && is_outside {
             continue;
         }
-        if starts || is_outside && is_code(&statement, functions.is_empty()) {
+        if starts || is_outside && is_code(&statement, is_first) {
             let name = match &statement.text {
                 Cow::Borrowed(name) if starts => name,
                 _ => "",
@@ -63,17 +72,7 @@ pub(super) fn split_into_functions<'a>(
         let Some(function) = functions.last_mut() else {
             continue;
         };
-        match statement.body {
-            Body::Label => function.is_compiled |= statement.text.starts_with(".Lfunc_end"),
-            Body::Instruction(_) if declared.section_at(statement.line) != function.section => {
-                if function.statements.iter().all(is_label) {
-                    function.section = declared.section_at(statement.line);
-                } else {
-                    statement.body = Body::Opaque("is in another section than the code before it");
-                }
-            }
-            _ => {}
-        }
+        function.is_compiled |= is_label(&statement) && statement.text.starts_with(".Lfunc_end");
         function.statements.push(statement);
     }
     functions.retain(|function| {
@@ -83,7 +82,9 @@ pub(super) fn split_into_functions<'a>(
         }
         !function.statements.iter().all(is_label) || declared.functions.contains(function.name)
     });
-    join_connected(functions)
+    let mut functions = join_connected(functions);
+    functions.sort_by_key(|function| function.line);
+    functions
 }
 
 impl<'a> Declarations<'a> {
@@ -102,8 +103,12 @@ impl<'a> Declarations<'a> {
     }
 
     fn section_at(&self, line: u32) -> u32 {
-        self.section_changes
-            .partition_point(|change| *change <= line) as u32
+        let earlier = self
+            .section_changes
+            .partition_point(|(start, _)| *start <= line);
+        self.section_changes[..earlier]
+            .last()
+            .map_or(0, |(_, section)| *section)
     }
 }
 
@@ -122,7 +127,7 @@ fn is_label(statement: &Statement) -> bool {
     matches!(statement.body, Body::Label)
 }
 
-/// Whether a statement between functions is more than padding.
+/// Whether a statement between functions is more than padding. `is_first` is about its section.
 fn is_code(statement: &Statement, is_first: bool) -> bool {
     match statement.body {
         Body::Instruction(_) => !statement.is(&["s_code_end", "s_nop"]),

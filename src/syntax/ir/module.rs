@@ -6,9 +6,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::Type;
 use super::lexer::{TokenKind, find, skip_comment, token_at, unescape};
-use super::parser::{Parser, Result};
-use super::{Function, Header, Operand, Type, Variable};
 
 #[derive(Debug, Default)]
 pub struct Module<'a> {
@@ -119,27 +118,6 @@ impl<'a> Module<'a> {
 
     pub fn symbol(&self, name: &str) -> Option<&Symbol<'a>> {
         Some(&self.symbols[self.position(name)?])
-    }
-
-    fn parser(&self, symbol: &Symbol) -> Parser<'_, 'a> {
-        Parser::new(self, symbol.span.clone(), symbol.line)
-    }
-
-    pub fn header(&self, function: &Symbol) -> Result<Header<'a>> {
-        self.parser(function).header()
-    }
-
-    pub fn function(&self, definition: &Symbol) -> Result<Function<'a>> {
-        self.parser(definition).function()
-    }
-
-    pub fn variable(&self, variable: &Symbol) -> Result<Variable<'a>> {
-        self.parser(variable).variable()
-    }
-
-    /// What an alias stands for.
-    pub fn aliasee(&self, alias: &Symbol) -> Result<Operand<'a>> {
-        self.parser(alias).aliasee()
     }
 
     /// The node that a reference such as `!3` names. A node written in place is its own.

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use super::lexer::TokenKind;
 use super::parser::{Parser, Result, starts_type};
-use super::{Attachments, Block, Function, Header, LocalId, Operand, Parameter, Type, Variable};
+use super::{
+    Attachments, Block, Function, Header, LocalId, Module, Operand, Parameter, Symbol, Type,
+    Variable,
+};
 
 impl<'a> Parser<'_, 'a> {
     /// `('define' | 'declare') attachments attributes type name '(' parameters ')' attributes
@@ -146,5 +149,28 @@ impl<'a> Parser<'_, 'a> {
         }
         self.expect(",")?;
         self.operand()
+    }
+}
+
+impl<'a> Module<'a> {
+    fn parser(&self, symbol: &Symbol) -> Parser<'_, 'a> {
+        Parser::new(self, symbol.span.clone(), symbol.line)
+    }
+
+    pub fn header(&self, function: &Symbol) -> Result<Header<'a>> {
+        self.parser(function).header()
+    }
+
+    pub fn function(&self, definition: &Symbol) -> Result<Function<'a>> {
+        self.parser(definition).function()
+    }
+
+    pub fn variable(&self, variable: &Symbol) -> Result<Variable<'a>> {
+        self.parser(variable).variable()
+    }
+
+    /// What an alias stands for.
+    pub fn aliasee(&self, alias: &Symbol) -> Result<Operand<'a>> {
+        self.parser(alias).aliasee()
     }
 }

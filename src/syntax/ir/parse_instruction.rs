@@ -1,7 +1,6 @@
 //! The grammar of instructions and constant expressions.
 
 use super::lexer::TokenKind;
-use super::parse_value::starts_value;
 use super::parser::{Parser, Result, starts_type};
 use super::{
     Attachments, Attributes, Binary, BlockId, Call, Callee, Cast, Flags, Instruction, Opcode,
@@ -75,6 +74,19 @@ pub fn is_opcode(word: &str) -> bool {
     starts_call(word)
         || opcode_named(word).is_some()
         || matches!(word, "invoke" | "callbr" | "indirectbr" | "resume")
+}
+
+/// Whether a word starts a value, and so ends the attributes before it.
+fn starts_value(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_digit() || first == '-' || first == '+')
+        || matches!(word.get(1..3), Some("0x"))
+        || matches!(
+            word,
+            "true" | "false" | "null" | "undef" | "poison" | "none"
+        )
+        || matches!(word, "zeroinitializer" | "splat" | "c" | "blockaddress")
+        || matches!(word, "dso_local_equivalent" | "no_cfi")
+        || is_opcode(word)
 }
 
 fn flag_named(word: &str) -> Option<Flags> {

@@ -5,19 +5,6 @@ use super::parse_instruction::is_opcode;
 use super::parser::{Parser, Result};
 use super::{LocalId, Operand, Primitive, Type, Value};
 
-/// Whether a word starts a value, and so ends the attributes before it.
-pub fn starts_value(word: &str) -> bool {
-    word.starts_with(|first: char| first.is_ascii_digit() || first == '-' || first == '+')
-        || matches!(word.get(1..3), Some("0x"))
-        || matches!(
-            word,
-            "true" | "false" | "null" | "undef" | "poison" | "none"
-        )
-        || matches!(word, "zeroinitializer" | "splat" | "c" | "blockaddress")
-        || matches!(word, "dso_local_equivalent" | "no_cfi")
-        || is_opcode(word)
-}
-
 impl<'a> Parser<'_, 'a> {
     /// `type value`
     pub fn operand(&mut self) -> Result<Operand<'a>> {
