@@ -18,6 +18,8 @@ mod llvm;
 mod passes;
 mod reduce;
 mod report;
+mod rng;
+mod run;
 mod syntax;
 mod triage;
 mod verify;

@@ -17,10 +17,13 @@ mod operand;
 mod tests;
 mod unreadable;
 
+pub use banks::Banks;
 pub use category::Category;
 pub use control::{Control, ExportTarget, Message};
 pub use function::{Context, Entry, FATAL_TRAP, Function, Gap, Item, ItemId, Origin, Way};
 pub use instruction::{Instruction, Target};
-pub use modifiers::{CachePolicy, Field, Flags, Modifiers, Scope};
-pub use operand::{Access, Operand, Role, Value};
+pub use modifiers::{
+    CachePolicy, Dpp, Field, Flags, LanePattern, Modifiers, OutputScale, Part, Rest, Scope,
+};
+pub use operand::{Access, Builtin, Operand, Role, Value};
 pub use unreadable::Unreadable;

@@ -54,6 +54,8 @@ impl Span {
     /// The register that discards what is written to it. It is no storage, so `new` never gives it.
     pub const NULL: Span = Span::of(SPECIAL + 14, 1);
 
+    pub const TTMP0: Span = Span::of(FILES[RegFile::Ttmp as usize].1, 1);
+
     const fn of(register: u16, count: u16) -> Span {
         Span {
             first: 2 * register,
@@ -122,6 +124,31 @@ impl Span {
         self.first < 2 * FILES[RegFile::Sgpr as usize].1
     }
 
+    /// For a scalar span: the place of its first register among the SGPRs, the TTMPs and the named ones.
+    pub const fn scalar_index(self) -> usize {
+        (self.first / 2 - FILES[RegFile::Sgpr as usize].1) as usize
+    }
+
+    /// The named registers count as TTMPs beyond the last.
+    pub fn range(self) -> RegRange {
+        let (first, len) = (self.first / 2, (self.end - self.first).div_ceil(2));
+        let (file, base) = FILES
+            .iter()
+            .rfind(|(_, base)| *base <= first)
+            .unwrap_or(&FILES[0]);
+        let half = if self.first % 2 == 1 {
+            Half::High
+        } else {
+            Half::Low
+        };
+        RegRange {
+            file: *file,
+            first: first - base,
+            len,
+            half: (self.end - self.first == 1).then_some(half),
+        }
+    }
+
     pub fn overlaps(self, other: Span) -> bool {
         self.first < other.end && other.first < self.end
     }
@@ -163,22 +190,6 @@ impl fmt::Display for Span {
         if let Some((name, _)) = NAMED.iter().find(|(_, span)| span == self) {
             return f.write_str(name);
         }
-        let (first, len) = (self.first / 2, (self.end - self.first).div_ceil(2));
-        let (file, base) = FILES
-            .iter()
-            .rfind(|(_, base)| *base <= first)
-            .unwrap_or(&FILES[0]);
-        let half = if self.first % 2 == 1 {
-            Half::High
-        } else {
-            Half::Low
-        };
-        RegRange {
-            file: *file,
-            first: first - base,
-            len,
-            half: (self.end - self.first == 1).then_some(half),
-        }
-        .fmt(f)
+        self.range().fmt(f)
     }
 }

@@ -19,7 +19,7 @@ pub use class::{Action, Cache, Class, Effects, Pipe, Unit};
 use gpus::Gpus;
 pub use layout::{Element, Layout, Place, Slot, Type};
 pub use mir_name::{Form, MirOpcode};
-pub use operation::Operation;
+pub use operation::{Atomic, Condition, Logic, Operation, Shape};
 pub use spelling::{assembly_spelling, plain_mnemonic, without_encoding};
 pub use symbols::symbol;
 

@@ -10,7 +10,6 @@
 //! where the whole work-group goes.
 
 mod catalogue;
-mod rng;
 mod target;
 mod types;
 mod writer;
@@ -18,7 +17,7 @@ mod writer;
 use anyhow::Result;
 use inkwell::context::Context;
 
-pub use rng::Rng;
+pub use crate::rng::Rng;
 
 use super::File;
 use super::builder::ModuleBuilder;

@@ -26,17 +26,23 @@ const MAX_NESTING: u8 = 32;
 
 /// `None` unless the whole text is an expression whose symbols all have values.
 pub(super) fn evaluate(text: &str, symbols: &Symbols) -> Option<i64> {
-    let mut reader = Reader {
-        rest: text,
-        symbols,
-    };
+    evaluate_with(text, &|name, arguments| {
+        symbols.get(name).copied().filter(|_| arguments.is_empty())
+    })
+}
+
+/// Gives the value of a symbol, or of a function such as `max` for its arguments.
+pub(super) type Names<'a> = &'a dyn Fn(&str, &[i64]) -> Option<i64>;
+
+pub(super) fn evaluate_with(text: &str, names: Names) -> Option<i64> {
+    let mut reader = Reader { rest: text, names };
     let value = reader.expression(0, 0)?;
     reader.rest.trim_ascii().is_empty().then_some(value)
 }
 
 struct Reader<'a> {
     rest: &'a str,
-    symbols: &'a Symbols,
+    names: Names<'a>,
 }
 
 impl Reader<'_> {
@@ -60,7 +66,7 @@ impl Reader<'_> {
     }
 
     /// ```text
-    /// term := ("-" | "+" | "~") term | "(" expression ")" | number | symbol
+    /// term := ("-" | "+" | "~") term | "(" expression ")" | number | symbol | name arguments
     /// ```
     fn term(&mut self, nesting: u8) -> Option<i64> {
         if nesting >= MAX_NESTING {
@@ -84,8 +90,23 @@ impl Reader<'_> {
                 Some(value)
             }
             b'0'..=b'9' => number(&text[..length]),
-            _ => self.symbols.get(&text[..length]).copied(),
+            _ => (self.names)(&text[..length], &self.arguments(nesting + 1)?),
         }
+    }
+
+    /// ```text
+    /// arguments := ["(" expression {"," expression} ")"]
+    /// ```
+    fn arguments(&mut self, nesting: u8) -> Option<Vec<i64>> {
+        let (mut arguments, mut separator) = (Vec::new(), '(');
+        while let Some(rest) = self.rest.strip_prefix(separator) {
+            (self.rest, separator) = (rest, ',');
+            arguments.push(self.expression(0, nesting)?);
+        }
+        if !arguments.is_empty() {
+            self.rest = self.rest.strip_prefix(')')?;
+        }
+        Some(arguments)
     }
 }
 

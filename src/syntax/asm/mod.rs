@@ -5,6 +5,7 @@
 
 mod code_object;
 mod container;
+mod declared;
 mod expression;
 mod join;
 mod name;
@@ -20,6 +21,7 @@ use std::borrow::Cow;
 
 pub use code_object::{CodeObject, MachineCode, code_object, gpu_of};
 pub use container::{ObjectPlace, entries};
+pub use declared::Declared;
 pub use join::join_connected;
 pub use operand::{Operand, Signs, Value};
 pub use parse::{parse, parse_by_function, parse_fragment};

@@ -20,6 +20,6 @@ mod types;
 pub use attributes::Attributes;
 pub use function::*;
 pub use lexer::unescape;
-pub use module::{Module, Symbol, SymbolKind};
-pub use parser::Error;
+pub use module::{Module, SymbolKind};
+
 pub use types::{Primitive, Type};

@@ -146,14 +146,6 @@ impl<'a> Module<'a> {
         let numbers = elements.filter_map(|element| element.rsplit(' ').next()?.parse().ok());
         numbers.collect()
     }
-
-    /// The value of a module flag that is an integer.
-    pub fn flag(&self, name: &str) -> Option<i128> {
-        let quoted = format!("!\"{name}\"");
-        let mut flags = self.elements("!llvm.module.flags");
-        let flag = flags.find(|flag| self.elements(flag).nth(1) == Some(&quoted))?;
-        self.integers(flag).get(1).copied()
-    }
 }
 
 /// Where the entity that starts at `start` ends: before the next line that starts another, outside
@@ -185,7 +177,14 @@ fn entity_end(text: &str, start: usize) -> usize {
             b'\n' => {
                 let rest = text[position + 1..].trim_start_matches([' ', '\t']);
                 let starts_another = || {
-                    rest.starts_with(['@', '%', '!', '$', '^'])
+                    // A function's attachments, such as `!dbg !3`, may have a line of their own.
+                    let defines_node = rest.starts_with('!')
+                        && rest
+                            .split(['=', '\n'])
+                            .next()
+                            .is_some_and(|name| !name.trim().contains(' '));
+                    defines_node
+                        || rest.starts_with(['@', '%', '$', '^'])
                         || KEYWORDS.iter().any(|keyword| rest.starts_with(keyword))
                 };
                 if rest.starts_with("define ") || depth <= 0 && !awaits_name && starts_another() {

@@ -1,3 +1,4 @@
+use super::parser::Error;
 use super::*;
 
 fn function<'a>(module: &Module<'a>, name: &str) -> Result<Function<'a>, Error> {

@@ -1,0 +1,298 @@
+//! What a kernel or a shader asks of the hardware at its launch.
+//!
+//! HSA has this in `.amdhsa_kernel` and Mesa in `.amd_kernel_code_t`. For other systems it is in
+//! registers, whose fields LLVM's comments repeat.
+
+use crate::gpu::{Feature, Generation, RegFile, Span};
+use crate::run::machine::wave::Mode;
+use crate::run::machine::{Result, Target, unsupported};
+use crate::run::signature::Signature;
+use crate::syntax::asm::Declared;
+
+/// What a kernel can ask for in its first SGPRs, in their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UserValue {
+    ScratchBuffer,
+    DispatchPacket,
+    Queue,
+    Arguments,
+    DispatchId,
+    FlatScratch,
+    ScratchSize,
+}
+
+/// Each with its name in both kinds of descriptor, and its number of registers.
+const USER_VALUES: [(UserValue, &str, usize); 7] = [
+    (UserValue::ScratchBuffer, "private_segment_buffer", 4),
+    (UserValue::DispatchPacket, "dispatch_ptr", 2),
+    (UserValue::Queue, "queue_ptr", 2),
+    (UserValue::Arguments, "kernarg_segment_ptr", 2),
+    (UserValue::DispatchId, "dispatch_id", 2),
+    (UserValue::FlatScratch, "flat_scratch_init", 2),
+    (UserValue::ScratchSize, "private_segment_size", 1),
+];
+
+#[derive(Debug)]
+pub struct Descriptor {
+    /// Each with its number of registers.
+    pub user_values: Vec<(UserValue, usize)>,
+    /// The words of the arguments that follow them.
+    pub preloaded: std::ops::Range<u64>,
+    /// Where the system's SGPRs start.
+    pub user_sgprs: usize,
+    pub has_group_id: [bool; 3],
+    pub has_group_info: bool,
+    pub has_scratch_offset: bool,
+    /// In how many dimensions a work-item is told its id.
+    pub id_dimensions: usize,
+    pub mode: Mode,
+}
+
+/// `None` where there is no limit, or it depends on code outside the file.
+#[derive(Debug, Default)]
+pub struct Limits {
+    pub vgprs: Option<u64>,
+    pub agprs: Option<u64>,
+    pub sgprs: Option<u64>,
+    pub lds: Option<u64>,
+    pub scratch: Option<u64>,
+}
+
+impl Limits {
+    pub fn register_fault(&self, span: Span) -> Option<String> {
+        let range = span.range();
+        let (kind, limit) = match range.file {
+            RegFile::Vgpr => ("VGPRs", self.vgprs?),
+            RegFile::Agpr => ("AGPRs", self.agprs?),
+            RegFile::Sgpr => ("SGPRs", self.sgprs?),
+            RegFile::Ttmp => return None,
+        };
+        (u64::from(range.first + range.len) > limit)
+            .then(|| format!("it uses {span}, but the descriptor declares {limit} {kind}"))
+    }
+}
+
+pub struct Fields<'a> {
+    pub declared: &'a Declared<'a>,
+    pub name: &'a str,
+    pub target: &'a Target,
+}
+
+impl Fields<'_> {
+    fn evaluate(&self, text: &str) -> Option<u64> {
+        let shares_file = self.target.subtarget.has(Feature::Gfx90aInsts);
+        let value = self
+            .declared
+            .evaluate(text, &|name, arguments| match (name, arguments) {
+                ("totalnumvgprs", &[agprs @ (1..), vgprs]) if shares_file => {
+                    Some((vgprs + 3) / 4 * 4 + agprs)
+                }
+                ("totalnumvgprs", &[agprs, vgprs]) => Some(agprs.max(vgprs)),
+                ("alignto", &[value, unit @ (1..)]) => Some((value + unit - 1) / unit * unit),
+                _ => None,
+            });
+        value?.try_into().ok()
+    }
+
+    /// The value of the first of these fields that the function has.
+    pub fn number(&self, names: &[&str]) -> Option<u64> {
+        self.evaluate(
+            names
+                .iter()
+                .find_map(|field| self.declared.field(self.name, field))?,
+        )
+    }
+
+    fn is_on(&self, names: &[&str]) -> bool {
+        self.number(names).is_some_and(|value| value != 0)
+    }
+
+    pub fn limits(&self) -> Limits {
+        let all_vectors = self.number(&[
+            ".amdhsa_next_free_vgpr",
+            "workitem_vgpr_count",
+            "NumVGPRsForWavesPerEU",
+        ]);
+        let (vgprs, agprs) = match self.number(&[".amdhsa_accum_offset"]) {
+            Some(offset) => (
+                all_vectors.map(|all| all.min(offset)),
+                all_vectors.map(|all| all.saturating_sub(offset)),
+            ),
+            None => (all_vectors, all_vectors),
+        };
+        // The size of a stack that can grow is the runtime's to choose.
+        let is_set = |property| {
+            [".L", ""].iter().any(|prefix| {
+                self.evaluate(&format!("{prefix}{}.{property}", self.name)) == Some(1)
+            })
+        };
+        let can_grow = self.is_on(&[".amdhsa_uses_dynamic_stack", "is_dynamic_callstack"])
+            || is_set("has_dyn_sized_stack")
+            || is_set("has_recursion");
+        let mut scratch = self.number(&[
+            ".amdhsa_private_segment_fixed_size",
+            "workitem_private_segment_byte_size",
+            "ScratchSize",
+        ]);
+        if self.number(&[".amdhsa_enable_private_segment"]) == Some(0) {
+            scratch = Some(0);
+        }
+        let sgprs = self.number(&[
+            ".amdhsa_next_free_sgpr",
+            "wavefront_sgpr_count",
+            "NumSGPRsForWavesPerEU",
+        ]);
+        Limits {
+            vgprs,
+            agprs,
+            // From gfx10 on, every wave has all SGPRs.
+            sgprs: sgprs.filter(|_| self.target.generation() < Generation::Gfx10),
+            lds: self.number(&[
+                ".amdhsa_group_segment_fixed_size",
+                "workgroup_group_segment_byte_size",
+                "LDSByteSize",
+            ]),
+            scratch: scratch.filter(|_| !can_grow),
+        }
+    }
+
+    /// With no descriptor to say so, a kernel gets what its attributes do not turn down.
+    fn implied_user_values(
+        &self,
+        signature: &Signature,
+        count: usize,
+    ) -> Result<Vec<(UserValue, usize)>> {
+        let wants = |name: &str| {
+            !signature
+                .attributes
+                .contains_key(&format!("amdgpu-no-{}", name.replace('_', "-")))
+        };
+        let pointers = USER_VALUES[1..5]
+            .iter()
+            .filter(|(value, name, _)| *value == UserValue::Arguments || wants(name));
+        let mut values: Vec<_> = pointers
+            .map(|(value, _, registers)| (*value, *registers))
+            .collect();
+        // Older compilers work the attributes out for themselves.
+        if count == 2 && !signature.parameters.is_empty()
+            || self.target.llvm_major < 19 && count > 8
+        {
+            values.retain(|(value, _)| *value == UserValue::Arguments);
+        } else if signature.parameters.is_empty() && count + 2 == 2 * values.len() {
+            values.retain(|(value, _)| *value != UserValue::Arguments);
+        }
+        // Some GPUs of gfx11 must be given 16 SGPRs, whatever is in them.
+        let is_padded = self.target.generation() == Generation::Gfx11 && count > 8;
+        let has_flat_scratch = count == 2 * values.len() + 2 && !self.target.has_scratch_buffer();
+        if has_flat_scratch {
+            values.push((UserValue::FlatScratch, 2));
+        } else if count != 2 * values.len() && !is_padded {
+            return unsupported("user SGPRs that no descriptor describes");
+        }
+        Ok(values)
+    }
+
+    pub fn descriptor(&self, signature: &Signature) -> Result<Descriptor> {
+        let has_field = |field| self.declared.field(self.name, field).is_some();
+        let is_described = has_field(".amdhsa_next_free_vgpr") || has_field("user_sgpr_count");
+        let count = self.number(&[
+            ".amdhsa_user_sgpr_count",
+            "user_sgpr_count",
+            "COMPUTE_PGM_RSRC2:USER_SGPR",
+        ]);
+        let Some(user_sgprs) = count
+            .filter(|count| *count <= 32)
+            .map(|count| count as usize)
+        else {
+            return unsupported("no kernel descriptor");
+        };
+        let is_asked = |name| {
+            self.is_on(&[
+                &format!(".amdhsa_user_sgpr_{name}"),
+                &format!("enable_sgpr_{name}"),
+            ])
+        };
+        let asked = USER_VALUES
+            .iter()
+            .filter(|(_, name, _)| is_described && is_asked(name));
+        let user_values = if is_described {
+            asked.map(|(value, _, count)| (*value, *count)).collect()
+        } else {
+            self.implied_user_values(signature, user_sgprs)?
+        };
+        let has_group_id = ["x", "y", "z"].map(|axis| {
+            self.is_on(&[
+                &format!(".amdhsa_system_sgpr_workgroup_id_{axis}"),
+                &format!("enable_sgpr_workgroup_id_{axis}"),
+                &format!("COMPUTE_PGM_RSRC2:TGID_{}_EN", axis.to_uppercase()),
+            ])
+        });
+        let first_preloaded = self
+            .number(&[".amdhsa_user_sgpr_kernarg_preload_offset"])
+            .unwrap_or(0);
+        let preloaded_count = self
+            .number(&[".amdhsa_user_sgpr_kernarg_preload_length"])
+            .unwrap_or(0)
+            .min(32);
+        let last_dimension = self.number(&[
+            ".amdhsa_system_vgpr_workitem_id",
+            "enable_vgpr_workitem_id",
+            "COMPUTE_PGM_RSRC2:TIDIG_COMP_CNT",
+        ]);
+        // Whether scratch is on may depend on a callee in another file.
+        let has_scratch = self.number(&[
+            ".amdhsa_system_sgpr_private_segment_wavefront_offset",
+            "enable_sgpr_private_segment_wave_byte_offset",
+            "COMPUTE_PGM_RSRC2:SCRATCH_EN",
+        ]);
+        Ok(Descriptor {
+            user_values,
+            preloaded: first_preloaded..first_preloaded + preloaded_count,
+            user_sgprs,
+            has_group_id,
+            has_group_info: self.is_on(&[
+                ".amdhsa_system_sgpr_workgroup_info",
+                "enable_sgpr_workgroup_info",
+            ]),
+            has_scratch_offset: has_scratch != Some(0)
+                && !self.target.subtarget.has(Feature::ArchitectedFlatScratch),
+            id_dimensions: last_dimension.unwrap_or(2).min(2) as usize + 1,
+            mode: self.mode(signature),
+        })
+    }
+
+    fn mode(&self, signature: &Signature) -> Mode {
+        let mut mode = super::mode_of(signature.float_mode);
+        let fields: [(&[&str], u32, u32); 7] = [
+            (&["float_mode", "FloatMode"], Mode::ROUNDING_AT, 8),
+            (&[".amdhsa_float_round_mode_32"], Mode::ROUNDING_AT, 2),
+            (
+                &[".amdhsa_float_round_mode_16_64"],
+                Mode::ROUNDING_AT + 2,
+                2,
+            ),
+            (&[".amdhsa_float_denorm_mode_32"], Mode::DENORMALS_AT, 2),
+            (
+                &[".amdhsa_float_denorm_mode_16_64"],
+                Mode::DENORMALS_AT + 2,
+                2,
+            ),
+            (
+                &[".amdhsa_dx10_clamp", "enable_dx10_clamp"],
+                Mode::DX10_CLAMP.ilog2(),
+                1,
+            ),
+            (
+                &[".amdhsa_ieee_mode", "enable_ieee_mode", "IeeeMode"],
+                Mode::IEEE.ilog2(),
+                1,
+            ),
+        ];
+        for (names, first_bit, bits) in fields {
+            if let Some(value) = self.number(names) {
+                mode.set_field(first_bit, bits, value as u32);
+            }
+        }
+        mode
+    }
+}

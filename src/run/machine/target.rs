@@ -1,0 +1,47 @@
+//! What the meaning of a function's code depends on, beyond its text.
+
+use crate::code;
+use crate::gpu::{Feature, Generation, Subtarget};
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub subtarget: Subtarget,
+    /// Calling conventions have changed between versions.
+    pub llvm_major: u32,
+    /// `+enable-flat-scratch`
+    pub asks_for_flat_scratch: bool,
+    /// Instructions were selected by GlobalISel, or by SelectionDAG where that gave up.
+    pub uses_global_isel: bool,
+    /// Features were turned on that may bring instructions which the GPU lacks.
+    pub has_added_instructions: bool,
+}
+
+impl Target {
+    pub fn generation(&self) -> Generation {
+        self.subtarget.generation()
+    }
+
+    pub fn wave_size(&self) -> u32 {
+        self.subtarget.wave_size()
+    }
+
+    pub(super) fn for_lifting(&self) -> code::Target {
+        code::Target::of(&self.subtarget)
+    }
+
+    /// Whether the stack is reached through a buffer, and its pointer scaled by the wave's size.
+    pub(super) fn has_scratch_buffer(&self) -> bool {
+        let is_asked = self.asks_for_flat_scratch && self.generation() >= Generation::Gfx9;
+        !is_asked && !self.subtarget.has(Feature::ArchitectedFlatScratch)
+    }
+
+    /// Up to LLVM 22, GPUs with no 16-bit arithmetic hold each 16-bit float as a 32-bit one.
+    pub fn widens_halves(&self) -> bool {
+        self.generation() < Generation::Gfx8 && self.llvm_major < 23
+    }
+
+    /// Whether 8-bit floats have the formats of the Open Compute Project, not those of gfx942.
+    pub fn has_ocp_floats(&self) -> bool {
+        self.generation() != Generation::Gfx942 || self.subtarget.has(Feature::Gfx950Insts)
+    }
+}

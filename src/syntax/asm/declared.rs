@@ -1,0 +1,146 @@
+//! What a compiler's assembly says beside its instructions: how to start each kernel, the values of
+//! symbols, and tables of numbers.
+
+use std::cell::Cell;
+
+use rustc_hash::FxHashMap;
+
+use super::expression::evaluate_with;
+
+#[derive(Debug, Default)]
+pub struct Declared<'a> {
+    /// For each function, the lines of its `.amdhsa_kernel` or `.amd_kernel_code_t`, and those of
+    /// the comments that describe it, each as a name and an expression.
+    fields: FxHashMap<&'a str, Vec<(&'a str, &'a str)>>,
+    /// The expression that `.set` gives to each symbol.
+    assignments: FxHashMap<&'a str, &'a str>,
+    /// The text that follows each label.
+    labels: FxHashMap<&'a str, &'a str>,
+}
+
+/// A number of so many bytes, as an expression.
+pub type Datum<'a> = (usize, &'a str);
+
+/// The address by which `.AMDGPU.config` names the register of a pixel shader's inputs.
+const PIXEL_INPUT_REGISTER: &str = "165584";
+
+impl<'a> Declared<'a> {
+    /// The field that has one bit for each input of a pixel shader that gets registers.
+    pub const PIXEL_INPUTS: &'static str = "SPI_PS_INPUT_ADDR";
+
+    pub fn read(text: &'a str) -> Declared<'a> {
+        let mut declared = Declared::default();
+        let (mut function, mut pixel_inputs) = ("", None);
+        let (mut is_in_fields, mut is_in_config, mut register) = (false, false, None);
+        let mut end = 0;
+        for line in text.split_inclusive('\n') {
+            end += line.len();
+            let line = line.trim_ascii();
+            let (word, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
+            let rest = rest.trim_ascii();
+            match word {
+                ".type" if rest.ends_with("@function") => {
+                    function = unquoted(rest.trim_end_matches(",@function"));
+                    if let Some(inputs) = pixel_inputs.take() {
+                        declared.add(function, Self::PIXEL_INPUTS, inputs);
+                    }
+                }
+                ".section" | ".text" | ".end_amdhsa_kernel" | ".end_amd_kernel_code_t" => {
+                    is_in_fields = rest.starts_with(".AMDGPU.csdata");
+                    is_in_config = rest.starts_with(".AMDGPU.config");
+                }
+                ".amdhsa_kernel" => (function, is_in_fields) = (unquoted(rest), true),
+                ".amd_kernel_code_t" => is_in_fields = true,
+                ".set" => {
+                    if let Some((name, value)) = rest.split_once(',') {
+                        declared.assignments.insert(name, value);
+                    }
+                }
+                ".long" if is_in_config => match register.take() {
+                    None => register = Some(rest),
+                    Some(PIXEL_INPUT_REGISTER) => pixel_inputs = Some(rest),
+                    Some(_) => {}
+                },
+                ";" if is_in_fields => {
+                    if let Some((name, value)) = rest.split_once(": ") {
+                        declared.add(function, name, value.trim_end_matches(LDS_UNIT));
+                    }
+                }
+                _ if word.ends_with(':') && !word.starts_with(".LBB") => {
+                    declared
+                        .labels
+                        .insert(unquoted(&word[..word.len() - 1]), &text[end..]);
+                }
+                _ if is_in_fields => declared.add(function, word, rest.trim_start_matches('=')),
+                _ => {}
+            }
+        }
+        declared
+    }
+
+    fn add(&mut self, function: &'a str, name: &'a str, value: &'a str) {
+        self.fields.entry(function).or_default().push((name, value));
+    }
+
+    /// The expression that a field has.
+    pub fn field(&self, function: &str, name: &str) -> Option<&'a str> {
+        let fields = self.fields.get(function)?;
+        let (_, value) = fields.iter().find(|(own, _)| *own == name)?;
+        Some(value)
+    }
+
+    /// `other` gives the values of the symbols that no `.set` defines, and of the functions that
+    /// depend on the GPU.
+    pub fn evaluate(&self, text: &str, other: &dyn Fn(&str, &[i64]) -> Option<i64>) -> Option<i64> {
+        // This ends symbols that are defined by each other.
+        let lookups_left = Cell::new(500);
+        self.evaluate_within(text, other, &lookups_left)
+    }
+
+    fn evaluate_within(
+        &self,
+        text: &str,
+        other: &dyn Fn(&str, &[i64]) -> Option<i64>,
+        lookups_left: &Cell<u32>,
+    ) -> Option<i64> {
+        evaluate_with(
+            text,
+            &|name, arguments| match (name, self.assignments.get(name)) {
+                ("max", _) if !arguments.is_empty() => arguments.iter().copied().max(),
+                ("or", _) if !arguments.is_empty() => {
+                    arguments.iter().copied().reduce(|a, b| a | b)
+                }
+                (_, Some(value)) => {
+                    lookups_left.set(lookups_left.get().checked_sub(1)?);
+                    self.evaluate_within(value, other, lookups_left)
+                }
+                (_, None) => other(name, arguments),
+            },
+        )
+    }
+
+    /// The numbers between a label and its `.size`, or `None` if anything else is there.
+    pub fn table(&self, label: &str) -> Option<Vec<Datum<'a>>> {
+        let mut table = Vec::new();
+        for line in self.labels.get(label)?.lines() {
+            let code = line.split(';').next()?.trim_ascii();
+            let (directive, value) = code.split_once([' ', '\t'])?;
+            match directive {
+                ".byte" => table.push((1, value)),
+                ".short" => table.push((2, value)),
+                ".long" => table.push((4, value)),
+                ".quad" => table.push((8, value)),
+                ".zero" => table.extend(vec![(1, "0"); value.trim().parse::<u16>().ok()?.into()]),
+                ".size" => return Some(table),
+                _ => return None,
+            }
+        }
+        None
+    }
+}
+
+const LDS_UNIT: &str = " bytes/workgroup (compile time only)";
+
+fn unquoted(name: &str) -> &str {
+    name.trim_matches('"')
+}
