@@ -74,8 +74,11 @@ fn run(path: &Path) -> Result<(), Failed> {
         let [pass, count, verdict] = claim.split(' ').collect::<Vec<_>>()[..] else {
             return Err(format!("expected `COUNTS: PASS N VERDICT`, found `{claim}`").into());
         };
-        if report["passes"][pass][verdict] != count.parse::<u64>()? {
-            return Err(format!("expected {claim}, found {}", report["passes"][pass]).into());
+        let counts = report["passes"]
+            .get(pass)
+            .unwrap_or(&report["checks"][pass]);
+        if counts[verdict] != count.parse::<u64>()? {
+            return Err(format!("expected {claim}, found {counts}").into());
         }
     }
     check_code(path, &text)

@@ -337,8 +337,8 @@ fn a_wrong_reduction_is_a_regression() {
         &[&scratch.write("least.ll", least), "--mcpu=gfx900"],
     );
     assert_eq!(
-        (status, &report["findings"][0]["pass"]),
-        (1, &json!("finalize-isel"))
+        (status, &report["findings"][0]["rule"]),
+        (1, &json!("wrong-value"))
     );
 }
 

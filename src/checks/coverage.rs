@@ -10,15 +10,12 @@ use serde::{Deserialize, Serialize};
 pub enum Check {
     /// Is each result waited for before it is used?
     Waits,
+    /// Does the code compute what the IR says?
+    Values,
 }
 
 /// The kinds of fault that no check looks for. A new check takes its kind out of this list.
-pub const NOT_COVERED: &[&str] = &[
-    "computed values",
-    "wait states",
-    "cache controls",
-    "races between waves",
-];
+pub const NOT_COVERED: &[&str] = &["wait states", "cache controls", "races between waves"];
 
 impl Check {
     pub fn all() -> &'static [Check] {
@@ -28,24 +25,31 @@ impl Check {
     pub fn name(self) -> &'static str {
         match self {
             Check::Waits => "waits",
+            Check::Values => "values",
         }
+    }
+
+    /// A function that a proof cannot read fails the run. One that merely cannot be run does not.
+    pub fn is_proof(self) -> bool {
+        self != Check::Values
     }
 
     /// The part of its question that the check cannot answer from machine code alone.
     pub fn needs_ir_for(self) -> Option<&'static str> {
         match self {
             Check::Waits => Some("fences"),
+            Check::Values => Some("values"),
         }
     }
 }
 
 /// What one check made of one function; worst last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum CheckVerdict {
     Passed,
     /// It has a warning and no error.
     Unproved,
-    /// The check could not read it.
+    /// The check could not read it, or not run it.
     Unchecked,
     /// It has an error.
     Failed,

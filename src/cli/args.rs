@@ -126,6 +126,9 @@ pub struct CheckArgs {
     /// Only these checks [default: all]
     #[arg(long, value_name = "CHECK", value_delimiter = ',')]
     checks: Vec<Check>,
+    /// Run each function on at least this many sets of inputs [default: as many as its size earns]
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    pub trials: u32,
 }
 
 impl CheckArgs {
@@ -159,6 +162,7 @@ impl ScopeArgs {
             compiler,
             passes,
             checks: self.checks.chosen(),
+            trials: self.checks.trials,
             functions: self.function.clone(),
             fix: false,
         })

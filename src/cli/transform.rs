@@ -73,6 +73,7 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
         }
     }
     let settings = Settings {
+        trials: 0,
         fix: arguments.fix,
         ..arguments.scope.settings(task)?
     };

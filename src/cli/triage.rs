@@ -188,6 +188,7 @@ impl Arguments {
             compiles,
             functions: self.function.clone(),
             checks: self.checks.chosen(),
+            trials: self.checks.trials,
             allowed: allowed_names(&self.report.allow)?,
             is_quick: self.quick || !compiles,
         })

@@ -56,6 +56,8 @@ pub struct Settings {
     pub compiler: Compiler,
     pub passes: Vec<Pass>,
     pub checks: Vec<Check>,
+    /// The fewest trials that `values` is to run on a function. With 0 it goes by its budget alone.
+    pub trials: u32,
     /// Empty for all.
     pub functions: Vec<String>,
     pub fix: bool,
@@ -162,6 +164,8 @@ impl Job {
             option("--llc", llc.to_str());
         }
         option("--function", function);
+        let trials = (settings.trials > 0).then(|| settings.trials.to_string());
+        option("--trials", trials.as_deref());
         words.extend(flags.opt_level.map(|level| format!("-O{level}")));
         words.extend(flags.selector_option().map(|option| format!("-{option}")));
         words

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::profile::Profile;
 use super::{Job, Settings};
+use crate::checks::values::RunTotals;
 use crate::checks::{Check, CheckCounts, CheckVerdict};
 use crate::finding::{Finding, LLVM_CRASH, Verdict};
 use crate::llvm::Error;
@@ -101,6 +102,7 @@ pub struct Outcome {
     /// The functions that were checked as machine code alone.
     pub without_ir: u64,
     pub checker: CheckerCounts,
+    pub runs: RunTotals,
     pub findings: Vec<Finding>,
     pub failure: Option<Failure>,
     /// What a command such as `opt` or `explain` prints.
@@ -154,7 +156,10 @@ impl Outcome {
         for (check, verdict) in verdicts {
             self.checks.entry(*check).or_default().count(*verdict);
         }
-        match verdicts.iter().map(|(_, verdict)| *verdict).max() {
+        let counted = verdicts
+            .iter()
+            .filter(|(check, verdict)| check.is_proof() || *verdict != CheckVerdict::Unchecked);
+        match counted.map(|(_, verdict)| *verdict).max() {
             Some(CheckVerdict::Passed) => self.checker.safe += 1,
             Some(CheckVerdict::Unproved) => self.checker.unproved += 1,
             Some(CheckVerdict::Unchecked) => self.checker.unchecked += 1,
@@ -203,6 +208,7 @@ impl Outcome {
         }
         self.without_ir += part.without_ir;
         self.checker.add(part.checker);
+        self.runs.add(&part.runs);
         self.findings.extend(part.findings);
         self.dependencies.extend(part.dependencies);
         self.failure = self.failure.take().or(part.failure);

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 pub use bugs::{BUGS, Bug, Status};
 pub use quirk::{Quirk, Quirks};
-pub use rules::{DIFFERS, LLVM_CRASH, UNCHECKED, UNKNOWN_INTRINSIC, is_unread_function};
+pub use rules::{
+    DIFFERS, LLVM_CRASH, UNCHECKED, UNKNOWN_INTRINSIC, WRONG_VALUE, is_unread_function,
+};
 
 use crate::code::Category;
 use crate::syntax::mir::SourceLocation;
@@ -109,6 +111,9 @@ pub struct Finding {
     /// The line of the kernel's own source, from debug information.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<SourceLocation>,
+    /// The run that shows it, for a finding of the `values` check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub witness: Option<RunWitness>,
     /// The code to show, in reading order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub excerpt: Vec<ExcerptLine>,
@@ -120,6 +125,18 @@ pub struct Finding {
     pub replay: String,
     /// The `id` of its job in the report.
     pub job: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunWitness {
+    pub work_item: u32,
+    pub lane: u32,
+    /// The bits that the IR and the code give, in hexadecimal. `None` where one gives nothing.
+    pub expected: Option<String>,
+    pub found: Option<String>,
+    /// What the work-item's arguments and loads were, such as `%x = 7`.
+    pub inputs: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -29,3 +29,9 @@ pub const LLVM_CRASH: Rule = Rule {
     severity: Severity::Error,
     summary: "LLVM died on the input without a diagnostic.",
 };
+
+pub const WRONG_VALUE: Rule = Rule {
+    id: "wrong-value",
+    severity: Severity::Error,
+    summary: "On some input, the code does not compute what its IR says.",
+};

@@ -237,6 +237,7 @@ fn run(
         object: None,
     };
     let settings = Settings {
+        trials: 0,
         task,
         compiler: Compiler::Linked,
         passes,

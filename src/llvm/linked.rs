@@ -71,6 +71,8 @@ pub(super) fn compile(
         tables::require_known(&own(CPU), &own(FEATURES))?;
     }
     report_unknown_intrinsics(&module, observer);
+    let is_wanted = source.language == Language::Bitcode && observer.wants_comments();
+    let disassembled = is_wanted.then(|| module.print_to_string().to_string_lossy().into_owned());
     observer.prepare(&module);
 
     let (last_stage, edited) = (observer.last_stage(), observer.edited_stages());
@@ -100,6 +102,10 @@ pub(super) fn compile(
     let reaches_assembly = flags.only_passes.is_empty() && last_stage.is_none();
     Ok(Compiled {
         assembly: reaches_assembly.then_some(assembly),
+        triple: triple.clone(),
+        cpu,
+        llvm_major: super::MAJOR,
+        disassembled,
     })
 }
 

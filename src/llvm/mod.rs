@@ -85,6 +85,12 @@ pub struct Compilation<'a> {
 pub struct Compiled {
     /// `None` when the pipeline ended before the assembly printer.
     pub assembly: Option<String>,
+    /// What the compiler took from the flags and the file. The triple is in the `amdgcn` spelling.
+    pub triple: String,
+    pub cpu: String,
+    pub llvm_major: u32,
+    /// The text of an input that is bitcode, as it was before any pass.
+    pub disassembled: Option<String>,
 }
 
 impl Compilation<'_> {

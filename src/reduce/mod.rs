@@ -17,6 +17,7 @@ use regex::bytes::Regex;
 pub use cause::{Cause, FAILED, Symptom, is_reducible, take_symptoms};
 pub use search::find_llvm_reduce;
 
+use crate::checks::{Check, values};
 use crate::driver::{self, Input, InputKind, Job, Limits, Settings, Task};
 use crate::finding::Finding;
 use crate::llvm::isolate::is_interrupted;
@@ -214,6 +215,9 @@ fn narrowed(settings: &Settings, finding: &Finding) -> Settings {
         narrowed
             .passes
             .retain(|pass| finding.pass.as_deref() == Some(pass.name()));
+        narrowed
+            .checks
+            .retain(|check| *check != Check::Values || values::has_made(finding));
     }
     // An unnamed function's number changes as others go.
     narrowed.functions = finding

@@ -44,6 +44,7 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report> {
         }
         whole.passed_over.extend(part.passed_over);
         whole.checker.add(part.checker);
+        whole.runs.add(&part.runs);
         whole.findings.extend(part.findings);
         whole.failed.extend(part.failed);
         whole.skipped.extend(part.skipped);

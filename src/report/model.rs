@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::key::Entry;
+use crate::checks::values::RunTotals;
 use crate::checks::{Check, CheckCounts};
 use crate::driver::{
     CheckerCounts, FailureKind, Job, Outcome, PassCounts, Plan, Settings, Shard, Skipped, Task,
@@ -78,6 +79,9 @@ pub struct Report {
     pub checks: BTreeMap<Check, CheckCounts>,
     #[serde(default)]
     pub checker: CheckerCounts,
+    /// What the verdicts of the `values` check rest on.
+    #[serde(default)]
+    pub runs: RunTotals,
     /// In the order of their jobs, as are the other lists.
     pub findings: Vec<Finding>,
     #[serde(default)]
@@ -201,6 +205,7 @@ impl Report {
             self.checks.entry(*check).or_default().add(*counts);
         }
         self.checker.add(outcome.checker);
+        self.runs.add(&outcome.runs);
         self.summary.without_ir += outcome.without_ir;
         self.unmatched_functions
             .retain(|name| !outcome.names.contains(name));

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::change::{Change, Class};
 use super::groups::Groups;
 use super::pair::{Verdict, is_unsafe};
-use super::result::{Entry, Summary, Triage};
+use super::result::{Changed, Entry, Summary, Triage};
 use super::{Cases, Judged, Options, totals};
-use crate::checks::{Check, CheckCounts};
+use crate::checks::{Check, CheckCounts, CheckVerdict};
 use crate::driver::{Unreadable, shell_word};
 use crate::finding::{Finding, LLVM_CRASH};
 
@@ -36,6 +36,7 @@ impl Collector {
                 .iter()
                 .map(|check| (*check, CheckCounts::default()))
                 .collect(),
+            changed: Changed::default(),
             not_checked: Vec::new(),
             classes: Class::ALL.map(|class| (class, 0)).into(),
             groups: Vec::new(),
@@ -88,10 +89,27 @@ impl Collector {
         self.triage
             .unmatched_functions
             .retain(|name| name != function);
-        if let (Some(counts), Some(waits)) =
-            (self.triage.checks.get_mut(&Check::Waits), verdict.waits)
-        {
-            counts.count(waits);
+        for (check, outcome) in [
+            (Check::Waits, verdict.waits),
+            (Check::Values, verdict.values),
+        ] {
+            // A function that only the old side has got no verdict on its waits.
+            if let (Some(counts), Some(outcome), Some(_)) =
+                (self.triage.checks.get_mut(&check), outcome, verdict.waits)
+            {
+                counts.count(outcome);
+            }
+        }
+        let (changed, is_shown_right) = (
+            &mut self.triage.changed,
+            [verdict.waits, verdict.values] == [Some(CheckVerdict::Passed); 2],
+        );
+        match verdict.class {
+            Class::Unchanged => {}
+            class if class.is_regression() => changed.regressed += 1,
+            Class::NewlyFixed => changed.fixed += 1,
+            class if is_shown_right && class != Class::CouldNotCompare => changed.judged += 1,
+            _ => changed.unjudged += 1,
         }
         summary.functions += 1;
         *self.triage.classes.entry(verdict.class).or_default() += 1;

@@ -29,7 +29,7 @@ pub use result::{Entry, Example, Group, Triage};
 pub use side::Side;
 pub use totals::Total;
 
-use crate::checks::Check;
+use crate::checks::{Check, values};
 use crate::driver::profile::Profile;
 use crate::driver::{self, Job, Limits, Runner, Settings, Step, Task, shell_word};
 use crate::finding::{Finding, UNCHECKED};
@@ -49,6 +49,7 @@ pub struct Options {
     /// Empty for all.
     pub functions: Vec<String>,
     pub checks: Vec<Check>,
+    pub trials: u32,
     /// Rules and known bugs to overlook.
     pub allowed: Vec<String>,
     /// Each side compiles a job once at most, so nothing but its assembly is known.
@@ -193,6 +194,8 @@ fn compare(
         let changes = verdicts.iter_mut().flat_map(|verdict| &mut verdict.changes);
         let unsafe_changes = changes.filter(|change| change.cause.class == Class::NewlyUnsafe);
         let hazards = unsafe_changes.filter_map(|change| change.hazard.as_deref_mut());
+        // A wrong value shows only in final code, so no pass can be blamed for it.
+        let hazards = hazards.filter(|finding| !values::has_made(finding));
         blame::blame(hazards.collect(), new, runner);
     }
     verdicts

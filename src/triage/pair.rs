@@ -35,6 +35,8 @@ pub struct Verdict {
     pub pair: Option<Pair>,
     /// What the check of waits made of the new code, if both sides had their say.
     pub waits: Option<CheckVerdict>,
+    /// The same for the check of values, which needs IR.
+    pub values: Option<CheckVerdict>,
 }
 
 impl Verdict {
@@ -46,6 +48,7 @@ impl Verdict {
             changes: vec![change],
             pair: None,
             waits: None,
+            values: profile.and_then(|profile| profile.values),
         }
     }
 
@@ -199,6 +202,7 @@ impl Pair {
             cpu: Some(self.new.cpu.clone()),
             class,
             changes,
+            values: self.new.values,
             pair: Some(self),
             waits,
         }

@@ -21,6 +21,7 @@ pub struct Triage {
     pub summary: Summary,
     /// The new side's functions.
     pub checks: BTreeMap<Check, CheckCounts>,
+    pub changed: Changed,
     /// Sentences on what was not checked, for people who read the JSON.
     pub not_checked: Vec<String>,
     /// Functions.
@@ -63,6 +64,16 @@ pub struct Summary {
     pub isolated: usize,
     /// Functions with an error on both sides.
     pub still_unsafe: usize,
+}
+
+/// The functions whose code changed.
+#[derive(Debug, Default, Serialize)]
+pub struct Changed {
+    pub regressed: usize,
+    pub fixed: usize,
+    /// The proofs hold, and a run shows the new code right.
+    pub judged: usize,
+    pub unjudged: usize,
 }
 
 /// One function for one target, or a job without any.

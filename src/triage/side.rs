@@ -54,6 +54,7 @@ pub struct Build<'a> {
     /// Empty for all.
     pub functions: Vec<String>,
     checks: &'a [Check],
+    trials: u32,
 }
 
 impl<'a> Build<'a> {
@@ -66,6 +67,7 @@ impl<'a> Build<'a> {
             job,
             functions: options.functions.clone(),
             checks: &options.checks,
+            trials: options.trials,
         }
     }
 
@@ -105,6 +107,7 @@ impl<'a> Build<'a> {
             passes: passes.to_vec(),
             functions: self.functions.clone(),
             checks: self.checks.to_vec(),
+            trials: self.trials,
             fix: false,
         }
     }

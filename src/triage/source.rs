@@ -9,6 +9,7 @@ use super::pair::Pair;
 use super::side::Build;
 use super::tally::{Tally, lines_of, without_registers};
 use super::waits::may_serve_memory_model;
+use crate::checks::values;
 use crate::code::Category;
 use crate::driver::profile::{Hazard, Line, Profile, Role};
 use crate::driver::{self, Runner, Task};
@@ -103,7 +104,8 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
         let known = passes.len();
         passes.extend(value_passes(pair, &contents));
         // Only a look at the source can lay a hazard to a known bug.
-        let has_hazards = !pair.old.hazards.is_empty() || !pair.new.hazards.is_empty();
+        let mut hazards = pair.old.hazards.iter().chain(&pair.new.hazards);
+        let has_hazards = hazards.any(|hazard| !values::has_made(&hazard.finding));
         passes.len() > known || has_hazards || may_order_differently(pair, &contents)
     });
     if pairs.is_empty() {
@@ -178,8 +180,12 @@ fn adopt(pair: &mut Pair, sides: [Vec<Finding>; 2]) {
         let judged = findings
             .into_iter()
             .filter(|finding| gaps.iter().all(|gap| gap.pass != finding.pass));
-        profile.hazards = judged
+        let located: Vec<_> = judged
             .map(|finding| Hazard::locate(finding, profile))
             .collect();
+        profile
+            .hazards
+            .retain(|hazard| values::has_made(&hazard.finding));
+        profile.hazards.extend(located);
     }
 }

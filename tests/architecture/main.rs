@@ -8,7 +8,7 @@ use tree::{TREE, imports};
 /// A module may import only from those before it.
 #[rustfmt::skip]
 const LAYERS: &[&str] = &[
-    "gpu", "isa", "syntax", "graph", "code", "finding", "ir", "verify", "llvm", "passes", "run", "checks",
+    "gpu", "isa", "syntax", "graph", "code", "finding", "ir", "verify", "llvm", "passes", "rng", "run", "checks",
     "driver", "generate", "triage", "reduce", "fuzz", "report", "cli",
 ];
 

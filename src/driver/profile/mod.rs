@@ -118,6 +118,19 @@ fn of_compile(
     for hazard in profiles.iter_mut().flat_map(|profile| &mut profile.hazards) {
         hazard.finding.known_bug = None;
     }
+    if prove::values::applies(settings, source) {
+        let compiled = invocation.compiled(source, Some(text.clone()))?;
+        let names = profiles.iter().map(|profile| &*profile.name);
+        let rulings = prove::values::judge(names, source, &compiled, flags, settings);
+        for (profile, ruling) in profiles.iter_mut().zip(rulings) {
+            profile.values = Some(ruling.verdict());
+            profile.hazards.extend(ruling.finding.map(|finding| Hazard {
+                finding,
+                producer: None,
+                consumer: None,
+            }));
+        }
+    }
     Ok(profiles)
 }
 

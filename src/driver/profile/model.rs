@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::line::Line;
-use crate::checks::CheckVerdict;
+use crate::checks::{CheckVerdict, values};
 use crate::finding::{Finding, Severity};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub struct Profile {
     pub waits: Vec<CounterWait>,
     /// The checker's errors and warnings.
     pub hazards: Vec<Hazard>,
+    /// The verdict of the `values` check, if it applies. Its finding is among the hazards.
+    pub values: Option<CheckVerdict>,
     /// Why the checker could not judge the function.
     pub unchecked: Option<String>,
     /// An `llvm.*` function that the compiler did not know, and so called.
@@ -65,7 +67,8 @@ impl Profile {
     /// The verdict of the check of waits. A finding that names a pass is about something else.
     pub fn verdict(&self) -> CheckVerdict {
         let findings = self.hazards.iter().map(|hazard| &hazard.finding);
-        let of_waits = findings.filter(|finding| finding.pass.is_none());
+        let of_waits =
+            findings.filter(|finding| finding.pass.is_none() && !values::has_made(finding));
         match of_waits.map(|finding| finding.severity).max() {
             Some(Severity::Error) => CheckVerdict::Failed,
             _ if self.unchecked.is_some() => CheckVerdict::Unchecked,

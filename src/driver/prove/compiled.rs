@@ -12,6 +12,7 @@ use super::vouch::{self, Evidence};
 use crate::checks::waits::findings::describe::{Place, Subject, unchecked};
 use crate::checks::waits::findings::known_bugs::Maker;
 use crate::checks::waits::{Depth, Identity, Intent, Program, analyze};
+use crate::checks::{Check, CheckVerdict};
 use crate::code::{Entry, Function, Gap};
 use crate::driver::{Job, Outcome, Settings, Task, code_digest};
 use crate::finding::Finding;
@@ -84,7 +85,7 @@ impl<'a> Prover<'a> {
     }
 
     fn keep(&mut self, seen: Seen, interim: &mut Outcome) {
-        count(&seen.verdict.findings, interim);
+        count(&seen.verdict.findings, None, interim);
         interim.findings.extend_from_slice(&seen.verdict.findings);
         self.seen.push(seen);
     }
@@ -127,14 +128,25 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// Called once the compile has ended; without `compiled` if it failed.
-    pub fn finish(&mut self, compiled: Option<&Compiled>, outcome: &mut Outcome) {
-        if let Some(text) = compiled.and_then(|compiled| compiled.assembly.as_deref()) {
+    /// Called once the compile has ended; without `compiled` if it failed. `values` has that check's
+    /// verdict on each function that it applies to.
+    pub fn finish(
+        &mut self,
+        compiled: Option<&Compiled>,
+        mut values: FxHashMap<String, CheckVerdict>,
+        outcome: &mut Outcome,
+    ) {
+        if let Some(text) = compiled.and_then(|compiled| compiled.assembly.as_deref())
+            && !self.seen.is_empty()
+        {
             self.check_assembly(text, outcome);
         }
         let mut notes = Vec::new();
         for seen in self.seen.drain(..) {
-            notes.extend(seen.verdict.record(outcome));
+            notes.extend(seen.verdict.record_with(values.remove(&seen.name), outcome));
+        }
+        for verdict in values.into_values() {
+            outcome.count_verdicts(&[(Check::Values, verdict)]);
         }
         record_notes(notes, outcome);
         outcome.ends_interim = true;

@@ -4,6 +4,7 @@ mod compiled;
 mod late;
 mod opinion;
 pub(super) mod standing;
+pub(super) mod values;
 mod verdicts;
 mod vouch;
 

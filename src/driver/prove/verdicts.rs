@@ -95,7 +95,12 @@ impl Verdict {
 
     /// Counts the function and adds its findings. Its notes are returned, to be ranked with others.
     pub fn record(self, outcome: &mut Outcome) -> Vec<Ranked> {
-        count(&self.findings, outcome);
+        self.record_with(None, outcome)
+    }
+
+    /// The same, for a function that the `values` check may have judged too.
+    pub fn record_with(self, values: Option<CheckVerdict>, outcome: &mut Outcome) -> Vec<Ranked> {
+        count(&self.findings, values, outcome);
         outcome.findings.extend(self.findings);
         outcome.output += &self.listing;
         outcome.dependencies.extend(self.dependencies);
@@ -104,14 +109,16 @@ impl Verdict {
 }
 
 /// Counts one function by its errors and warnings.
-pub(super) fn count(findings: &[Finding], outcome: &mut Outcome) {
+pub(super) fn count(findings: &[Finding], values: Option<CheckVerdict>, outcome: &mut Outcome) {
     let waits = match findings.iter().map(|finding| finding.severity).max() {
         Some(Severity::Error) => CheckVerdict::Failed,
         _ if findings.iter().any(|finding| finding.rule == UNCHECKED.id) => CheckVerdict::Unchecked,
         Some(_) => CheckVerdict::Unproved,
         None => CheckVerdict::Passed,
     };
-    outcome.count_verdicts(&[(Check::Waits, waits)]);
+    let mut verdicts = vec![(Check::Waits, waits)];
+    verdicts.extend(values.map(|values| (Check::Values, values)));
+    outcome.count_verdicts(&verdicts);
 }
 
 /// Notes come after all other findings, the deepest loop's first.

@@ -6,10 +6,13 @@ use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::driver::prove::{Prover, second_opinion};
+use crate::checks::{Check, CheckVerdict};
+use crate::driver::prove::{Prover, second_opinion, values};
 use crate::driver::{Job, Outcome, Settings, Task};
-use crate::finding::{Finding, UNKNOWN_INTRINSIC};
-use crate::llvm::{Compilation, Error, Observer, Source, Stage, Stages, Trace, Unreadable};
+use crate::finding::{Finding, Severity, UNKNOWN_INTRINSIC};
+use crate::llvm::{
+    Compilation, Compiled, Error, Observer, Source, Stage, Stages, Trace, Unreadable,
+};
 use crate::passes::Pass;
 use crate::passes::compare::{Comparison, newer_version_note};
 use crate::syntax::mir::definition_lines;
@@ -37,15 +40,20 @@ pub(super) fn run(
             .collect(),
         prover: Prover::new(job, settings),
         cpus: FxHashMap::default(),
+        names: Vec::new(),
+        miscompiled: FxHashSet::default(),
         definition_lines: None,
         unknown_calls: FxHashSet::default(),
         outcome: Outcome::default(),
         publish,
     };
     let compiled = compilation.run(&mut watcher);
-    watcher
-        .prover
-        .finish(compiled.as_ref().ok(), &mut watcher.outcome);
+    let values = compiled.as_ref().map(|compiled| watcher.run_code(compiled));
+    watcher.prover.finish(
+        compiled.as_ref().ok(),
+        values.unwrap_or_default(),
+        &mut watcher.outcome,
+    );
     watcher.publish();
     compiled.map(drop)
 }
@@ -58,6 +66,10 @@ struct Watcher<'a> {
     prover: Prover<'a>,
     /// The GPU of each function seen so far, if it could be read.
     cpus: FxHashMap<String, Option<&'static str>>,
+    /// Those functions, in their order.
+    names: Vec<String>,
+    /// Those in which a comparison has named a wrong computation, which a run would only repeat.
+    miscompiled: FxHashSet<String>,
     /// Read when the first finding needs it.
     definition_lines: Option<FxHashMap<String, u32>>,
     unknown_calls: FxHashSet<(String, String)>,
@@ -66,6 +78,34 @@ struct Watcher<'a> {
 }
 
 impl Watcher<'_> {
+    fn runs_code(&self) -> bool {
+        // Before its second look, triage has run the code already.
+        !matches!(self.settings.task, Task::Explain | Task::Recheck)
+            && values::applies(self.settings, self.source)
+    }
+
+    fn checks_waits(&self) -> bool {
+        self.settings.task == Task::Explain || self.settings.checks.contains(&Check::Waits)
+    }
+
+    /// Adds the findings of the `values` check, and gives its verdict on each function.
+    fn run_code(&mut self, compiled: &Compiled) -> FxHashMap<String, CheckVerdict> {
+        let mut verdicts = FxHashMap::default();
+        if self.runs_code() {
+            let names = self.names.iter().map(String::as_str);
+            let rulings =
+                values::judge(names, self.source, compiled, &self.job.flags, self.settings);
+            for (name, ruling) in self.names.iter().zip(rulings) {
+                verdicts.insert(name.clone(), ruling.verdict());
+                self.outcome.runs.add(&ruling.totals);
+                if !self.miscompiled.contains(name) {
+                    self.outcome.findings.extend(ruling.finding);
+                }
+            }
+        }
+        verdicts
+    }
+
     fn publish(&mut self) {
         let mut outcome = std::mem::take(&mut self.outcome);
         self.label(&mut outcome);
@@ -107,6 +147,11 @@ impl Observer for Watcher<'_> {
             })
     }
 
+    /// Without HSA, only comments say how a kernel starts.
+    fn wants_comments(&self) -> bool {
+        self.runs_code()
+    }
+
     fn prepare(&mut self, module: &Module) {
         for (_, pass) in &mut self.comparisons {
             pass.prepare(module);
@@ -127,6 +172,7 @@ impl Observer for Watcher<'_> {
         let cpu = snapshot.facts.subtarget.gpu.name;
         if self.cpus.insert(trace.name.clone(), Some(cpu)).is_none() {
             self.outcome.count_function(&trace.name);
+            self.names.push(trace.name.clone());
         }
         // Late MIR alone has no fences left.
         if trace.at(Stage::AfterWaitcnt).is_some() && trace.at(Stage::BeforeMemoryModel).is_none() {
@@ -142,6 +188,13 @@ impl Observer for Watcher<'_> {
                 .entry(*pass)
                 .or_default()
                 .count(judgement.verdict);
+            let has_error = judgement
+                .findings
+                .iter()
+                .any(|finding| finding.severity == Severity::Error);
+            if has_error && matches!(pass, Pass::Buffer | Pass::ThreeOp | Pass::WaveReduce) {
+                self.miscompiled.insert(trace.name.clone());
+            }
             let with_pass = |finding| Finding {
                 pass: Some(pass.name().to_owned()),
                 ..finding
@@ -150,8 +203,10 @@ impl Observer for Watcher<'_> {
                 .findings
                 .extend(judgement.findings.into_iter().map(with_pass));
         }
-        self.prover
-            .function(&trace, self.outcome.interim.get_or_insert_default());
+        if self.checks_waits() {
+            self.prover
+                .function(&trace, self.outcome.interim.get_or_insert_default());
+        }
         for finding in &mut self.outcome.findings[known..] {
             finding.function.get_or_insert_with(|| trace.name.clone());
         }
@@ -164,9 +219,12 @@ impl Observer for Watcher<'_> {
             if let Entry::Vacant(entry) = self.cpus.entry(function.name.clone()) {
                 entry.insert(None);
                 self.outcome.count_function(&function.name);
+                self.names.push(function.name.clone());
             }
-            self.prover
-                .unreadable(function, self.outcome.interim.get_or_insert_default());
+            if self.checks_waits() {
+                self.prover
+                    .unreadable(function, self.outcome.interim.get_or_insert_default());
+            }
             self.publish();
         }
         Ok(())

@@ -6,7 +6,9 @@ mod opt;
 
 pub use compile::STAND_INS;
 
-use super::{FailureKind, Job, Outcome, Settings, Task, profile, prove};
+use super::{FailureKind, Job, Kind, Outcome, Settings, Task, profile, prove};
+use crate::checks::Check;
+use crate::llvm::Error;
 
 /// Runs a job. Results go to `publish` in parts, as they become known, so that those of the
 /// functions before a crash are kept.
@@ -18,6 +20,14 @@ pub fn run(job: &Job, settings: &Settings, publish: &mut dyn FnMut(Outcome)) {
     let kind = job.input.kind(&bytes);
     let result = match settings.task {
         Task::Profile(step) => profile::run(step, job, settings, kind, bytes).map(&mut *publish),
+        Task::Verify
+            if !settings.checks.contains(&Check::Waits)
+                && !matches!(kind, Kind::Ir | Kind::Bitcode) =>
+        {
+            Err(Error::Rejected(
+                "the `values` check needs IR, and this input has none".to_owned(),
+            ))
+        }
         Task::Verify | Task::Explain if prove::takes_as_it_stands(job, kind) => {
             prove::run_uncompiled(job, settings, kind, bytes, publish)
         }

@@ -9,7 +9,7 @@ use crate::gpu::{Feature, Gpu};
 use crate::llvm::session::{Session, scope_names};
 use crate::llvm::spelling::{TG_SPLIT, TG_SPLIT_IS_ATTRIBUTE, Target};
 use crate::llvm::text_facts::{MirFunction, Reader, scopes_named_in, unreadable};
-use crate::llvm::{Error, Flags, Language, MAJOR, Source, reprint, retarget, tables};
+use crate::llvm::{Compiled, Error, Flags, Language, MAJOR, Source, reprint, retarget, tables};
 use crate::syntax::ir;
 use crate::syntax::mir::{Documents, Function, Snapshot, UnreadableFunction, parse_documents};
 
@@ -72,6 +72,20 @@ impl<'a> Invocation<'a> {
             llc,
             input: bytes,
             arguments,
+        })
+    }
+
+    /// The result of a compile that printed this assembly, or none.
+    pub fn compiled(&self, source: &Source, assembly: Option<String>) -> Result<Compiled, Error> {
+        let is_bitcode = source.language == Language::Bitcode && assembly.is_some();
+        Ok(Compiled {
+            assembly,
+            triple: self.triple.clone(),
+            cpu: self.cpu.clone(),
+            llvm_major: self.llvm_major,
+            disassembled: is_bitcode
+                .then(|| disassemble(self.llc, source))
+                .transpose()?,
         })
     }
 

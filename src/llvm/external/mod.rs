@@ -34,12 +34,10 @@ pub(super) fn compile(
     let route = Route::new(flags, invocation.llvm_major);
     if flags.only_passes.is_empty() && observer.last_stage().is_none() {
         let assembly = compile_whole(&invocation, &route, source.language, observer)?;
-        return Ok(Compiled {
-            assembly: Some(assembly),
-        });
+        return invocation.compiled(source, Some(assembly));
     }
     compile_part(&invocation, &route, observer)?;
-    Ok(Compiled { assembly: None })
+    invocation.compiled(source, None)
 }
 
 fn compile_whole(

@@ -1,12 +1,14 @@
 //! The closing lines: first what was covered and what was not, then what was found.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use indicatif::HumanCount;
 
 use super::{BOLD, counted, style_of};
+use crate::checks::values::RunTotals;
 use crate::finding::{Severity, is_unread_function};
-use crate::report::{Report, coverage};
+use crate::report::{Report, coverage, one_line};
 
 pub fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
     let summary = &report.summary;
@@ -30,6 +32,7 @@ pub fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<
         writeln!(out, "{gaps}{hint}")?;
     }
     write_rows(report, out)?;
+    write_runs(&report.runs, verbose, out)?;
     for limit in report.limits() {
         writeln!(out, "{limit}")?;
     }
@@ -68,6 +71,35 @@ fn write_rows(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     for (check, counts) in &report.checks {
         writeln!(out, "{}", row(check.name(), coverage::verdicts(counts)))?;
+    }
+    Ok(())
+}
+
+fn write_runs(runs: &RunTotals, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
+    if let Some(percent) = (100 * runs.blocks_reached).checked_div(runs.blocks) {
+        let (trials, values) = (
+            counted(runs.trials, "trial"),
+            counted(runs.compared, "value"),
+        );
+        writeln!(
+            out,
+            "Values are tested, not proved: {trials} compared {values}, and reached {percent}% of the blocks."
+        )?;
+    }
+    let mut reasons: Vec<_> = runs.not_run.iter().collect();
+    reasons.sort_by_key(|(_, count)| Reverse(**count));
+    for (reason, count) in reasons.iter().take(if verbose { usize::MAX } else { 1 }) {
+        let hint = if reasons.len() > 1 && !verbose {
+            " --verbose lists the other reasons."
+        } else {
+            ""
+        };
+        writeln!(
+            out,
+            "{} not run: {}.{hint}",
+            counted(**count, "function"),
+            one_line(reason)
+        )?;
     }
     Ok(())
 }

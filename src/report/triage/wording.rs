@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use indicatif::HumanCount;
 
+use crate::checks::{Check, CheckCounts};
 use crate::report::{counted, coverage, no_such_function};
 use crate::triage::{Class, Group, Triage};
 
@@ -112,7 +113,26 @@ pub fn caveats(triage: &Triage) -> Option<String> {
 pub fn limits(triage: &Triage) -> Vec<String> {
     let checks: Vec<_> = triage.checks.keys().copied().collect();
     if triage.assembly_only {
-        return coverage::limits(&checks, triage.summary.functions as u64);
+        // A quick triage of two compilers still has the IR to run the code against.
+        let has_run = triage
+            .checks
+            .get(&Check::Values)
+            .is_some_and(|counts| *counts != CheckCounts::default());
+        let mut limits = coverage::limits(
+            &checks,
+            if has_run {
+                0
+            } else {
+                triage.summary.functions as u64
+            },
+        );
+        if has_run {
+            limits.insert(
+                0,
+                "Only assembly was read for waits: fences were not checked.".to_owned(),
+            );
+        }
+        return limits;
     }
     let mut limits = vec!["Fences were checked only where a change could bear on them.".to_owned()];
     limits.extend(coverage::limits(&checks, 0));

@@ -1,7 +1,7 @@
 //! What can be wrong with a fusion, and how it is told.
 
-use crate::finding::{Finding, Rule, Severity};
-use crate::passes::wave_reduce::compare::WRONG_VALUE;
+use crate::finding::{Finding, Rule, Severity, WRONG_VALUE};
+
 use crate::syntax::mir::{Facts, Instr};
 use crate::verify::lanes::fusion::Counterexample;
 use crate::verify::lanes::fusion::unfused::Unfused;

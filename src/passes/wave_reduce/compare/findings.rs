@@ -1,16 +1,11 @@
 //! What can be wrong with a reduction, and how it is told.
 
-use crate::finding::{Bug, Finding, Rule, Severity, bugs};
+use crate::finding::{Bug, Finding, Rule, Severity, WRONG_VALUE, bugs};
 use crate::gpu::Subtarget;
 use crate::syntax::mir::{Block, Instr};
 use crate::verify::lanes::legality::arrives_with;
 use crate::verify::lanes::reduction::{Fault, Reference, Trial};
 
-pub const WRONG_VALUE: Rule = Rule {
-    id: "wrong-value",
-    severity: Severity::Error,
-    summary: "On some input, a reduction or a fused instruction does not compute what the IR asked for.",
-};
 const MISSING_INSTRUCTION: Rule = Rule {
     id: "missing-instruction",
     severity: Severity::Error,
@@ -21,7 +16,7 @@ const CLOBBERED_SCC: Rule = Rule {
     severity: Severity::Error,
     summary: "A reduction's expansion overwrites SCC between a compare and its use.",
 };
-pub const RULES: &[Rule] = &[WRONG_VALUE, MISSING_INSTRUCTION, CLOBBERED_SCC];
+pub const RULES: &[Rule] = &[MISSING_INSTRUCTION, CLOBBERED_SCC];
 
 /// `subject` is the code that holds the instruction.
 pub fn missing_instruction(instr: &Instr, subject: &str, subtarget: &Subtarget) -> Option<Finding> {

@@ -15,7 +15,7 @@ use crate::passes::compare::{Comparison, Judgement};
 use crate::syntax::mir::{Block, Classes, Instr, Operand, Reg, RegOperand, Snapshot};
 use crate::verify::lanes::reduction::{Lowering, Outcome, Reference, try_out};
 use expansion::{Expansions, constant_in, stale_phi, virtual_registers};
-pub use findings::{RULES, WRONG_VALUE, missing_instruction};
+pub use findings::{RULES, missing_instruction};
 use listing::Listing;
 
 pub fn comparison() -> Box<dyn Comparison> {

@@ -1,0 +1,100 @@
+//! Runs the code on a trial's launch, and tells how it went wrong, if it did.
+
+use super::compare::{Difference, compare};
+use crate::run::effects::{Contract, Line, Stop};
+use crate::run::ir::trial::Trial;
+use crate::run::launch::Conditions;
+use crate::run::machine::Executable;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fault {
+    Differs(Difference),
+    /// It differs if approximate instructions round correctly, and not if they are one unit off.
+    RestsOnApproximation(Difference),
+    Endless {
+        line: Line,
+    },
+    Trapped {
+        line: Line,
+        what: &'static str,
+    },
+    Broke {
+        line: Line,
+        rule: Contract,
+        what: String,
+    },
+}
+
+pub enum Judgement {
+    /// With the number of values compared.
+    Agrees(u64),
+    /// With a short noun phrase for what is not modelled.
+    Unsupported(String),
+    Wrong(Fault),
+}
+
+/// The code may take this many instructions for each step of the IR. A loop over the lanes of a
+/// wave, around a long expansion, comes nearest to it.
+const INSTRUCTIONS_PER_STEP: u64 = 2000;
+
+pub fn conditions(trial: &Trial, junk_seed: u64) -> Conditions {
+    Conditions {
+        junk_seed,
+        approximation_ulps: 0,
+        step_budget: 100_000 + trial.steps.min(1_000) * INSTRUCTIONS_PER_STEP + trial.steps * 200,
+    }
+}
+
+/// Also gives the number of instructions that ran.
+pub fn judge(trial: &Trial, code: &Executable, conditions: Conditions) -> (Judgement, u64) {
+    let effects = match code.run(&trial.launch, conditions) {
+        Ok(effects) => effects,
+        Err(stop) => {
+            return (
+                Fault::of_stop(stop).map_or_else(Judgement::Unsupported, Judgement::Wrong),
+                0,
+            );
+        }
+    };
+    let agrees_if_off_by = |approximation_ulps| {
+        let effects = code.run(
+            &trial.launch,
+            Conditions {
+                approximation_ulps,
+                ..conditions
+            },
+        );
+        effects.is_ok_and(|effects| compare(trial, &effects).is_ok())
+    };
+    let judgement = match compare(trial, &effects) {
+        Ok(compared) => Judgement::Agrees(compared),
+        Err(difference)
+            if effects.approximated && (agrees_if_off_by(1) || agrees_if_off_by(-1)) =>
+        {
+            Judgement::Wrong(Fault::RestsOnApproximation(difference))
+        }
+        Err(difference) => Judgement::Wrong(Fault::Differs(difference)),
+    };
+    (judgement, effects.steps)
+}
+
+impl Fault {
+    /// Fails with what is not modelled, if that is why the code stopped.
+    pub fn of_stop(stop: Stop) -> Result<Fault, String> {
+        match stop {
+            Stop::Unsupported { what } => Err(what),
+            Stop::Endless { line } => Ok(Fault::Endless { line }),
+            Stop::Trapped { line, what } => Ok(Fault::Trapped { line, what }),
+            Stop::Broke { line, rule, what } => Ok(Fault::Broke { line, rule, what }),
+        }
+    }
+
+    pub fn difference(&self) -> Option<&Difference> {
+        match self {
+            Fault::Differs(difference) | Fault::RestsOnApproximation(difference) => {
+                Some(difference)
+            }
+            _ => None,
+        }
+    }
+}
