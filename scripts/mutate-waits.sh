@@ -34,21 +34,8 @@ export WORK
 trap 'rm -rf "$WORK"' EXIT
 mkdir -p "$out/survivors"
 : > "$out/mutants.tsv"
-
-# Compiles each stage once, and answers a request for assembly with the round that the input names.
-cat > "$WORK/llc" <<'END'
-#!/bin/sh
-stage=0.s
-for word; do case $word in --version | -stop-*) stage=$word ;; esac; done
-if [ -e "$WORK/job/$stage" ]; then
-  round=$(sed -n '$s/^; round //p')
-  [ "$stage" = 0.s ] && stage=${round:-0}.s
-else
-  "$REAL_LLC" "$@" > "$WORK/job/$stage" || exit
-fi
-exec cat "$WORK/job/$stage"
-END
-chmod +x "$WORK/llc"
+# shellcheck source=scripts/stand-in-llc.sh
+source "$root/scripts/stand-in-llc.sh"
 
 # Prints a row for each mutant of one file: GPU, file, function, line of the listing, change,
 # reason, and the worst new finding with the source and without it.
@@ -77,18 +64,7 @@ mutate() {
   if cut -f7 "$job/rows" | grep -q survived; then cp "$job/explained" "$out/survivors/$(basename "$file" .ll).$gpu.txt"; fi
 }
 
-RANDOM=$seed
-mapfile -t files < <(find "$@" -name '*.ll' | LC_ALL=C sort)
-for gpu in ${gpus//,/ }; do
-  goal=$(($(wc -l < "$out/mutants.tsv") + quota))
-  left=("${files[@]}")
-  while ((${#left[@]} > 0 && $(wc -l < "$out/mutants.tsv") < goal)); do
-    pick=$((RANDOM % ${#left[@]}))
-    mutate "${left[pick]}" "$gpu" >> "$out/mutants.tsv"
-    left[pick]=${left[-1]}
-    unset 'left[-1]'
-  done
-done
+fill_quotas "$@"
 
 rates() {
   printf '\n| %s | Mutants | Reported | As errors | Reported in plain assembly |\n|---|--:|--:|--:|--:|\n' "$1"
