@@ -22,6 +22,5 @@ mod rng;
 mod run;
 mod syntax;
 mod triage;
-mod verify;
 
 pub use cli::main;

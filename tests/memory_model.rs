@@ -277,7 +277,12 @@ fn the_generated_family_matches_in_every_table_and_mode() {
     let files = files.each_ref().map(String::as_str);
     let report = wavediff(
         &[
-            &["check", "--pass=memory-model", "--format=json"],
+            &[
+                "check",
+                "--pass=memory-model",
+                "--checks=waits",
+                "--format=json",
+            ],
             &files[..],
         ]
         .concat(),

@@ -18,7 +18,24 @@ fn rewrite(opcode: &str, replacement: &str) -> String {
     format!("s/{opcode}_e64 ([^,]+), ([^,]+), ([^,]+),/{replacement},/")
 }
 
-/// The verdict on one function, and its findings, with a compiler whose selection goes through `edit`.
+/// The same in the MIR and in the assembly.
+fn give_sources(opcode: &str, sources: &str) -> String {
+    let in_mir = rewrite(opcode, &format!("{opcode}_e64 {sources}"));
+    format!(
+        "{in_mir}; /{} /s/, ([^,]+), ([^,]+), ([^,]+)$/, {sources}/",
+        opcode.to_lowercase()
+    )
+}
+
+fn rename(from: &str, to: &str) -> String {
+    format!(
+        "s/{from}/{to}/; s/{}/{}/",
+        from.to_lowercase(),
+        to.to_lowercase()
+    )
+}
+
+/// The verdict on one function, and its errors and warnings, with a compiler whose output goes through `edit`.
 fn tampered(
     input: &str,
     function: &str,
@@ -27,7 +44,7 @@ fn tampered(
     edit: &str,
 ) -> (String, Vec<Value>) {
     let scratch = Scratch::new();
-    let llc = scratch.tampering_llc("-stop-before=finalize-isel", edit);
+    let llc = scratch.tampering_llc("*", edit);
     let target = [
         "--mtriple=amdgcn-amd-amdhsa",
         "--mcpu",
@@ -63,7 +80,7 @@ fn tampered(
         verdicts.join(" "),
         run.findings()
             .into_iter()
-            .filter(|finding| finding["pass"] == "three-op")
+            .filter(|finding| finding["severity"] != "note")
             .collect(),
     )
 }
@@ -100,10 +117,10 @@ fn opt(input: &str, cpu: &str, extra: &[&str]) -> String {
 
 #[test]
 fn swapped_operands_are_reported_with_the_inputs() {
-    let swap = rewrite("V_LSHL_ADD_U32", r"V_LSHL_ADD_U32_e64 \2, \1, \3");
+    let swap = give_sources("V_LSHL_ADD_U32", r"\2, \1, \3");
     for told in reported("wrong-value", PAIRS, "lshl_add", "gfx900", &swap) {
         assert!(
-            told.contains("where the IR asks for 0x") && told.contains("its sources"),
+            told.contains("where the IR returns") && told.contains("its inputs"),
             "{told}"
         );
     }
@@ -119,58 +136,53 @@ fn swapped_operands_are_reported_with_the_inputs() {
         PAIRS,
         "xad",
         "gfx900",
-        &rewrite("V_XAD_U32", r"V_XAD_U32_e64 \1, \3, \2"),
+        &give_sources("V_XAD_U32", r"\1, \3, \2"),
     );
 }
 
 #[test]
-fn a_wrong_opcode_source_or_constant_is_reported() {
-    reported(
-        "wrong-value",
-        PAIRS,
-        "lshl_or",
-        "gfx900",
-        "s/V_LSHL_OR_B32/V_LSHL_ADD_U32/",
-    );
-    reported(
-        "wrong-value",
-        PAIRS,
-        "or3",
-        "gfx1030",
-        "s/V_OR3_B32/V_XOR3_B32/",
-    );
-    reported(
-        "wrong-value",
-        PAIRS,
-        "add3",
-        "gfx900",
-        &rewrite("V_ADD3_U32", r"V_ADD3_U32_e64 \1, \2, \2"),
-    );
-    reported(
-        "wrong-value",
-        PAIRS,
-        "add_lshl",
-        "gfx900",
-        &rewrite("V_ADD_LSHL_U32", r"V_ADD_LSHL_U32_e64 \1, \2, 4"),
-    );
-    reported(
-        "wrong-value",
-        SOURCES,
-        "regrouped",
-        "gfx942",
-        "s/V_ADD3_U32/V_XAD_U32/",
-    );
-}
-
-#[test]
-fn a_wrong_truth_table_is_reported() {
-    reported(
-        "wrong-value",
-        TRUTH_TABLE,
-        "xor_and",
-        "gfx950",
-        "/V_BITOP3/s/, 72,/, 73,/",
-    );
+fn a_wrong_opcode_source_constant_or_table_is_reported() {
+    for (input, function, cpu, edit) in [
+        (
+            PAIRS,
+            "lshl_or",
+            "gfx900",
+            rename("V_LSHL_OR_B32", "V_LSHL_ADD_U32"),
+        ),
+        (PAIRS, "or3", "gfx1030", rename("V_OR3_B32", "V_XOR3_B32")),
+        (
+            PAIRS,
+            "add3",
+            "gfx900",
+            give_sources("V_ADD3_U32", r"\1, \2, \2"),
+        ),
+        (
+            PAIRS,
+            "add_lshl",
+            "gfx900",
+            give_sources("V_ADD_LSHL_U32", r"\1, \2, 4"),
+        ),
+        (
+            SOURCES,
+            "regrouped",
+            "gfx942",
+            rename("V_ADD3_U32", "V_XAD_U32"),
+        ),
+        (
+            SOURCES,
+            "from_floats",
+            "gfx942",
+            rename("V_XAD_U32", "V_ADD3_U32"),
+        ),
+        (
+            TRUTH_TABLE,
+            "xor_and",
+            "gfx950",
+            "/V_BITOP3/s/, 72,/, 73,/; s/bitop3:0x48/bitop3:0x49/".to_owned(),
+        ),
+    ] {
+        reported("wrong-value", input, function, cpu, &edit);
+    }
 }
 
 #[test]
@@ -199,8 +211,8 @@ fn only_gfx10_takes_a_literal() {
     reported("illegal-fusion", PAIRS, "and_or", "gfx900", &literal);
     for selector in [DAG, GLOBAL_ISEL] {
         assert_eq!(
-            tampered(PAIRS, "and_or", "gfx1030", selector, &literal),
-            ("match".to_owned(), vec![])
+            tampered(PAIRS, "and_or", "gfx1030", selector, &literal).1,
+            [] as [Value; 0]
         );
     }
 }
@@ -223,25 +235,34 @@ fn an_instruction_that_the_gpu_lacks_is_named() {
 
 #[test]
 fn another_order_of_the_same_sum_is_equivalent() {
-    let rotate = rewrite("V_ADD3_U32", r"V_ADD3_U32_e64 \2, \3, \1");
+    let rotate = give_sources("V_ADD3_U32", r"\2, \3, \1");
     assert_eq!(
         tampered(PAIRS, "add3", "gfx900", GLOBAL_ISEL, &rotate),
         ("equivalent".to_owned(), vec![])
     );
 }
 
-/// The DAG's sources are not known here, so it has no counterexample to show.
+/// The DAG's sources are not known, so only a run can show its fusions right.
 #[test]
-fn a_doubt_is_unchecked_and_never_a_pass() {
-    let edit = "s/V_XAD_U32/V_ADD3_U32/";
-    assert_eq!(
-        tampered(SOURCES, "from_floats", "gfx942", DAG, edit).0,
-        "unchecked"
-    );
-    assert_eq!(
-        tampered(SOURCES, "from_floats", "gfx942", GLOBAL_ISEL, edit).0,
-        "differs"
-    );
+fn without_a_run_only_the_predicted_instruction_matches() {
+    for (selector, verdict) in [(DAG, "unchecked"), (GLOBAL_ISEL, "match")] {
+        let run = wavediff(&[
+            "check",
+            PAIRS,
+            "--mcpu=gfx900",
+            selector,
+            "--function=add3",
+            "--checks=waits",
+            "--format=json",
+        ]);
+        assert_eq!(
+            run.json()["passes"]["three-op"][verdict],
+            1,
+            "{}",
+            run.stdout
+        );
+        assert_eq!(run.status, 0);
+    }
 }
 
 #[test]
@@ -378,7 +399,7 @@ fn the_generated_family_has_no_error_and_no_warning() {
 
 #[test]
 fn ir_that_the_linked_llvm_cannot_read_is_unchecked() {
-    let (verdict, findings) = tampered(PAIRS, "add3", "gfx900", DAG, "s/ret i32/newer_ret i32/");
+    let (verdict, findings) = tampered(PAIRS, "add3", "gfx900", DAG, "s/ ret i32/ newer_ret i32/");
     assert!(
         verdict == "unchecked" && findings[0].to_string().contains("cannot read"),
         "{findings:?}"

@@ -141,7 +141,7 @@ fn a_fences_wait_is_missed_though_no_register_needs_it() {
 fn faulty_from(scratch: &Scratch, spared_stops: &str, edit: &str) -> String {
     let edit = scratch.write("edit.sed", edit);
     let spare = format!(
-        "for word; do case $word in -stop-before=*|{spared_stops}) exec \"$LLC\" \"$@\";; esac; done"
+        "for word; do case $word in -print*|-filter*) ;; -stop-before=*|{spared_stops}) exec \"$LLC\" \"$@\";; esac; done"
     );
     scratch.staged_llc(&format!("{spare}\n\"$LLC\" \"$@\" | sed -E -f '{edit}'"))
 }

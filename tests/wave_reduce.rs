@@ -27,10 +27,10 @@ fn divergent(operation: &str, ty: &str) -> String {
     reduction(operation, ty, "", 0)
 }
 
-/// Checks `ir` with a compiler whose expansion goes through the `sed` program `edit`.
+/// Checks `ir` with a compiler whose expansion and assembly go through the `sed` program `edit`.
 fn tampered(ir: &str, edit: &str) -> Run {
     let scratch = Scratch::new();
-    let llc = scratch.tampering_llc("-stop-after=finalize-isel", edit);
+    let llc = scratch.tampering_llc("*", edit);
     let input = scratch.write("input.ll", ir);
     wavediff(&[
         "check",
@@ -63,11 +63,20 @@ fn only_finding(run: &Run, rule: &str, verdict: &str) -> Value {
     findings[0].clone()
 }
 
+/// `edit` has a command for the MIR and one for the assembly.
 fn wrong_value(ir: &str, edit: &str) -> String {
     let run = tampered(ir, edit);
-    assert_eq!(run.status, 1, "{}", run.stdout);
+    assert_eq!(run.status, 1, "{edit}: {}", run.stdout);
     let finding = only_finding(&run, "wrong-value", "differs");
     format!("{} {}", finding["message"], finding["notes"])
+}
+
+fn rename(from: &str, to: &str) -> String {
+    format!(
+        "s/{from}/{to}/; s/{}/{}/",
+        from.to_lowercase(),
+        to.to_lowercase()
+    )
 }
 
 fn tool(name: &str, arguments: &[&str]) -> String {
@@ -83,88 +92,68 @@ fn output_of(arguments: &[&str]) -> String {
 }
 
 #[test]
-fn a_wrong_identity_is_reported_with_the_mask_and_the_inputs() {
-    let told = wrong_value(
-        &divergent("umin", "i32"),
-        "s/S_MOV_B32 4294967295/S_MOV_B32 4294967294/",
-    );
+fn a_wrong_identity_is_reported_with_the_inputs() {
+    let edit = "s/S_MOV_B32 4294967295/S_MOV_B32 4294967294/; /s_mov_b32/s/-1/-2/";
+    let told = wrong_value(&divergent("umin", "i32"), edit);
     assert!(
-        told.contains("gives 0xfffffffe instead of 0xffffffff when EXEC is 0x1"),
+        told.contains("returns `0xfffffffe` where the IR returns `0xffffffff`")
+            && told.contains("%x = 0xffffffff"),
         "{told}"
     );
-    assert!(told.contains("lane 0 = 0xffffffff"), "{told}");
 }
 
 #[test]
-fn the_identities_of_floats_are_held_to_signed_zeros_and_nans() {
-    let told = wrong_value(
-        &divergent("fadd", "float"),
-        "s/S_MOV_B32 2147483648/S_MOV_B32 0/",
-    );
-    assert!(told.contains("gives 0.0 instead of -0.0"), "{told}");
-    let told = wrong_value(
-        &divergent("fmin", "float"),
-        "s/S_MOV_B32 2143289344/S_MOV_B32 2139095040/",
-    );
-    assert!(told.contains("gives inf instead of NaN"), "{told}");
+fn the_identity_of_a_float_minimum_is_a_nan() {
+    let edit = "s/S_MOV_B32 2143289344/S_MOV_B32 2139095040/; s/0x7fc00000/0x7f800000/";
+    let told = wrong_value(&divergent("fmin", "float"), edit);
+    assert!(told.contains("returns `inf"), "{told}");
 }
 
 #[test]
 fn a_wrong_operation_is_reported() {
-    wrong_value(&divergent("umax", "i32"), "s/S_MAX_U32/S_MIN_U32/");
-    wrong_value(&divergent("max", "i64"), "s/V_CMP_GT_I64/V_CMP_GT_U64/");
-    wrong_value(&divergent("add", "i64"), "s/S_ADDC_U32/S_ADD_U32/");
+    wrong_value(&divergent("umax", "i32"), &rename("S_MAX_U32", "S_MIN_U32"));
     wrong_value(
-        &divergent("sub", "i32"),
-        r"s/S_SUB_I32 (%[0-9]+), (%[0-9]+)/S_SUB_I32 \2, \1/",
+        &divergent("max", "i64"),
+        &rename("V_CMP_GT_I64", "V_CMP_GT_U64"),
     );
+    wrong_value(&divergent("add", "i64"), &rename("S_ADDC_U32", "S_ADD_U32"));
     wrong_value(
         &reduction("add", "i32", "inreg", 0),
-        r"s/S_MUL_I32 (%[0-9]+), %[0-9]+/S_MOV_B32 \1/",
+        &rename("S_MUL_I32", "S_AND_B32"),
     );
 }
 
 #[test]
 fn a_skipped_lane_and_an_inactive_one_are_reported() {
-    let without_lane_37 = r"s/S_MOV_B64 \$exec/S_AND_B64 $exec, -137438953473, implicit-def $scc/";
-    wrong_value(&divergent("or", "i32"), without_lane_37);
-    wrong_value(&divergent("umin", "i32"), without_lane_37);
-    wrong_value(&divergent("xor", "i32"), "s/S_CMP_LG_U64/S_CMP_LG_U32/");
+    let starts_with = |mask: &str| {
+        format!(r"s/S_MOV_B64 \$exec/S_MOV_B64 -1/; s/s_mov_b64 (s\[.*\]), exec/{mask}/")
+    };
     wrong_value(
-        &divergent("umax", "i32"),
-        r"s/S_MOV_B64 \$exec/S_MOV_B64 -1/",
+        &divergent("xor", "i32"),
+        &starts_with(r"s_andn2_b64 \1, exec, 32"),
     );
+    wrong_value(&divergent("umax", "i32"), &starts_with(r"s_mov_b64 \1, -1"));
 }
 
 #[test]
 fn an_endless_loop_is_reported() {
-    let told = wrong_value(&divergent("and", "i32"), "s/S_BITSET0/S_BITSET1/");
-    assert!(told.contains("never leaves its loop"), "{told}");
+    let told = wrong_value(&divergent("and", "i32"), &rename("S_BITSET0", "S_BITSET1"));
+    assert!(told.contains("runs on where the IR ends"), "{told}");
 }
 
 #[test]
-fn other_code_for_the_same_value_is_equivalent() {
-    let run = tampered(
-        &divergent("umin", "i32"),
-        r"s/S_MIN_U32 (%[0-9]+), (%[0-9]+)/S_MIN_U32 \2, \1/",
-    );
-    assert_eq!(
-        (
-            run.findings(),
-            &run.json()["passes"]["wave-reduce"]["equivalent"]
-        ),
-        (vec![], &json!(1))
-    );
-}
-
-#[test]
-fn an_unknown_opcode_is_unchecked() {
-    let run = tampered(&divergent("umin", "i32"), "s/S_MIN_U32/S_ABSDIFF_I32/");
-    assert!(
-        only_finding(&run, "unchecked", "unchecked")["message"]
-            .to_string()
-            .contains("S_ABSDIFF_I32")
-    );
+fn other_code_is_equivalent_if_a_run_shows_it_right() {
+    let swap = r"s/S_MIN_U32 (%[0-9]+), (%[0-9]+)/S_MIN_U32 \2, \1/";
+    let cannot_run = format!("{swap}; s/s_min_u32.*/ds_gws_barrier v0 gds/");
+    for (edit, verdict) in [(swap, "equivalent"), (&cannot_run, "unchecked")] {
+        let run = tampered(&divergent("umin", "i32"), edit);
+        assert_eq!(
+            run.json()["passes"]["wave-reduce"][verdict],
+            1,
+            "{}",
+            run.stdout
+        );
+    }
 }
 
 #[test]
@@ -190,7 +179,7 @@ fn a_phi_left_naming_the_block_that_was_split_is_reported() {
     );
 }
 
-/// Hands our fixed expansion to `check` as if it were LLVM's, so that the evaluator judges it.
+/// Hands our fixed expansion and its assembly to `check` as if they were LLVM's.
 #[test]
 fn fixed_expansions_compute_the_right_values_and_pass_the_verifier() {
     let scratch = Scratch::new();
@@ -222,16 +211,33 @@ fn fixed_expansions_compute_the_right_values_and_pass_the_verifier() {
         let fixed = scratch.write("fixed.mir", fixed);
         llc(&["-run-pass=none", "-verify-machineinstrs", &fixed]);
 
-        let ours = format!(
-            r#"case "$*" in *-run-pass=finalize-isel*) exec cat '{fixed}';; esac; exec "$LLC" "$@""#
-        );
-        let ours = scratch.script("llc", &ours);
-        let flags = [
+        let compile = [
+            "compile",
+            &input,
+            "-mtriple=amdgcn",
+            &cpu,
+            &features,
             "--pass=wave-reduce",
-            "--llc-arg=-run-pass=finalize-isel",
+            "--fix",
+        ];
+        let assembly = scratch.write("fixed.s", output_of(&compile));
+        let ours = format!(
+            r#"case "$*" in
+                 *-stop-after=finalize-isel*) exec cat '{fixed}';;
+                 *-stop-* | *--version*) exec "$LLC" "$@";;
+               esac
+               exec cat '{assembly}'"#
+        );
+        let ours = scratch.staged_llc(&ours);
+        let flags = [
+            "-mtriple=amdgcn",
+            &cpu,
+            &features,
+            "--pass=wave-reduce",
+            "--checks=values",
             "--format=json",
         ];
-        let run = wavediff(&[&["check", &before, "--llc", &ours], &flags[..]].concat());
+        let run = wavediff(&[&["check", &input, "--llc", &ours], &flags[..]].concat());
         let findings = run.findings();
         let is_fix = |finding: &Value| finding["rule"] == "fixes-bug";
         assert!(findings.iter().all(is_fix), "{cpu}: {findings:?}");

@@ -23,8 +23,9 @@ pub struct Effects {
     pub calls: Vec<Call>,
     /// Whether an approximate instruction gave an inexact result.
     pub approximated: bool,
-    /// The instructions run, over all waves.
+    /// The instructions run, over all waves, and those of them that do something in each lane.
     pub steps: u64,
+    pub vector_steps: u64,
 }
 
 /// An `exp` instruction. Only one wave runs in a shader, so a lane is a work-item.

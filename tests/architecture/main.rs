@@ -8,15 +8,15 @@ use tree::{TREE, imports};
 /// A module may import only from those before it.
 #[rustfmt::skip]
 const LAYERS: &[&str] = &[
-    "gpu", "isa", "syntax", "graph", "code", "finding", "ir", "verify", "llvm", "passes", "rng", "run", "checks",
+    "gpu", "isa", "syntax", "graph", "code", "finding", "ir", "llvm", "passes", "rng", "run", "checks",
     "driver", "generate", "triage", "reduce", "fuzz", "report", "cli",
 ];
 
 /// Each module with those before it that it must not know either.
 const KEPT_APART: &[(&str, &[&str])] = &[
     ("graph", &["gpu", "isa", "syntax"]),
-    ("run", &["verify", "llvm", "passes"]),
-    ("checks", &["verify", "llvm", "passes"]),
+    ("run", &["llvm", "passes"]),
+    ("checks", &["llvm", "passes"]),
     ("generate", &["passes", "checks"]),
 ];
 

@@ -45,14 +45,14 @@ pub fn conditions(trial: &Trial, junk_seed: u64) -> Conditions {
     }
 }
 
-/// Also gives the number of instructions that ran.
-pub fn judge(trial: &Trial, code: &Executable, conditions: Conditions) -> (Judgement, u64) {
+/// Also gives the number of instructions that ran, and of those that work in each lane.
+pub fn judge(trial: &Trial, code: &Executable, conditions: Conditions) -> (Judgement, [u64; 2]) {
     let effects = match code.run(&trial.launch, conditions) {
         Ok(effects) => effects,
         Err(stop) => {
             return (
                 Fault::of_stop(stop).map_or_else(Judgement::Unsupported, Judgement::Wrong),
-                0,
+                [0; 2],
             );
         }
     };
@@ -75,7 +75,7 @@ pub fn judge(trial: &Trial, code: &Executable, conditions: Conditions) -> (Judge
         }
         Err(difference) => Judgement::Wrong(Fault::Differs(difference)),
     };
-    (judgement, effects.steps)
+    (judgement, [effects.steps, effects.vector_steps])
 }
 
 impl Fault {

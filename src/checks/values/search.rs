@@ -122,17 +122,18 @@ pub fn search(subject: &Subject, wanted: u32) -> Summary {
         step_budget: 2_000 + 40 * size,
         summary: Summary::default(),
     };
+    let budget = BASE_WORK + WORK_PER_STEP * size;
     let plans = Plan::all_for(program, &subject.clues).into_iter();
     let mut standings: Vec<_> = plans
         .map(|plan| Standing {
             plan,
-            cost: 0,
+            // The others have had some trials before a plan of little hope gets its first.
+            cost: (weight(plan) - 1) * budget / 64,
             successes: 0,
             failures: 0,
             needs_taming: false,
         })
         .collect();
-    let budget = BASE_WORK + WORK_PER_STEP * size;
     while let Some(standing) = standings.iter_mut().min_by_key(|standing| standing.cost) {
         let before = search.work;
         let succeeded = search.attempt(standing);
@@ -165,21 +166,22 @@ pub fn search(subject: &Subject, wanted: u32) -> Summary {
     search.summary
 }
 
+/// How little is hoped of a plan.
+fn weight(plan: Plan) -> u64 {
+    let of_numbers = match (plan.integers, plan.floats) {
+        (Integers::Edges, Floats::Edges) => 1,
+        (Integers::Edges, _) => 2,
+        _ => 12,
+    };
+    match plan.crowd {
+        Crowd::Waves | Crowd::PartOfWave => 2 * of_numbers,
+        _ => of_numbers,
+    }
+}
+
 impl Standing {
     fn record(&mut self, succeeded: bool, work: u64) {
-        let Plan {
-            crowd,
-            integers,
-            floats,
-        } = self.plan;
-        let mut weight = match (integers, floats) {
-            (Integers::Edges, Floats::Edges) => 1,
-            (Integers::Edges, _) => 2,
-            _ => 12,
-        };
-        if matches!(crowd, Crowd::Waves | Crowd::PartOfWave) {
-            weight *= 2;
-        }
+        let mut weight = weight(self.plan);
         if succeeded {
             self.successes += 1;
         } else {
@@ -216,8 +218,9 @@ impl<'s> Search<'s> {
         }
     }
 
-    fn charge(&mut self, steps: u64, group: WorkGroup) {
-        self.work += 100 + steps * u64::from(6 + group.work_items().min(group.wave_size));
+    fn charge(&mut self, [steps, vector_steps]: [u64; 2], group: WorkGroup) {
+        self.work +=
+            100 + 6 * steps + vector_steps * u64::from(group.work_items().min(group.wave_size));
     }
 
     /// Runs the IR. Lanes with undefined behaviour get tamer inputs, and it is tried again.
@@ -226,7 +229,7 @@ impl<'s> Search<'s> {
         for attempt in 1.. {
             let mut trial = self.subject.prepare(recipe);
             let ended = trial.run();
-            self.charge(trial.steps, recipe.group);
+            self.charge([trial.steps; 2], recipe.group);
             self.work += 30 * trial.store.page_count() as u64;
             let (obstacle, lanes) = match ended {
                 Ok(()) => return Some(trial),

@@ -9,12 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::checks::{Check, CheckVerdict};
 use crate::driver::prove::{Prover, second_opinion, values};
 use crate::driver::{Job, Outcome, Settings, Task};
-use crate::finding::{Finding, Severity, UNKNOWN_INTRINSIC};
+use crate::finding::{Finding, Severity, UNKNOWN_INTRINSIC, Verdict, WRONG_VALUE};
 use crate::llvm::{
     Compilation, Compiled, Error, Observer, Source, Stage, Stages, Trace, Unreadable,
 };
 use crate::passes::Pass;
-use crate::passes::compare::{Comparison, newer_version_note};
+use crate::passes::compare::{Comparison, Judgement, Proviso, newer_version_note};
 use crate::syntax::mir::definition_lines;
 
 pub(super) fn run(
@@ -42,6 +42,7 @@ pub(super) fn run(
         cpus: FxHashMap::default(),
         names: Vec::new(),
         miscompiled: FxHashSet::default(),
+        pending: Vec::new(),
         definition_lines: None,
         unknown_calls: FxHashSet::default(),
         outcome: Outcome::default(),
@@ -49,11 +50,11 @@ pub(super) fn run(
     };
     let compiled = compilation.run(&mut watcher);
     let values = compiled.as_ref().map(|compiled| watcher.run_code(compiled));
-    watcher.prover.finish(
-        compiled.as_ref().ok(),
-        values.unwrap_or_default(),
-        &mut watcher.outcome,
-    );
+    let values = values.unwrap_or_default();
+    watcher.settle(&values);
+    watcher
+        .prover
+        .finish(compiled.as_ref().ok(), values, &mut watcher.outcome);
     watcher.publish();
     compiled.map(drop)
 }
@@ -70,11 +71,20 @@ struct Watcher<'a> {
     names: Vec<String>,
     /// Those in which a comparison has named a wrong computation, which a run would only repeat.
     miscompiled: FxHashSet<String>,
+    pending: Vec<Pending>,
     /// Read when the first finding needs it.
     definition_lines: Option<FxHashMap<String, u32>>,
     unknown_calls: FxHashSet<(String, String)>,
     outcome: Outcome,
     publish: &'a mut dyn FnMut(Outcome),
+}
+
+/// A comparison's verdict on a function that waits for the run of its code.
+struct Pending {
+    function: String,
+    pass: Pass,
+    verdict: Verdict,
+    proviso: Proviso,
 }
 
 impl Watcher<'_> {
@@ -99,11 +109,56 @@ impl Watcher<'_> {
                 verdicts.insert(name.clone(), ruling.verdict());
                 self.outcome.runs.add(&ruling.totals);
                 if !self.miscompiled.contains(name) {
-                    self.outcome.findings.extend(ruling.finding);
+                    let named = |mut finding: Finding| {
+                        if finding.rule == WRONG_VALUE.id {
+                            let mut own = self
+                                .pending
+                                .iter()
+                                .filter(|pending| pending.function == *name);
+                            finding.known_bug = own
+                                .find_map(|pending| pending.proviso.known_bug)
+                                .map(str::to_owned);
+                        }
+                        finding
+                    };
+                    self.outcome.findings.extend(ruling.finding.map(named));
                 }
             }
         }
         verdicts
+    }
+
+    /// Counts the verdicts that waited for the run. The `values` row tells why there was none.
+    fn settle(&mut self, values: &FxHashMap<String, CheckVerdict>) {
+        for Pending {
+            function,
+            pass,
+            verdict,
+            proviso,
+        } in self.pending.drain(..)
+        {
+            let by_run = match values.get(&function) {
+                _ if !proviso.needs_run => Verdict::Match,
+                Some(CheckVerdict::Passed | CheckVerdict::Unproved) => Verdict::Match,
+                Some(CheckVerdict::Failed) => Verdict::Differs,
+                Some(CheckVerdict::Unchecked) | None => Verdict::Unchecked,
+            };
+            self.outcome
+                .passes
+                .entry(pass)
+                .or_default()
+                .count(verdict.max(by_run));
+            if by_run == Verdict::Match {
+                let placed = |note| Finding {
+                    pass: Some(pass.name().to_owned()),
+                    function: Some(function.clone()),
+                    ..note
+                };
+                self.outcome
+                    .findings
+                    .extend(proviso.notes.into_iter().map(placed));
+            }
+        }
     }
 
     fn publish(&mut self) {
@@ -180,16 +235,25 @@ impl Observer for Watcher<'_> {
         }
         let known = self.outcome.findings.len();
         for (pass, comparison) in &mut self.comparisons {
-            let Some(judgement) = comparison.compare(&trace) else {
+            let Some(Judgement {
+                verdict,
+                findings,
+                proviso,
+            }) = comparison.compare(&trace)
+            else {
                 continue;
             };
-            self.outcome
-                .passes
-                .entry(*pass)
-                .or_default()
-                .count(judgement.verdict);
-            let has_error = judgement
-                .findings
+            if proviso.needs_run || proviso.known_bug.is_some() {
+                self.pending.push(Pending {
+                    function: trace.name.clone(),
+                    pass: *pass,
+                    verdict,
+                    proviso,
+                });
+            } else {
+                self.outcome.passes.entry(*pass).or_default().count(verdict);
+            }
+            let has_error = findings
                 .iter()
                 .any(|finding| finding.severity == Severity::Error);
             if has_error && matches!(pass, Pass::Buffer | Pass::ThreeOp | Pass::WaveReduce) {
@@ -201,7 +265,7 @@ impl Observer for Watcher<'_> {
             };
             self.outcome
                 .findings
-                .extend(judgement.findings.into_iter().map(with_pass));
+                .extend(findings.into_iter().map(with_pass));
         }
         if self.checks_waits() {
             self.prover

@@ -58,10 +58,10 @@ impl Comparison for LatePass {
                 diff: difference.lines,
                 ..note
             };
-            return Some(Judgement {
-                verdict: Verdict::Equivalent,
-                findings: Vec::from_iter(note.map(with_diff)),
-            });
+            return Some(Judgement::new(
+                Verdict::Equivalent,
+                Vec::from_iter(note.map(with_diff)),
+            ));
         }
         if let Some(missing) = (self.blind_spot)(input) {
             return Some(Judgement::unchecked(self.pass, missing));
@@ -99,9 +99,6 @@ impl Comparison for LatePass {
             notes,
             ..DIFFERS.finding(message)
         };
-        Some(Judgement {
-            verdict: Verdict::Differs,
-            findings: vec![finding],
-        })
+        Some(Judgement::new(Verdict::Differs, vec![finding]))
     }
 }

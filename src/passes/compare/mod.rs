@@ -2,7 +2,9 @@
 
 mod exact;
 pub(super) mod late_pass;
+pub(super) mod legality;
 pub(super) mod reproduce;
+pub(super) mod selected;
 mod unjudged;
 
 use inkwell::module::Module;
@@ -31,22 +33,36 @@ pub trait Comparison {
 pub struct Judgement {
     pub verdict: Verdict,
     pub findings: Vec<Finding>,
+    pub proviso: Proviso,
+}
+
+/// What a comparison of form leaves to the `values` check, which runs the function's final code.
+#[derive(Default)]
+pub struct Proviso {
+    /// The verdict holds only if the run shows no wrong value.
+    pub needs_run: bool,
+    /// The known bug that explains a wrong value in just this code.
+    pub known_bug: Option<&'static str>,
+    /// Notes that are true if the code is right.
+    pub notes: Vec<Finding>,
 }
 
 impl Judgement {
-    pub fn clean(verdict: Verdict) -> Judgement {
+    pub fn new(verdict: Verdict, findings: Vec<Finding>) -> Judgement {
         Judgement {
             verdict,
-            findings: Vec::new(),
+            findings,
+            proviso: Proviso::default(),
         }
+    }
+
+    pub fn clean(verdict: Verdict) -> Judgement {
+        Judgement::new(verdict, Vec::new())
     }
 
     pub fn unchecked(pass: Pass, reason: impl std::fmt::Display) -> Judgement {
         let finding = UNCHECKED.finding(format!("{} was not compared: {reason}", pass.name()));
-        Judgement {
-            verdict: Verdict::Unchecked,
-            findings: vec![finding],
-        }
+        Judgement::new(Verdict::Unchecked, vec![finding])
     }
 }
 

@@ -180,6 +180,7 @@ impl<'a> Machine<'a> {
             let (position, exec) = (wave.next, wave.exec());
             let step = &self.executable.steps[position];
             self.effects.steps += 1;
+            self.effects.vector_steps += u64::from(step.is_vector);
             if self.effects.steps > self.step_budget {
                 return Err(Stop::Endless { line: step.line });
             }

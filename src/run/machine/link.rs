@@ -8,7 +8,7 @@ use super::memory::layout::{CODE, TABLES};
 use super::wave::Register;
 use super::{Problem, Result, Target, legality, ones, unsupported};
 use crate::code::{Banks, Instruction, Role, Value};
-use crate::isa::{Operation, Place};
+use crate::isa::{Class, Operation, Place, Unit};
 use crate::run::effects::{Contract, Line, Stop};
 use crate::run::memory::{Memory, PAGE_SIZE, Space};
 use crate::run::signature::Signature;
@@ -92,6 +92,7 @@ fn name_in_ir(symbol: &str) -> &str {
 
 pub struct Step {
     pub action: Action,
+    pub is_vector: bool,
     pub line: Line,
     pub address: u64,
 }
@@ -335,6 +336,7 @@ impl<'l> Linker<'_, 'l> {
             .map_or(function.line, |last| last.line);
         self.executable.steps.push(Step {
             action: Action::FallOff,
+            is_vector: false,
             line,
             address,
         });
@@ -362,6 +364,9 @@ impl<'l> Linker<'_, 'l> {
         };
         self.executable.steps.push(Step {
             action: action.unwrap_or_else(Action::Stop),
+            is_vector: instruction
+                .as_ref()
+                .is_ok_and(|instruction| works_in_lanes(instruction.class)),
             line: statement.line,
             address,
         });
@@ -412,5 +417,12 @@ impl<'l> Linker<'_, 'l> {
             });
         }
         decode(instruction, self.executable.target, label)
+    }
+}
+
+fn works_in_lanes(class: Class) -> bool {
+    match class {
+        Class::Memory(unit, _) => unit != Unit::Scalar,
+        other => matches!(other, Class::Valu(_) | Class::Export),
     }
 }

@@ -51,7 +51,7 @@ impl Classes {
 }
 
 /// Takes a class, such as `vreg_64` or `av_32`, or a bank.
-pub fn is_vector_class(class: &str) -> bool {
+fn is_vector_class(class: &str) -> bool {
     class.starts_with(['v', 'a']) && class != "vcc"
 }
 

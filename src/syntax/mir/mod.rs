@@ -23,7 +23,7 @@ mod readable;
 mod tests;
 mod waits;
 
-pub use classes::{Classes, is_vector_class, listed_register};
+pub use classes::{Classes, listed_register};
 pub use cursor::ParseError;
 pub use dump::parse_dump;
 pub use facts::{

@@ -87,10 +87,7 @@ fn of_pairs(comparison: &Comparison, facts: &Facts) -> Judgement {
             .iter()
             .map(|mismatch| describe(mismatch, facts))
             .collect();
-        return Judgement {
-            verdict: Verdict::Differs,
-            findings,
-        };
+        return Judgement::new(Verdict::Differs, findings);
     }
     match comparison.doubts.first() {
         Some(doubt) => Judgement::unchecked(Pass::Buffer, doubt),

@@ -1,10 +1,8 @@
 //! What can be wrong with a fusion, and how it is told.
 
-use crate::finding::{Finding, Rule, Severity, WRONG_VALUE};
-
+use super::unfused::Unfused;
+use crate::finding::{Finding, Rule, Severity};
 use crate::syntax::mir::{Facts, Instr};
-use crate::verify::lanes::fusion::Counterexample;
-use crate::verify::lanes::fusion::unfused::Unfused;
 
 const ILLEGAL_FUSION: Rule = Rule {
     id: "illegal-fusion",
@@ -24,29 +22,6 @@ fn shown(instr: &Instr, facts: &Facts) -> String {
 
 pub fn illegal(instr: &Instr, fault: &str, facts: &Facts) -> Finding {
     ILLEGAL_FUSION.finding(format!("`{}` {fault}", shown(instr, facts)))
-}
-
-pub fn wrong_value(instr: &Instr, sample: &Counterexample, facts: &Facts) -> Finding {
-    let Counterexample {
-        sources,
-        found,
-        expected,
-    } = sample;
-    let sources: Vec<_> = sources
-        .iter()
-        .map(|source| format!("{source:#x}"))
-        .collect();
-    let message = format!(
-        "`{}` leads to {found:#x} where the IR asks for {expected:#x}",
-        shown(instr, facts)
-    );
-    Finding {
-        notes: vec![format!(
-            "its sources, in any active lane: {}",
-            sources.join(", ")
-        )],
-        ..WRONG_VALUE.finding(message)
-    }
 }
 
 /// One note stands for all `count` pairs of a function.

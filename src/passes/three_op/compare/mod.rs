@@ -1,26 +1,43 @@
 //! Judges the three-operand instructions that LLVM selected, and notes those that it passed up.
 //!
 //! Under GlobalISel our pass runs on the generic MIR that the selector had. SelectionDAG shows no such
-//! thing, so there the pairs of the IR stand for the prediction.
+//! thing, so there the pairs of the IR stand for the prediction. What form alone cannot show right is left
+//! to the `values` check.
 
 mod findings;
+mod pairs;
+mod roots;
+mod sources;
+mod unfused;
 
 use inkwell::attributes::AttributeLoc;
 use inkwell::values::FunctionValue;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Finding, Verdict};
 use crate::gpu::{Generation, Gpu};
 use crate::ir::SelectionInput;
 use crate::llvm::{Compilation, Compiler, Flags, Language, Stage, Stages, Trace};
 use crate::passes::Pass;
+use crate::passes::compare::legality::{arrives_with, operand_fault};
+use crate::passes::compare::selected::base_name;
 use crate::passes::compare::{Comparison, Judgement};
 use crate::passes::wave_reduce::compare::missing_instruction;
 use crate::syntax::mir::{Classes, Function, Instr, Snapshot};
-use crate::verify::lanes::fusion::generic::Selection;
-use crate::verify::lanes::fusion::{Standing, ir, is_fused, may_fuse, unfused};
-use crate::verify::lanes::legality::operand_fault;
 pub use findings::RULES;
+use pairs::is_fused;
+use roots::{may_fuse, roots};
+use sources::Origins;
+
+const GENERIC_OPERATIONS: [&str; 7] = [
+    "G_ADD",
+    "G_PTR_ADD",
+    "G_MUL",
+    "G_SHL",
+    "G_AND",
+    "G_OR",
+    "G_XOR",
+];
 
 pub fn comparison<'a>(compilation: Compilation<'a>) -> Box<dyn Comparison + 'a> {
     let always_gets_ir =
@@ -38,10 +55,15 @@ struct ThreeOp<'a> {
 }
 
 /// What one selector's route makes of a function that has something to fuse.
-struct Review<'a> {
-    standings: Vec<(&'a Instr, Standing)>,
-    /// We fuse something that LLVM does not.
-    we_fuse_more: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Review {
+    /// No pair of the IR was fused.
+    Unfused,
+    /// Just the instructions that we made, with the same sources.
+    Same,
+    /// Each opcode is one that a pair of the IR asks for. Its sources are not known.
+    SameOpcodes,
+    Regrouped,
 }
 
 impl Comparison for ThreeOp<'_> {
@@ -75,26 +97,10 @@ impl Comparison for ThreeOp<'_> {
                 Ok(review) => Some(review),
                 Err(judgement) => return Some(judgement),
             },
-            (None, Some(input)) => ir::judge(input, selected).map(|standings| Review {
-                standings,
-                we_fuse_more: false,
-            }),
-            (None, None) if self.always_gets_ir => {
-                let unread = |instr| {
-                    (
-                        instr,
-                        Standing::Unknown("the linked LLVM cannot read this compiler's IR"),
-                    )
-                };
-                let standings = function
-                    .instrs()
-                    .filter(|instr| is_fused(instr))
-                    .map(unread)
-                    .collect();
-                Some(Review {
-                    standings,
-                    we_fuse_more: false,
-                })
+            (None, Some(input)) => review_dag(input, selected),
+            (None, None) if self.always_gets_ir && function.instrs().any(is_fused) => {
+                let reason = "the linked LLVM cannot read this compiler's IR";
+                return Some(Judgement::unchecked(Pass::ThreeOp, reason));
             }
             (None, None) => None,
         };
@@ -119,11 +125,7 @@ impl Comparison for ThreeOp<'_> {
                 report(Verdict::Differs, instr, Some(finding));
             }
         }
-        let Some(Review {
-            standings,
-            we_fuse_more,
-        }) = review
-        else {
+        let Some(review) = review else {
             return (!judgement.findings.is_empty()).then_some(judgement);
         };
         let missed = unfused::find(function, &classes, &facts.subtarget);
@@ -134,40 +136,13 @@ impl Comparison for ThreeOp<'_> {
                 Some(findings::missed(first, missed.len(), facts)),
             );
         }
-        let mut unknown_count = 0;
-        for (instr, standing) in &standings {
-            match standing {
-                Standing::Expected | Standing::Incidental => {}
-                Standing::Regrouped => report(Verdict::Equivalent, instr, None),
-                Standing::Wrong(sample) => report(
-                    Verdict::Differs,
-                    instr,
-                    Some(findings::wrong_value(instr, sample, facts)),
-                ),
-                Standing::Unknown(reason) => {
-                    let reason = format!(
-                        "for `{}`, {reason}",
-                        instr.readable(facts.subtarget.generation())
-                    );
-                    let finding = Judgement::unchecked(Pass::ThreeOp, reason).findings.pop();
-                    report(
-                        Verdict::Unchecked,
-                        instr,
-                        finding.filter(|_| unknown_count == 0),
-                    );
-                    unknown_count += 1;
-                }
-            }
-        }
-        if we_fuse_more {
-            judgement.verdict = judgement.verdict.max(Verdict::Equivalent);
-        }
-        let has_fusion = standings
-            .iter()
-            .any(|(_, standing)| !matches!(standing, Standing::Incidental));
-        // Code that is left unfused is not evaluated, so nothing shows it to be equivalent.
-        if !has_fusion && judgement.verdict <= Verdict::Equivalent {
-            judgement.verdict = Verdict::NothingToCompare;
+        if judgement.verdict <= Verdict::Equivalent {
+            judgement.verdict = match review {
+                Review::Unfused => Verdict::NothingToCompare,
+                Review::Same | Review::SameOpcodes => judgement.verdict,
+                Review::Regrouped => Verdict::Equivalent,
+            };
+            judgement.proviso.needs_run = matches!(review, Review::SameOpcodes | Review::Regrouped);
         }
         (judgement.verdict != Verdict::NothingToCompare || !judgement.findings.is_empty())
             .then_some(judgement)
@@ -190,10 +165,29 @@ fn fell_back(trace: &Trace, selected: &Function) -> bool {
             .is_some_and(|entry| entry.number == 0)
 }
 
-fn review_global_isel<'a>(
-    generic: &Snapshot,
-    selected: &'a Snapshot,
-) -> Result<Review<'a>, Judgement> {
+/// `None` if the IR has no pair that this GPU could fuse.
+fn review_dag(input: &SelectionInput, selected: &Snapshot) -> Option<Review> {
+    let roots = roots(input, &|opcode| {
+        arrives_with(opcode, &selected.facts.subtarget).is_none()
+    });
+    let asked_for: FxHashSet<_> = roots.into_iter().flatten().collect();
+    let mut fused = selected
+        .function
+        .instrs()
+        .filter(|instr| is_fused(instr))
+        .peekable();
+    (!asked_for.is_empty()).then(|| {
+        if fused.peek().is_none() {
+            Review::Unfused
+        } else if fused.all(|instr| asked_for.contains(base_name(instr.opcode))) {
+            Review::SameOpcodes
+        } else {
+            Review::Regrouped
+        }
+    })
+}
+
+fn review_global_isel(generic: &Snapshot, selected: &Snapshot) -> Result<Review, Judgement> {
     let ours = Pass::ThreeOp
         .predict(generic)
         .map_err(|reason| Judgement::unchecked(Pass::ThreeOp, reason))?;
@@ -202,18 +196,29 @@ fn review_global_isel<'a>(
         .instrs()
         .filter(|instr| instr.id.is_none() && is_fused(instr));
     let mut expected: FxHashMap<_, _> = made.map(|instr| (result(instr), instr)).collect();
-    let mut selection = Selection::new(&generic.function, &selected.function);
-    let fused = selected.function.instrs().filter(|instr| is_fused(instr));
-    let standings = fused
-        .map(|instr| {
-            (
-                instr,
-                selection.standing(instr, expected.remove(&result(instr))),
-            )
-        })
+    // The others are parts of the selector's own expansions, which nothing asked for.
+    let operations = generic
+        .function
+        .instrs()
+        .filter(|instr| GENERIC_OPERATIONS.contains(&instr.opcode));
+    let asked_for: FxHashSet<_> = operations.map(result).collect();
+    let fused: Vec<_> = selected
+        .function
+        .instrs()
+        .filter(|instr| is_fused(instr) && asked_for.contains(&result(instr)))
         .collect();
-    Ok(Review {
-        standings,
-        we_fuse_more: !expected.is_empty(),
+    if fused.is_empty() {
+        return Ok(Review::Unfused);
+    }
+    let origins = Origins::new(&generic.function, &selected.function);
+    let are_expected = fused.iter().all(|instr| {
+        expected
+            .remove(&result(instr))
+            .is_some_and(|ours| origins.are_same(ours, instr))
+    });
+    Ok(if are_expected && expected.is_empty() {
+        Review::Same
+    } else {
+        Review::Regrouped
     })
 }

@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::syntax::mir::{Block, Function, Instr, Operand, Reg};
+use crate::syntax::mir::{Block, Function, Instr, Operand, Reg, RegOperand};
 
 /// The positions of a block and of an instruction in it.
 type Place = (usize, usize);
@@ -127,32 +127,21 @@ pub fn stale_phi(function: &Function) -> Option<&Instr> {
     })
 }
 
-/// The value of a register that is made of constants alone.
-pub fn constant_in(function: &Function, reg: Reg) -> Option<u64> {
-    let is_definition = |instr: &&Instr| instr.defs().any(|def| def.reg == reg);
-    let instrs: Vec<_> = function.instrs().collect();
-    constant_of(&instrs[..=instrs.iter().position(is_definition)?])
+pub fn is_scc(operand: &RegOperand) -> bool {
+    operand.reg == Reg::special("scc")
 }
 
-/// The constant that the last of these instructions defines.
-fn constant_of(instrs: &[&Instr]) -> Option<u64> {
-    let (instr, earlier) = instrs.split_last()?;
-    let value = |operand: &Operand| match operand {
-        Operand::Imm(value) => Some(value.cast_unsigned()),
-        Operand::Reg(used) if used.sub.is_none() => {
-            let defines = |instr: &&Instr| instr.defs().any(|def| def.reg == used.reg);
-            constant_of(&earlier[..=earlier.iter().rposition(defines)?])
-        }
-        _ => None,
+/// Whether the code writes SCC, unless it first sets SCC aside and in the end compares that copy.
+pub fn changes_scc(blocks: &[Block]) -> bool {
+    let instrs = || blocks.iter().flat_map(|block| &block.instrs);
+    let Some(last_write) = instrs().rfind(|instr| instr.defs().any(is_scc)) else {
+        return false;
     };
-    match (instr.opcode, instr.operands.get(1..)?) {
-        ("REG_SEQUENCE", [low, Operand::Text(_, place), high, _]) if place.ends_with("sub0") => {
-            Some(value(low)? & u64::from(u32::MAX) | value(high)? << 32)
-        }
-        (
-            "COPY" | "S_MOV_B32" | "S_MOV_B64" | "S_MOV_B64_IMM_PSEUDO" | "V_MOV_B32_e32",
-            [source, ..],
-        ) => value(source),
-        _ => None,
-    }
+    let mut before_writes = instrs().take_while(|instr| !instr.defs().any(is_scc));
+    let is_restored_from = |saving: &Instr| {
+        let copy = saving.defs().next().map(|def| def.reg);
+        saving.opcode.starts_with("S_CSELECT")
+            && last_write.uses().any(|used| Some(used.reg) == copy)
+    };
+    !(last_write.opcode.starts_with("S_CMP_") && before_writes.any(is_restored_from))
 }

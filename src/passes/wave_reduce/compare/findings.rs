@@ -1,10 +1,9 @@
 //! What can be wrong with a reduction, and how it is told.
 
-use crate::finding::{Bug, Finding, Rule, Severity, WRONG_VALUE, bugs};
-use crate::gpu::Subtarget;
+use crate::finding::{Bug, Finding, Rule, Severity, bugs};
+use crate::gpu::{Generation, Subtarget};
+use crate::passes::compare::legality::arrives_with;
 use crate::syntax::mir::{Block, Instr};
-use crate::verify::lanes::legality::arrives_with;
-use crate::verify::lanes::reduction::{Fault, Reference, Trial};
 
 const MISSING_INSTRUCTION: Rule = Rule {
     id: "missing-instruction",
@@ -37,54 +36,45 @@ pub fn bug_behind(instr: &Instr) -> Option<&'static Bug> {
     }
 }
 
-/// The bug for which this code, if it is what we predict, gives a wrong value.
-pub fn bug_behind_value(reference: Reference, blocks: &[Block]) -> Option<&'static Bug> {
+/// The bug for which this code, if it is what we predict for a compiler with that bug, gives a wrong value.
+pub fn bug_behind_value(
+    pseudo: &Instr,
+    blocks: &[Block],
+    subtarget: &Subtarget,
+) -> Option<&'static Bug> {
     let mut instrs = blocks.iter().flat_map(|block| &block.instrs);
     if !instrs.any(|instr| instr.opcode == "DS_SWIZZLE_B32") {
         None
-    } else if reference.subtracts_floats() {
+    } else if pseudo.opcode == "WAVE_REDUCE_FSUB_PSEUDO_F32" {
         Some(bugs::REDUCE_SUBTRACTS_ROWS)
     } else {
         let permutes = instrs.any(|instr| instr.opcode == "DS_PERMUTE_B32");
-        permutes.then_some(bugs::REDUCE_PERMUTES_HALVES)
+        (permutes && subtarget.generation() < Generation::Gfx12)
+            .then_some(bugs::REDUCE_PERMUTES_HALVES)
     }
 }
 
-pub fn wrong_value(reference: Reference, trial: &Trial, fault: &Fault) -> Finding {
-    let what = match *fault {
-        Fault::Value { expected, found } => {
-            format!(
-                "gives {} instead of {}",
-                reference.show(found),
-                reference.show(expected)
-            )
-        }
-        Fault::Endless => "never leaves its loop".to_owned(),
-        Fault::ChangesExec(after) => format!("leaves EXEC as {after:#x}"),
-    };
-    let inputs: Vec<_> = trial
-        .active_inputs()
-        .map(|(lane, value)| format!("lane {lane} = {}", reference.show(value)))
-        .collect();
-    let message = format!(
-        "LLVM's expansion of {reference} {what} when EXEC is {:#x}",
-        trial.exec
-    );
-    Finding {
-        notes: vec![format!("inputs: {}", inputs.join(", "))],
-        ..WRONG_VALUE.finding(message)
-    }
+/// As in "the expansion of wave.reduce.umin.i32".
+pub fn subject(pseudo: &Instr) -> String {
+    let name = pseudo
+        .opcode
+        .replace("_PSEUDO", "")
+        .replace('_', ".")
+        .to_ascii_lowercase();
+    // Integers have no sign in the intrinsic's name.
+    let (operation, ty) = name.rsplit_once('.').unwrap_or_default();
+    format!(
+        "the expansion of {operation}.{}",
+        ty.replace(['u', 'b'], "i")
+    )
 }
 
-pub fn clobbered_scc(
-    reference: Reference,
-    pseudo: &Instr,
-    reader: &Instr,
-    subtarget: &Subtarget,
-) -> Finding {
+pub fn clobbered_scc(pseudo: &Instr, reader: &Instr, subtarget: &Subtarget) -> Finding {
     let [producer, consumer] = [pseudo, reader].map(|instr| instr.readable(subtarget.generation()));
-    let message =
-        format!("the expansion of {reference} overwrites SCC, which `{consumer}` then reads");
+    let message = format!(
+        "{} overwrites SCC, which `{consumer}` then reads",
+        subject(pseudo)
+    );
     Finding {
         producer: Some(producer),
         consumer: Some(consumer),

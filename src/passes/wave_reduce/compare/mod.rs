@@ -1,41 +1,31 @@
-//! Holds LLVM's expansion of each wave reduction against ours, and against what it should compute.
+//! Holds LLVM's expansion of each wave reduction against ours. Other code is left to the `values` check.
 
 mod expansion;
 mod findings;
 mod listing;
 
 use inkwell::values::{CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::finding::{Bug, DIFFERS, Finding, Verdict, bugs};
 use crate::llvm::{Stage, Stages, Trace};
 use crate::passes::Pass;
 use crate::passes::compare::reproduce::fix_note;
 use crate::passes::compare::{Comparison, Judgement};
-use crate::syntax::mir::{Block, Classes, Instr, Operand, Reg, RegOperand, Snapshot};
-use crate::verify::lanes::reduction::{Lowering, Outcome, Reference, try_out};
-use expansion::{Expansions, constant_in, stale_phi, virtual_registers};
+use crate::syntax::mir::{Block, Instr, Operand, Snapshot};
+use expansion::{Expansions, changes_scc, is_scc, stale_phi, virtual_registers};
 pub use findings::{RULES, missing_instruction};
 use listing::Listing;
 
 pub fn comparison() -> Box<dyn Comparison> {
-    Box::new(WaveReduce::default())
+    Box::new(WaveReduce)
 }
 
-/// All that the outcome of the trials depends on: the code, its purpose, whether its source is
-/// divergent or a constant, the GPU and the wave size.
-type TrialKey = (Listing, Reference, bool, Option<u64>, &'static str, u32);
-
-#[derive(Default)]
-struct WaveReduce {
-    /// Most reductions of a module expand alike.
-    tried: FxHashMap<TrialKey, Result<Outcome, String>>,
-}
+struct WaveReduce;
 
 /// One function before the expansion, and after each side's.
 struct Sides<'a> {
     input: &'a Snapshot,
-    classes: Classes,
     ours: Expansions<'a>,
     llvm: Expansions<'a>,
 }
@@ -43,20 +33,8 @@ struct Sides<'a> {
 /// One reduction in its function.
 struct Pseudo<'a> {
     instr: &'a Instr,
-    reference: Reference,
-    source: Reg,
-    result: Reg,
     /// A later instruction that reads an SCC from before it.
     scc_reader: Option<&'a Instr>,
-}
-
-/// What is wrong with one expansion.
-#[derive(Default)]
-struct Faults {
-    /// Each with the bug that would explain it in the code that we predict.
-    found: Vec<(Finding, Option<&'static Bug>)>,
-    /// Why the code could not be run.
-    gap: Option<String>,
 }
 
 impl Comparison for WaveReduce {
@@ -98,15 +76,31 @@ impl Comparison for WaveReduce {
             .collect();
         let sides = Sides {
             input,
-            classes: Classes::of(&input.function),
+
             ours: Expansions::new(&ours, &old),
             llvm: Expansions::new(&answer.function, &old),
         };
         let mut whole = Judgement::clean(Verdict::Match);
-        for (pseudo, scc_reader) in pseudos {
-            let Judgement { verdict, findings } = self.judge(pseudo, scc_reader, &sides);
+        for pseudo in pseudos {
+            let Judgement {
+                verdict,
+                findings,
+                proviso,
+            } = judge(&pseudo, &sides);
             whole.verdict = whole.verdict.max(verdict);
-            let source = pseudo.id.and_then(|id| input.facts.sources.get(&id));
+            whole.proviso.needs_run |= proviso.needs_run;
+            whole.proviso.known_bug = whole.proviso.known_bug.or(proviso.known_bug);
+            for note in proviso.notes {
+                if whole
+                    .proviso
+                    .notes
+                    .iter()
+                    .all(|known| known.message != note.message)
+                {
+                    whole.proviso.notes.push(note);
+                }
+            }
+            let source = pseudo.instr.id.and_then(|id| input.facts.sources.get(&id));
             for finding in findings {
                 if whole
                     .findings
@@ -130,157 +124,93 @@ impl Comparison for WaveReduce {
     }
 }
 
-impl WaveReduce {
-    fn judge(&mut self, pseudo: &Instr, scc_reader: Option<&Instr>, sides: &Sides) -> Judgement {
-        let unchecked = |reason: &str| Judgement::unchecked(Pass::WaveReduce, reason);
-        let (
-            Some(reference),
-            [
-                Operand::Reg(result),
-                Operand::Reg(RegOperand {
-                    reg: source,
-                    sub: None,
-                    ..
-                }),
-                ..,
-            ],
-        ) = (Reference::of_pseudo(pseudo.opcode), &pseudo.operands[..])
-        else {
-            return unchecked(&format!("the evaluator does not model `{pseudo}`"));
-        };
-        let (source, result) = (*source, result.reg);
-        let Some(ours) = sides.ours.of(result) else {
-            return unchecked("the result is not a virtual register");
-        };
-        let Some(llvm) = sides.llvm.of(result) else {
-            let finding = DIFFERS.finding(format!(
-                "LLVM's expansion of {reference} never writes its result"
-            ));
-            return Judgement {
-                verdict: Verdict::Differs,
-                findings: vec![finding],
-            };
-        };
-        let pseudo = Pseudo {
-            instr: pseudo,
-            reference,
-            source,
-            result,
-            scc_reader,
-        };
-        self.judge_expansions(&pseudo, [&ours, &llvm], sides)
-    }
-
-    fn judge_expansions(
-        &mut self,
-        pseudo: &Pseudo,
-        [ours, llvm]: [&[Block]; 2],
-        sides: &Sides,
-    ) -> Judgement {
-        let shared = [pseudo.source, pseudo.result];
-        let [our_listing, listing] = [ours, llvm].map(|blocks| Listing::of(blocks, &shared));
-        let is_same = our_listing == listing;
-        let Faults { found, gap } = self.faults(pseudo, llvm, &listing, sides);
-        let mut judgement = match gap {
-            Some(reason) => Judgement::unchecked(Pass::WaveReduce, reason),
-            None if is_same => Judgement::clean(Verdict::Match),
-            None => Judgement::clean(Verdict::Equivalent),
-        };
-        let version = sides.input.facts.options.llvm_major;
-        if is_same {
-            // Only in the very code that we predict can a fault be the known one.
-            for (mut finding, bug) in found {
-                finding.known_bug = bug.and_then(|bug| bug.name_in(version));
-                judgement.findings.push(finding);
-            }
-            return judgement;
-        }
-        if !found.is_empty() {
-            judgement.verdict = Verdict::Differs;
-            judgement
-                .findings
-                .extend(found.into_iter().map(|(finding, _)| finding));
-        } else if judgement.verdict == Verdict::Equivalent {
-            let predicted = self.faults(pseudo, ours, &our_listing, sides).found;
-            for bug in predicted.into_iter().filter_map(|(_, bug)| bug) {
-                judgement.findings.extend(fix_note(bug.quirks, version));
-            }
-        }
-        let diff = our_listing.diff(&listing);
-        for finding in &mut judgement.findings {
-            finding.diff = diff.clone();
-        }
-        judgement
-    }
-
-    fn faults(
-        &mut self,
-        pseudo: &Pseudo,
-        blocks: &[Block],
-        listing: &Listing,
-        sides: &Sides,
-    ) -> Faults {
-        let &Pseudo {
-            reference,
-            source,
-            result,
-            ..
-        } = pseudo;
-        let subtarget = &sides.input.facts.subtarget;
-        let instrs = || blocks.iter().flat_map(|block| &block.instrs);
-        let mut faults = Faults::default();
-        let subject = format!("the expansion of {reference}");
-        for instr in instrs() {
-            if let Some(finding) = missing_instruction(instr, &subject, subtarget) {
-                faults.found.push((finding, findings::bug_behind(instr)));
-            }
-        }
-        // Code that ignores its source may have folded a constant, and need be right only for that.
-        let reads_source = instrs().any(|instr| instr.uses().any(|used| used.reg == source));
-        let constant = if reads_source {
-            None
-        } else {
-            constant_in(&sides.input.function, source)
-        };
-        let is_divergent = sides.classes.is_vector(source) == Some(true);
-        let lowering = Lowering {
-            blocks,
-            source,
-            is_divergent,
-            constant,
-            result,
-        };
-        let key = (
-            listing.clone(),
-            reference,
-            is_divergent,
-            constant,
-            subtarget.gpu.name,
-            subtarget.wave_size(),
+fn judge(pseudo: &Pseudo, sides: &Sides) -> Judgement {
+    let unchecked = |reason| Judgement::unchecked(Pass::WaveReduce, reason);
+    let [Operand::Reg(result), Operand::Reg(source), ..] = &pseudo.instr.operands[..] else {
+        return unchecked("the source is not a register");
+    };
+    let Some(ours) = sides.ours.of(result.reg) else {
+        return unchecked("the result is not a virtual register");
+    };
+    let Some(llvm) = sides.llvm.of(result.reg) else {
+        let message = format!(
+            "{} never writes its result",
+            findings::subject(pseudo.instr)
         );
-        let tried = self.tried.entry(key);
-        match tried.or_insert_with(|| try_out(reference, &lowering, subtarget)) {
-            Ok(outcome) => {
-                if let Some((trial, fault)) = &outcome.failure {
-                    let finding = findings::wrong_value(reference, trial, fault);
-                    faults
-                        .found
-                        .push((finding, findings::bug_behind_value(reference, blocks)));
-                }
-                if let Some(reader) = pseudo.scc_reader
-                    && outcome.changes_scc
-                {
-                    let finding =
-                        findings::clobbered_scc(reference, pseudo.instr, reader, subtarget);
-                    faults
-                        .found
-                        .push((finding, Some(bugs::REDUCE_CLOBBERS_SCC)));
-                }
-            }
-            Err(reason) => faults.gap = Some(reason.clone()),
-        }
-        faults
+        return Judgement::new(Verdict::Differs, vec![DIFFERS.finding(message)]);
+    };
+    let facts = &sides.input.facts;
+    let version = facts.options.llvm_major;
+    let [our_listing, listing] =
+        [&ours, &llvm].map(|blocks| Listing::of(blocks, &[source.reg, result.reg]));
+    let wrong_value = findings::bug_behind_value(pseudo.instr, &ours, &facts.subtarget)
+        .filter(|bug| bug.name_in(version).is_some());
+    let found = faults(pseudo, &llvm, sides);
+    if our_listing == listing {
+        // Only in the very code that we predict can a fault be the known one.
+        let named = |(finding, bug): (Finding, Option<&Bug>)| Finding {
+            known_bug: bug.and_then(|bug| bug.name_in(version)),
+            ..finding
+        };
+        let mut judgement = Judgement::new(Verdict::Match, found.into_iter().map(named).collect());
+        judgement.proviso.known_bug = wrong_value.map(|bug| bug.name);
+        return judgement;
     }
+    let diff = our_listing.diff(&listing);
+    let with_diff = |finding| Finding {
+        diff: diff.clone(),
+        ..finding
+    };
+    if !found.is_empty() {
+        return Judgement::new(
+            Verdict::Differs,
+            found
+                .into_iter()
+                .map(|(finding, _)| with_diff(finding))
+                .collect(),
+        );
+    }
+    let predicted = faults(pseudo, &ours, sides)
+        .into_iter()
+        .filter_map(|(_, bug)| bug)
+        .chain(wrong_value);
+    let mut judgement = Judgement::clean(Verdict::Equivalent);
+    judgement.proviso.needs_run = true;
+    judgement.proviso.notes = predicted
+        .filter_map(|bug| fix_note(bug.quirks, version))
+        .map(with_diff)
+        .collect();
+    judgement
+}
+
+/// What is wrong with the form of an expansion, each with the bug that would explain it in the code that we predict.
+fn faults(
+    pseudo: &Pseudo,
+    blocks: &[Block],
+    sides: &Sides,
+) -> Vec<(Finding, Option<&'static Bug>)> {
+    let (subtarget, subject) = (
+        &sides.input.facts.subtarget,
+        findings::subject(pseudo.instr),
+    );
+    let missing = |instr| {
+        Some((
+            missing_instruction(instr, &subject, subtarget)?,
+            findings::bug_behind(instr),
+        ))
+    };
+    let mut found: Vec<_> = blocks
+        .iter()
+        .flat_map(|block| &block.instrs)
+        .filter_map(missing)
+        .collect();
+    if let Some(reader) = pseudo.scc_reader.filter(|_| changes_scc(blocks)) {
+        found.push((
+            findings::clobbered_scc(pseudo.instr, reader, subtarget),
+            Some(bugs::REDUCE_CLOBBERS_SCC),
+        ));
+    }
+    found
 }
 
 /// The umax behind a dynamic `alloca` appears only during selection.
@@ -305,14 +235,15 @@ fn may_reduce(instr: InstructionValue) -> bool {
     }
 }
 
-/// Each pseudo of a block, with the later instruction that reads an SCC from before it, if any.
-fn pseudos_of(instrs: &[Instr]) -> Vec<(&Instr, Option<&Instr>)> {
-    let is_scc = |operand: &RegOperand| operand.reg == Reg::special("scc");
+fn pseudos_of(instrs: &[Instr]) -> Vec<Pseudo<'_>> {
     let (mut pseudos, mut reader) = (Vec::new(), None);
     for instr in instrs.iter().rev() {
         reader = reader.filter(|_| !instr.defs().any(is_scc));
         if instr.opcode.starts_with("WAVE_REDUCE_") {
-            pseudos.push((instr, reader));
+            pseudos.push(Pseudo {
+                instr,
+                scc_reader: reader,
+            });
         }
         reader = instr.uses().any(is_scc).then_some(instr).or(reader);
     }

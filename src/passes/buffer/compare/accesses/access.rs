@@ -3,11 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::instruction::{Direction, Instruction, is_candidate};
-use super::values::{self, Bits, Machine, Setting, Trial, Value};
+use super::values::{self, Bits, Machine, Setting, Trial, Value, low_bits, sign_extend};
 use crate::gpu::Register;
 use crate::passes::buffer::OffsetRules;
 use crate::syntax::mir::{Function, Instr, Operand};
-use crate::verify::lanes::{low_bits, sign_extend};
 
 /// The operands in one trial. One that the instruction lacks is zero.
 #[derive(Clone, Debug)]

@@ -1,9 +1,8 @@
 //! The integer and data-moving instructions of generic MIR.
 
-use super::{Bits, Machine, Value, constant_bits};
+use super::{Bits, Machine, Value, constant_bits, low_bits, sign_extend};
 use crate::passes::buffer::Shape;
 use crate::syntax::mir::{Instr, Operand};
-use crate::verify::lanes::{low_bits, sign_extend};
 
 /// `None` if the instruction is not modelled.
 pub fn evaluate(machine: &Machine, instr: &Instr, sources: &[Operand]) -> Option<Vec<Value>> {

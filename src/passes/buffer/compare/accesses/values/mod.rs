@@ -5,6 +5,7 @@
 //! that is not modelled, a join of different values and poison all give inexact bits, which spread
 //! to whatever is computed from them. Only exact bits can show that two versions differ.
 
+mod arithmetic;
 mod generic;
 mod selected;
 mod trial;
@@ -13,12 +14,11 @@ mod value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use trial::Trial;
-pub use value::{Bits, Value};
+pub use value::{Bits, Value, low_bits, sign_extend};
 
 use crate::gpu::{Generation, Half, RegFile, Register};
 use crate::passes::buffer::Shape;
 use crate::syntax::mir::{Facts, Function, Instr, Operand, Reg, RegOperand};
-use crate::verify::lanes::low_bits;
 
 /// What both versions of a function are run under.
 #[derive(Clone, Copy)]

@@ -1,9 +1,10 @@
 //! The machine instructions that selection makes of integer arithmetic and data movement.
 
+use super::arithmetic::{Alu, MAX_SOURCES};
 use super::{Bits, Machine, Value, constant_bits, subregister};
 use crate::gpu::Generation;
-use crate::syntax::mir::{Instr, Operand};
-use crate::verify::lanes::decode::{base_name, decode, explicit_sources};
+use crate::passes::compare::selected::{base_name, explicit_sources};
+use crate::syntax::mir::{Instr, Operand, Reg, RegOperand};
 
 const MOVES: [&str; 9] = [
     "COPY",
@@ -79,25 +80,53 @@ fn half_load(machine: &Machine, instr: &Instr) -> Option<Value> {
 
 /// The result, if there is one, and then the flag or lane mask.
 fn arithmetic(machine: &Machine, instr: &Instr) -> Option<Vec<Value>> {
-    // Generic floating point is not modelled either, and the two sides must guess alike.
-    let decoded =
-        decode(instr, explicit_sources(instr)).filter(|decoded| !decoded.alu.is_float())?;
-    let (mut values, mut is_exact) = ([0; 4], true);
-    for (value, source) in values.iter_mut().zip(&decoded.sources) {
-        let bits = machine.read(source.operand).get(0, 64);
-        *value = source.modify(bits.value);
+    let name = base_name(instr.opcode);
+    // These forms could pick halves of registers, but do not while their modifiers are zero.
+    let with_halves = ["_opsel", "_fake16", "_t16"]
+        .iter()
+        .find_map(|suffix| name.strip_suffix(suffix))
+        .filter(|name| *name == "V_ALIGNBIT_B32");
+    let alu = Alu::named(with_halves.unwrap_or(name))?;
+    let has_modifiers = name != instr.opcode
+        && !instr.opcode.ends_with("_e32")
+        && (with_halves.is_some() || name == "V_CNDMASK_B32");
+    let implicit_flag = instr
+        .operands
+        .iter()
+        .find(|operand| operand.reg().is_some_and(is_flag_source));
+    let mut rest = explicit_sources(instr).iter();
+    let (mut values, mut is_exact) = ([0; MAX_SOURCES], true);
+    for (index, value) in values.iter_mut().enumerate().take(alu.source_count) {
+        let is_flag = alu.takes_flag && index + 1 == alu.source_count;
+        if has_modifiers && !is_flag && rest.next()?.imm()? != 0 {
+            return None;
+        }
+        let bits = machine
+            .read(rest.next().or(implicit_flag.filter(|_| is_flag))?)
+            .get(0, 64);
+        *value = bits.value;
         is_exact &= bits.is_exact(64);
     }
-    let (result, flag) = decoded.alu.apply(values);
-    let results =
-        decoded
-            .result
-            .map(|_| result)
-            .into_iter()
-            .chain([if flag { u64::MAX } else { 0 }]);
+    // A clamp or an output modifier is not modelled.
+    if rest.any(|operand| operand.imm() != Some(0)) {
+        return None;
+    }
+    let (result, flag) = alu.apply(values);
+    let results = (alu.result_words > 0)
+        .then_some(result)
+        .into_iter()
+        .chain([if flag { u64::MAX } else { 0 }]);
     Some(
         results
             .map(|value| Bits::new(value, is_exact).into())
             .collect(),
     )
+}
+
+fn is_flag_source(operand: &RegOperand) -> bool {
+    operand.is_implicit()
+        && !operand.is_def()
+        && ["scc", "vcc", "vcc_lo"]
+            .map(Reg::special)
+            .contains(&operand.reg)
 }

@@ -2,8 +2,6 @@
 
 use smallvec::SmallVec;
 
-use crate::verify::lanes::low_bits;
-
 /// Up to 64 bits. Those that are not `exact` are a guess, made in the same way on both sides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bits {
@@ -145,6 +143,18 @@ impl Value {
         }
         self
     }
+}
+
+pub fn low_bits(count: u32) -> u64 {
+    u64::MAX
+        .checked_shr(64u32.saturating_sub(count))
+        .unwrap_or(0)
+}
+
+/// Takes the low `bits` of `value` as a signed number.
+pub fn sign_extend(value: u64, bits: u32) -> i64 {
+    let spare = 64u32.saturating_sub(bits).min(63);
+    (value << spare).cast_signed() >> spare
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
-//! Which GPUs have the instructions that our two passes deal in, and what operands they can take.
+//! Which GPUs have the instructions that reductions and fusions are made of, and what operands they can take.
 
-use super::decode::{base_name, explicit_sources};
+use super::selected::{base_name, explicit_sources};
 use crate::gpu::{Feature, Subtarget};
 use crate::syntax::mir::{Classes, Instr, Operand};
 

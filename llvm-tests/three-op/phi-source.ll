@@ -1,7 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 < %s
-; The first v_xor3_b32 reads a phi of an instruction that is not modelled, so that source is guessed.
-; What follows from a guess is no evidence against the second.
-; EXPECT: warning unchecked in guessed on gfx1100
+; A run judges a fusion whose source is a phi of some other instruction.
+; EXPECT: nothing
 define amdgpu_kernel void @guessed(i32 %m, ptr addrspace(1) %out, i1 %flag, i16 %half) {
 entry:
   %id = call i32 @llvm.amdgcn.workitem.id.x()

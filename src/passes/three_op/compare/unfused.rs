@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, opcodes_for};
+use super::pairs::{Simple, opcodes_for};
 use crate::gpu::Subtarget;
+use crate::passes::compare::legality::{arrives_with, is_inline_constant, source_fault};
+use crate::passes::compare::selected::{base_name, explicit_sources};
 use crate::syntax::mir::{Classes, Function, Instr, Operand, Reg};
-use crate::verify::lanes::decode::{base_name, decode, explicit_sources};
-use crate::verify::lanes::legality::{arrives_with, is_inline_constant, source_fault};
 
 pub struct Unfused<'a> {
     pub inner: &'a Instr,
@@ -15,18 +15,24 @@ pub struct Unfused<'a> {
 }
 
 /// The operation and its sources, with the amount of a shift last.
-fn operation(instr: &Instr) -> Option<(Kind, [&Operand; 2])> {
+fn operation(instr: &Instr) -> Option<(Simple, [&Operand; 2])> {
     let kind = match base_name(instr.opcode) {
-        "V_ADD_U32" => Kind::Add,
-        "V_LSHLREV_B32" => Kind::Shl,
-        "V_AND_B32" => Kind::And,
-        "V_OR_B32" => Kind::Or,
-        "V_XOR_B32" => Kind::Xor,
+        "V_ADD_U32" => Simple::Add,
+        "V_LSHLREV_B32" => Simple::Shl,
+        "V_AND_B32" => Simple::And,
+        "V_OR_B32" => Simple::Or,
+        "V_XOR_B32" => Simple::Xor,
         _ => return None,
     };
-    let sources = decode(instr, explicit_sources(instr))?.sources;
-    let [a, b] = [sources.first()?.operand, sources.get(1)?.operand];
-    Some((kind, if kind == Kind::Shl { [b, a] } else { [a, b] }))
+    let [a, b, modifiers @ ..] = explicit_sources(instr) else {
+        return None;
+    };
+    // With a clamp or DPP it is another operation.
+    if instr.opcode.ends_with("_dpp") || modifiers.iter().any(|modifier| modifier.imm() != Some(0))
+    {
+        return None;
+    }
+    Some((kind, if kind == Simple::Shl { [b, a] } else { [a, b] }))
 }
 
 /// Only pairs within one block count, since the two must run on the same lanes and as often.
@@ -63,7 +69,7 @@ pub fn find<'a>(
         {
             let mut orders = [(left, right), (right, left)]
                 .into_iter()
-                .take(if outer_kind == Kind::Shl { 1 } else { 2 });
+                .take(if outer_kind == Simple::Shl { 1 } else { 2 });
             let pair = orders.find_map(|(inner, other)| {
                 let inner = *single_use.get(&inner.reg()?.reg)?;
                 let (inner_kind, [a, b]) = operation(inner)?;

@@ -1,7 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx950 -O3 < %s
-; On the first trip the sum equals the loaded word, so the v_add3_u32 has one sample twice. That
-; does not make it a wrong version of the inner sum. The i128 that LLVM goes through is not modelled.
-; EXPECT: warning unchecked in twins on gfx950
+; On the first trip the sum equals the loaded word, and LLVM goes through an i128.
+; EXPECT: nothing
 define i32 @twins(ptr addrspace(4) %table, i1 %0) {
 entry:
   br label %loop

@@ -1,8 +1,8 @@
-//! What the scalar and vector ALU instructions compute, for one lane.
+//! What the integer instructions that selection makes of an address compute, for one lane.
 
 use std::cmp::Ordering;
 
-use super::{low_bits, sign_extend};
+use super::value::{low_bits, sign_extend};
 
 pub const MAX_SOURCES: usize = 4;
 
@@ -13,8 +13,7 @@ enum Compute {
     Wide(fn([u64; MAX_SOURCES]) -> u64),
     /// With a flag of its own, such as a carry.
     Flagged(fn([u32; MAX_SOURCES]) -> (u32, bool)),
-    Float(fn(f32, f32) -> f32),
-    Double(fn(f64, f64) -> f64),
+
     /// Gives only a flag: whether the sources are in one of these orders.
     Compare {
         orders: &'static [Ordering],
@@ -39,13 +38,7 @@ impl Alu {
         logic(name)
             .or_else(|| arithmetic(name))
             .or_else(|| bit_fields(name))
-            .or_else(|| float(name))
-            .or_else(|| double(name))
             .or_else(|| compare(name))
-    }
-
-    pub fn is_float(&self) -> bool {
-        matches!(self.compute, Compute::Float(_) | Compute::Double(_))
     }
 
     /// The result and the flag.
@@ -58,16 +51,6 @@ impl Alu {
             Compute::Flagged(compute) => {
                 let (result, flag) = compute(words);
                 (result.into(), flag)
-            }
-            Compute::Float(compute) => (
-                compute(f32::from_bits(words[0]), f32::from_bits(words[1]))
-                    .to_bits()
-                    .into(),
-                false,
-            ),
-            Compute::Double(compute) => {
-                let [a, b, ..] = sources.map(f64::from_bits);
-                (compute(a, b).to_bits(), false)
             }
             Compute::Compare {
                 orders,
@@ -339,54 +322,6 @@ fn permute_bytes([high, low, selectors, _]: [u32; MAX_SOURCES]) -> u32 {
                 _ => 0xff,
             }),
     )
-}
-
-/// Rounds to nearest, keeps denormals, and takes every NaN as quiet.
-fn float(name: &str) -> Option<Alu> {
-    let compute: fn(f32, f32) -> f32 = match name {
-        "V_CVT_F32_I32" | "S_CVT_F32_I32" => {
-            return Some(word(1, |[a, ..]| (a as i32 as f32).to_bits()));
-        }
-        "V_CVT_F32_U32" | "S_CVT_F32_U32" => return Some(word(1, |[a, ..]| (a as f32).to_bits())),
-        "V_ADD_F32" | "S_ADD_F32" => |a, b| a + b,
-        "V_SUB_F32" | "S_SUB_F32" => |a, b| a - b,
-        "V_MUL_F32" | "S_MUL_F32" => |a, b| a * b,
-        "V_MIN_F32" | "S_MIN_F32" => |a, b| pick(a.into(), b.into(), Ordering::Less) as f32,
-        "V_MAX_F32" | "S_MAX_F32" => |a, b| pick(a.into(), b.into(), Ordering::Greater) as f32,
-        _ => return None,
-    };
-    Some(Alu {
-        compute: Compute::Float(compute),
-        source_count: 2,
-        takes_flag: false,
-        result_words: 1,
-    })
-}
-
-fn double(name: &str) -> Option<Alu> {
-    let compute: fn(f64, f64) -> f64 = match name.trim_end_matches("_pseudo") {
-        "V_CVT_F64_I32" => return Some(wide(1, |[a, ..]| f64::from(a as i32).to_bits())),
-        "V_ADD_F64" => |a, b| a + b,
-        "V_MUL_F64" => |a, b| a * b,
-        "V_MIN_F64" | "V_MIN_NUM_F64" => |a, b| pick(a, b, Ordering::Less),
-        "V_MAX_F64" | "V_MAX_NUM_F64" => |a, b| pick(a, b, Ordering::Greater),
-        _ => return None,
-    };
-    Some(Alu {
-        compute: Compute::Double(compute),
-        source_count: 2,
-        takes_flag: false,
-        result_words: 2,
-    })
-}
-
-/// A minimum or a maximum, which passes over a NaN.
-fn pick(a: f64, b: f64, wanted: Ordering) -> f64 {
-    if b.is_nan() || !a.is_nan() && a.total_cmp(&b) == wanted {
-        a
-    } else {
-        b
-    }
 }
 
 fn compare(name: &str) -> Option<Alu> {
