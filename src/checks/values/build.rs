@@ -34,7 +34,7 @@ impl Build {
     pub(super) fn targets(
         &self,
         attributes: &Attributes,
-    ) -> Option<(ir::program::Target, machine::Target)> {
+    ) -> Option<(ir::target::Target, machine::Target)> {
         let (cpu, own_features) = match attributes
             .string("target-cpu")
             .filter(|cpu| !cpu.is_empty())
@@ -85,7 +85,8 @@ impl Build {
                 .value(option)
                 .is_some_and(|mode| mode != "ieee")
         };
-        let ir = ir::program::Target {
+        let ir = ir::target::Target {
+            gpu: machine.subtarget.gpu,
             generation: machine.generation(),
             wave_size: machine.wave_size(),
             is_hsa: self.os == "amdhsa",

@@ -6,7 +6,7 @@ mod opt;
 
 pub use compile::STAND_INS;
 
-use super::{FailureKind, Job, Kind, Outcome, Settings, Task, profile, prove};
+use super::{FailureKind, InputKind, Job, Outcome, Settings, Task, profile, prove};
 use crate::checks::Check;
 use crate::llvm::Error;
 
@@ -22,7 +22,7 @@ pub fn run(job: &Job, settings: &Settings, publish: &mut dyn FnMut(Outcome)) {
         Task::Profile(step) => profile::run(step, job, settings, kind, bytes).map(&mut *publish),
         Task::Verify
             if !settings.checks.contains(&Check::Waits)
-                && !matches!(kind, Kind::Ir | Kind::Bitcode) =>
+                && !matches!(kind, InputKind::Ir | InputKind::Bitcode) =>
         {
             Err(Error::Rejected(
                 "the `values` check needs IR, and this input has none".to_owned(),

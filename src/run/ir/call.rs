@@ -1,11 +1,11 @@
 //! Calls, of functions with a body and of those without.
 
-use super::access::At;
 use super::program::Callee;
 use super::registers::{Datum, lanes_in};
 use super::routine::{CallSite, Slot, Step};
+use super::trial::access::At;
+use super::trial::wave::{Frame, Wave};
 use super::trial::{Halt, MissingCall, Output, Trial, extract_part};
-use super::wave::{Frame, Wave};
 use crate::run::inputs::INVENTED_FUNCTIONS;
 use crate::run::launch::MissingCallee;
 use crate::run::signature::{Passing, Signature};

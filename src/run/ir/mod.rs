@@ -10,14 +10,12 @@
 //! them is not compared, and a trial that branches on them or uses them as an address is dropped,
 //! as is one with undefined behaviour.
 
-mod access;
 mod addresses;
 pub mod buffer;
 mod call;
 mod dispatch;
 mod float;
 pub mod format;
-mod hardware_integer;
 mod integer;
 mod lanes;
 mod layout;
@@ -32,8 +30,7 @@ pub mod registers;
 pub mod routine;
 mod signature;
 mod statics;
-
+pub mod target;
 pub mod trial;
-mod wave;
 
 pub use addresses::{CONSTANT_32_BIT, FLAT, LDS, SCRATCH};

@@ -1,6 +1,5 @@
 //! The steps that compute pointers, or move bits between types.
 
-use super::access::At;
 use super::addresses::{self, REACH};
 use super::buffer::{BufferAccess, ResourceLayout};
 use super::float::class_of;
@@ -8,6 +7,7 @@ use super::format::Format;
 use super::integer::{IntegerOp, IntegerStep, signed};
 use super::registers::{Certainty, Datum, Doubt, lanes_in, low_bits};
 use super::routine::{Index, Piece, Promises};
+use super::trial::access::At;
 use crate::run::launch::texel;
 use crate::run::signature::Scalar;
 use crate::syntax::ir::{Flags, Predicate};

@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::access::{Access, Atomic};
 use super::buffer::BufferAccess;
 use super::float::FloatStep;
 pub use super::integer::{IntegerOp, IntegerStep};
@@ -181,6 +180,40 @@ pub enum Op {
     GroupBarrier,
     /// Ends the trial. It says what is not modelled, in a short noun phrase.
     Unsupported(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub address_space: u32,
+    pub parts: Vec<Part>,
+    pub size: u64,
+    pub alignment: u64,
+    /// The second source tells in which lanes it happens. The others read zeros.
+    pub is_guarded: bool,
+    /// LLVM may assume that what it reads never changes.
+    pub is_constant: bool,
+    pub promises: Promises,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Atomic {
+    pub update: Update,
+    /// Names the operation, if the order of several makes no difference to the final value.
+    pub commuting: Option<&'static str>,
+    pub is_used: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Update {
+    Exchange,
+    /// Takes the expected value and then the new one.
+    CompareExchange,
+    Integer(IntegerStep),
+    Float(FloatStep),
+    Nand,
+    IncrementWrapping,
+    DecrementWrapping,
+    SubtractIfFits,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -267,10 +267,12 @@ impl<'l> Linker<'_, 'l> {
         let declared = &self.listing.declared;
         let Some((symbol, rest)) = text.split_once('@') else {
             let scratch = super::memory::layout::scratch_resource(super::memory::layout::SCRATCH);
-            let value = declared.evaluate(text, &|name, _| match name {
-                "SCRATCH_RSRC_DWORD0" => Some(scratch[0].into()),
-                "SCRATCH_RSRC_DWORD1" => Some(scratch[1].into()),
-                _ => Some(labels.get(name)?.1 as i64),
+            let value = declared.evaluate(text, &|name, _| match asm::SCRATCH_RESOURCE_SYMBOLS
+                .iter()
+                .position(|symbol| *symbol == name)
+            {
+                Some(word) => Some(scratch[word].into()),
+                None => Some(labels.get(name)?.1 as i64),
             });
             return value
                 .map(|value| value as u64)

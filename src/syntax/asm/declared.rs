@@ -7,6 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::expression::evaluate_with;
 
+/// A driver without HSA fills these in with the first two words of the scratch resource.
+pub const SCRATCH_RESOURCE_SYMBOLS: [&str; 2] = ["SCRATCH_RSRC_DWORD0", "SCRATCH_RSRC_DWORD1"];
+
 #[derive(Debug, Default)]
 pub struct Declared<'a> {
     /// For each function, the lines of its `.amdhsa_kernel` or `.amd_kernel_code_t`, and those of

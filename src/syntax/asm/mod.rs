@@ -21,7 +21,7 @@ use std::borrow::Cow;
 
 pub use code_object::{CodeObject, MachineCode, code_object, gpu_of};
 pub use container::{ObjectPlace, entries};
-pub use declared::Declared;
+pub use declared::{Declared, SCRATCH_RESOURCE_SYMBOLS};
 pub use join::join_connected;
 pub use operand::{Operand, Signs, Value};
 pub use parse::{parse, parse_by_function, parse_fragment};

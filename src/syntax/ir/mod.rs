@@ -20,6 +20,5 @@ mod types;
 pub use attributes::Attributes;
 pub use function::*;
 pub use lexer::unescape;
-pub use module::{Module, SymbolKind};
-
+pub use module::{Module, Symbol, SymbolKind};
 pub use types::{Primitive, Type};

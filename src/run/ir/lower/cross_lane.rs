@@ -10,13 +10,13 @@ use crate::gpu::Generation;
 use crate::run::inputs::roles::Roles;
 use crate::run::ir::float::FloatOp;
 use crate::run::ir::format::Format;
-use crate::run::ir::hardware_integer::HardwareOp;
+use crate::run::ir::integer::hardware::HardwareOp;
 use crate::run::ir::integer::{IntegerOp, IntegerStep, Sign};
 use crate::run::ir::lanes::{Dpp, LaneOp};
 use crate::run::ir::layout;
 use crate::run::ir::matrix::MatrixProduct;
-use crate::run::ir::program::Target;
 use crate::run::ir::routine::{Op, Query, Slots};
+use crate::run::ir::target::Target;
 use crate::run::signature::Convention;
 use crate::syntax::ir::{Flags, Predicate, Primitive, Type};
 

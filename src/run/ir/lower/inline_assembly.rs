@@ -1,29 +1,9 @@
 //! Lowers inline assembly, as far as its effects are plain from its text.
 
 use super::{Builder, Result};
+use crate::isa::{Class, Opcode, Operation};
 use crate::run::ir::routine::{Op, Slots};
 use crate::syntax::ir::{Instruction, Type, unescape};
-
-/// These change no register and no memory.
-const IDLE: [&str; 6] = [
-    "s_nop",
-    "v_nop",
-    "s_wait",
-    "s_sleep",
-    "s_setprio",
-    "s_barrier_signal",
-];
-const BARRIERS: [&str; 2] = ["s_barrier", "s_barrier_wait"];
-/// These change only their first operand.
-const PRODUCERS: [&str; 7] = [
-    "s_mov_b",
-    "v_mov_b",
-    "s_load_",
-    "global_load_",
-    "flat_load_",
-    "ds_read",
-    "ds_load_",
-];
 
 impl Builder<'_, '_> {
     /// An output keeps the value of the input that is tied to it, unless the text may write it.
@@ -40,17 +20,31 @@ impl Builder<'_, '_> {
             let Some(mnemonic) = words.next() else {
                 continue;
             };
-            let is_among =
-                |prefixes: &[&str]| prefixes.iter().any(|prefix| mnemonic.starts_with(prefix));
-            if BARRIERS.contains(&mnemonic) {
-                self.effect(Op::GroupBarrier, &[])?;
-            } else if is_among(&PRODUCERS)
-                && words.next() == Some("$0,")
-                && instruction.ty != Type::Void
-            {
-                writes_outputs = true;
-            } else if !is_among(&IDLE) {
+            let Some(meaning) = Opcode::named(mnemonic, self.target.gpu) else {
                 return unsupported();
+            };
+            let opcode = meaning.opcode;
+            let sets_first_output = opcode.slots().first().is_some_and(|slot| slot.is_result())
+                && words.next() == Some("$0,")
+                && instruction.ty != Type::Void;
+            match (opcode.operation, opcode.class) {
+                (Operation::Barrier | Operation::WaitBarrier, _) => {
+                    self.effect(Op::GroupBarrier, &[])?;
+                }
+                (Operation::Move | Operation::Load | Operation::LoadPair, _)
+                    if sets_first_output =>
+                {
+                    writes_outputs = true
+                }
+                (
+                    Operation::Nothing
+                    | Operation::Hint
+                    | Operation::SetPriority
+                    | Operation::SignalBarrier,
+                    _,
+                )
+                | (_, Class::Nop | Class::Wait) => {}
+                _ => return unsupported(),
             }
         }
         // A clobber of these would be undefined, and `*` marks an operand in memory.

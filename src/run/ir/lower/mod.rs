@@ -19,9 +19,9 @@ use rustc_hash::FxHashMap;
 
 use super::lanes::LaneOp;
 use super::order::{Order, Place};
-use super::program::Target;
 use super::registers::{Datum, low_bits};
 use super::routine::{Block, Edge, Exit, Move, Op, Parameter, Promises, Routine, Slot, Slots};
+use super::target::Target;
 use super::{layout, signature};
 use crate::run::signature::{Convention, FloatMode, Scalar};
 use crate::syntax::ir::{

@@ -1,6 +1,6 @@
 //! The inputs of one run: arguments, work-item numbers and memory.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher};
 
 use super::value::{Bits, Value};
 
@@ -20,7 +20,7 @@ impl Trial {
 
     /// The dword that both sides know by this name.
     pub fn input(self, name: impl Hash) -> u64 {
-        let random = BuildHasherDefault::<DefaultHasher>::default().hash_one((self, name));
+        let random = BuildHasherDefault::<Mixer>::default().hash_one((self, name));
         match self {
             Trial::Zero => 0,
             Trial::Small => random % 255 + 1,
@@ -62,5 +62,24 @@ impl Trial {
             );
         }
         dwords.slice(skipped, width)
+    }
+}
+
+/// The finaliser of SplitMix64 after each byte, so that no version of Rust changes a sample.
+#[derive(Default)]
+struct Mixer(u64);
+
+impl Hasher for Mixer {
+    fn write(&mut self, bytes: &[u8]) {
+        for byte in bytes {
+            let bits = (self.0 ^ u64::from(*byte)).wrapping_add(0x9e37_79b9_7f4a_7c15);
+            let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+            self.0 = bits ^ bits >> 31;
+        }
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
     }
 }

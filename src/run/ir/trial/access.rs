@@ -1,50 +1,13 @@
 //! Loads, stores and atomics. Memory that nothing has written is invented when it is first read.
 
-use super::addresses::{self, Contents, INVENTED};
-use super::float::FloatStep;
-use super::integer::IntegerStep;
-use super::layout::Part;
-use super::memory::{BYTE, Cell, Origin};
-use super::registers::{Certainty, Datum, Registers, Slot, lanes_in, low_bits};
-use super::routine::{Promises, Routine, Step};
-use super::trial::{Halt, Trial};
+use super::{Halt, Trial};
 use crate::run::inputs::{Request, Site, Source};
+use crate::run::ir::addresses::{self, Contents, INVENTED};
+use crate::run::ir::memory::{BYTE, Cell, Origin};
+use crate::run::ir::registers::{Certainty, Datum, Registers, Slot, lanes_in, low_bits};
+use crate::run::ir::routine::{Access, Atomic, Promises, Routine, Step, Update};
 use crate::run::memory::Space;
 use crate::run::signature::Scalar;
-
-#[derive(Clone, Debug)]
-pub struct Access {
-    pub address_space: u32,
-    pub parts: Vec<Part>,
-    pub size: u64,
-    pub alignment: u64,
-    /// The second source tells in which lanes it happens. The others read zeros.
-    pub is_guarded: bool,
-    /// LLVM may assume that what it reads never changes.
-    pub is_constant: bool,
-    pub promises: Promises,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Atomic {
-    pub update: Update,
-    /// Names the operation, if the order of several makes no difference to the final value.
-    pub commuting: Option<&'static str>,
-    pub is_used: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Update {
-    Exchange,
-    /// Takes the expected value and then the new one.
-    CompareExchange,
-    Integer(IntegerStep),
-    Float(FloatStep),
-    Nand,
-    IncrementWrapping,
-    DecrementWrapping,
-    SubtractIfFits,
-}
 
 /// A wave at a step.
 pub struct At<'a> {

@@ -1,6 +1,10 @@
 //! One run of the IR on invented inputs, which gives a launch and what it is allowed to do.
 
-use super::access::Location;
+pub(super) mod access;
+pub(super) mod wave;
+
+use self::access::Location;
+use self::wave::{Frame, Pause, Wave};
 use super::addresses::{Contents, HIDDEN_ADDRESSES, HIDDEN_OFFSETS, Objects};
 use super::dispatch;
 use super::format::Format;
@@ -9,7 +13,6 @@ use super::memory::{Race, Store};
 use super::program::Program;
 use super::registers::{Datum, Registers, lanes_in};
 use super::routine::Promises;
-use super::wave::{Frame, Pause, Wave};
 use crate::run::inputs::{Inventor, Request, Site, Source};
 use crate::run::launch::{Launch, Values, WorkGroup};
 use crate::run::memory::Space;

@@ -1,7 +1,7 @@
 //! The integer intrinsics that stand for one AMDGPU instruction.
 
-use super::integer::{Sign, signed};
-use super::registers::low_bits;
+use super::{Sign, signed};
+use crate::run::ir::registers::low_bits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HardwareOp {

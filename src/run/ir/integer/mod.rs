@@ -1,6 +1,8 @@
 //! Arithmetic on integers of up to 128 bits.
 
-use super::hardware_integer::HardwareOp;
+pub mod hardware;
+
+use self::hardware::HardwareOp;
 use super::registers::{Datum, Doubt, Registers, Slot, lanes_in};
 use crate::syntax::ir::{Flags, Predicate};
 

@@ -1,5 +1,7 @@
 //! A function to run, with all the functions and variables that it can reach.
 
+mod roles;
+
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -8,30 +10,13 @@ use super::addresses::{self, Contents, FUNCTIONS, HIDDEN_OFFSETS, INVENTED, Obje
 use super::lanes::LaneOp;
 use super::registers::Datum;
 use super::routine::{Op, Routine, Step};
+use super::target::Target;
 use super::{dispatch, layout, lower, statics};
 use crate::gpu::Generation;
-use crate::run::inputs::roles;
 use crate::run::launch::STACK_START;
 use crate::run::memory::Space;
 use crate::run::signature::{Convention, FloatMode};
-use crate::syntax::ir::{Flags, Module, SymbolKind, Value, Variable};
-
-/// What the meaning of IR depends on, beyond its text.
-#[derive(Clone, Copy, Debug)]
-pub struct Target {
-    pub generation: Generation,
-    pub wave_size: u32,
-    /// Whether the runtime is HSA, which gives a kernel a dispatch packet and hidden arguments.
-    pub is_hsa: bool,
-    /// Whether floats of 8 bits are in the formats of the Open Compute Project, not those of gfx942.
-    pub has_ocp_floats: bool,
-    /// Whether 16-bit floats are computed in 32 bits, and rounded only when LLVM must.
-    pub widens_halves: bool,
-    /// The fast-math flags that `llc`'s options give to every instruction.
-    pub float_flags: Flags,
-    /// Whether `llc`'s options flush denormals.
-    pub flushes_denormals: bool,
-}
+use crate::syntax::ir::{Module, SymbolKind, Value, Variable};
 
 pub struct Program {
     pub target: Target,

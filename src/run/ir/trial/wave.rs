@@ -1,13 +1,13 @@
 //! Runs a wave: its control flow, and each step in the lanes that are at it.
 
 use super::access::At;
-use super::addresses::{self, Contents, HIDDEN_OFFSETS};
-use super::buffer::ResourceLayout;
-use super::layout::Part;
-use super::program::Program;
-use super::registers::{Datum, Registers, lanes_in, low_bits};
-use super::routine::{Edge, Exit, Op, Query, Routine};
-use super::trial::{Halt, Output, Trial};
+use super::{Halt, Output, Trial};
+use crate::run::ir::addresses::{self, Contents, HIDDEN_OFFSETS};
+use crate::run::ir::buffer::ResourceLayout;
+use crate::run::ir::layout::Part;
+use crate::run::ir::program::Program;
+use crate::run::ir::registers::{Datum, Registers, lanes_in, low_bits};
+use crate::run::ir::routine::{Edge, Exit, Op, Query, Routine};
 use crate::run::memory::Space;
 use crate::run::signature::Scalar;
 
