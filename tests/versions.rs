@@ -105,7 +105,7 @@ fn another_version_may_not_lose_a_cache_control_or_a_cache_bit() {
     }
 }
 
-/// Each file of the folder needs LLVM 23, and is named after the pass that it is for.
+/// Each of these files needs LLVM 23, and is named after the pass that it is for.
 #[test]
 fn llvm_23_is_predicted_exactly() {
     for pass in ["waitcnt", "memory-model", "buffer", "wave-reduce"] {
@@ -154,21 +154,16 @@ fn a_lost_wait_on_xcnt_is_not_blamed_on_a_removed_branch() {
 
 #[test]
 fn the_small_changes_to_wait_insertion_in_llvm_23_are_predicted() {
-    let inputs = ["tests/llvm23/flush.mir", "tests/llvm23/doubles.mir"];
-    let run = wavediff(&[
-        "check",
-        inputs[0],
-        inputs[1],
-        "--llc",
-        &LLC_23,
-        "--format=json",
-    ]);
-    assert_eq!(
-        run.json()["passes"]["waitcnt"]["match"],
-        4,
-        "{}",
-        run.stdout
-    );
+    for (name, functions) in [("flush.mir", 2), ("doubles.mir", 2), ("after-call.ll", 1)] {
+        let input = format!("tests/llvm23/{name}");
+        let run = wavediff(&["check", &input, "--llc", &LLC_23, "--format=json"]);
+        assert_eq!(
+            run.json()["passes"]["waitcnt"]["match"],
+            functions,
+            "{}",
+            run.stdout
+        );
+    }
 }
 
 #[test]

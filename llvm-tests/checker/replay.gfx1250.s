@@ -76,3 +76,10 @@ the_write_back_that_opens_a_kernel_is_no_release:
   global_wb
   global_store_b32 v0, v1, s[0:1]
   s_endpgm
+
+an_access_to_a_hardware_register_drains:
+  s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1
+  global_store_b32 v[10:11], v1, off
+  s_getreg_b32 s0, hwreg(HW_REG_WAVE_MODE)
+  v_mov_b32 v1, 0
+  s_endpgm

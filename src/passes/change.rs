@@ -19,6 +19,8 @@ pub enum Change {
     /// dscnt is also drained before a loop of one block whose last read of LDS is for the next trip.
     /// In return, a barrier no longer makes up for a store to LDS in the loop.
     FlushBeforeReadAhead,
+    /// On a GPU with no counter for stores, those that a call may have left end with vmcnt(0).
+    VmcntEndsUnknownStores,
     /// A `naked` function does not wait on entry.
     NakedEntry,
     /// A scaled matrix multiplication counts twice on va_vdst.
@@ -55,6 +57,7 @@ impl Change {
             | ImplicitXcntDrains
             | OneXcntWaitPerRun
             | FlushBeforeReadAhead
+            | VmcntEndsUnknownStores
             | NakedEntry
             | ScaledMatrixCountsTwice
             | DoubleArithmeticMarked

@@ -219,6 +219,9 @@ impl<'p> Step<'p> {
                 | Class::Message
                 | Class::Trap
                 | Class::Call => &[Stream::VectorReplay, Stream::ScalarReplay],
+                _ if self.op.is(Traits::ON_HARDWARE_REGISTER) => {
+                    &[Stream::VectorReplay, Stream::ScalarReplay]
+                }
                 _ => return,
             };
             state

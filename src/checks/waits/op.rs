@@ -26,6 +26,7 @@ bitflags! {
         const INDEXED = 1 << 5;
         /// It is a copy between memory and LDS that counts on asynccnt.
         const ASYNC_COPY = 1 << 6;
+        const ON_HARDWARE_REGISTER = 1 << 7;
 
         // These come from the operands.
         const RETURNS = 1 << 8;
@@ -154,6 +155,13 @@ fn traits_of(instruction: &Instruction, hardware: &Hardware) -> Traits {
     traits.set(Traits::POINT_SAMPLE, opcode.has(Effects::POINT_SAMPLE));
     traits.set(Traits::LATE_SCC, opcode.has(Effects::LATE_SCC));
     traits.set(Traits::INDEXED, opcode.has(Effects::INDEXED));
+    traits.set(
+        Traits::ON_HARDWARE_REGISTER,
+        matches!(
+            opcode.operation,
+            Operation::GetRegister | Operation::SetRegister
+        ),
+    );
     match opcode.operation {
         Operation::BranchIfVcc | Operation::BranchIfNoVcc => traits | Traits::READS_VCCZ,
         Operation::WaitBarrier => traits | Traits::AWAITS_BARRIER,

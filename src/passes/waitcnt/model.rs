@@ -40,6 +40,8 @@ bitflags! {
         const BUFFER_SOURCES = 1 << 25;
         /// Marks a generic flat access, on a GPU where it finishes out of order; never alone.
         const UNORDERED_FLAT = 1 << 26;
+        /// What a caller or a callee may have left, on a GPU that has no counter for stores.
+        const STORE_ON_VMCNT = 1 << 27;
 
         const ANY_STORE = Self::STORE.bits() | Self::SCRATCH_STORE.bits();
         const READS_EXEC_LATE = Self::EXPORT_COLOUR.bits() | Self::EXPORT_POSITION.bits()

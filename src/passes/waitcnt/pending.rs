@@ -10,6 +10,7 @@ use super::queue::Queue;
 use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::{Span, Wait};
+use crate::passes::Change;
 use crate::syntax::mir::Instr;
 
 #[derive(Clone, Debug, Default)]
@@ -85,7 +86,12 @@ impl<'a> Pending<'a> {
 
     /// A callee does not drain the store counter, so any stores may be in flight across a call.
     pub fn assume_unknown_stores(&mut self, model: &Model) {
-        self[Store].push(Kinds::ANY_STORE, model.limit(Store).into());
+        let kinds = if !model.has_store_counter && model.has(Change::VmcntEndsUnknownStores) {
+            Kinds::STORE_ON_VMCNT
+        } else {
+            Kinds::ANY_STORE
+        };
+        self[Store].push(kinds, model.limit(Store).into());
     }
 
     pub fn claim_scc(&mut self) {
@@ -193,6 +199,9 @@ impl<'a> Pending<'a> {
         queue.keep(count.into());
         if count == 0 {
             queue.kinds = Kinds::empty();
+        }
+        if (counter, count) == (Load, 0) {
+            self[Store].kinds -= Kinds::STORE_ON_VMCNT;
         }
         // An access that has finished has had its address translated.
         match self.translation_implied_by(counter, count) {
