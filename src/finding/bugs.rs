@@ -218,18 +218,14 @@ mod tests {
     use super::*;
     use crate::finding::{MODELLED_VERSIONS, Quirks};
 
+    /// A quirk may outlive its bug, where a change to another part of LLVM has made it harmless.
     #[test]
-    fn a_version_has_a_bug_exactly_if_its_prediction_has_the_quirks() {
+    fn the_prediction_of_a_version_has_the_quirks_of_its_bugs() {
         for version in MODELLED_VERSIONS {
             let quirks = Quirks::of_version(version);
-            for bug in BUGS {
+            for bug in BUGS.iter().filter(|bug| bug.is_in(version)) {
                 for quirk in bug.quirks {
-                    let name = bug.name;
-                    assert_eq!(
-                        quirks.has(*quirk),
-                        bug.is_in(version),
-                        "{name} in {version}"
-                    );
+                    assert!(quirks.has(*quirk), "{} in {version}", bug.name);
                 }
             }
         }

@@ -42,6 +42,8 @@ bitflags! {
         /// An image instruction in the encoding that has no `dim`.
         const BEFORE_GFX10 = 1 << 14;
         const GFX12 = 1 << 15;
+        /// Beside `DPP`: each lane names its source among eight.
+        const OCTET = 1 << 16;
     }
 }
 
@@ -52,6 +54,7 @@ const FORM_WORDS: &[(&str, Form)] = &[
     ("offen", Form::OFFEN), ("idxen", Form::IDXEN), ("bothen", Form::OFFEN.union(Form::IDXEN)),
     ("addr64", Form::ADDR64), ("lds", Form::LDS), ("tfe", Form::TFE), ("m0", Form::M0),
     ("done", Form::DONE), ("row", Form::ROW), ("gfx12", Form::GFX12),
+    ("dpp8", Form::DPP.union(Form::OCTET)),
 ];
 
 /// Words that only say which registers are allowed, or how LLVM treats the instruction. A word that

@@ -313,17 +313,10 @@ impl Reader<'_> {
     }
 
     fn dpp(&mut self, instruction: &mut Instruction) -> Lifted<()> {
-        let reads_zero = self.last_number()? != 0;
-        let (bank_mask, row_mask) = (self.last_number()? as u8, self.last_number()? as u8);
-        let control = self.last_number()?;
-        let pattern = LanePattern::of_number(control)
-            .ok_or_else(|| Unreadable::UnknownValue(control.to_string()))?;
-        instruction.modifiers.dpp = Some(Dpp {
-            pattern,
-            row_mask,
-            bank_mask,
-            reads_zero,
-            fetches_inactive: false,
+        instruction.modifiers.dpp = Some(if self.form.contains(Form::OCTET) {
+            self.octet_controls()?
+        } else {
+            self.row_controls()?
         });
         // A compare has no old value. Nor has the short form of an accumulator, which starts with a number.
         let is_compare = instruction
@@ -335,6 +328,34 @@ impl Reader<'_> {
             self.inputs.pop();
         }
         Ok(())
+    }
+
+    fn row_controls(&mut self) -> Lifted<Dpp> {
+        let reads_zero = self.last_number()? != 0;
+        let (bank_mask, row_mask) = (self.last_number()? as u8, self.last_number()? as u8);
+        let control = self.last_number()?;
+        let pattern = LanePattern::of_number(control)
+            .ok_or_else(|| Unreadable::UnknownValue(control.to_string()))?;
+        Ok(Dpp {
+            pattern,
+            row_mask,
+            bank_mask,
+            reads_zero,
+            fetches_inactive: false,
+        })
+    }
+
+    fn octet_controls(&mut self) -> Lifted<Dpp> {
+        /// The encoding has one marker for DPP8 with `fi`, and another for DPP8 without.
+        const FETCHES_INACTIVE: i64 = 0xea;
+        let fetches_inactive = self.last_number()? == FETCHES_INACTIVE;
+        Ok(Dpp {
+            pattern: LanePattern::Octet(self.last_number()? as u32),
+            row_mask: 0xf,
+            bank_mask: 0xf,
+            reads_zero: true,
+            fetches_inactive,
+        })
     }
 
     fn sdwa(&mut self, instruction: &mut Instruction) -> Lifted<()> {
