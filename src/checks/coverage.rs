@@ -10,12 +10,14 @@ use serde::{Deserialize, Serialize};
 pub enum Check {
     /// Is each result waited for before it is used?
     Waits,
+    /// Are dependent instructions far enough apart?
+    Spacing,
     /// Does the code compute what the IR says?
     Values,
 }
 
 /// The kinds of fault that no check looks for. A new check takes its kind out of this list.
-pub const NOT_COVERED: &[&str] = &["wait states", "cache controls", "races between waves"];
+pub const NOT_COVERED: &[&str] = &["cache controls", "races between waves"];
 
 impl Check {
     pub fn all() -> &'static [Check] {
@@ -25,6 +27,7 @@ impl Check {
     pub fn name(self) -> &'static str {
         match self {
             Check::Waits => "waits",
+            Check::Spacing => "spacing",
             Check::Values => "values",
         }
     }
@@ -38,6 +41,7 @@ impl Check {
     pub fn needs_ir_for(self) -> Option<&'static str> {
         match self {
             Check::Waits => Some("fences"),
+            Check::Spacing => None,
             Check::Values => Some("values"),
         }
     }

@@ -19,8 +19,8 @@ mod unreadable;
 
 pub use banks::Banks;
 pub use category::Category;
-pub use control::{Control, ExportTarget, Message};
-pub use function::{Context, Entry, FATAL_TRAP, Function, Gap, Item, ItemId, Origin, Way};
+pub use control::{Control, Dependency, ExportTarget, Message};
+pub use function::{Callee, Context, Entry, FATAL_TRAP, Function, Gap, Item, ItemId, Origin, Way};
 pub use instruction::{Instruction, Target};
 pub use modifiers::{
     CachePolicy, Dpp, Field, Flags, LanePattern, Modifiers, OutputScale, Part, Rest, Scope,

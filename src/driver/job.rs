@@ -74,6 +74,25 @@ impl Settings {
         names.filter(|name| self.includes_function(name)).collect()
     }
 
+    /// `explain` takes no `--checks`, and speaks of all that it can.
+    pub fn wants(&self, check: Check) -> bool {
+        self.task == Task::Explain || self.checks.contains(&check)
+    }
+
+    pub fn wanted(&self, checks: &[Check]) -> Vec<Check> {
+        checks
+            .iter()
+            .copied()
+            .filter(|check| self.wants(*check))
+            .collect()
+    }
+
+    pub fn wants_a_proof(&self) -> bool {
+        Check::all()
+            .iter()
+            .any(|check| check.is_proof() && self.wants(*check))
+    }
+
     pub fn includes_function(&self, name: &str) -> bool {
         self.functions.is_empty() || self.functions.iter().any(|wanted| wanted == name)
     }

@@ -188,6 +188,9 @@ bugs! {
         "A MSG_DEALLOC_VGPRS that the source sends through llvm.amdgcn.s.sendmsg gets no s_nop.";
     DEALLOC_NOP "dealloc-nop" 15..=16, Confirmed, Some("https://reviews.llvm.org/D155681"), [],
         "MSG_DEALLOC_VGPRS is sent without its s_nop.";
+    ASM_WAIT_STATES "asm-wait-states" 0..=OPEN, SourcesFault, None, [],
+        "LLVM does not look into inline assembly, which must bring the wait states that its \
+         instructions need.";
     GFX6_MISPLACED_STATUS "gfx6-misplaced-status" 0..=OPEN, Unconfirmed, None, [],
         "On gfx6, SelectionDAG widens a two-component load with a status to three components, and \
          returns the third as the status.";

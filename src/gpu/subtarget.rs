@@ -9,6 +9,8 @@ pub struct Subtarget {
     pub os: String,
     /// One bit for each `Feature`.
     features: u128,
+    /// XNACK is said to be off, which is more than not being said to be on.
+    rules_out_xnack: bool,
 }
 
 const _: () = assert!(Feature::ALL.len() <= u128::BITS as usize);
@@ -20,6 +22,7 @@ impl Subtarget {
             gpu,
             os: os.to_owned(),
             features: 0,
+            rules_out_xnack: false,
         };
         for feature in features {
             subtarget.set(feature, true);
@@ -61,10 +64,25 @@ impl Subtarget {
                 }
             }
         }
+        self.adopt_xnack(list.split(','));
         // Turning one size off does not ask for the other: the GPU then keeps its default.
         if asks_wave32 || asks_wave64 {
             self.set(Feature::Wave32, asks_wave32);
         }
+    }
+
+    /// Takes only the mode of XNACK from a list of features. The last word on it counts.
+    pub fn adopt_xnack<'a>(&mut self, features: impl IntoIterator<Item = &'a str>) {
+        for feature in features {
+            if feature.trim_start_matches(['+', '-']) == Feature::Xnack.name() {
+                self.rules_out_xnack = feature.starts_with('-');
+            }
+        }
+    }
+
+    /// Whether an access may be issued again after a page fault. Code that does not say must allow for it.
+    pub fn may_replay(&self) -> bool {
+        self.has(Feature::XnackSupport) && !self.rules_out_xnack
     }
 
     pub fn has(&self, feature: Feature) -> bool {

@@ -6,7 +6,7 @@ use crate::gpu::{Gpu, InstructionSet};
 
 /// One bit for each instruction set.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Gpus(u32);
+pub struct Gpus(u32);
 
 impl Gpus {
     pub const WITH_DUAL_ISSUE: Gpus = Gpus(u32::MAX << InstructionSet::Isa1100 as u32);

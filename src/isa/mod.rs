@@ -16,7 +16,7 @@ use std::fmt;
 use std::ops::Deref;
 
 pub use class::{Action, Cache, Class, Effects, Pipe, Unit};
-use gpus::Gpus;
+pub use gpus::Gpus;
 pub use layout::{Element, Layout, Place, Slot, Type};
 pub use mir_name::{Form, MirOpcode};
 pub use operation::{Atomic, Condition, Logic, Operation, Shape};

@@ -89,21 +89,22 @@ impl Collector {
         self.triage
             .unmatched_functions
             .retain(|name| name != function);
-        for (check, outcome) in [
-            (Check::Waits, verdict.waits),
-            (Check::Values, verdict.values),
-        ] {
-            // A function that only the old side has got no verdict on its waits.
-            if let (Some(counts), Some(outcome), Some(_)) =
-                (self.triage.checks.get_mut(&check), outcome, verdict.waits)
-            {
-                counts.count(outcome);
+        // A function that only the old side has got no verdicts.
+        let values = verdict.values.filter(|_| !verdict.proofs.is_empty());
+        let outcomes = verdict
+            .proofs
+            .iter()
+            .copied()
+            .chain(values.map(|values| (Check::Values, values)));
+        let mut is_shown_right = values.is_some();
+        for (check, outcome) in outcomes {
+            match self.triage.checks.get_mut(&check) {
+                Some(counts) => counts.count(outcome),
+                None => is_shown_right = false,
             }
+            is_shown_right &= outcome == CheckVerdict::Passed;
         }
-        let (changed, is_shown_right) = (
-            &mut self.triage.changed,
-            [verdict.waits, verdict.values] == [Some(CheckVerdict::Passed); 2],
-        );
+        let changed = &mut self.triage.changed;
         match verdict.class {
             Class::Unchanged => {}
             class if class.is_regression() => changed.regressed += 1,

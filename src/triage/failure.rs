@@ -3,7 +3,7 @@
 use super::change::{Change, Class};
 use super::pair::Verdict;
 use super::side::Error;
-use crate::checks::CheckVerdict;
+
 use crate::driver::FailureKind;
 use crate::driver::profile::Profile;
 
@@ -110,9 +110,7 @@ pub fn old_side_failed(error: &Error, new: &[Profile]) -> Vec<Verdict> {
         return for_each_function(new, &incomparable("the old side", error));
     };
     crash_verdicts("old", message, new, |site, profile| match profile {
-        Some(profile)
-            if profile.verdict() != CheckVerdict::Passed || profile.unknown_intrinsic.is_some() =>
-        {
+        Some(profile) if !profile.is_proved() || profile.unknown_intrinsic.is_some() => {
             Change::new(
                 Class::CouldNotCompare,
                 "the old side crashes, and the new code is not proved to have its waits",

@@ -194,8 +194,9 @@ fn compare(
         let changes = verdicts.iter_mut().flat_map(|verdict| &mut verdict.changes);
         let unsafe_changes = changes.filter(|change| change.cause.class == Class::NewlyUnsafe);
         let hazards = unsafe_changes.filter_map(|change| change.hazard.as_deref_mut());
-        // A wrong value shows only in final code, so no pass can be blamed for it.
-        let hazards = hazards.filter(|finding| !values::has_made(finding));
+        // These show only in final code, so no pass can be blamed for them.
+        let hazards = hazards
+            .filter(|finding| !values::has_made(finding) && !Check::Spacing.has_made(finding));
         blame::blame(hazards.collect(), new, runner);
     }
     verdicts

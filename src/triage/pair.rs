@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::change::{Change, Class};
 use super::{Options, fences, hazards, instructions, waits};
-use crate::checks::CheckVerdict;
+use crate::checks::{Check, CheckVerdict};
 use crate::driver::profile::Profile;
 use crate::finding::Severity;
 
@@ -33,8 +33,8 @@ pub struct Verdict {
     pub class: Class,
     pub changes: Vec<Change>,
     pub pair: Option<Pair>,
-    /// What the check of waits made of the new code, if both sides had their say.
-    pub waits: Option<CheckVerdict>,
+    /// What each proof made of the new code. Empty unless both sides had their say.
+    pub proofs: Vec<(Check, CheckVerdict)>,
     /// The same for the check of values, which needs IR.
     pub values: Option<CheckVerdict>,
 }
@@ -47,7 +47,7 @@ impl Verdict {
             class: change.cause.class,
             changes: vec![change],
             pair: None,
-            waits: None,
+            proofs: Vec::new(),
             values: profile.and_then(|profile| profile.values),
         }
     }
@@ -61,7 +61,7 @@ impl Verdict {
             None => Change::new(Class::Added, "only the new side has the function"),
         };
         let mut verdict = Verdict::without_code(Some(new), plain);
-        verdict.waits = Some(new.verdict());
+        verdict.proofs = new.proofs();
         let hazards = hazards::changes(&Profile::default(), new, options);
         if let Some(class) = hazards.iter().map(|change| change.cause.class).min() {
             verdict.class = class;
@@ -185,10 +185,10 @@ impl Pair {
     }
 
     pub fn into_verdict(self, options: &Options) -> Verdict {
-        let waits = Some(self.new.verdict());
+        let proofs = self.new.proofs();
         if let Some(obstacle) = self.obstacle() {
             return Verdict {
-                waits,
+                proofs,
                 ..Verdict::without_code(Some(&self.new), obstacle)
             };
         }
@@ -204,7 +204,7 @@ impl Pair {
             changes,
             values: self.new.values,
             pair: Some(self),
-            waits,
+            proofs,
         }
     }
 

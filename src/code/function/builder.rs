@@ -2,7 +2,7 @@
 
 use super::flow::{Edges, Flow};
 use super::item::{Item, ItemId};
-use super::{Entry, Function};
+use super::{Callee, Entry, Function};
 use crate::code::Target;
 use crate::gpu::Subtarget;
 
@@ -10,6 +10,7 @@ pub(super) struct Builder<'a> {
     pub target: Target,
     pub items: Vec<Item<'a>>,
     pub edges: Edges,
+    pub calls: Vec<(ItemId, Callee)>,
 }
 
 impl<'a> Builder<'a> {
@@ -18,6 +19,7 @@ impl<'a> Builder<'a> {
             target: Target::of(subtarget),
             items: Vec::with_capacity(capacity),
             edges: Edges::default(),
+            calls: Vec::new(),
         }
     }
 
@@ -35,6 +37,7 @@ impl<'a> Builder<'a> {
             entry,
             flow: Flow::new(&self.items, self.edges),
             items: self.items,
+            calls: self.calls,
             fences: Vec::new(),
             is_compiled: true,
             has_copies: false,

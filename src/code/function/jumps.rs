@@ -1,5 +1,6 @@
 //! The edges that the jumps and calls of a piece of assembly make.
 
+use super::Callee;
 use super::builder::Builder;
 use super::item::{FATAL_TRAP, Gap, Item, ItemId};
 use super::subroutines::{LocalCall, Subroutines};
@@ -165,6 +166,16 @@ impl<'s> Jumps<'s> {
         }
         for &index in &self.dead_ends {
             builder.edges.dead_ends.push(self.id(index));
+        }
+        for index in 0..self.statements.len() {
+            if builder.item(self.id(index)).class == Class::Call {
+                let callee = match self.targets.of(index) {
+                    Some(Target::Label(name)) => Callee::Name(name.to_owned()),
+                    Some(Target::Address(address)) => Callee::Address(address),
+                    None => continue,
+                };
+                builder.calls.push((self.id(index), callee));
+            }
         }
         self.subroutines.find_bodies(builder)?;
         let mut computed = self

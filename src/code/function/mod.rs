@@ -29,6 +29,13 @@ pub enum Entry {
     Callee,
 }
 
+/// The function that a direct call goes to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Name(String),
+    Address(u64),
+}
+
 #[derive(Debug)]
 pub struct Function<'a> {
     /// With the wave size and the modes that the function's descriptor states.
@@ -37,6 +44,8 @@ pub struct Function<'a> {
     /// In layout order. Those of assembly start with one for each of its statements.
     pub items: Vec<Item<'a>>,
     pub flow: Flow,
+    /// The calls of assembly whose callee can be worked out.
+    pub calls: Vec<(ItemId, Callee)>,
     /// MIR's fences, which become no code, each with the item that it follows.
     pub fences: Vec<(ItemId, &'a Instr)>,
     /// LLVM made it.

@@ -6,10 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::line::Line;
 use super::model::{CounterWait, Dependency, Hazard, Profile};
-use crate::checks::waits::findings::describe::{Place, Subject};
+use crate::checks::site::Place;
+use crate::checks::spacing::Callees;
+use crate::checks::waits::findings::describe::Subject;
 use crate::checks::waits::{Cause, Depth, Explanation, Level, Program, Reason, analyze};
 use crate::code::{self, ItemId, Target};
-use crate::driver::prove::standing::{asks_for_expert_mode, maker_of};
+use crate::driver::prove::Verdict;
+use crate::driver::prove::standing::{add_callees, asks_for_expert_mode, maker_of};
 use crate::driver::{Settings, code_digest};
 use crate::gpu::{Counter, RegFile, Register, Subtarget};
 use crate::llvm::{self, Error, Flags};
@@ -24,9 +27,13 @@ pub(super) fn profiles(
     let is_expert = asks_for_expert_mode(flags);
     let maker = maker_of(module);
     let mut profiles = Vec::new();
+    let mut callees = Callees::default();
     for function in &module.functions {
         // A private function's symbol is not its name in the IR.
         let own = function.name.strip_prefix(".L").unwrap_or(function.name);
+        if let Ok(subtarget) = subtarget_of(own) {
+            add_callees(&mut callees, std::slice::from_ref(function), &subtarget);
+        }
         for name in settings.chosen_names(own, &function.other_names) {
             let subtarget = match subtarget_of(name) {
                 Ok(subtarget) => subtarget,
@@ -53,7 +60,12 @@ pub(super) fn profiles(
             };
             let judged = code::Function::from_assembly(function, &subtarget).and_then(|code| {
                 let program = &Program::new(&code, is_expert)?;
-                judge(&mut profile, &Subject { program, place });
+                judge(
+                    &mut profile,
+                    &Subject { program, place },
+                    &callees,
+                    settings,
+                );
                 Ok(())
             });
             profile.unchecked = judged.err().map(|gap| gap.reason);
@@ -131,7 +143,7 @@ fn of_text(function: &Function, target: Option<Target>) -> Profile {
     }
 }
 
-fn judge(profile: &mut Profile, subject: &Subject) {
+fn judge(profile: &mut Profile, subject: &Subject, callees: &Callees, settings: &Settings) {
     let analysis = analyze(subject.program, Depth::Reasons);
     // Outside expert mode, these waits are padding.
     let counted = analysis
@@ -141,10 +153,10 @@ fn judge(profile: &mut Profile, subject: &Subject) {
     profile.waits = counted
         .filter_map(|wait| counter_wait(profile, subject.program, wait))
         .collect();
-    profile.hazards = analysis
-        .hazards
-        .iter()
-        .map(|hazard| Hazard::locate(subject.hazard(hazard), profile))
+    let findings = Verdict::of_final_code(subject, &analysis, callees, settings).findings;
+    profile.hazards = findings
+        .into_iter()
+        .map(|finding| Hazard::locate(finding, profile))
         .collect();
 }
 

@@ -10,8 +10,8 @@ pub use line::{Line, Notable, Role};
 pub use model::{CounterWait, Dependency, Hazard, Profile};
 
 use super::{FailureKind, InputKind, Job, Outcome, Settings, Step, prove};
-use crate::checks::waits::findings::describe::{Place, Subject, unchecked};
-use crate::checks::waits::findings::known_bugs::Maker;
+use crate::checks::site::{Maker, Place, unchecked};
+use crate::checks::waits::findings::describe::Subject;
 use crate::checks::waits::{Depth, Program, analyze};
 use crate::finding::Finding;
 use crate::gpu::Subtarget;
@@ -72,10 +72,10 @@ fn of_assembly(text: &str, job: &Job, settings: &Settings) -> Result<Vec<Profile
     let gpu = module
         .gpu_given(job.flags.cpu.as_deref())
         .map_err(Error::Rejected)?;
-    let subtarget = Rc::new(llvm::subtarget(
-        "amdgcn-amd-amdhsa",
-        gpu.name,
-        &job.flags.features.join(","),
+    let subtarget = Rc::new(prove::standing::subtarget_for(
+        gpu,
+        &module.modes,
+        &job.flags,
     )?);
     Ok(assembly::profiles(&module, &job.flags, settings, |_| {
         Ok(Rc::clone(&subtarget))
@@ -107,10 +107,9 @@ fn of_compile(
             format!("{own_features},{}", flags.features.join(",")),
         );
         if !subtargets.contains_key(&key) {
-            subtargets.insert(
-                key.clone(),
-                Rc::new(llvm::subtarget(&invocation.triple, &key.0, &key.1)?),
-            );
+            let mut subtarget = llvm::subtarget(&invocation.triple, &key.0, &key.1)?;
+            subtarget.adopt_xnack(module.modes.iter().map(String::as_str));
+            subtargets.insert(key.clone(), Rc::new(subtarget));
         }
         Ok(Rc::clone(&subtargets[&key]))
     });

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::line::Line;
-use crate::checks::{CheckVerdict, values};
-use crate::finding::{Finding, Severity};
+use crate::checks::{Check, CheckVerdict};
+use crate::finding::Finding;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Profile {
@@ -64,17 +64,28 @@ pub struct Hazard {
 }
 
 impl Profile {
-    /// The verdict of the check of waits. A finding that names a pass is about something else.
-    pub fn verdict(&self) -> CheckVerdict {
-        let findings = self.hazards.iter().map(|hazard| &hazard.finding);
-        let of_waits =
-            findings.filter(|finding| finding.pass.is_none() && !values::has_made(finding));
-        match of_waits.map(|finding| finding.severity).max() {
-            Some(Severity::Error) => CheckVerdict::Failed,
-            _ if self.unchecked.is_some() => CheckVerdict::Unchecked,
-            Some(_) => CheckVerdict::Unproved,
-            None => CheckVerdict::Passed,
+    /// What one proof made of it.
+    pub fn verdict_of(&self, check: Check) -> CheckVerdict {
+        let verdict = check.verdict(self.hazards.iter().map(|hazard| &hazard.finding));
+        if self.unchecked.is_some() {
+            verdict.max(CheckVerdict::Unchecked)
+        } else {
+            verdict
         }
+    }
+
+    /// The verdict of each proof.
+    pub fn proofs(&self) -> Vec<(Check, CheckVerdict)> {
+        let proofs = Check::all().iter().filter(|check| check.is_proof());
+        proofs
+            .map(|check| (*check, self.verdict_of(*check)))
+            .collect()
+    }
+
+    pub fn is_proved(&self) -> bool {
+        self.proofs()
+            .iter()
+            .all(|(_, verdict)| *verdict == CheckVerdict::Passed)
     }
 
     pub(super) fn line_numbered(&self, number: u32) -> Option<usize> {

@@ -2,16 +2,16 @@
 //!
 //! The assembly is checked with what the MIR knew, and speaks for a hazard that both have.
 
-use std::rc::Rc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::late::with_late_program;
-use super::verdicts::{Verdict, count, record_notes};
+use super::standing::add_callees;
+use super::verdicts::{FINAL_PROOFS, Verdict, analyze_waits, record_notes};
 use super::vouch::{self, Evidence};
-use crate::checks::waits::findings::describe::{Place, Subject, unchecked};
-use crate::checks::waits::findings::known_bugs::Maker;
-use crate::checks::waits::{Depth, Identity, Intent, Program, analyze};
+use crate::checks::site::{Maker, Place, unchecked};
+use crate::checks::spacing::Callees;
+use crate::checks::waits::findings::describe::Subject;
+use crate::checks::waits::{Depth, Identity, Intent, Program};
 use crate::checks::{Check, CheckVerdict};
 use crate::code::{Entry, Function, Gap};
 use crate::driver::{Job, Outcome, Settings, Task, code_digest};
@@ -26,6 +26,8 @@ pub struct Prover<'a> {
     settings: &'a Settings,
     /// No assembly will follow, so the MIR is what gets explained.
     ends_with_mir: bool,
+    /// Those of the job's flags.
+    features: &'a [String],
     seen: Vec<Seen>,
 }
 
@@ -40,7 +42,7 @@ struct Seen {
 /// What the check of the assembly takes over from that of the MIR.
 struct FromMir {
     maker: Maker,
-    subtarget: Rc<Subtarget>,
+    subtarget: Subtarget,
     entry: Entry,
     has_epilog: bool,
     is_expert: bool,
@@ -51,10 +53,11 @@ struct FromMir {
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(job: &Job, settings: &'a Settings) -> Self {
+    pub fn new(job: &'a Job, settings: &'a Settings) -> Self {
         Prover {
             settings,
             ends_with_mir: !job.flags.only_passes.is_empty(),
+            features: &job.flags.features,
             seen: Vec::new(),
         }
     }
@@ -71,7 +74,7 @@ impl<'a> Prover<'a> {
         };
         let check = |program: Program| self.check_mir(trace, program, &snapshot.facts);
         let seen = with_late_program(trace, &snapshot.function, &snapshot.facts, check)
-            .unwrap_or_else(|gap| Seen::unchecked(&trace.name, &gap));
+            .unwrap_or_else(|gap| self.unchecked(&trace.name, &gap));
         self.keep(seen, interim);
     }
 
@@ -81,11 +84,24 @@ impl<'a> Prover<'a> {
             reason: function.reason,
             line: function.line,
         };
-        self.keep(Seen::unchecked(&function.name, &gap), interim);
+        self.keep(self.unchecked(&function.name, &gap), interim);
+    }
+
+    fn unchecked(&self, name: &str, gap: &Gap) -> Seen {
+        let proofs = if self.ends_with_mir {
+            &[Check::Waits]
+        } else {
+            FINAL_PROOFS
+        };
+        Seen {
+            name: name.to_owned(),
+            verdict: Verdict::of_gap(name, gap, false, self.settings.wanted(proofs)),
+            from_mir: None,
+        }
     }
 
     fn keep(&mut self, seen: Seen, interim: &mut Outcome) {
-        count(&seen.verdict.findings, None, interim);
+        seen.verdict.count(None, interim);
         interim.findings.extend_from_slice(&seen.verdict.findings);
         self.seen.push(seen);
     }
@@ -97,7 +113,7 @@ impl<'a> Prover<'a> {
         } else {
             Depth::Hazards
         };
-        let analysis = analyze(&program, depth);
+        let analysis = analyze_waits(&program, depth, self.settings);
         let subject = Subject {
             program: &program,
             place: Place {
@@ -111,9 +127,19 @@ impl<'a> Prover<'a> {
         let mut verdict = Verdict::new(&subject, &analysis, self.settings);
         let evidence = Evidence::gather(trace, &program, &analysis.hazards);
         evidence.review(&program, &analysis.hazards, &mut verdict.findings);
+        let mut subtarget = Subtarget::clone(&facts.subtarget);
+        let own_features = facts
+            .attributes
+            .value("target-features")
+            .unwrap_or_default();
+        subtarget.adopt_xnack(
+            own_features
+                .split(',')
+                .chain(self.features.iter().map(String::as_str)),
+        );
         let from_mir = FromMir {
             maker,
-            subtarget: Rc::clone(&facts.subtarget),
+            subtarget,
             entry: program.code.entry,
             has_epilog: program.ops.iter().any(|op| op.class == Class::Epilog),
             is_expert: program.hardware.is_expert,
@@ -165,6 +191,12 @@ impl<'a> Prover<'a> {
         };
         // Symbols differ from IR names where those are unnamed or escaped, so the order must serve.
         let is_whole_module = text.matches("\n.Lfunc_end").count() == self.seen.len();
+        let any_subtarget = self
+            .seen
+            .iter()
+            .find_map(|seen| Some(seen.from_mir.as_ref()?.subtarget.clone()));
+        // LLVM prints a callee before its callers.
+        let mut callees = Callees::default();
         let mut position = 0;
         asm::parse_by_function(text, |module| {
             let compiled = module
@@ -180,26 +212,24 @@ impl<'a> Prover<'a> {
                         .code_digests
                         .insert(seen.name.clone(), code_digest(function));
                 }
-                seen.add_assembly(function, module, self.settings);
+                seen.add_assembly(function, module, &mut callees, self.settings);
+            } else if let Some(subtarget) = &any_subtarget {
+                add_callees(&mut callees, &module.functions, subtarget);
             }
             position += 1;
         });
         for seen in self.seen.iter_mut().filter(|seen| seen.from_mir.is_some()) {
-            seen.add_gap("its code was not found in the compiler's assembly");
+            seen.add_gap(
+                "its code was not found in the compiler's assembly",
+                self.settings,
+            );
         }
     }
 }
 
 impl Seen {
-    fn unchecked(name: &str, gap: &Gap) -> Seen {
-        Seen {
-            name: name.to_owned(),
-            verdict: Verdict::of_gap(name, gap, false),
-            from_mir: None,
-        }
-    }
-
-    fn add_gap(&mut self, reason: &str) {
+    fn add_gap(&mut self, reason: &str, settings: &Settings) {
+        self.verdict.proofs = settings.wanted(FINAL_PROOFS);
         let gap = Gap {
             reason: reason.to_owned(),
             line: None,
@@ -213,24 +243,28 @@ impl Seen {
         &mut self,
         function: &asm::Function,
         module: &asm::Module,
+        callees: &mut Callees,
         settings: &Settings,
     ) {
-        let Some(mir) = self.from_mir.take() else {
+        let Some(mut mir) = self.from_mir.take() else {
             return;
         };
+        mir.subtarget
+            .adopt_xnack(module.modes.iter().map(String::as_str));
         let mut code = match Function::from_assembly(function, &mir.subtarget) {
             Ok(code) => code,
-            Err(gap) => return self.add_gap(&gap.reason),
+            Err(gap) => return self.add_gap(&gap.reason, settings),
         };
         code.entry = mir.entry;
         code.settle_end(mir.has_epilog);
+        callees.add(function.name, &code);
         let mut program = match Program::new(&code, mir.is_expert) {
             Ok(program) => program,
-            Err(gap) => return self.add_gap(&gap.reason),
+            Err(gap) => return self.add_gap(&gap.reason, settings),
         };
         let has_orderings = mir.intent.has_orderings();
         let lines_up = program.adopt(mir.intent);
-        let analysis = analyze(&program, Depth::Reasons);
+        let analysis = analyze_waits(&program, Depth::Reasons, settings);
         let subject = Subject {
             program: &program,
             place: Place {
@@ -241,7 +275,7 @@ impl Seen {
                 facts: None,
             },
         };
-        let mut verdict = Verdict::new(&subject, &analysis, settings);
+        let mut verdict = Verdict::of_final_code(&subject, &analysis, callees, settings);
         mir.evidence
             .review(&program, &analysis.hazards, &mut verdict.findings);
         let key = |finding: &Finding, identity: Identity| {
@@ -260,9 +294,12 @@ impl Seen {
             }
         }
         self.verdict = verdict;
-        if has_orderings && !lines_up {
+        if has_orderings && !lines_up && settings.wants(Check::Waits) {
             self.verdict.notes.clear();
-            self.add_gap("the fences and orderings of its MIR cannot be placed in its assembly");
+            self.add_gap(
+                "the fences and orderings of its MIR cannot be placed in its assembly",
+                settings,
+            );
         }
     }
 }

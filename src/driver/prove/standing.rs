@@ -1,8 +1,8 @@
 //! Checks code as it stands: assembly, code objects, and MIR that is not to be compiled.
 
 use super::verdicts::{Verdict, record_notes};
-use crate::checks::waits::findings::describe::Place;
-use crate::checks::waits::findings::known_bugs::Maker;
+use crate::checks::site::{Maker, Place};
+use crate::checks::spacing::Callees;
 use crate::checks::waits::{EXPERT_MODE, Program};
 use crate::code::{Function, Gap};
 use crate::driver::{InputKind, Job, Outcome, Settings};
@@ -40,11 +40,14 @@ pub fn run_uncompiled(
 ) -> Result<(), Error> {
     let mut notes = Vec::new();
     // Each verdict goes out at once, so that a crash or a timeout costs only the functions to come.
-    let mut visit = |gpu: Option<&'static Gpu>, place: Place, program: Result<Program, Gap>| {
+    let mut visit = |gpu: Option<&'static Gpu>,
+                     place: Place,
+                     program: Result<Program, Gap>,
+                     callees: Option<&Callees>| {
         let mut outcome = Outcome::default();
         outcome.count_function(place.name);
         outcome.without_ir += 1;
-        let mut verdict = Verdict::of(place, program, settings);
+        let mut verdict = Verdict::of(place, program, callees, settings);
         if let Some(gpu) = gpu {
             verdict = verdict.on(gpu);
         }
@@ -86,11 +89,22 @@ pub fn maker_of(module: &asm::Module) -> Maker {
     }
 }
 
-/// A GPU with the features that a job's flags ask for.
-fn subtarget_for(gpu: &Gpu, flags: &Flags) -> Result<Subtarget, Error> {
+/// A GPU with the features that a job's flags ask for. `modes` are those that the code itself names.
+pub fn subtarget_for(gpu: &Gpu, modes: &[String], flags: &Flags) -> Result<Subtarget, Error> {
     let features = flags.features.join(",");
     llvm::require_known("", &features)?;
-    llvm::subtarget(TRIPLE, gpu.name, &features)
+    let mut subtarget = llvm::subtarget(TRIPLE, gpu.name, &features)?;
+    subtarget.adopt_xnack(modes.iter().chain(&flags.features).map(String::as_str));
+    Ok(subtarget)
+}
+
+/// Adds those functions that may be called. One that cannot be read is reported in its own turn.
+pub fn add_callees(callees: &mut Callees, functions: &[asm::Function], subtarget: &Subtarget) {
+    for function in functions.iter().filter(|function| !function.is_kernel) {
+        if let Ok(code) = Function::from_assembly(function, subtarget) {
+            callees.add(function.name, &code);
+        }
+    }
 }
 
 pub fn asks_for_expert_mode(flags: &Flags) -> bool {
@@ -112,8 +126,9 @@ fn known_gpu(name: &str) -> Result<&'static Gpu, Error> {
     Gpu::named(name).ok_or_else(|| Error::Rejected(Gpu::unknown_message(name)))
 }
 
-/// The GPU is not known for a function of MIR that cannot be read.
-type Visitor<'v> = dyn FnMut(Option<&'static Gpu>, Place, Result<Program, Gap>) + 'v;
+/// The GPU is not known for a function of MIR that cannot be read, nor are the callees for any MIR.
+type Visitor<'v> =
+    dyn FnMut(Option<&'static Gpu>, Place, Result<Program, Gap>, Option<&Callees>) + 'v;
 
 /// Hands each function of an input that `settings` include to `visit`, ready to be analysed.
 struct Reader<'a, 'v> {
@@ -135,7 +150,7 @@ impl Reader<'_, '_> {
         let gpu = module
             .gpu_given(self.flags.named_cpu())
             .map_err(Error::Rejected)?;
-        let subtarget = subtarget_for(gpu, self.flags)?;
+        let subtarget = subtarget_for(gpu, &module.modes, self.flags)?;
         let maker = maker_of(&module);
         let place = Place {
             name: NAMELESS,
@@ -144,12 +159,20 @@ impl Reader<'_, '_> {
             files: &module.files,
             facts: None,
         };
-        self.functions(&module.functions, &subtarget, place);
+        let mut callees = Callees::default();
+        add_callees(&mut callees, &module.functions, &subtarget);
+        self.functions(&module.functions, &subtarget, place, &callees);
         Ok(())
     }
 
     /// `place` has the name for code that has none.
-    fn functions(&mut self, functions: &[asm::Function], subtarget: &Subtarget, place: Place) {
+    fn functions(
+        &mut self,
+        functions: &[asm::Function],
+        subtarget: &Subtarget,
+        place: Place,
+        callees: &Callees,
+    ) {
         let is_expert = asks_for_expert_mode(self.flags);
         for function in functions {
             let own = if function.name.is_empty() {
@@ -163,7 +186,12 @@ impl Reader<'_, '_> {
                     Ok(code) => Program::new(code, is_expert),
                     Err(gap) => Err(gap.clone()),
                 };
-                (self.visit)(Some(subtarget.gpu), Place { name, ..place }, program);
+                (self.visit)(
+                    Some(subtarget.gpu),
+                    Place { name, ..place },
+                    program,
+                    Some(callees),
+                );
             }
         }
     }
@@ -197,7 +225,7 @@ impl Reader<'_, '_> {
                     Ok((code, facts)) => Program::with_intent(code, facts),
                     Err(gap) => Err(gap.clone()),
                 };
-                (self.visit)(facts.map(|facts| facts.subtarget.gpu), place, program);
+                (self.visit)(facts.map(|facts| facts.subtarget.gpu), place, program, None);
             }
         }
         Ok(())
@@ -241,7 +269,8 @@ impl Reader<'_, '_> {
     }
 
     fn code_object(&mut self, object: &CodeObject) -> Result<(), Error> {
-        let subtarget = subtarget_for(object.gpu, self.flags)?;
+        let modes = Vec::from_iter(object.rules_out_xnack.then(|| "-xnack".to_owned()));
+        let subtarget = subtarget_for(object.gpu, &modes, self.flags)?;
         let disassembler =
             |is_wave64| Disassembler::new(object.gpu, is_wave64).map_err(Error::Rejected);
         let disassemblers = [disassembler(false)?, disassembler(true)?];
@@ -252,12 +281,13 @@ impl Reader<'_, '_> {
             files: &[],
             facts: None,
         };
+        let mut callees = Callees::default();
         // A compiled function stands alone, so a large library is never in memory as text all at once.
         let may_connect = |a: &MachineCode, b: &MachineCode| !a.is_compiled && !b.is_compiled;
         for pieces in object.pieces.chunk_by(may_connect) {
             if !pieces
                 .iter()
-                .any(|piece| self.settings.includes_function(&piece.name))
+                .any(|piece| piece.is_called || self.settings.includes_function(&piece.name))
             {
                 continue;
             }
@@ -270,7 +300,9 @@ impl Reader<'_, '_> {
                 .iter()
                 .zip(&listings)
                 .flat_map(|(piece, listing)| piece.functions(listing));
-            self.functions(&asm::join_connected(functions.collect()), &subtarget, place);
+            let functions = asm::join_connected(functions.collect());
+            add_callees(&mut callees, &functions, &subtarget);
+            self.functions(&functions, &subtarget, place, &callees);
         }
         Ok(())
     }

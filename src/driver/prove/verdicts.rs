@@ -1,20 +1,28 @@
 //! Gathers what the checker says of each function into an outcome.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use crate::checks::waits::findings::describe::{Place, Ranked, Subject, unchecked};
+use crate::checks::site::{Place, unchecked};
+use crate::checks::spacing::{self, Callees};
+use crate::checks::waits::findings::describe::{Ranked, Subject};
 use crate::checks::waits::findings::wording;
 use crate::checks::waits::{Analysis, Cause, Depth, Level, Program, analyze};
 use crate::checks::{Check, CheckVerdict};
-use crate::code::Gap;
+use crate::code::{Gap, ItemId};
 use crate::driver::outcome::Dependency;
 use crate::driver::{Outcome, Settings, Task};
-use crate::finding::{Finding, Severity, UNCHECKED};
+use crate::finding::Finding;
 use crate::gpu::Gpu;
+
+/// The proofs that apply to final code.
+pub(super) const FINAL_PROOFS: &[Check] = &[Check::Waits, Check::Spacing];
 
 /// What one form of a function came to.
 #[derive(Default)]
-pub(super) struct Verdict {
+pub struct Verdict {
+    /// Those that were made, or that could not read the function.
+    pub proofs: Vec<Check>,
     /// Errors and warnings.
     pub findings: Vec<Finding>,
     pub notes: Vec<Ranked>,
@@ -44,8 +52,19 @@ fn dependencies(program: &Program, analysis: &Analysis) -> Vec<Dependency> {
 }
 
 impl Verdict {
+    /// The verdict on waits alone, for code that is not final.
     pub fn new(subject: &Subject, analysis: &Analysis, settings: &Settings) -> Verdict {
+        Verdict::with_remarks(subject, analysis, BTreeMap::new(), settings)
+    }
+
+    fn with_remarks(
+        subject: &Subject,
+        analysis: &Analysis,
+        remarks: BTreeMap<ItemId, Vec<String>>,
+        settings: &Settings,
+    ) -> Verdict {
         Verdict {
+            proofs: settings.wanted(&[Check::Waits]),
             findings: analysis
                 .hazards
                 .iter()
@@ -53,7 +72,7 @@ impl Verdict {
                 .collect(),
             notes: subject.notes(analysis).collect(),
             listing: if settings.task == Task::Explain {
-                subject.listing(analysis)
+                subject.listing(analysis, remarks)
             } else {
                 String::new()
             },
@@ -64,17 +83,68 @@ impl Verdict {
         }
     }
 
-    /// For code that comes with no earlier form.
-    pub fn of(place: Place, program: Result<Program, Gap>, settings: &Settings) -> Verdict {
-        match program {
-            Ok(program) => {
-                let subject = Subject {
-                    program: &program,
-                    place,
-                };
-                Verdict::new(&subject, &analyze(&program, Depth::Reasons), settings)
+    /// The verdict of all proofs. Its first findings stand for the hazards of `waits`, in their order.
+    pub fn of_final_code(
+        subject: &Subject,
+        waits: &Analysis,
+        callees: &Callees,
+        settings: &Settings,
+    ) -> Verdict {
+        if !settings.wants(Check::Spacing) {
+            return Verdict::new(subject, waits, settings);
+        }
+        let (site, explains) = (subject.site(), settings.task == Task::Explain);
+        let analysis = spacing::analyze(site.code, callees, explains);
+        let mut remarks = BTreeMap::new();
+        if explains {
+            remarks = spacing::findings::remarks(site, &analysis);
+            // A wait that has a reason of its own needs none from spacing.
+            for wait in waits.waits.iter().filter(|wait| !wait.reasons.is_empty()) {
+                remarks
+                    .entry(wait.wait)
+                    .or_default()
+                    .retain(|remark| remark != spacing::findings::NO_REASON);
             }
-            Err(gap) => Verdict::of_gap(place.name, &gap, place.is_in_file),
+        }
+        let mut verdict = Verdict::with_remarks(subject, waits, remarks, settings);
+        verdict.proofs.push(Check::Spacing);
+        verdict
+            .findings
+            .extend(spacing::findings::findings(site, &analysis));
+        verdict
+    }
+
+    /// For code that comes with no earlier form. Only MIR comes without `callees`, as it is not final.
+    pub fn of(
+        place: Place,
+        program: Result<Program, Gap>,
+        callees: Option<&Callees>,
+        settings: &Settings,
+    ) -> Verdict {
+        let program = match program {
+            Ok(program) => program,
+            Err(gap) => {
+                let proofs = if callees.is_some() {
+                    FINAL_PROOFS
+                } else {
+                    &[Check::Waits]
+                };
+                return Verdict::of_gap(
+                    place.name,
+                    &gap,
+                    place.is_in_file,
+                    settings.wanted(proofs),
+                );
+            }
+        };
+        let subject = Subject {
+            program: &program,
+            place,
+        };
+        let waits = analyze_waits(&program, Depth::Reasons, settings);
+        match callees {
+            Some(callees) => Verdict::of_final_code(&subject, &waits, callees, settings),
+            None => Verdict::new(&subject, &waits, settings),
         }
     }
 
@@ -86,8 +156,9 @@ impl Verdict {
         self
     }
 
-    pub fn of_gap(name: &str, gap: &Gap, is_in_file: bool) -> Verdict {
+    pub fn of_gap(name: &str, gap: &Gap, is_in_file: bool, proofs: Vec<Check>) -> Verdict {
         Verdict {
+            proofs,
             findings: vec![unchecked(name, gap, is_in_file)],
             ..Verdict::default()
         }
@@ -100,25 +171,29 @@ impl Verdict {
 
     /// The same, for a function that the `values` check may have judged too.
     pub fn record_with(self, values: Option<CheckVerdict>, outcome: &mut Outcome) -> Vec<Ranked> {
-        count(&self.findings, values, outcome);
+        self.count(values, outcome);
         outcome.findings.extend(self.findings);
         outcome.output += &self.listing;
         outcome.dependencies.extend(self.dependencies);
         self.notes
     }
+
+    /// Counts the function by its errors and warnings.
+    pub fn count(&self, values: Option<CheckVerdict>, outcome: &mut Outcome) {
+        let proved = |check: &Check| (*check, check.verdict(&self.findings));
+        let mut verdicts: Vec<_> = self.proofs.iter().map(proved).collect();
+        verdicts.extend(values.map(|values| (Check::Values, values)));
+        outcome.count_verdicts(&verdicts);
+    }
 }
 
-/// Counts one function by its errors and warnings.
-pub(super) fn count(findings: &[Finding], values: Option<CheckVerdict>, outcome: &mut Outcome) {
-    let waits = match findings.iter().map(|finding| finding.severity).max() {
-        Some(Severity::Error) => CheckVerdict::Failed,
-        _ if findings.iter().any(|finding| finding.rule == UNCHECKED.id) => CheckVerdict::Unchecked,
-        Some(_) => CheckVerdict::Unproved,
-        None => CheckVerdict::Passed,
-    };
-    let mut verdicts = vec![(Check::Waits, waits)];
-    verdicts.extend(values.map(|values| (Check::Values, values)));
-    outcome.count_verdicts(&verdicts);
+/// Finds nothing if that check is not wanted.
+pub(super) fn analyze_waits(program: &Program, depth: Depth, settings: &Settings) -> Analysis {
+    if settings.wants(Check::Waits) {
+        analyze(program, depth)
+    } else {
+        Analysis::default()
+    }
 }
 
 /// Notes come after all other findings, the deepest loop's first.

@@ -6,7 +6,7 @@ use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::checks::{Check, CheckVerdict};
+use crate::checks::CheckVerdict;
 use crate::driver::prove::{Prover, second_opinion, values};
 use crate::driver::{Job, Outcome, Settings, Task};
 use crate::finding::{Finding, Severity, UNKNOWN_INTRINSIC, Verdict, WRONG_VALUE};
@@ -92,10 +92,6 @@ impl Watcher<'_> {
         // Before its second look, triage has run the code already.
         !matches!(self.settings.task, Task::Explain | Task::Recheck)
             && values::applies(self.settings, self.source)
-    }
-
-    fn checks_waits(&self) -> bool {
-        self.settings.task == Task::Explain || self.settings.checks.contains(&Check::Waits)
     }
 
     /// Adds the findings of the `values` check, and gives its verdict on each function.
@@ -267,7 +263,7 @@ impl Observer for Watcher<'_> {
                 .findings
                 .extend(findings.into_iter().map(with_pass));
         }
-        if self.checks_waits() {
+        if self.settings.wants_a_proof() {
             self.prover
                 .function(&trace, self.outcome.interim.get_or_insert_default());
         }
@@ -285,7 +281,7 @@ impl Observer for Watcher<'_> {
                 self.outcome.count_function(&function.name);
                 self.names.push(function.name.clone());
             }
-            if self.checks_waits() {
+            if self.settings.wants_a_proof() {
                 self.prover
                     .unreadable(function, self.outcome.interim.get_or_insert_default());
             }

@@ -7,7 +7,7 @@ mod opt;
 pub use compile::STAND_INS;
 
 use super::{FailureKind, InputKind, Job, Outcome, Settings, Task, profile, prove};
-use crate::checks::Check;
+
 use crate::llvm::Error;
 
 /// Runs a job. Results go to `publish` in parts, as they become known, so that those of the
@@ -21,8 +21,7 @@ pub fn run(job: &Job, settings: &Settings, publish: &mut dyn FnMut(Outcome)) {
     let result = match settings.task {
         Task::Profile(step) => profile::run(step, job, settings, kind, bytes).map(&mut *publish),
         Task::Verify
-            if !settings.checks.contains(&Check::Waits)
-                && !matches!(kind, InputKind::Ir | InputKind::Bitcode) =>
+            if !settings.wants_a_proof() && !matches!(kind, InputKind::Ir | InputKind::Bitcode) =>
         {
             Err(Error::Rejected(
                 "the `values` check needs IR, and this input has none".to_owned(),

@@ -27,6 +27,8 @@ pub struct CodeObject<'a> {
     pub gpu: &'static Gpu,
     /// The version of LLVM that `.comment` names.
     pub llvm_major: Option<u32>,
+    /// Its header says that XNACK is off.
+    pub rules_out_xnack: bool,
     /// By section, and then by address.
     pub pieces: Vec<MachineCode<'a>>,
 }
@@ -46,7 +48,7 @@ pub struct MachineCode<'a> {
     /// Its symbol says where it ends.
     has_size: bool,
     is_kernel: bool,
-    is_called: bool,
+    pub is_called: bool,
     splits_workgroups: bool,
     /// The addresses of the jumps and calls whose targets only the linker knows.
     unlinked_jumps: Vec<u64>,
@@ -99,8 +101,22 @@ pub fn code_object(bytes: &[u8]) -> Result<CodeObject<'_>, String> {
     Ok(CodeObject {
         gpu,
         llvm_major,
+        rules_out_xnack: rules_out_xnack(&file),
         pieces,
     })
+}
+
+/// From code object version 4 the mode has two bits, and may be left open. Before, it has one.
+fn rules_out_xnack(file: &ElfFile64<Endianness>) -> bool {
+    const VERSION_4: u8 = 2;
+    const OFF: u32 = 2;
+    let header = file.elf_header();
+    let mode = header.e_flags(file.endian()).0 >> 8 & 3;
+    if header.e_ident().os_abi.0 == HSA_ABI && header.e_ident().abi_version >= VERSION_4 {
+        mode == OFF
+    } else {
+        mode & 1 == 0
+    }
 }
 
 /// A symbol in a code section.

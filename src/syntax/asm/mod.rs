@@ -48,6 +48,8 @@ pub fn starts_like_assembly(line: &str) -> bool {
 pub struct Module<'a> {
     /// The processor that a directive names, such as `gfx942`.
     pub gpu: Option<String>,
+    /// The modes that it names, as features such as `-xnack`.
+    pub modes: Vec<String>,
     /// Another processor that an earlier directive named.
     earlier_gpu: Option<String>,
     /// The version of LLVM that `.ident` names.

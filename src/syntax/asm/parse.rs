@@ -377,6 +377,7 @@ impl<'a> Parser<'a> {
             self.module.earlier_gpu = earlier;
         }
         self.has_gpu_name = true;
+        self.module.modes = id.features;
     }
 
     fn enter_section(&mut self, name: &'a str, others: &str) {

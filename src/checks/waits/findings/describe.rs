@@ -1,71 +1,29 @@
 //! An analysis as findings.
 
-use super::known_bugs::{self, Maker};
-use super::{rules, wording};
+use super::{known_bugs, rules, wording};
+use crate::checks::site::{Place, Site, mark, primary};
 use crate::checks::waits::{
     Advice, Analysis, Assumption, Cause, Explanation, Hazard, Level, Overlap, Program,
 };
-use crate::code::{Category, Gap, ItemId, Origin};
-use crate::finding::{ExcerptLine, Finding, UNCHECKED};
-use crate::isa::Class;
-use crate::syntax::mir::{Facts, SourceLocation};
-
-/// An excerpt shows the lines between two of its marks if there are no more than this many.
-const MAX_LINES_BETWEEN: u32 = 3;
-const MAX_BLOCKS_LISTED: usize = 8;
+use crate::code::Category;
+use crate::finding::Finding;
 
 pub struct Subject<'a> {
     pub program: &'a Program<'a>,
     pub place: Place<'a>,
 }
 
-/// Where a function came from.
-#[derive(Clone, Copy)]
-pub struct Place<'a> {
-    pub name: &'a str,
-    pub maker: Maker,
-    /// Its lines are those of the user's file.
-    pub is_in_file: bool,
-    /// For source locations in assembly.
-    pub files: &'a [(u32, &'a str)],
-    /// For source locations in MIR.
-    pub facts: Option<&'a Facts>,
-}
-
 /// A finding, with the loop depth by which notes are ranked.
 pub type Ranked = (u8, Finding);
 
-struct Mark {
-    op: ItemId,
-    label: String,
-    is_primary: bool,
-}
-
-fn mark(op: ItemId, label: impl Into<String>) -> Mark {
-    Mark {
-        op,
-        label: label.into(),
-        is_primary: false,
-    }
-}
-
-fn primary(op: ItemId, label: impl Into<String>) -> Mark {
-    Mark {
-        is_primary: true,
-        ..mark(op, label)
-    }
-}
-
-pub fn unchecked(name: &str, gap: &Gap, is_in_file: bool) -> Finding {
-    let finding = UNCHECKED.finding(format!("the waits were not checked: {}", gap.reason));
-    Finding {
-        function: Some(name.to_owned()),
-        line: gap.line.filter(|_| is_in_file),
-        ..finding
-    }
-}
-
 impl Subject<'_> {
+    pub fn site(&self) -> Site<'_> {
+        Site {
+            code: self.program.code,
+            place: self.place,
+        }
+    }
+
     pub fn notes(&self, analysis: &Analysis) -> impl Iterator<Item = Ranked> {
         let advice = analysis
             .waits
@@ -120,7 +78,7 @@ impl Subject<'_> {
             producer_kind: has_producer.then_some(producer_kind),
             consumer_kind: Some(Category::of_item(program.code.item(hazard.consumer))),
             needs: Some(needs),
-            ..self.locate(
+            ..self.site().locate(
                 rule.finding(wording::message(program, hazard)),
                 marks,
                 notes,
@@ -144,7 +102,7 @@ impl Subject<'_> {
         let place = if hazard.needs_at_present == hazard.needs {
             String::new()
         } else {
-            format!(" at line {}", self.number(wait))
+            format!(" at line {}", self.site().number(wait))
         };
         Some(format!(
             "wait needed{place}: {needed}; wait present: {present}"
@@ -152,26 +110,12 @@ impl Subject<'_> {
     }
 
     fn path(&self, hazard: &Hazard) -> Option<String> {
-        let block = |first: &ItemId| match self.program.op(*first).class {
-            Class::Label => self.program.code.text(*first).into_owned(),
-            _ => format!("line {}", self.number(*first)),
-        };
-        let (last, earlier) = hazard
-            .path
-            .split_last()
-            .filter(|(_, earlier)| !earlier.is_empty())?;
-        let mut blocks: Vec<_> = earlier.iter().take(MAX_BLOCKS_LISTED).map(block).collect();
-        blocks.extend((earlier.len() > MAX_BLOCKS_LISTED).then(|| "...".to_owned()));
         let back_edge = if hazard.crosses_back_edge {
             ", by a loop's back edge"
         } else {
             ""
         };
-        Some(format!(
-            "path: {} -> {}{back_edge}",
-            blocks.join(" -> "),
-            block(last)
-        ))
+        Some(self.site().path(&hazard.path)? + back_edge)
     }
 
     fn advice(&self, wait: &Explanation) -> Option<Finding> {
@@ -248,7 +192,7 @@ impl Subject<'_> {
             producer: producer.map(|id| program.code.text(id).into_owned()),
             consumer: consumer.map(|id| program.code.text(id).into_owned()),
             needs,
-            ..self.locate(
+            ..self.site().locate(
                 rule.finding(format!("{count} {verdict}: {why}")),
                 marks,
                 notes,
@@ -290,105 +234,9 @@ impl Subject<'_> {
         Finding {
             producer: Some(program.code.text(direct_load).into_owned()),
             consumer: Some(program.code.text(access).into_owned()),
-            ..self.locate(rules::ASSUMED_DISJOINT.finding(message), marks, Vec::new())
-        }
-    }
-
-    /// Gives a finding its function, its excerpt, and the position of its primary mark.
-    fn locate(&self, finding: Finding, marks: Vec<Mark>, mut notes: Vec<String>) -> Finding {
-        let op = marks
-            .iter()
-            .find(|mark| mark.is_primary)
-            .map_or(0, |mark| mark.op);
-        let source = self
-            .source(op)
-            .or_else(|| marks.iter().find_map(|mark| self.source(mark.op)));
-        match self.program.code.item(op).origin {
-            _ if self.place.is_in_file => {}
-            Origin::Assembly(statement) => notes.extend(
-                statement
-                    .address
-                    .map(|address| format!("at address {address:#x}")),
-            ),
-            Origin::End(_) => {}
-            _ => notes.push("seen in the MIR after wait insertion".to_owned()),
-        }
-        Finding {
-            function: Some(self.place.name.to_owned()),
-            line: self.program.line(op).filter(|_| self.place.is_in_file),
-            source,
-            excerpt: self.excerpt(marks),
-            notes,
-            ..finding
-        }
-    }
-
-    /// Outside the user's file, lines count from the function's start, as `explain` prints them.
-    pub fn number(&self, op: ItemId) -> u32 {
-        let line = || {
-            self.program
-                .line(op)
-                .or_else(|| Some(self.program.line(self.program.code.next_instruction(op)?)? - 1))
-        };
-        self.place.is_in_file.then(line).flatten().unwrap_or(op + 1)
-    }
-
-    pub fn line(&self, op: ItemId) -> String {
-        match self.program.op(op).class {
-            Class::Label => format!("{}:", self.program.code.text(op)),
-            _ => format!("    {}", self.program.code.text(op)),
-        }
-    }
-
-    fn excerpt(&self, mut marks: Vec<Mark>) -> Vec<ExcerptLine> {
-        marks.sort_by_key(|mark| (mark.op, !mark.is_primary));
-        marks.dedup_by_key(|mark| mark.op);
-        let plain = |op| ExcerptLine {
-            number: self.number(op),
-            text: self.line(op),
-            label: None,
-            primary: false,
-        };
-        let mut lines = Vec::new();
-        let mut next = None;
-        for Mark {
-            op,
-            label,
-            is_primary,
-        } in marks
-        {
-            let between = next.replace(op + 1).unwrap_or(op)..op;
-            if between.len() as u32 <= MAX_LINES_BETWEEN {
-                lines.extend(between.map(plain));
-            }
-            lines.push(ExcerptLine {
-                label: Some(label),
-                primary: is_primary,
-                ..plain(op)
-            });
-        }
-        lines
-    }
-
-    fn source(&self, op: ItemId) -> Option<SourceLocation> {
-        match self.program.code.item(op).origin {
-            Origin::Assembly(statement) => {
-                let location = statement.location?;
-                let (_, file) = self
-                    .place
-                    .files
-                    .iter()
-                    .find(|(number, _)| *number == location.file)?;
-                Some(SourceLocation {
-                    file: (*file).to_owned(),
-                    line: location.line,
-                    column: location.column,
-                })
-            }
-            Origin::Mir(instr) | Origin::Inline(instr, _) => {
-                self.place.facts?.sources.get(&instr.id?).cloned()
-            }
-            Origin::Block(_) | Origin::End(_) => None,
+            ..self
+                .site()
+                .locate(rules::ASSUMED_DISJOINT.finding(message), marks, Vec::new())
         }
     }
 }

@@ -3,19 +3,12 @@
 //! A name lets `--allow` hide a finding, so each shape is as narrow as the bug. Where there is IR,
 //! a shape is not enough: `vouch` asks for more.
 
+use crate::checks::site::Maker;
 use crate::checks::waits::{Cause, Hazard, Level, Overlap, Program, Requirement, Stream, Traits};
 use crate::code::{Instruction, ItemId, Operand, Role};
 use crate::finding::{Bug, Finding, Severity, Status, bugs};
 use crate::gpu::{Generation, Span};
 use crate::isa::{Action, Class, Operation, Unit};
-
-/// Who made the code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Maker {
-    /// With its major version, if that is known.
-    Llvm(Option<u32>),
-    Other,
-}
 
 type Shape = fn(&Case) -> bool;
 

@@ -1,5 +1,6 @@
 //! What `explain` prints: the code, with the reasons under each wait.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::describe::Subject;
@@ -11,11 +12,16 @@ use crate::isa::Class;
 const MAX_REASONS: usize = 3;
 
 impl Subject<'_> {
-    pub fn listing(&self, analysis: &Analysis) -> String {
+    /// `others` holds what other checks say of some items.
+    pub fn listing(
+        &self,
+        analysis: &Analysis,
+        mut others: BTreeMap<ItemId, Vec<String>>,
+    ) -> String {
         let size = self.program.ops.len() as ItemId;
         let width = (0..size)
             .next_back()
-            .map_or(1, |last| self.number(last).to_string().len());
+            .map_or(1, |last| self.site().number(last).to_string().len());
         let mut text = format!("; function {}\n", self.place.name);
         let mut waits = analysis.waits.iter().peekable();
         let mut hazards = analysis.hazards.iter().peekable();
@@ -29,10 +35,9 @@ impl Subject<'_> {
                         .map(|reason| format!("{count} {reason}")),
                 );
             }
+            remarks.extend(others.remove(&id).unwrap_or_default());
             if remarks.is_empty() && self.program.op(id).class == Class::Wait {
-                remarks.push(
-                    "names no counter that is checked here, as for a spacing hazard".to_owned(),
-                );
+                remarks.push("none: it names no counter that is checked here".to_owned());
             }
             while let Some(hazard) = hazards.next_if(|hazard| hazard.consumer == id) {
                 let verdict = if hazard.level == Level::Error {
@@ -47,7 +52,12 @@ impl Subject<'_> {
                 ));
             }
             // Writing to a string cannot fail.
-            let _ = writeln!(text, "{:width$} | {}", self.number(id), self.line(id));
+            let _ = writeln!(
+                text,
+                "{:width$} | {}",
+                self.site().number(id),
+                self.site().line(id)
+            );
             for remark in remarks {
                 let _ = writeln!(text, "{:width$} |       ; {remark}", "");
             }
@@ -66,7 +76,7 @@ impl Subject<'_> {
         } else {
             binding.min(MAX_REASONS)
         };
-        let place = |id| format!(" (line {})", self.number(id));
+        let place = |id| format!(" (line {})", self.site().number(id));
         let mut lines = Vec::from_iter(
             wait.is_own
                 .then(|| "own: the source asks for it".to_owned()),
