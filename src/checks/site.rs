@@ -60,7 +60,7 @@ pub fn primary(op: ItemId, label: impl Into<String>) -> Mark {
 }
 
 pub fn unchecked(name: &str, gap: &Gap, is_in_file: bool) -> Finding {
-    let finding = UNCHECKED.finding(format!("the waits were not checked: {}", gap.reason));
+    let finding = UNCHECKED.finding(format!("the code was not checked: {}", gap.reason));
     Finding {
         function: Some(name.to_owned()),
         line: gap.line.filter(|_| is_in_file),

@@ -9,7 +9,7 @@ use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
 use super::guard::{Product, protect};
 use super::output::write_code;
 use crate::driver::{self, Limits, Outcome, STAND_INS, Settings, TargetChoice, Task};
-use crate::finding::{LLVM_CRASH, Quirks};
+use crate::finding::{LLVM_CRASH, Quirks, Severity};
 use crate::passes::Pass;
 use crate::report::{continued, one_line};
 
@@ -17,7 +17,7 @@ use crate::report::{continued, one_line};
 pub struct Arguments {
     /// The input, or - for standard input
     file: PathBuf,
-    /// Turn off the quirks that copy LLVM 22's bugs
+    /// Turn off the quirks that copy LLVM 22's bugs, and put in missing wait states
     #[arg(long, long_help = fix_help())]
     fix: bool,
     /// Print the time inside each of our passes on standard error
@@ -39,7 +39,8 @@ fn fix_help() -> String {
         .iter()
         .map(|quirk| format!("\n- {}: {}", quirk.name(), quirk.reason()));
     format!(
-        "Turn off the quirks that copy LLVM 22's bugs:{}",
+        "Have `compile` put in the wait states that LLVM leaves out, and turn off the quirks that \
+         copy LLVM 22's bugs:{}",
         quirks.collect::<String>()
     )
 }
@@ -89,13 +90,16 @@ pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
         &settings,
         arguments.workers.limits(),
     )?;
-    if let Some(finding) = outcome.findings.first() {
+    for finding in &outcome.findings {
         anstream::eprintln!(
-            "error: {}: {}",
+            "{}: {}: {}",
+            finding.severity.name(),
             one_line(&finding.file),
             continued(&finding.message)
         );
-        return Ok(1);
+        if finding.severity == Severity::Error {
+            return Ok(1);
+        }
     }
     if arguments.time_passes {
         for (pass, time) in &outcome.pass_times {

@@ -14,6 +14,7 @@ mod prove;
 mod run_line;
 mod shard;
 mod sharding;
+mod subtargets;
 mod task;
 mod worker;
 

@@ -215,10 +215,15 @@ impl<'a> Actor<'a> {
 
     /// Each span is of whole registers.
     pub fn registers(self, part: Registers) -> impl Iterator<Item = Span> + 'a {
+        self.halves(part).map(Span::widened)
+    }
+
+    /// As `registers`, but a 16-bit operand keeps to its half.
+    pub fn halves(self, part: Registers) -> impl Iterator<Item = Span> + 'a {
         let operands = self.instruction.halves().flat_map(|half| &half.operands);
         operands
             .filter(move |operand| self.has_in(part, operand))
-            .filter_map(|operand| Some(operand.span()?.widened()))
+            .filter_map(Operand::span)
     }
 
     pub fn touches(self, part: Registers, span: Span) -> bool {

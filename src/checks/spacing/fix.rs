@@ -4,8 +4,9 @@ use super::Analysis;
 use super::actor::{Actor, Registers};
 use super::rule::Remedy;
 use super::violation::Violation;
-use crate::code::Function;
+use crate::code::{Function, Gap, Value};
 use crate::gpu::{Generation, RegRange};
+use crate::isa::Class;
 
 /// What to put just before the consumer.
 pub(super) fn instructions(code: &Function, violation: &Violation) -> Vec<String> {
@@ -59,14 +60,19 @@ pub(super) fn instructions(code: &Function, violation: &Violation) -> Vec<String
 /// The instructions to put before one line of assembly. Lines count from 1.
 pub type Addition = (u32, Vec<String>);
 
-pub fn additions(code: &Function, analysis: &Analysis) -> Vec<Addition> {
+pub fn additions(code: &Function, analysis: &Analysis) -> Result<Vec<Addition>, Gap> {
     let addition = |violation: &Violation| {
-        Some((
-            code.item(violation.consumer).origin.line()?,
-            instructions(code, violation),
-        ))
+        let item = code.item(violation.consumer);
+        // Such an operand counts on its instruction's distance from an `s_getpc`.
+        let mut operands = item.instruction.iter().flat_map(|it| &it.operands);
+        let is_pinned =
+            item.class == Class::Salu && operands.any(|it| matches!(it.value, Value::Symbol(_)));
+        match item.origin.line() {
+            Some(line) if !is_pinned => Ok((line, instructions(code, violation))),
+            _ => Err(item.origin.gap("lacks wait states, but may not be moved")),
+        }
     };
-    analysis.violations.iter().filter_map(addition).collect()
+    analysis.violations.iter().map(addition).collect()
 }
 
 pub fn insert(assembly: &str, mut additions: Vec<Addition>) -> String {

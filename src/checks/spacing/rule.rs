@@ -240,6 +240,24 @@ impl Rule {
         actor.is.intersects(self.consumer.0) && actor.touches(self.consumer.1, span)
     }
 
+    /// Why the sources do not agree that this pair is a hazard. `is_perhaps_cured` is about what
+    /// lies between the two.
+    pub fn doubt(&self, pair: Pair, is_perhaps_cured: bool) -> Option<&'static str> {
+        let (from, to) = (self.producer.1, self.consumer.1);
+        let meets = |own: Span| pair.consumer.halves(to).any(|other| other.overlaps(own));
+        let is_about_registers =
+            from != Registers::Any && to != Registers::Any && self.prelude.is_none();
+        if self.dispute.is_some() {
+            self.dispute
+        } else if is_perhaps_cured {
+            Some("sources disagree on whether an instruction between the two ends this")
+        } else if is_about_registers && !pair.producer.halves(from).any(meets) {
+            Some("the two use different halves of the register, which LLVM takes to be independent")
+        } else {
+            None
+        }
+    }
+
     /// For a consumer of this row.
     pub fn distance(&self, pair: Pair) -> u8 {
         self.exact.map_or(self.reach, |exact| exact(pair))

@@ -66,14 +66,19 @@ impl<'a> Solver<'a> {
         }
     }
 
-    pub fn run(&self) -> Analysis {
+    /// Every violation, before those that repeat a fault are dropped.
+    pub fn log(&self) -> Log {
         let mut log = Log::new();
         if !self.rows.is_empty() {
             graph::solve(&self.code.flow.graph, self, &mut log);
         }
+        log
+    }
+
+    pub fn run(&self) -> Analysis {
         let mut analysis = Analysis::default();
         let mut pending_for = rustc_hash::FxHashMap::default();
-        for (pending, violation) in log {
+        for (pending, violation) in self.log() {
             match pending.without {
                 Some(padding) => analysis.reasons.push((padding, violation)),
                 None => {
@@ -155,13 +160,13 @@ impl<'a> Solver<'a> {
         if !rule.is_consumed_by(consumer, pending.span) || !pending.is_armed(rule) {
             return None;
         }
-        let needed = rule.distance(Pair {
+        let pair = Pair {
             producer: self.actors[pending.producer as usize]?,
             consumer,
             span: pending.span,
             gpu: self.code.subtarget.gpu,
-        });
-        let by_the_way = "sources disagree on whether an instruction between the two ends this";
+        };
+        let needed = rule.distance(pair);
         (pending.distance < needed).then(|| Violation {
             rule,
             producer: pending.producer,
@@ -169,7 +174,7 @@ impl<'a> Solver<'a> {
             span: pending.span,
             needed,
             present: pending.distance,
-            doubt: rule.dispute.or(pending.is_disputed.then_some(by_the_way)),
+            doubt: rule.doubt(pair, pending.is_disputed),
             path: Vec::new(),
             in_callee: None,
         })

@@ -9,15 +9,15 @@ use std::rc::Rc;
 pub use line::{Line, Notable, Role};
 pub use model::{CounterWait, Dependency, Hazard, Profile};
 
+use super::subtargets::Subtargets;
 use super::{FailureKind, InputKind, Job, Outcome, Settings, Step, prove};
 use crate::checks::site::{Maker, Place, unchecked};
 use crate::checks::waits::findings::describe::Subject;
 use crate::checks::waits::{Depth, Program, analyze};
 use crate::finding::Finding;
-use crate::gpu::Subtarget;
-use crate::llvm::{self, Compiler, Error, Flags, Invocation, Source, Stage, Trace};
+
+use crate::llvm::{Compiler, Error, Flags, Invocation, Source, Stage, Trace};
 use crate::syntax::asm;
-use crate::syntax::mir::IrFacts;
 
 pub(super) fn run(
     step: Step,
@@ -82,7 +82,6 @@ fn of_assembly(text: &str, job: &Job, settings: &Settings) -> Result<Vec<Profile
     }))
 }
 
-/// Assembly names one GPU at most, whereas each function is compiled for its own.
 fn of_compile(
     invocation: &Invocation,
     source: &Source,
@@ -92,26 +91,9 @@ fn of_compile(
     let text = invocation.run([])?;
     let module = asm::parse(&text);
     let input = source.text();
-    let ir = IrFacts::new(&input);
-    let mut subtargets = rustc_hash::FxHashMap::<_, Rc<Subtarget>>::default();
+    let mut subtargets = Subtargets::new(&input, flags, &invocation.triple, &invocation.cpu);
     let mut profiles = assembly::profiles(&module, flags, settings, |name| {
-        let attributes = ir.attributes(name);
-        let cpu = attributes.value("target-cpu").unwrap_or(&invocation.cpu);
-        let (cpu, own_features) = if flags.overrides_functions && cpu != invocation.cpu {
-            (&*invocation.cpu, "")
-        } else {
-            (cpu, attributes.value("target-features").unwrap_or(""))
-        };
-        let key = (
-            cpu.to_owned(),
-            format!("{own_features},{}", flags.features.join(",")),
-        );
-        if !subtargets.contains_key(&key) {
-            let mut subtarget = llvm::subtarget(&invocation.triple, &key.0, &key.1)?;
-            subtarget.adopt_xnack(module.modes.iter().map(String::as_str));
-            subtargets.insert(key.clone(), Rc::new(subtarget));
-        }
-        Ok(Rc::clone(&subtargets[&key]))
+        subtargets.of(name, &module.modes)
     });
     // Where there is IR, the shape of a hazard is not enough to lay it to a known bug.
     for hazard in profiles.iter_mut().flat_map(|profile| &mut profile.hazards) {

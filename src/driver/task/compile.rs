@@ -2,6 +2,7 @@
 
 use inkwell::values::FunctionValue;
 
+use crate::driver::subtargets::Subtargets;
 use crate::driver::{Job, Outcome, Settings};
 use crate::llvm::{Compilation, Error, Observer, Source, Stage, Stages, Trace};
 use crate::passes::{Pass, wave_reduce};
@@ -25,10 +26,17 @@ pub(super) fn run(job: &Job, settings: &Settings, source: &Source) -> Result<Out
         flags: &job.flags,
     }
     .run(&mut stand_in)?;
-    Ok(Outcome {
-        output: compiled.assembly.unwrap_or_default(),
-        ..stand_in.outcome
-    })
+    let mut outcome = stand_in.outcome;
+    outcome.output = compiled.assembly.unwrap_or_default();
+    if settings.fix && job.flags.only_passes.is_empty() {
+        let ir = compiled
+            .disassembled
+            .unwrap_or_else(|| source.text().into_owned());
+        let mut subtargets = Subtargets::new(&ir, &job.flags, &compiled.triple, &compiled.cpu);
+        (outcome.output, outcome.findings) = super::pad::pad(outcome.output, &mut subtargets)?;
+        outcome.label_findings(job, settings);
+    }
+    Ok(outcome)
 }
 
 struct StandIn<'a> {

@@ -3,6 +3,7 @@
 mod check;
 mod compile;
 mod opt;
+mod pad;
 
 pub use compile::STAND_INS;
 

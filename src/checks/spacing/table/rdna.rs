@@ -148,7 +148,7 @@ pub fn gfx12_rows() -> Vec<Rule> {
         } else {
             rows.push(read("LLVM, ACO"));
         }
-        rows.push(row("such a write is not settled before a call or a return", "LLVM").to(Is::LEAVES, Any)
+        rows.push(row("such a write is not settled before a call or a return", "LLVM").to(Is::LEAVES, Any).rewrite(Rewrite::Ends(if file == vcc { Is::SALU | Is::VALU } else { writer }))
             .exactly(|pair| (!pair.consumer.is.intersects(Is::SALU_READS_EXPOSED_SGPR) || !pair.producer.is.contains(Is::VALU) || pair.span.overlaps(Span::VCC)).into())
             .disputed("it does harm only if the code on the other side reads that SGPR"));
     }
