@@ -69,12 +69,14 @@ mutate() {
   # shellcheck disable=SC2016 # The dollars are MIR's.
   sed -i -E '/INLINEASM/!s/(implicit(-def)?( [a-z]+)* \$vcc)_lo/\1/g' "$base"
   # llc repeats some fixed sequences whenever it runs, and then its answer says nothing.
-  repaired "$base" >"$work/restless" && findings "$base" "$work/base.s" >"$work/before" || return 0
+  repaired "$base" >"$work/restless" || return 0
+  findings "$base" "$work/base.s" >"$work/before" || return 0
   for ((round = 0; round < per_function; round++)); do
     : >"$work/plan"
     awk -v round=$round -v seed="$seed" -v plan="$work/plan" -f "$root/scripts/mutate-spacing.awk" "$base" "$base" >"$mutant"
     [[ -s $work/plan && $(wc -l <"$work/rows") -lt $per_file ]] || break
-    repaired "$mutant" >"$work/needed" && findings "$mutant" "$work/mutant.s" >"$work/after" || break
+    repaired "$mutant" >"$work/needed" || break
+    findings "$mutant" "$work/mutant.s" >"$work/after" || break
     awk -F'\t' -v OFS='\t' -v gpu="$gpu" -v file="$file" '
       FILENAME ~ /restless$/ { restless[$1] } FILENAME ~ /needed$/ { needed[$1] }
       FILENAME ~ /before$/ { before[$1] = $3 } FILENAME ~ /after$/ { severity[$1] = $2; after[$1] = $3 }
