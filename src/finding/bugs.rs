@@ -191,6 +191,26 @@ bugs! {
     ASM_WAIT_STATES "asm-wait-states" 0..=OPEN, SourcesFault, None, [],
         "LLVM does not look into inline assembly, which must bring the wait states that its \
          instructions need.";
+    SPACING_ONE_PATH "spacing-one-path" 0..=OPEN, Unconfirmed, Some("https://github.com/llvm/llvm-project/issues/108347"), [],
+        "Where two paths lead back to one producer, only the one that is walked first is measured.";
+    SPACING_ACROSS_CALL "spacing-across-call" 0..=OPEN, Doubtful, None, [],
+        "Wait states are not counted across a call or a return.";
+    MFMA_TWENTIETH_STATE "mfma-twentieth-state" 20..=23, Confirmed, pull!(222040), [],
+        "On gfx950, 19 wait states after an MFMA are accepted where 20 are needed.";
+    WIDE_STORE_SOFFSET "wide-store-soffset" 0..=22, Confirmed, pull!(197267), [],
+        "The data of a wide buffer store with an SGPR offset is overwritten with no wait state.";
+    GDS_AFTER_AGPR_READ "gds-after-agpr-read" 0..=OPEN, Unconfirmed, None, [],
+        "On gfx908, an access that also reads M0 gets no wait states after v_accvgpr_read.";
+    SAVEEXEC_AFTER_ACCESS "saveexec-after-access" 0..=OPEN, Doubtful, None, [],
+        "On gfx101x, s_and_saveexec and its kin overwrite the EXEC that an access still reads.";
+    WMMA_THEN_TRANS "wmma-then-trans" 21..=22, Confirmed, pull!(186269), [],
+        "On gfx1250, a transcendental is not kept apart from the WMMA that it depends on.";
+    WMMA_THEN_DUAL "wmma-then-dual" 21..=22, Confirmed, pull!(183573), [],
+        "On gfx1250, a dual instruction is not kept apart from the WMMA that it depends on.";
+    WMMA_C_OVERWRITTEN "wmma-c-overwritten" 21..=OPEN, Unconfirmed, Some("https://github.com/llvm/llvm-project/issues/222932"), [],
+        "On gfx1250, a VALU instruction overwrites the C of a WMMA that may still read it.";
+    GFX12_SGPR_REUSE "gfx12-sgpr-reuse" 18..=19, Confirmed, pull!(100067), [],
+        "On gfx120x, a write of an SGPR that a VALU instruction has read gets no s_wait_alu.";
     GFX6_MISPLACED_STATUS "gfx6-misplaced-status" 0..=OPEN, Unconfirmed, None, [],
         "On gfx6, SelectionDAG widens a two-component load with a status to three components, and \
          returns the third as the status.";

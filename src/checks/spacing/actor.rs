@@ -2,7 +2,9 @@
 
 use bitflags::bitflags;
 
-use crate::code::{Control, Dependency, Field, Instruction, Operand, Part, Role, Value};
+use crate::code::{
+    Control, Dependency, Field, Function, Instruction, ItemId, Operand, Part, Role, Value,
+};
 use crate::gpu::{Counter, Generation, RegFile, Span};
 use crate::isa::{Action, Class, Effects, Element, Operation, Pipe, Place, Unit};
 
@@ -132,6 +134,8 @@ pub enum Registers {
     Any,
     Written,
     Read,
+    /// Written, and named in the instruction's text.
+    Results,
     /// Read or written.
     Used,
     /// Read, other than as the old value of its result.
@@ -213,6 +217,16 @@ impl<'a> Actor<'a> {
         Actor { instruction, is }
     }
 
+    /// `None` for a label.
+    pub fn at(code: &'a Function, id: ItemId) -> Option<Actor<'a>> {
+        let item = code.item(id);
+        Some(Actor::new(
+            item.instruction.as_ref()?,
+            item.class,
+            code.subtarget.generation(),
+        ))
+    }
+
     /// Each span is of whole registers.
     pub fn registers(self, part: Registers) -> impl Iterator<Item = Span> + 'a {
         self.halves(part).map(Span::widened)
@@ -245,6 +259,7 @@ impl<'a> Actor<'a> {
             Registers::Any => false,
             Registers::Written => operand.is_written(),
             Registers::Read => operand.is_read(),
+            Registers::Results => is_result,
             Registers::Used => true,
             Registers::Sources => !is_result && operand.is_read(),
             Registers::Source(index) => operand.role == Role::Source(index),

@@ -95,14 +95,14 @@ impl Crossing {
             if distance >= reach || item.class == Class::Call || !seen.insert(id) {
                 continue;
             }
-            if let Some(instruction) = &item.instruction {
-                let actor = Actor::new(instruction, item.class, code.subtarget.generation());
+            if let Some(actor) = Actor::at(code, id) {
                 if self
                     .rows
                     .iter()
                     .any(|rule| distance < rule.reach && actor.is.intersects(end_of(rule)))
                 {
-                    let (instruction, text) = (instruction.clone(), code.text(id).into_owned());
+                    let (instruction, text) =
+                        (actor.instruction.clone(), code.text(id).into_owned());
                     found.push(Near {
                         id,
                         instruction,

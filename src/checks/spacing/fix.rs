@@ -23,11 +23,7 @@ pub(super) fn instructions(code: &Function, violation: &Violation) -> Vec<String
         Remedy::VectorNops => vec!["v_nop".to_owned(); missing],
         Remedy::Instruction(text) => vec![text.to_owned(); missing],
         Remedy::IdleMove => {
-            let item = code.item(violation.consumer);
-            let actor = item
-                .instruction
-                .as_ref()
-                .map(|it| Actor::new(it, item.class, generation));
+            let actor = Actor::at(code, violation.consumer);
             let used = actor.and_then(|actor| {
                 actor
                     .registers(Registers::Read)

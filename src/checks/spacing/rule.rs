@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::actor::{Actor, File, Is, Registers};
 use crate::code::Control;
+use crate::finding::Bug;
 use crate::gpu::{Gpu, Span, Subtarget};
 use crate::isa::Gpus;
 
@@ -105,6 +106,8 @@ pub struct Rule {
     pub remedy: Remedy,
     /// How the sources disagree on the whole row. Its findings are then warnings.
     pub dispute: Option<&'static str>,
+    /// The bug of the versions of LLVM that lack the whole row.
+    pub omitted_by: Option<&'static Bug>,
 }
 
 /// Starts a row. `gpus` is spelt as in the table of instructions.
@@ -127,6 +130,7 @@ pub fn on(gpus: &str, subject: &'static str, sources: &'static str) -> Rule {
         prelude: None,
         remedy: Remedy::Nops,
         dispute: None,
+        omitted_by: None,
     }
 }
 
@@ -218,6 +222,13 @@ impl Rule {
     pub fn disputed(self, dispute: &'static str) -> Rule {
         Rule {
             dispute: Some(dispute),
+            ..self
+        }
+    }
+
+    pub fn omitted_by(self, bug: &'static Bug) -> Rule {
+        Rule {
+            omitted_by: Some(bug),
             ..self
         }
     }

@@ -38,17 +38,10 @@ type Log = Vec<(Pending, Violation)>;
 
 impl<'a> Solver<'a> {
     pub fn new(code: &'a Function<'a>, wants_reasons: bool) -> Self {
-        let generation = code.subtarget.generation();
-        let mut present = Is::empty();
-        let mut actors = Vec::with_capacity(code.items.len());
-        for item in &code.items {
-            let actor = item
-                .instruction
-                .as_ref()
-                .map(|it| Actor::new(it, item.class, generation));
-            present |= actor.map_or(Is::empty(), |actor| actor.is);
-            actors.push(actor);
-        }
+        let actors: Vec<_> = (0..code.items.len() as ItemId)
+            .map(|id| Actor::at(code, id))
+            .collect();
+        let present: Is = actors.iter().flatten().map(|actor| actor.is).collect();
         let may_happen = |rule: &&Rule| {
             let only_prepares = rule.consumer.0.is_empty();
             present.intersects(rule.producer.0)

@@ -99,8 +99,7 @@ impl<'a> Walk<'a> {
         let (code, length) = (self.code, self.path.len());
         self.blocks.push(block);
         for id in code.flow.items(block) {
-            if let Some(instruction) = &code.item(id).instruction {
-                let actor = Actor::new(instruction, instruction.class, code.subtarget.generation());
+            if let Some(actor) = Actor::at(code, id) {
                 self.look_back(id, actor);
                 exposure.read(actor);
                 self.path.push((actor, exposure));

@@ -4,6 +4,7 @@ use crate::checks::spacing::actor::Registers::*;
 use crate::checks::spacing::actor::{Actor, File, Is};
 use crate::checks::spacing::rule::{Measure, Pair, Rewrite, Rule, on};
 use crate::code::Control;
+use crate::finding::bugs;
 use crate::gpu::{Span, Subtarget};
 use crate::isa::Operation;
 
@@ -115,7 +116,8 @@ pub fn cdna3_rows() -> Vec<Rule> {
             .from(Is::WIDE_STORE, Data, File::Vector).to(Is::VALU, Written).states(2),
         on("942-950", "a VALU overwrites the data of a wide store with an SGPR offset", "llvm-project#197267")
             .from(Is::WIDE_STORE_WITH_SOFFSET, Data, File::Vector).to(Is::VALU, Written).states(1)
-            .disputed("the ISA and LLVM 22 exempt such a store, but tests on gfx950 show the hazard"),
+            .disputed("the ISA and LLVM 22 exempt such a store, but tests on gfx950 show the hazard")
+            .omitted_by(bugs::WIDE_STORE_SOFFSET),
         on("942-950", "another kind of VALU reads a transcendental's result", "ISA, LLVM")
             .from(Is::TRANS, Written, File::Vector).to(Is::VALU_BUT_TRANS, Read).states(1),
 

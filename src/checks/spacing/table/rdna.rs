@@ -6,6 +6,7 @@ use crate::checks::spacing::actor::{File, Is};
 use crate::checks::spacing::matrix::overlapped_valus;
 use crate::checks::spacing::rule::{Measure, Pair, Prelude, Remedy, Rewrite, Rule, VALUS, on};
 use crate::code::{Builtin, Field, Value};
+use crate::finding::bugs;
 use crate::gpu::{RegFile, Span, Subtarget};
 
 const SA_SDST: Remedy = Remedy::Fields(&["sa_sdst"]);
@@ -24,12 +25,15 @@ pub fn gfx10_rows() -> Vec<Rule> {
     let store_wait = Remedy::Instruction("s_waitcnt_vscnt null, 0");
     let overwritten = |kinds, counter| {
         on("1010-1013", "a scalar instruction overwrites an SGPR that an access reads", "LLVM, ACO")
-            .from(kinds, Read, File::Scalar).to(Is::SALU | Is::SMEM, Written).remedy(VM_VSRC)
+            .from(kinds, Read, File::Scalar).to(Is::SALU | Is::SMEM, Results).remedy(VM_VSRC)
             .cured_by(Is::VALU | Is::VM_VSRC | Is::EVERY_COUNTER).perhaps_cured_by(counter)
     };
     vec![
         overwritten(Is::VMEM, Is::VSCNT | Is::VMCNT),
         overwritten(Is::LDS, Is::LGKMCNT),
+        overwritten(Is::VMEM | Is::LDS, Is::empty()).to(Is::SALU, Written).omitted_by(bugs::SAVEEXEC_AFTER_ACCESS)
+            .exactly(|pair| (!pair.consumer.touches(Results, pair.span)).into())
+            .disputed("LLVM waits only if the instruction names the register, as `s_and_saveexec` does not name EXEC"),
         on("1010-1013", "a VALU overwrites an SGPR that a scalar access reads", "LLVM, ACO")
             .from(Is::SMEM, Read, File::Scalar).to(Is::VALU, Written)
             .cured_by(Is::LGKMCNT | Is::SALU).remedy(Remedy::Instruction("s_mov_b32 null, 0")),
@@ -137,7 +141,7 @@ pub fn gfx12_rows() -> Vec<Rule> {
     for (writer, file, readers, cures, remedy) in writers {
         let row = |subject, sources| {
             let row = on("1200", subject, sources).after(Prelude::PairWasRead).from(writer, Written, file)
-                .cured_by(cures | settles).remedy(remedy);
+                .cured_by(cures | settles).remedy(remedy).omitted_by(bugs::GFX12_SGPR_REUSE);
             // VCC has one writer at a time.
             if file == vcc { row.rewrite(Rewrite::Ends(Is::SALU | Is::VALU)) } else { row }
         };
@@ -194,7 +198,7 @@ pub fn gfx1250_rows() -> Vec<Rule> {
             .from(Is::WMMA, Factors, File::Vector).to(Is::VALU_BUT_MATRIX, Written).valus(8).exactly(beside),
         on("1250-1251", "a VALU overwrites a WMMA's C", "llvm-project#222932")
             .from(Is::WMMA, Accumulator, File::Vector).to(Is::VALU_BUT_MATRIX, Written).valus(8).exactly(beside)
-            .disputed("LLVM does not wait for this, and the report is still open"),
+            .disputed("LLVM does not wait for this, and the report is still open").omitted_by(bugs::WMMA_C_OVERWRITTEN),
         row("a WMMA's result is another's A, B or index")
             .from(Is::WMMA, Written, File::Vector).to(Is::WMMA, Factors).valus(9)
             .exactly(|pair| match overlapped_valus(pair.producer) { 0 => 0, valus => valus + 1 }),
