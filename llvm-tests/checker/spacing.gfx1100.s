@@ -1,0 +1,22 @@
+; Each comment that starts with `error` or `warning` declares a finding on its line. The second
+; consumer of a function, where there is one, is just far enough.
+
+transcendental:
+  v_exp_f32 v0, v1
+  s_nop 15
+  s_delay_alu instid0(TRANS32_DEP_1)
+  v_add_f32 v2, v0, v0                                        ; error missing-wait-state s_waitcnt_depctr depctr_va_vdst(0)
+  v_exp_f32 v3, v1
+  s_waitcnt_depctr 0xfff
+  v_add_f32 v2, v3, v3
+  s_endpgm
+
+other_half:
+  v_rcp_f16 v1.l, v1.l
+  v_rcp_f16 v1.h, v1.h                                        ; warning missing-wait-state s_waitcnt_depctr depctr_va_vdst(0)
+  s_endpgm
+
+permutation:
+  v_cmpx_eq_u32 v0, v1
+  v_permlane64_b32 v2, v3                                     ; error missing-wait-state v_mov_b32 v3, v3
+  s_endpgm
