@@ -63,7 +63,12 @@ fn assembly_has_the_findings_that_it_declares() {
                 words.trim_end().to_owned(),
             )
         };
-        let found: BTreeSet<_> = verify(&[&file, "--mcpu", cpu])
+        let check = if stem.contains("/spacing.") {
+            "spacing"
+        } else {
+            "waits"
+        };
+        let found: BTreeSet<_> = verify(&[&file, "--mcpu", cpu, "--checks", check])
             .findings()
             .iter()
             .map(describe)
