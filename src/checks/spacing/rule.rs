@@ -45,6 +45,8 @@ pub struct Pair<'a> {
     pub gpu: &'static Gpu,
 }
 
+pub type Distance = fn(Pair) -> u8;
+
 /// What to put before the consumer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Remedy {
@@ -94,7 +96,7 @@ pub struct Rule {
     /// The greatest distance that any pair needs.
     pub reach: u8,
     /// The distance for one pair, if that is not always `reach`. 0 exempts the pair.
-    pub exact: Option<fn(Pair) -> u8>,
+    pub exact: Option<Distance>,
     /// An instruction of these kinds ends the hazard, whatever the distance.
     pub cures: Is,
     /// Sources disagree on whether an instruction of these kinds does.
@@ -176,7 +178,7 @@ impl Rule {
         self.needs(reach, VALUS).remedy(Remedy::VectorNops)
     }
 
-    pub fn exactly(self, exact: fn(Pair) -> u8) -> Rule {
+    pub fn exactly(self, exact: Distance) -> Rule {
         Rule {
             exact: Some(exact),
             ..self

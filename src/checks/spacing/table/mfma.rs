@@ -3,7 +3,7 @@
 use crate::checks::spacing::actor::Registers::*;
 use crate::checks::spacing::actor::{File, Is};
 use crate::checks::spacing::matrix;
-use crate::checks::spacing::rule::{Pair, Rewrite, Rule, on};
+use crate::checks::spacing::rule::{Distance, Pair, Rewrite, Rule, on};
 use crate::gpu::Span;
 
 fn passes(pair: Pair) -> u8 {
@@ -104,7 +104,7 @@ pub fn rows() -> Vec<Rule> {
             .disputed("the ISA does not list this"),
     ];
     // These say when the result of an MFMA other than f64 can be used.
-    let latencies: [(_, _, fn(Pair) -> u8); 3] = [
+    let latencies: [(_, _, Distance); 3] = [
         ("90a-942", Is::XDL, |pair| passes(pair) + 3),
         ("950", Is::XDL, |pair| if passes(pair) == 2 { 5 } else { passes(pair) + 4 }),
         ("942-950", Is::F32_MFMA, |pair| passes(pair) + 2),
