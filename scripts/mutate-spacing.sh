@@ -3,8 +3,9 @@
 #
 #   scripts/mutate-spacing.sh [-n MUTANTS_PER_GPU] [-s SEED] [-g GPU,GPU...] [-o FOLDER] PATH...
 #
-# Only the mutants count to which llc's own hazard passes add something. A GPU may have features, as
-# in gfx1100:+wavefrontsize64. FOLDER gets mutants.tsv, and the survivors' files in survivors/.
+# Only the mutants count to which llc's own hazard passes add something, and only in functions that
+# can be read: a file for another GPU may have instructions that this one lacks. A GPU may have features,
+# as in gfx1100:+wavefrontsize64. FOLDER gets mutants.tsv, and the survivors' files in survivors/.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -25,7 +26,7 @@ while getopts n:s:g:o: option; do
   esac
 done
 shift $((OPTIND - 1))
-[[ $# -gt 0 ]] || { sed -n '2,7s/^# \{0,1\}//p' "$0" >&2; exit 2; }
+[[ $# -gt 0 ]] || { sed -n '2,8s/^# \{0,1\}//p' "$0" >&2; exit 2; }
 [[ -x $wavediff ]] || { echo "no $wavediff: run cargo build --release, or set WAVEDIFF" >&2; exit 2; }
 
 work=$(mktemp -d)
@@ -35,7 +36,7 @@ mkdir -p "$out/survivors"
 export LC_ALL=C LLVM_DISABLE_SYMBOLIZATION=1
 last_pass=amdgpu-wait-sgpr-hazards
 
-compile() { timeout 20 "$llc" -mtriple=amdgcn-amd-amdpal "-mcpu=$cpu" "-mattr=$features" "$@" 2>/dev/null; }
+compile() { timeout 20 "$llc" -mtriple=amdgcn-amd-amdpal "-mcpu=$cpu" "-mattr=$features" "$@"; } 2>/dev/null
 
 shuffle() { awk -v seed=$((seed + $(cksum <<<"$gpu" | cut -c1-6))) 'BEGIN { srand(seed) } { print rand() "\t" $0 }' | sort | cut -f2-; }
 
@@ -56,8 +57,8 @@ repaired() {
 findings() {
   compile -start-after=$last_pass "$1" -o "$2" || return 1
   { "$wavediff" verify "$2" --checks spacing --mcpu "$cpu" ${features:+"--mattr=$features"} --jobs 1 --format json || true; } |
-    jq -r '.findings | map(select(.rule == "missing-wait-state")) | group_by(.function)[]
-      | [.[0].function, (map(.severity) | min), length] | @tsv'
+    jq -r '.findings | group_by(.function)[]
+      | [.[0].function, (if .[0].rule == "unchecked" then "unchecked" else map(.severity) | min end), length] | @tsv'
 }
 
 # Prints a row for each mutant of one file: GPU, file, function, change, and the verdict.
@@ -79,7 +80,8 @@ mutate() {
     findings "$mutant" "$work/mutant.s" >"$work/after" || break
     awk -F'\t' -v OFS='\t' -v gpu="$gpu" -v file="$file" '
       FILENAME ~ /restless$/ { restless[$1] } FILENAME ~ /needed$/ { needed[$1] }
-      FILENAME ~ /before$/ { before[$1] = $3 } FILENAME ~ /after$/ { severity[$1] = $2; after[$1] = $3 }
+      FILENAME ~ /before$/ { before[$1] = $3; if ($2 == "unchecked") restless[$1] }
+      FILENAME ~ /after$/ { severity[$1] = $2; after[$1] = $3 }
       FILENAME ~ /plan$/ && $1 in needed && !($1 in restless) {
         print gpu, file, $1, $2, (after[$1] > before[$1] ? severity[$1] : "survived")
       }' "$work"/{restless,needed,before,after,plan} >"$work/round"

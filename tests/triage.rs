@@ -583,3 +583,16 @@ fn an_interrupt_keeps_the_results_so_far() {
         (2, &json!(3), &json!(1))
     );
 }
+
+#[test]
+fn a_wrong_value_is_laid_to_the_pass_that_brings_it_in() {
+    let input = "llvm-tests/values/sdwa-sign-leaks.ll";
+    let (status, report) = triage(
+        &llc(),
+        &llc(),
+        &["--old-arg=-amdgpu-sdwa-peephole=0", input],
+    );
+    assert_eq!(status, 1, "{report}");
+    assert_eq!(report["findings"][0]["pass"], "si-peephole-sdwa");
+    assert_eq!(report["changed"]["regressed"], 1);
+}

@@ -80,7 +80,7 @@ fn a_schedule_may_move_waits_and_change_their_counts() {
         "v_mov_b32 v2, 1",
         "v_mov_b32 v2, 2",
         "instructions-changed",
-        &["other instructions or constants"],
+        &["other constants or modifiers"],
     );
 }
 
@@ -196,7 +196,7 @@ fn files_and_functions_that_one_side_lacks_are_listed() {
         "only the old side has the function: 1 function",
         "only the new side has the function: 1 function",
         "1 file passed over",
-        "No regression in what could be compared.",
+        "No regression in what could be judged.",
     ] {
         assert!(run.stdout.contains(line), "{}", run.stdout);
     }
@@ -314,9 +314,44 @@ fn with_a_full_disk_the_report_is_printed_instead() {
     scratch.write("new/k.s", kernel("k", "L0|v_mov_b32 v2, v0"));
     let run = run(&scratch, &["--format=json", "-o", "/dev/full"]);
     assert!(
-        run.status == 1 && run.stdout.ends_with("1 regression.\n"),
+        run.status == 1
+            && run
+                .stdout
+                .contains("\n1 regression. Changed functions: 1 regressed,"),
         "{}",
         run.stdout
     );
     assert!(run.stderr.contains("cannot write /dev/full"));
+}
+
+#[test]
+fn descriptors_are_compared_and_occupancy_counts_downwards() {
+    let scratch = Scratch::new();
+    for (side, mode, bytes, waves) in [("old", 1, 0, 8), ("new", 0, 16, 4)] {
+        let descriptor = format!(
+            ".amdhsa_kernel k\n.amdhsa_ieee_mode {mode}\n.amdhsa_private_segment_fixed_size {bytes}\n\
+             .end_amdhsa_kernel\n.section .AMDGPU.csdata\n; Occupancy: {waves}\n"
+        );
+        scratch.write(&format!("{side}/k.s"), kernel("k", "") + &descriptor);
+    }
+    let text = run(&scratch, &[]).stdout;
+    for part in [
+        "the descriptor's `.amdhsa_ieee_mode` changed: 1 function in 1 file (1 to 0)",
+        "0 -> 16 in",
+        "8 -> 4 in",
+        "No regression in what could be judged. Changed functions: 0 regressed, 0 fixed, 0 judged, 1 unjudged.",
+    ] {
+        assert!(text.contains(part), "{text}");
+    }
+}
+
+#[test]
+fn other_instructions_are_grouped_by_what_was_traded() {
+    let title = "`v_mul_f32` gives way to `v_add_f32`";
+    expect(
+        "v_mul_f32 v2, 2.0, v0",
+        "v_add_f32 v2, v0, v0",
+        "instructions-changed",
+        &[title],
+    );
 }

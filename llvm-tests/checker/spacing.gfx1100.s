@@ -20,3 +20,9 @@ permutation:
   v_cmpx_eq_u32 v0, v1
   v_permlane64_b32 v2, v3                                     ; error missing-wait-state v_mov_b32 v3, v3
   s_endpgm
+
+cache_control_drains_the_valu:
+  v_exp_f32 v0, v1
+  buffer_gl0_inv
+  v_add_f32 v2, v0, v0
+  s_endpgm

@@ -32,6 +32,8 @@ pub enum Step {
     Text,
     /// The compiler's passes.
     Passes,
+    /// Each run of a pass that `-opt-bisect-limit`, which is among the arguments, lets through.
+    OptionalPasses,
     /// The hazards in the MIR at the job's last argument, a `-stop-after`.
     Hazards,
 }

@@ -115,7 +115,7 @@ pub struct Outcome {
     pub profiles: Vec<Profile>,
     /// For `Task::Recheck`: each function's `code_digest`.
     pub code_digests: BTreeMap<String, String>,
-    /// For `Step::Passes`.
+    /// For `Step::Passes` and `Step::OptionalPasses`.
     pub compiler_passes: Vec<String>,
     /// For `Task::Hunt`.
     pub dependencies: Vec<Dependency>,

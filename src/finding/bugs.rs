@@ -207,6 +207,10 @@ bugs! {
         "On gfx1250, a transcendental is not kept apart from the WMMA that it depends on.";
     WMMA_THEN_DUAL "wmma-then-dual" 21..=22, Confirmed, pull!(183573), [],
         "On gfx1250, a dual instruction is not kept apart from the WMMA that it depends on.";
+    TRANS_THEN_DUAL "trans-then-dual" 21..=23, Unconfirmed, None, [],
+        "On gfx1250, a dual instruction overwrites the source of the transcendental just before it.";
+    REPLAY_LONG_RUN "replay-long-run" 0..=OPEN, Unconfirmed, None, [],
+        "With XNACK, a load may overwrite a source of one that is over five places earlier in its run.";
     WMMA_C_OVERWRITTEN "wmma-c-overwritten" 21..=OPEN, Unconfirmed, Some("https://github.com/llvm/llvm-project/issues/222932"), [],
         "On gfx1250, a VALU instruction overwrites the C of a WMMA that may still read it.";
     GFX12_SGPR_REUSE "gfx12-sgpr-reuse" 18..=19, Confirmed, pull!(100067), [],

@@ -74,13 +74,9 @@ pub fn notable_changes(old: &Profile, new: &Profile) -> Vec<Change> {
 /// What to say of a function that changed in no notable way.
 pub fn other_changes(old: &Profile, new: &Profile) -> Vec<Change> {
     if let Some((was, is)) = first_other_operation(old, new) {
-        return vec![
-            Change::new(
-                Class::InstructionsChanged,
-                "other instructions or constants",
-            )
-            .at(was, is),
-        ];
+        let constants =
+            || Change::new(Class::InstructionsChanged, "other constants or modifiers").at(was, is);
+        return vec![other_operations(old, new).unwrap_or_else(constants)];
     }
     let work = |profile| lines_of(profile, Role::Work);
     if let Some(((_, was), (_, is))) = work(old).zip(work(new)).find(|(was, is)| was.0 != is.0) {
@@ -113,6 +109,30 @@ pub fn other_changes(old: &Profile, new: &Profile) -> Vec<Change> {
         );
     }
     changes
+}
+
+/// Names the operations of which the two sides have most different numbers, as one cause mostly
+/// trades the same ones in each function.
+fn other_operations(old: &Profile, new: &Profile) -> Option<Change> {
+    let tally = Tally::of(old, new, |profile| {
+        lines_of(profile, Role::Work)
+            .flat_map(|(line, at)| operations(&line.text).map(move |name| (name, at)))
+    });
+    let [lost, gained] = [false, true].map(|grew| {
+        let changed = tally
+            .differences()
+            .filter(|(_, places)| places.grew() == grew);
+        changed.max_by_key(|(_, places)| places.old.len().abs_diff(places.new.len()))
+    });
+    let title = match (lost, gained) {
+        (Some((was, _)), Some((is, _))) => format!("`{was}` gives way to `{is}`"),
+        (Some((was, _)), None) => format!("`{was}` removed"),
+        (None, Some((is, _))) => format!("`{is}` added"),
+        (None, None) => return None,
+    };
+    let was = lost.and_then(|(_, places)| places.surplus().0);
+    let is = gained.and_then(|(_, places)| places.surplus().1);
+    Some(Change::new(Class::InstructionsChanged, title).at(was, is))
 }
 
 fn surplus(subject: &str, [more, fewer]: [&str; 2], places: &Places) -> Change {

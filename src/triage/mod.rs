@@ -4,10 +4,12 @@
 //! assembly differs cost more: a look at the source's fences (`source`), a compile of the same MIR by
 //! both sides (`isolate`), and for a new hazard a search for the pass (`blame`).
 
+mod bisect;
 mod blame;
 mod cases;
 mod change;
 mod collect;
+mod descriptor;
 mod failure;
 mod fences;
 mod groups;
@@ -194,9 +196,13 @@ fn compare(
         let changes = verdicts.iter_mut().flat_map(|verdict| &mut verdict.changes);
         let unsafe_changes = changes.filter(|change| change.cause.class == Class::NewlyUnsafe);
         let hazards = unsafe_changes.filter_map(|change| change.hazard.as_deref_mut());
-        // These show only in final code, so no pass can be blamed for them.
+        let (wrong_values, hazards): (Vec<_>, Vec<_>) =
+            hazards.partition(|finding| values::has_made(finding));
+        bisect::blame(wrong_values, new, runner);
+        // Wait states are due only in final code, so no pass can be blamed for them.
         let hazards = hazards
-            .filter(|finding| !values::has_made(finding) && !Check::Spacing.has_made(finding));
+            .into_iter()
+            .filter(|finding| !Check::Spacing.has_made(finding));
         blame::blame(hazards.collect(), new, runner);
     }
     verdicts

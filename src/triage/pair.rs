@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::change::{Change, Class};
-use super::{Options, fences, hazards, instructions, waits};
+use super::{Options, descriptor, fences, hazards, instructions, waits};
 use crate::checks::{Check, CheckVerdict};
 use crate::driver::profile::Profile;
 use crate::finding::Severity;
@@ -155,6 +155,7 @@ impl Pair {
     fn has_changed(&self) -> bool {
         let (old, new) = (&self.old, &self.new);
         old.lines != new.lines
+            || old.descriptor.differences(&new.descriptor).next().is_some()
             || old.hazards.len() != new.hazards.len()
             || old.unchecked.is_some() != new.unchecked.is_some()
     }
@@ -224,11 +225,12 @@ impl Pair {
         if let Some(class) = wait_class {
             changes.extend(self.causes_of_wait_changes(class));
         }
-        if changes.is_empty() && old.lines == new.lines {
-            return (Class::Unchanged, changes);
-        }
-        if changes.is_empty() {
+        if changes.is_empty() && old.lines != new.lines {
             changes = instructions::other_changes(old, new);
+        }
+        changes.extend(descriptor::changes(old, new));
+        if changes.is_empty() {
+            return (Class::Unchanged, changes);
         }
         let class = class.or(worst(&changes));
         (class.unwrap_or(Class::InstructionsChanged), changes)

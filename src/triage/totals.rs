@@ -6,26 +6,22 @@ use crate::driver::profile::{CounterWait, Profile, Role};
 
 const WORST_CASES: usize = 5;
 
-type Measure = fn(&Profile) -> usize;
+/// `None` if the code does not say.
+type Measure = fn(&Profile) -> Option<usize>;
 
-/// Lower is better for each.
-const MEASURES: [(&str, Measure); 6] = [
-    ("waits", |profile| waits(profile, |_| true)),
-    ("full drains", |profile| {
-        waits(profile, |wait| wait.count == 0)
-    }),
-    ("waits in loops", |profile| {
-        waits(profile, |wait| wait.is_in_loop)
-    }),
-    ("instructions", |profile| {
-        profile
-            .lines
-            .iter()
-            .filter(|line| line.role != Role::Label)
-            .count()
-    }),
-    ("VGPRs", |profile| profile.vgprs as usize),
-    ("SGPRs", |profile| profile.sgprs as usize),
+/// Of this measure alone, more is better.
+const OCCUPANCY: &str = "occupancy";
+
+#[rustfmt::skip]
+const MEASURES: [(&str, Measure); 8] = [
+    ("waits", |profile| Some(waits(profile, |_| true))),
+    ("full drains", |profile| Some(waits(profile, |wait| wait.count == 0))),
+    ("waits in loops", |profile| Some(waits(profile, |wait| wait.is_in_loop))),
+    ("instructions", |profile| Some(profile.lines.iter().filter(|line| line.role != Role::Label).count())),
+    ("VGPRs", |profile| Some(profile.vgprs as usize)),
+    ("SGPRs", |profile| Some(profile.sgprs as usize)),
+    ("scratch bytes", |profile| profile.descriptor.scratch),
+    (OCCUPANCY, |profile| profile.descriptor.occupancy),
 ];
 
 /// An instruction that waits on two counters is one wait.
@@ -45,7 +41,7 @@ pub struct Total {
     /// Functions.
     pub helped: usize,
     pub hurt: usize,
-    /// The largest rises, worst first.
+    /// The largest changes for the worse, worst first.
     pub worst: Vec<Case>,
 }
 
@@ -81,15 +77,22 @@ pub fn empty() -> Vec<Total> {
 
 pub fn add(totals: &mut [Total], file: &str, before: &Profile, after: &Profile) {
     for (total, (_, measure)) in totals.iter_mut().zip(MEASURES) {
-        let (old, new) = (measure(before), measure(after));
+        let (Some(old), Some(new)) = (measure(before), measure(after)) else {
+            continue;
+        };
+        let is_worse = if total.name == OCCUPANCY {
+            new < old
+        } else {
+            new > old
+        };
         total.old += old;
         total.new += new;
-        total.helped += usize::from(new < old);
-        if new > old {
+        total.helped += usize::from(new != old && !is_worse);
+        if is_worse {
             total.hurt += 1;
             let rank = total
                 .worst
-                .partition_point(|case| case.new - case.old >= new - old);
+                .partition_point(|case| case.new.abs_diff(case.old) >= new.abs_diff(old));
             let (file, function, cpu) = (file.to_owned(), after.name.clone(), after.cpu.clone());
             total.worst.insert(
                 rank,

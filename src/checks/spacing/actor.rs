@@ -19,7 +19,7 @@ bitflags! {
         /// Whatever runs on the scalar ALU, those three included.
         const ANY_SALU = 1 << 2;
         const SMEM = 1 << 3;
-        /// A buffer, image, flat, global or scratch access.
+        /// A buffer, image, flat, global or scratch access, or a control of their caches.
         const VMEM = 1 << 4;
         const LDS = 1 << 5;
         const EXPORT = 1 << 6;
@@ -198,7 +198,7 @@ impl<'a> Actor<'a> {
             Class::Export => Is::EXPORT,
             Class::ParameterLoad => parameter_load_kinds(instruction, generation),
             Class::Cache(_) if instruction.opcode.layout.has(Place::Offset) => Is::SMEM,
-            Class::Cache(_) => Is::empty(),
+            Class::Cache(_) => Is::VMEM | Is::VMEM_BUT_FLAT,
             _ => scalar_kinds(instruction, class),
         };
         if !matches!(class, Class::Wait | Class::Nop) {

@@ -4,13 +4,16 @@
 
 use rustc_hash::FxHashSet;
 
-use super::actor::{Actor, Is};
+use super::actor::{Actor, Is, Registers};
 use super::rule::Measure;
 use super::violation::Violation;
 use crate::checks::site::{Maker, Site};
 use crate::code::{Context, Function, ItemId};
 use crate::finding::{Bug, bugs};
 use crate::graph::BlockId;
+
+/// LLVM remembers so many instructions of a run, and more only in a function that has AGPRs.
+const REMEMBERED: ItemId = 5;
 
 struct Case<'a> {
     code: &'a Function<'a>,
@@ -31,6 +34,10 @@ const SHAPES: &[(&Bug, Shape)] = &[
         && case.violation.rule.consumer.0.contains(Is::LDS) && case.consumer.is.intersects(Is::SENDS_M0 | Is::INDEXES_BY_M0)),
     (bugs::WMMA_THEN_TRANS, |case| case.producer.is.contains(Is::WMMA) && case.consumer.is.contains(Is::TRANS)),
     (bugs::WMMA_THEN_DUAL, |case| case.producer.is.contains(Is::WMMA) && case.consumer.instruction.partner.is_some()),
+    (bugs::TRANS_THEN_DUAL, |case| case.producer.is.contains(Is::TRANS) && case.consumer.instruction.partner.is_some()
+        && case.violation.rule.consumer.1 == Registers::Written),
+    (bugs::REPLAY_LONG_RUN, |case| matches!(case.violation.rule.measure, Measure::Outside(_))
+        && case.violation.consumer > case.violation.producer + REMEMBERED),
     (bugs::SPACING_ONE_PATH, |case| case.has_detour()),
 ];
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::descriptor::Descriptor;
 use super::line::Line;
 use super::model::{CounterWait, Dependency, Hazard, Profile};
 use crate::checks::site::Place;
@@ -16,9 +17,10 @@ use crate::driver::prove::standing::{add_callees, asks_for_expert_mode, maker_of
 use crate::driver::{Settings, code_digest};
 use crate::gpu::{Counter, RegFile, Register, Subtarget};
 use crate::llvm::{self, Error, Flags};
-use crate::syntax::asm::{Body, Function, Module, Statement, Value};
+use crate::syntax::asm::{Body, Declared, Function, Module, Statement, Value};
 
 pub(super) fn profiles(
+    text: &str,
     module: &Module,
     flags: &Flags,
     settings: &Settings,
@@ -27,6 +29,7 @@ pub(super) fn profiles(
     let is_expert = asks_for_expert_mode(flags);
     let maker = maker_of(module);
     let mut profiles = Vec::new();
+    let declared = Declared::read(text);
     let mut callees = Callees::default();
     for function in &module.functions {
         // A private function's symbol is not its name in the IR.
@@ -49,6 +52,7 @@ pub(super) fn profiles(
             let mut profile = Profile {
                 name: name.to_owned(),
                 cpu: subtarget.gpu.name.to_owned(),
+                descriptor: Descriptor::of(&declared, function.name),
                 ..of_text(function, Some(Target::of(&subtarget)))
             };
             let place = Place {

@@ -1,6 +1,7 @@
 //! One side of a triage: what one compiler makes of one job.
 
 mod assembly;
+mod descriptor;
 mod line;
 mod model;
 
@@ -60,6 +61,10 @@ pub(super) fn run(
             compiler_passes: invocation.passes()?,
             ..Outcome::default()
         },
+        Step::OptionalPasses => Outcome {
+            compiler_passes: invocation.optional_passes()?,
+            ..Outcome::default()
+        },
         Step::Hazards => Outcome {
             findings: hazards_at_stop(llc, &source, &job.flags, settings)?,
             ..Outcome::default()
@@ -77,9 +82,13 @@ fn of_assembly(text: &str, job: &Job, settings: &Settings) -> Result<Vec<Profile
         &module.modes,
         &job.flags,
     )?);
-    Ok(assembly::profiles(&module, &job.flags, settings, |_| {
-        Ok(Rc::clone(&subtarget))
-    }))
+    Ok(assembly::profiles(
+        text,
+        &module,
+        &job.flags,
+        settings,
+        |_| Ok(Rc::clone(&subtarget)),
+    ))
 }
 
 fn of_compile(
@@ -92,7 +101,7 @@ fn of_compile(
     let module = asm::parse(&text);
     let input = source.text();
     let mut subtargets = Subtargets::new(&input, flags, &invocation.triple, &invocation.cpu);
-    let mut profiles = assembly::profiles(&module, flags, settings, |name| {
+    let mut profiles = assembly::profiles(&text, &module, flags, settings, |name| {
         subtargets.of(name, &module.modes)
     });
     // Where there is IR, the shape of a hazard is not enough to lay it to a known bug.

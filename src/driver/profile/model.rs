@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::descriptor::Descriptor;
 use super::line::Line;
 use crate::checks::{Check, CheckVerdict};
 use crate::finding::Finding;
@@ -30,6 +31,7 @@ pub struct Profile {
     /// One more than the highest register that an instruction names; AGPRs add to the VGPRs.
     pub vgprs: u32,
     pub sgprs: u32,
+    pub descriptor: Descriptor,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

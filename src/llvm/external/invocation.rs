@@ -131,6 +131,23 @@ impl<'a> Invocation<'a> {
         Ok(passes)
     }
 
+    /// With `-opt-bisect-limit` among the arguments: the name of each optional pass that runs.
+    pub fn optional_passes(&self) -> Result<Vec<String>, Error> {
+        let mut passes = Vec::new();
+        self.run_listening(Vec::new(), &mut |line| {
+            let name = || {
+                line.strip_prefix("BISECT: running pass (")?
+                    .split_once(") ")?
+                    .1
+                    .split(" on ")
+                    .next()
+            };
+            passes.extend(name().map(str::to_owned));
+            Ok(line.starts_with("BISECT: "))
+        })?;
+        Ok(passes)
+    }
+
     /// What `llc` prints: assembly, or MIR if an argument stops it early.
     pub fn run(&self, extra: impl IntoIterator<Item = String>) -> Result<String, Error> {
         self.run_listening(extra.into_iter().collect(), &mut |_| Ok(false))

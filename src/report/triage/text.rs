@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::wording::{Section, caveats, conclusion, count, extent, number, scope, sections};
 use crate::report::{coverage, one_line, text::row};
-use crate::triage::listing::{Row, is_linked, linked_lines};
+use crate::triage::listing::{Cell, Row, is_linked, linked_lines};
 use crate::triage::{Class, Example, Group, Triage};
 
 const SCREEN_LINES: usize = 60;
@@ -265,22 +265,54 @@ fn share(sections: &[Section], mut room: usize) -> Vec<usize> {
     shares
 }
 
+fn difference(old: Option<&Cell>, new: Option<&Cell>) -> String {
+    match (old, new) {
+        (Some(old), Some(new)) => format!("{} -> {}", old.text, new.text),
+        (Some(old), None) => format!("- {}", old.text),
+        (None, Some(new)) => format!("+ {}", new.text),
+        (None, None) => String::new(),
+    }
+}
+
+/// Both sides have this line, so what differs is its place, or else the code near it.
+fn around(rows: &[Row], old: &Cell, new: &Cell) -> String {
+    let next = |side: usize, cell: &Cell| {
+        let mut cells = rows.iter().filter_map(|row| row.cells()[side]);
+        cells
+            .find(|other| other.number == cell.number + 1)?
+            .text
+            .split(' ')
+            .next()
+    };
+    if let (Some(was), Some(is)) = (next(0, old), next(1, new))
+        && was != is
+    {
+        return format!("{} is before {is}, not {was}", new.text);
+    }
+    let centre = rows.iter().position(|row| row.is_focus).unwrap_or(0);
+    let changed = rows.iter().enumerate().filter(|(_, row)| row.is_changed());
+    let nearest = changed.min_by_key(|(index, _)| index.abs_diff(centre));
+    nearest
+        .map(|(_, row)| difference(row.old.as_ref(), row.new.as_ref()))
+        .unwrap_or_default()
+}
+
 fn snippet(example: &Example) -> String {
     let focus = |side: usize| {
         example
             .code
             .iter()
             .filter(|row| row.is_focus)
-            .find_map(|row| Some(&row.cells()[side]?.text))
+            .find_map(|row| row.cells()[side])
     };
     let text = match (&example.message, focus(0), focus(1)) {
         (Some(message), ..) => message.clone(),
-        (None, Some(old), Some(new)) if old != new => format!("{old} -> {new}"),
-        (None, Some(both), Some(_)) => format!("at {both}"),
-        (None, Some(old), None) => format!("- {old}"),
-        (None, None, Some(new)) => format!("+ {new}"),
-        (None, None, None) => return String::new(),
+        (None, Some(old), Some(new)) if old.text == new.text => around(&example.code, old, new),
+        (None, old, new) => difference(old, new),
     };
+    if text.is_empty() {
+        return text;
+    }
     let more = if text.chars().count() > MAX_SNIPPET {
         "..."
     } else {

@@ -164,14 +164,27 @@ pub fn conclusion(triage: &Triage) -> String {
             count(summary.uncompared, "result")
         ));
     }
-    sentences.push(match summary.regressions {
-        0 if compared == 0 => "Nothing was compared.".to_owned(),
-        0 if unproved > 0 => format!("{} newly unproved.", count(unproved, "function")),
+    let changed = &triage.changed;
+    let verdict = match summary.regressions {
+        0 if compared == 0 => "Nothing was compared".to_owned(),
+        0 if unproved > 0 => format!("{} newly unproved", count(unproved, "function")),
         0 if triage.count(Class::Unchanged) == compared && triage.count(Class::Added) == 0 => {
-            format!("No change{limit}.")
+            format!("No change{limit}")
         }
-        0 => format!("No regression{limit}."),
-        regressions => format!("{}.", count(regressions, "regression")),
-    });
+        0 if changed.unjudged > 0 => "No regression in what could be judged".to_owned(),
+        0 => format!("No regression{limit}"),
+        regressions => count(regressions, "regression"),
+    };
+    sentences.push(verdict + ".");
+    let counts = [
+        changed.regressed,
+        changed.fixed,
+        changed.judged,
+        changed.unjudged,
+    ];
+    if counts != [0; 4] {
+        let [regressed, fixed, judged, unjudged] = counts.map(number);
+        sentences.push(format!("Changed functions: {regressed} regressed, {fixed} fixed, {judged} judged, {unjudged} unjudged."));
+    }
     sentences.join(" ")
 }

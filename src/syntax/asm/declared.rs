@@ -85,10 +85,14 @@ impl<'a> Declared<'a> {
         self.fields.entry(function).or_default().push((name, value));
     }
 
+    /// Each field of a function, with its expression.
+    pub fn fields(&self, function: &str) -> &[(&'a str, &'a str)] {
+        self.fields.get(function).map_or(&[], Vec::as_slice)
+    }
+
     /// The expression that a field has.
     pub fn field(&self, function: &str, name: &str) -> Option<&'a str> {
-        let fields = self.fields.get(function)?;
-        let (_, value) = fields.iter().find(|(own, _)| *own == name)?;
+        let (_, value) = self.fields(function).iter().find(|(own, _)| *own == name)?;
         Some(value)
     }
 
