@@ -14,7 +14,7 @@ llc=${LLC:-llc-22}
 quota=200 seed=1 out=mutation
 gpus=gfx600,gfx803,gfx900,gfx908,gfx90a,gfx942,gfx950,gfx1010,gfx1100,gfx1100:+wavefrontsize64,gfx1200,gfx1250
 # So that no one function or file decides a GPU's rate.
-per_function=3 per_file=20
+per_function=3 per_file=40
 
 while getopts n:s:g:o: option; do
   case $option in

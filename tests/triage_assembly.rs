@@ -336,7 +336,7 @@ fn descriptors_are_compared_and_occupancy_counts_downwards() {
     }
     let text = run(&scratch, &[]).stdout;
     for part in [
-        "the descriptor's `.amdhsa_ieee_mode` changed: 1 function in 1 file (1 to 0)",
+        "the kernel descriptor changed: 1 function in 1 file (ieee_mode, private_segment_fixed_size)",
         "0 -> 16 in",
         "8 -> 4 in",
         "No regression in what could be judged. Changed functions: 0 regressed, 0 fixed, 0 judged, 1 unjudged.",

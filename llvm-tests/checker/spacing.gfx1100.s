@@ -26,3 +26,15 @@ cache_control_drains_the_valu:
   buffer_gl0_inv
   v_add_f32 v2, v0, v0
   s_endpgm
+
+masks_show_wave64:
+  v_cndmask_b32 v0, v1, v2, s[4:5]
+  s_mov_b64 s[4:5], 0
+  s_mov_b32 s6, s4                                            ; error missing-wait-state s_waitcnt_depctr depctr_sa_sdst(0)
+  s_endpgm
+
+masks_show_wave32:
+  v_cndmask_b32 v0, v1, v2, s4
+  s_mov_b32 s4, 0
+  s_mov_b32 s6, s4
+  s_endpgm

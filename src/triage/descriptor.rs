@@ -19,12 +19,9 @@ pub fn changes(old: &Profile, new: &Profile) -> Vec<Change> {
     let is_news =
         |name: &str| old.lines == new.lines || !SIZES.iter().any(|word| name.contains(word));
     let change = |(name, was, is): (&str, i64, i64)| {
-        Change::new(
-            Class::InstructionsChanged,
-            format!("the descriptor's `{name}` changed"),
-        )
-        .of_variant(format!("{was} to {is}"))
-        .because(format!("{name} was {was}, and is {is}"))
+        Change::new(Class::InstructionsChanged, "the kernel descriptor changed")
+            .of_variant(name.trim_start_matches(".amdhsa_"))
+            .because(format!("{name} was {was}, and is {is}"))
     };
     let differences = old.descriptor.differences(&new.descriptor);
     differences

@@ -42,6 +42,12 @@ impl<'a> Function<'a> {
             builder.items.push(epilog);
         }
         subroutines.expand(&mut builder)?;
+        if function.is_wave64.is_none()
+            && subtarget.has(Feature::Gfx10Insts)
+            && let Some(is_wave32) = super::wave_size::is_wave32(&builder.items)
+        {
+            subtarget.set(Feature::Wave32, is_wave32);
+        }
         Ok(Function {
             is_compiled: function.is_compiled,
             has_copies: !subroutines.calls.is_empty(),

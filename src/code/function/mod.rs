@@ -9,6 +9,7 @@ mod item;
 mod jumps;
 mod mir_text;
 mod subroutines;
+mod wave_size;
 
 use std::borrow::Cow;
 
