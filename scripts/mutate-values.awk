@@ -43,7 +43,7 @@ BEGIN {
   opcodes = opcodes " _mul_f _add_f _floor_ _ceil_ _bfe_i _bfe_u _add3_ _or3_ _cvt_f32_i _cvt_f32_u"
 }
 
-FNR == NR { is_right[$0]; next }
+FNR == NR { is_right[$0]; per_file += per_function; next }
 
 {
   lines[++line_count] = $0
@@ -54,7 +54,8 @@ FNR == NR { is_right[$0]; next }
   if (code ~ /^[^.].*:$/) name = substr(code, 1, length(code) - 1)
   if (code ~ /^\.Lfunc_end/) name = ""
   if (!(name in is_right) || code !~ /^[a-z]+_[a-z0-9_]+ /) next
-  if (code ~ /^[vs]_/) offer("opcode", swapped(code, opcodes))
+  # There is no v_sub_f64.
+  if (code ~ /^[vs]_/ && code !~ /^v_add_f64/) offer("opcode", swapped(code, opcodes))
   if (code ~ /^s_cbranch/) offer("branch", swapped(code, "scc0 scc1 vccz vccnz execz execnz"))
   if (code ~ /^s_(or|mov)_b(32|64) exec/) offer("exec", "")
   if ($0 ~ /; .*(Spill|Reload)$/ || code ~ /^v_writelane/) offer("spill", "")

@@ -13,7 +13,7 @@ export REAL_LLC=${LLC:-llc-22}
 quota=220 seed=1 out=mutation
 gpus=gfx600,gfx700,gfx803,gfx900,gfx90a,gfx942,gfx1030,gfx1100,gfx1200,gfx1250
 # So that no one function or file decides a GPU's rate.
-per_function=4 per_file=12
+per_function=6 functions_per_file=4
 
 while getopts n:s:g:o: option; do
   case $option in
@@ -36,31 +36,38 @@ mkdir -p "$out/survivors"
 # shellcheck source=scripts/stand-in-llc.sh
 source "$root/scripts/stand-in-llc.sh"
 
-# Prints the round and the function of each finding.
-findings() {
-  local file=$1 gpu=$2 round inputs=()
-  for round in "${@:3}"; do
-    { cat "$file"; printf '\n; round %s\n' "$round"; } > "$WORK/job/$round.ll"
-    inputs+=("$WORK/job/$round.ll")
+# Prints the report on these rounds of a file. `chosen` holds the options that name its functions.
+report() {
+  local round inputs=()
+  for round; do
+    { cat "$file"; printf '\n; round %s\n' "$round"; } > "$job/$round.ll"
+    inputs+=("$job/$round.ll")
   done
-  { "$wavediff" verify "${inputs[@]}" --checks values --mcpu "$gpu" --jobs 1 --llc "$WORK/llc" --timeout 20 --format json || true; } |
-    jq -r '.findings[] | select(.severity != "note" and .function) | [(.file | sub(".*/"; "") | rtrimstr(".ll")), .function] | @tsv'
+  "$wavediff" verify "${inputs[@]}" "${chosen[@]}" --checks values --mcpu "$gpu" --jobs 1 --llc "$WORK/llc" --timeout 20 --format json || true
 }
 
 # Prints a row for each mutant of one file: GPU, file, function, line, kind, verdict, old and new text.
 mutate() {
-  local file=$1 gpu=$2 job=$WORK/job rounds
+  local file=$1 gpu=$2 job=$WORK/job names name chosen right=() rounds
   rm -rf "$job" && mkdir "$job"
-  findings "$file" "$gpu" 0 2> /dev/null | cut -f2 > "$job/wrong"
-  [[ -s $job/0.s ]] || return 0
-  # A function that is run is reported if it starts with a trap.
-  sed '/^; %bb\.0:/a\	s_trap 2' "$job/0.s" > "$job/trap.s"
-  findings "$file" "$gpu" trap | cut -f2 | grep -vxFf "$job/wrong" > "$job/right" || return 0
-  awk -v seed="$seed$RANDOM" -v job="$job" -v per_function=$per_function -v per_file=$per_file \
+  mapfile -t names < <(sed -nE 's/^define [^@]*@([A-Za-z0-9_.]+)\(.*/\1/p' "$file")
+  for _ in $(seq "$functions_per_file"); do
+    ((${#names[@]} > 0)) || break
+    name=$((RANDOM % ${#names[@]}))
+    chosen=("--function=${names[name]}")
+    if report 0 2> /dev/null | jq -e '.checks.values.passed == 1' > /dev/null; then right+=("${names[name]}"); fi
+    [[ -s $job/0.s ]] || return 0
+    names=("${names[@]:0:name}" "${names[@]:name+1}")
+  done
+  ((${#right[@]} > 0)) || return 0
+  printf '%s\n' "${right[@]}" > "$job/right"
+  chosen=("${right[@]/#/--function=}")
+  awk -v seed="$seed$RANDOM" -v job="$job" -v per_function=$per_function \
     -f "$root/scripts/mutate-values.awk" "$job/right" "$job/0.s" > "$job/planned"
   [[ -s $job/planned ]] || return 0
   mapfile -t rounds < <(cut -f1 "$job/planned" | sort -u)
-  findings "$file" "$gpu" "${rounds[@]}" > "$job/found"
+  report "${rounds[@]}" |
+    jq -r '.findings[] | select(.severity != "note") | [(.file | sub(".*/"; "") | rtrimstr(".ll")), .function] | @tsv' > "$job/found"
   awk -F '\t' -v OFS='\t' -v gpu="$gpu" -v file="$file" '
     FILENAME ~ /found$/ { found[$1, $2]; next }
     { print gpu, file, $2, $3, $4, ($1, $2) in found ? "reported" : "survived", $5, $6 }

@@ -49,6 +49,10 @@ impl Roles {
         }
     }
 
+    pub fn of_resource_word(word: u32) -> Roles {
+        Roles::from_bits_truncate(Roles::FIRST_WORD.bits() << word) & Roles::RESOURCE
+    }
+
     /// The first word of a resource that the value holds.
     pub fn resource_word(self) -> Option<u32> {
         let words = (self & Roles::RESOURCE).bits() / Roles::FIRST_WORD.bits();

@@ -26,7 +26,12 @@ fn of_source(step: &Step, position: usize, inherited: Roles) -> Roles {
             }
         }
         Op::Select if position == 0 => inherited & Roles::BOUND,
-        Op::Select | Op::Repack(_) | Op::Promise(..) | Op::Lanes(_) | Op::CastPointer { .. } => {
+        Op::Repack(pieces) => {
+            let piece = pieces[position];
+            let word = inherited.resource_word().and_then(|first| (first + piece.to_bit / 32).checked_sub(piece.from_bit / 32));
+            (inherited - Roles::RESOURCE) | word.map_or(Roles::empty(), Roles::of_resource_word)
+        }
+        Op::Select | Op::Promise(..) | Op::Lanes(_) | Op::CastPointer { .. } => {
             inherited
         }
         Op::Offset { .. } if position == 0 => inherited,
@@ -35,8 +40,7 @@ fn of_source(step: &Step, position: usize, inherited: Roles) -> Roles {
         }
         Op::BufferAddress(_) => match position {
             0..4 => {
-                let word = Roles::from_bits_truncate(Roles::FIRST_WORD.bits() << position);
-                word | role_if(step.sources.len() == 7, Roles::STRUCTURED)
+                Roles::of_resource_word(position as u32) | role_if(step.sources.len() == 7, Roles::STRUCTURED)
             }
             4 | 5 => Roles::INDEX | Roles::BYTE_OFFSET,
             _ => Roles::INDEX,
