@@ -1,6 +1,7 @@
 //! Flags to settings, settings to a run, and the run to an exit status.
 
 mod args;
+mod benchmark;
 mod check;
 mod explain;
 mod fuzz;
@@ -68,6 +69,11 @@ pub fn main() -> ExitCode {
         .is_some_and(|first| first == driver::WORKER_ARGUMENT)
     {
         driver::serve().map(|()| 0).map_err(anyhow::Error::from)
+    } else if arguments
+        .get(1)
+        .is_some_and(|first| first == benchmark::ARGUMENT)
+    {
+        benchmark::run(&arguments[2..])
     } else {
         run(Cli::parse_from(args::with_llc_spellings(arguments)).command)
     };

@@ -164,6 +164,9 @@ bitflags! {
         const POINT_SAMPLE = 1 << 16;
         /// A ray test that also writes the ray's origin and direction, its third and fourth address.
         const REWRITES_RAY = 1 << 17;
+        /// The two steps that interpolate a 32-bit attribute.
+        const FIRST_STEP = 1 << 22;
+        const SECOND_STEP = 1 << 23;
         /// It only spaces or groups other instructions.
         const PADDING = 1 << 24;
         /// A pseudo instruction that LLVM turns into more code after it has inserted waits.

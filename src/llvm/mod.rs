@@ -1,6 +1,7 @@
 //! Everything that touches LLVM: the linked library through inkwell and the C++ shim, or an
 //! external `llc`. Only the files here that call C or C++ may use `unsafe`.
 
+mod assemble;
 mod disassemble;
 mod edit;
 mod external;
@@ -27,6 +28,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use assemble::refused_instructions;
 pub use disassemble::{Disassembler, decompress_bundle};
 pub use external::{Invocation, is_unknown_intrinsic};
 pub use flags::Flags;

@@ -9,8 +9,10 @@ use super::signature::Signature;
 pub const LDS_APERTURE: u32 = 0x1000_0000;
 /// A flat address with these upper 32 bits is in the work-item's scratch.
 pub const SCRATCH_APERTURE: u32 = 0x2000_0000;
-/// No input lies here. The machine interpreter has these global addresses for the code, its
-/// tables, the kernel's arguments and the memory behind scratch.
+/// The upper 32 bits of the code's addresses. A shader may find its driver's tables there too.
+pub const CODE_SEGMENT: u32 = 0x5e00;
+/// No input lies here. The machine interpreter has these global addresses for the code's tables,
+/// the kernel's arguments and the memory behind scratch.
 pub const MACHINE_ADDRESSES: Range<u64> = 0x7000_0000_0000..0x7f00_0000_0000;
 /// A callable function's stack, with its stack arguments, starts at this offset in each
 /// work-item's scratch. Scratch that the caller lends lies below.
@@ -129,18 +131,55 @@ pub fn texel(resource: [u32; 4], first_operand: u32, channel: u32) -> u32 {
     let mixed = words.fold(0u64, |mixed, word| {
         (mixed.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     });
-    ((mixed >> 56) as f32 / 16.).to_bits()
+    let number = (mixed >> 56) as u32;
+    if channel >= FIRST_SIZE {
+        number
+    } else {
+        (number as f32 / 4.).to_bits()
+    }
+}
+
+/// The channels from here on hold an image's sizes, which are integers.
+const FIRST_SIZE: u32 = 32;
+
+#[derive(Clone, Copy, Debug)]
+pub enum ImageResult {
+    Texel,
+    Gathered,
+    Sizes,
 }
 
 /// The channel of each result of an image instruction, as `texel` takes it.
-pub fn channels(mask: u64, gathers: bool) -> Vec<u32> {
+pub fn channels(mask: u64, result: ImageResult) -> Vec<u32> {
     let enabled = lanes_in(mask & 15).map(|channel| channel as u32);
-    match gathers {
-        true => enabled
+    match result {
+        ImageResult::Texel => enabled.collect(),
+        ImageResult::Gathered => enabled
             .take(1)
             .flat_map(|channel| [4, 8, 12, 16].map(|texel| texel + channel))
             .collect(),
-        false => enabled.collect(),
+        ImageResult::Sizes => enabled.map(|channel| FIRST_SIZE + channel).collect(),
+    }
+}
+
+/// What a pixel shader's attribute is interpolated from, numbered as `v_interp_mov_f32` has them.
+#[derive(Clone, Copy, Debug)]
+pub enum Coefficient {
+    P10,
+    P20,
+    P0,
+}
+
+impl Coefficient {
+    pub fn numbered(number: u64) -> Option<Coefficient> {
+        [Coefficient::P10, Coefficient::P20, Coefficient::P0]
+            .get(number as usize)
+            .copied()
+    }
+
+    /// Its made-up value for one channel of an attribute.
+    pub fn of(self, m0: u32, attribute: u8, channel: u8) -> u32 {
+        texel([m0, attribute.into(), channel.into(), 0], self as u32, 0)
     }
 }
 

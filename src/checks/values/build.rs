@@ -30,11 +30,8 @@ const FLOAT_SWITCHES: [(&str, Flags); 6] = [
 ];
 
 impl Build {
-    /// For a function with these attributes. `None` if its GPU is unknown.
-    pub(super) fn targets(
-        &self,
-        attributes: &Attributes,
-    ) -> Option<(ir::target::Target, machine::Target)> {
+    /// The GPU of a function with these attributes, and the features that are set for it.
+    pub(super) fn cpu_and_features<'a>(&'a self, attributes: &'a Attributes) -> (&'a str, String) {
         let (cpu, own_features) = match attributes
             .string("target-cpu")
             .filter(|cpu| !cpu.is_empty())
@@ -45,13 +42,25 @@ impl Build {
                 attributes.string("target-features"),
             ),
         };
+        (
+            cpu,
+            format!("{},{}", own_features.unwrap_or(""), self.features.join(",")),
+        )
+    }
+
+    /// For a function with these attributes. `None` if its GPU is unknown.
+    pub(super) fn targets(
+        &self,
+        attributes: &Attributes,
+    ) -> Option<(ir::target::Target, machine::Target)> {
+        let (cpu, features) = self.cpu_and_features(attributes);
         let default = if self.os == "amdhsa" {
             "generic-hsa"
         } else {
             "generic"
         };
         let gpu = Gpu::named(if cpu.is_empty() { default } else { cpu })?;
-        let features = format!("{},{}", own_features.unwrap_or(""), self.features.join(","));
+
         let mut subtarget = Subtarget::with_defaults(gpu, &self.os, self.options.llvm_major);
         subtarget.apply(&features);
         let flat_scratch = features

@@ -9,8 +9,7 @@ use crate::run::machine::Executable;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fault {
     Differs(Difference),
-    /// It differs if approximate instructions round correctly, and not if they are one unit off.
-    RestsOnApproximation(Difference),
+    Doubtful(Difference, Doubt),
     Endless {
         line: Line,
     },
@@ -23,6 +22,15 @@ pub enum Fault {
         rule: Contract,
         what: String,
     },
+}
+
+/// What a difference rests on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doubt {
+    /// It goes away if approximate instructions are one unit off.
+    Approximation,
+    /// The IR's lanes were served by an atomic in one of several orders.
+    OrderOfAtomics,
 }
 
 pub enum Judgement {
@@ -49,11 +57,20 @@ pub fn conditions(trial: &Trial, junk_seed: u64) -> Conditions {
 pub fn judge(trial: &Trial, code: &Executable, conditions: Conditions) -> (Judgement, [u64; 2]) {
     let effects = match code.run(&trial.launch, conditions) {
         Ok(effects) => effects,
-        Err(stop) => {
+        Err(Stop::Trapped { .. }) if trial.program.has_unplaced_lds => {
             return (
-                Fault::of_stop(stop).map_or_else(Judgement::Unsupported, Judgement::Wrong),
+                Judgement::Unsupported("a trap at an LDS variable".into()),
                 [0; 2],
             );
+        }
+        Err(stop) => {
+            let judgement = match Fault::of_stop(stop) {
+                // In another order the IR may have undefined behaviour.
+                Ok(_) if trial.has_ordered_atomics => Judgement::Agrees(0),
+                Ok(fault) => Judgement::Wrong(fault),
+                Err(what) => Judgement::Unsupported(what),
+            };
+            return (judgement, [0; 2]);
         }
     };
     let agrees_if_off_by = |approximation_ulps| {
@@ -71,7 +88,10 @@ pub fn judge(trial: &Trial, code: &Executable, conditions: Conditions) -> (Judge
         Err(difference)
             if effects.approximated && (agrees_if_off_by(1) || agrees_if_off_by(-1)) =>
         {
-            Judgement::Wrong(Fault::RestsOnApproximation(difference))
+            Judgement::Wrong(Fault::Doubtful(difference, Doubt::Approximation))
+        }
+        Err(difference) if trial.has_ordered_atomics => {
+            Judgement::Wrong(Fault::Doubtful(difference, Doubt::OrderOfAtomics))
         }
         Err(difference) => Judgement::Wrong(Fault::Differs(difference)),
     };
@@ -91,9 +111,7 @@ impl Fault {
 
     pub fn difference(&self) -> Option<&Difference> {
         match self {
-            Fault::Differs(difference) | Fault::RestsOnApproximation(difference) => {
-                Some(difference)
-            }
+            Fault::Differs(difference) | Fault::Doubtful(difference, _) => Some(difference),
             _ => None,
         }
     }

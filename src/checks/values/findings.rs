@@ -2,11 +2,12 @@
 
 use super::blame::{Blame, blame};
 use super::compare::{Difference, Place};
-use super::fault::{Fault, conditions};
+use super::fault::{Doubt, Fault, conditions};
 use super::search::Subject;
 use super::shrink::Witness;
 use crate::finding::{ExcerptLine, Finding, Rule, RunWitness, Severity, WRONG_VALUE};
 use crate::gpu::Gpu;
+use crate::isa::{self, Class, Opcode, Unit};
 use crate::run::effects::{Contract, Line, TraceStep};
 use crate::run::inputs::{Input, Source};
 use crate::run::ir::format::Format;
@@ -15,13 +16,13 @@ use crate::run::ir::trial::Trial;
 use crate::run::machine::Listing;
 use crate::run::memory::{PAGE_SIZE, Space};
 use crate::run::signature::Scalar;
-use crate::syntax::asm::{Body, Function};
+use crate::syntax::asm::{Body, Function, Statement};
 use crate::syntax::mir::SourceLocation;
 
 pub const DOUBTFUL_VALUE: Rule = Rule {
     id: "doubtful-value",
     severity: Severity::Warning,
-    summary: "The code's result is wrong unless an approximate instruction errs in its favour.",
+    summary: "The code's result is wrong unless an approximate instruction, or the order of atomics, is in its favour.",
 };
 
 pub const BROKEN_CONVENTION: Rule = Rule {
@@ -39,7 +40,13 @@ pub const BEYOND_DESCRIPTOR: Rule = Rule {
 pub const ILLEGAL_INSTRUCTION: Rule = Rule {
     id: "illegal-instruction",
     severity: Severity::Error,
-    summary: "The GPU lacks an instruction, or cannot encode its operands.",
+    summary: "The GPU lacks an instruction, or the assembler refuses it.",
+};
+
+pub const DOUBTFUL_INSTRUCTION: Rule = Rule {
+    id: "doubtful-instruction",
+    severity: Severity::Warning,
+    summary: "The assembler refuses an instruction whose fields come straight from an intrinsic.",
 };
 
 pub const RULES: &[Rule] = &[
@@ -48,6 +55,7 @@ pub const RULES: &[Rule] = &[
     BROKEN_CONVENTION,
     BEYOND_DESCRIPTOR,
     ILLEGAL_INSTRUCTION,
+    DOUBTFUL_INSTRUCTION,
 ];
 
 pub fn has_made(finding: &Finding) -> bool {
@@ -255,6 +263,33 @@ impl Describer<'_> {
         }
     }
 
+    /// LLVM passes on the masks, targets and attributes that some intrinsics are given, whatever
+    /// they are. Its object files then hold what was asked for, though its text is refused.
+    pub fn refused(&self, statement: &Statement, reason: &str) -> Finding {
+        let has_given_fields =
+            Opcode::named(statement.mnemonic(), self.gpu).is_some_and(|meaning| {
+                let opcode = meaning.opcode;
+                matches!(
+                    opcode.class,
+                    Class::Export | Class::Memory(Unit::Image | Unit::Sampler, _)
+                ) || opcode
+                    .slots()
+                    .iter()
+                    .any(|slot| slot.place == isa::Place::Attribute)
+            });
+        let rule = if has_given_fields {
+            DOUBTFUL_INSTRUCTION
+        } else {
+            ILLEGAL_INSTRUCTION
+        };
+        let mut finding = self.finding(
+            rule,
+            format!("the assembler refuses an instruction: {reason}"),
+        );
+        self.point_at(&mut finding, &[(statement.line, "here".to_owned())]);
+        finding
+    }
+
     /// All that can be said of a fault but for its inputs and its values.
     pub fn without_run(&self, fault: &Fault) -> Finding {
         let (rule, line, message) = match fault {
@@ -285,7 +320,7 @@ impl Describer<'_> {
                     format!("an instruction cannot run: {what}"),
                 ),
             },
-            Fault::Differs(_) | Fault::RestsOnApproximation(_) => {
+            Fault::Differs(_) | Fault::Doubtful(..) => {
                 unreachable!("only a run has values")
             }
         };
@@ -305,9 +340,17 @@ impl Describer<'_> {
                 self.finding(BROKEN_CONVENTION, message(difference, &trial))
             }
             Fault::Differs(difference) => self.finding(WRONG_VALUE, message(difference, &trial)),
-            Fault::RestsOnApproximation(difference) => {
+            Fault::Doubtful(difference, doubt) => {
                 let mut finding = self.finding(DOUBTFUL_VALUE, message(difference, &trial));
-                finding.notes.push("the code is right if an instruction whose result the manuals leave open gives a neighbouring value".into());
+                let note = match doubt {
+                    Doubt::Approximation => {
+                        "the code is right if an instruction whose result the manuals leave open gives a neighbouring value"
+                    }
+                    Doubt::OrderOfAtomics => {
+                        "the IR's lanes were served by an atomic from the lowest, and another order may make the code right"
+                    }
+                };
+                finding.notes.push(note.into());
                 finding
             }
             other => self.without_run(other),

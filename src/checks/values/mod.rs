@@ -4,6 +4,7 @@
 //! testing, not proof: a fault that needs other inputs is missed. But a finding is a real run, in
 //! which the IR had no undefined behaviour and no result that it allows matches the code's.
 
+mod assembler;
 mod blame;
 mod build;
 mod compare;
@@ -13,6 +14,7 @@ mod search;
 mod shrink;
 mod totals;
 
+pub use assembler::Assembler;
 pub use build::Build;
 pub use findings::{RULES, has_made};
 pub use totals::RunTotals;
@@ -25,13 +27,14 @@ use crate::run::effects::Stop;
 use crate::run::inputs::steering::Clues;
 use crate::run::ir::program::Program;
 use crate::run::machine::{Executable, Listing};
-use crate::syntax::ir::Module;
+use crate::syntax::ir::{Attributes, Module, SymbolKind};
 
 /// A module's IR, and the assembly that a compiler made of it.
 pub struct Checker<'a> {
     module: Module<'a>,
     listing: Listing<'a>,
     build: &'a Build,
+    definitions: u64,
 }
 
 /// What the check made of one function.
@@ -52,29 +55,57 @@ impl Ruling {
     pub fn verdict(&self) -> CheckVerdict {
         match &self.finding {
             Some(finding) if finding.severity == Severity::Error => CheckVerdict::Failed,
+            _ if !self.totals.not_run.is_empty() => CheckVerdict::Unchecked,
             Some(_) => CheckVerdict::Unproved,
-            None if self.totals.not_run.is_empty() => CheckVerdict::Passed,
-            None => CheckVerdict::Unchecked,
+            None => CheckVerdict::Passed,
         }
     }
 }
 
 impl<'a> Checker<'a> {
     pub fn new(ir: &'a str, assembly: &'a str, build: &'a Build) -> Self {
+        let module = Module::new(ir);
+        let symbols = module.symbols().iter();
         Checker {
-            module: Module::new(ir),
+            definitions: symbols
+                .filter(|symbol| symbol.kind == SymbolKind::Definition)
+                .count() as u64,
+            module,
             listing: Listing::new(assembly),
             build,
         }
     }
 
-    /// Runs at least so many trials of a function, if that many compare something.
-    pub fn check(&self, name: &str, trials: u32) -> Ruling {
+    /// One ruling for each name, in their order. Each function gets at least so many trials, if
+    /// that many compare something.
+    pub fn check_all(&self, names: &[&str], trials: u32, assembler: Assembler) -> Vec<Ruling> {
+        let refusals = self.refusals(names, assembler);
+        let ruling = |(name, refusal): (&&str, Option<Finding>)| match refusal {
+            Some(finding) if finding.severity == Severity::Error => Ruling {
+                finding: Some(finding),
+                ..Ruling::default()
+            },
+            warning => {
+                let ruling = self.check(name, trials);
+                Ruling {
+                    finding: ruling.finding.or(warning),
+                    ..ruling
+                }
+            }
+        };
+        names.iter().zip(refusals).map(ruling).collect()
+    }
+
+    fn attributes(&self, name: &str) -> Attributes<'a> {
         let header = self
             .module
             .symbol(name)
             .and_then(|symbol| self.module.header(symbol).ok());
-        let attributes = header.map(|header| header.attributes).unwrap_or_default();
+        header.map(|header| header.attributes).unwrap_or_default()
+    }
+
+    fn check(&self, name: &str, trials: u32) -> Ruling {
+        let attributes = self.attributes(name);
         let Some((ir_target, target)) = self.build.targets(&attributes) else {
             return Ruling::not_run("its GPU is unknown");
         };
@@ -118,9 +149,12 @@ impl<'a> Checker<'a> {
             program: &program,
             clues: Clues::new(&program),
             code: &code,
+            neighbours: self.definitions.max(1),
         };
         let summary = search::search(&subject, trials);
-        if summary.totals.trials == 0 {
+        if summary.totals.trials == 0 && program.has_unplaced_lds {
+            return Ruling::not_run(Obstacle::InIr("an LDS variable outside a kernel".into()));
+        } else if summary.totals.trials == 0 {
             return Ruling::not_run(summary.obstacle.unwrap_or(Obstacle::NothingKnown));
         }
         let finding = summary.fault.map(|(fault, recipe)| {

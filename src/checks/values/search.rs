@@ -24,6 +24,7 @@ pub struct Recipe {
     pub style: Style,
     pub tamed: u64,
     pub skew: u64,
+    pub orders_atomics: bool,
     /// The block whose branch the inputs are chosen to turn.
     pub focus: Option<usize>,
     /// The first inputs, if they are not to be invented.
@@ -67,6 +68,8 @@ pub struct Subject<'p> {
     pub program: &'p Program,
     pub clues: Clues,
     pub code: &'p Executable<'p>,
+    /// How many functions its module defines.
+    pub neighbours: u64,
 }
 
 impl Subject<'_> {
@@ -78,7 +81,9 @@ impl Subject<'_> {
             .focus
             .map(|block| Focus::on_branch(self.program.entry(), block));
         inventor.replay(&recipe.script);
-        Trial::new(self.program, recipe.group, inventor, recipe.step_budget)
+        let mut trial = Trial::new(self.program, recipe.group, inventor, recipe.step_budget);
+        trial.orders_atomics = recipe.orders_atomics;
+        trial
     }
 }
 
@@ -91,6 +96,8 @@ struct Standing {
     failures: u32,
     /// Whether its trials have needed all lanes to be tamed.
     needs_taming: bool,
+    /// Its last trial had many work-items, and all had the same inputs.
+    repeats_inputs: bool,
 }
 
 struct Search<'s> {
@@ -106,6 +113,9 @@ struct Search<'s> {
 /// The work for any function, and for each step that it has. Compiling it costs LLVM about twice that.
 const BASE_WORK: u64 = 60_000;
 const WORK_PER_STEP: u64 = 2_000;
+/// The functions of a module share this on top, as starting a compile costs LLVM more still. So a
+/// small test is tried hard.
+const MODULE_WORK: u64 = 500_000;
 /// A function gets this many times its work if nothing has been compared yet.
 const PERSISTENCE: u64 = 12;
 const MOST_TRIALS: u64 = 256;
@@ -132,6 +142,7 @@ pub fn search(subject: &Subject, wanted: u32) -> Summary {
             successes: 0,
             failures: 0,
             needs_taming: false,
+            repeats_inputs: false,
         })
         .collect();
     while let Some(standing) = standings.iter_mut().min_by_key(|standing| standing.cost) {
@@ -143,12 +154,16 @@ pub fn search(subject: &Subject, wanted: u32) -> Summary {
         let (trials, fault) = (search.summary.totals.trials, &search.summary.fault);
         let has_enough = match trials {
             0 => search.work > budget * PERSISTENCE,
-            _ => trials >= wanted.into() && (search.work > budget || trials >= MOST_TRIALS),
+            _ => {
+                trials >= wanted.into()
+                    && (search.work > budget + MODULE_WORK / subject.neighbours
+                        || trials >= MOST_TRIALS)
+            }
         };
         if has_enough
             || fault
                 .as_ref()
-                .is_some_and(|(fault, _)| !matches!(fault, Fault::RestsOnApproximation(_)))
+                .is_some_and(|(fault, _)| !matches!(fault, Fault::Doubtful(..)))
         {
             break;
         }
@@ -175,6 +190,7 @@ fn weight(plan: Plan) -> u64 {
     };
     match plan.crowd {
         Crowd::Waves | Crowd::PartOfWave => 2 * of_numbers,
+        Crowd::Cube => 8 * of_numbers,
         _ => of_numbers,
     }
 }
@@ -187,6 +203,9 @@ impl Standing {
         } else {
             self.failures += 1;
             weight *= 4;
+        }
+        if self.repeats_inputs {
+            weight *= 8;
         }
         self.cost += work * weight;
     }
@@ -212,6 +231,8 @@ impl<'s> Search<'s> {
             style: standing.plan.style(&mut self.rng),
             tamed: if is_tamed { u64::MAX } else { 0 },
             skew: 0,
+            // Once there is a doubtful fault, only a certain one is of use.
+            orders_atomics: self.summary.fault.is_none(),
             focus,
             script: Vec::new(),
             step_budget: self.step_budget * u64::from(group.waves()),
@@ -263,6 +284,8 @@ impl<'s> Search<'s> {
             return false;
         };
         standing.needs_taming = recipe.tamed == u64::MAX && recipe.group.work_items() > 1;
+        standing.repeats_inputs =
+            recipe.group.work_items() > 1 && trial.inventor.has_served_only_first();
         let (judgement, steps) = judge(&trial, self.subject.code, conditions(&trial, recipe.seed));
         self.charge(steps, recipe.group);
         let compared = match judgement {

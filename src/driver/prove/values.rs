@@ -4,7 +4,7 @@ use crate::checks::Check;
 use crate::checks::values::{Build, Checker, Ruling};
 use crate::driver::Settings;
 use crate::gpu::Triple;
-use crate::llvm::{Compiled, Flags, Language, Source};
+use crate::llvm::{Compiled, Flags, Language, Source, refused_instructions};
 
 /// Whether the check is wanted, and has IR to go by.
 pub fn applies(settings: &Settings, source: &Source) -> bool {
@@ -40,7 +40,8 @@ pub fn judge<'n>(
         assembly,
         &build,
     );
-    names
-        .map(|name| checker.check(name, settings.trials))
-        .collect()
+    let assembler = |cpu: &str, features: &str, text: &str| {
+        refused_instructions(&settings.compiler, cpu, features, text)
+    };
+    checker.check_all(&names.collect::<Vec<_>>(), settings.trials, &assembler)
 }

@@ -152,6 +152,34 @@ fn compile_part(
     gatherer.finish()
 }
 
+/// What `llc` says when it is to make an object file of this assembly.
+pub(super) fn assembler_messages(llc: &Path, cpu: &str, features: &str, text: &str) -> String {
+    let quoted = |line: &str| line.replace('\\', "\\5C").replace('"', "\\22");
+    let module: String = text
+        .lines()
+        .map(|line| format!("module asm \"{}\"\n", quoted(line)))
+        .collect();
+    let arguments = [
+        "-mtriple=amdgcn--",
+        &format!("-mcpu={cpu}"),
+        &format!("-mattr={features}"),
+        "-filetype=obj",
+        "-o=-",
+    ];
+    let mut messages = String::new();
+    // It fails in any case if an instruction names a label, as those are left out.
+    let _ = process::run(
+        llc,
+        &arguments.map(str::to_owned),
+        module.as_bytes(),
+        &mut |line| {
+            messages.push_str(line);
+            Ok(true)
+        },
+    );
+    messages
+}
+
 /// Whether a symbol that compiled code refers to is an intrinsic, and not one of the back end's own variables.
 pub fn is_unknown_intrinsic(symbol: &str) -> bool {
     let is_variable = [".lds", ".dynlds", ".table"]

@@ -110,6 +110,11 @@ impl<'p> Inventor<'p> {
         }
     }
 
+    /// Whether no work-item but the first has had an input of its own.
+    pub fn has_served_only_first(&self) -> bool {
+        self.streams.len() <= 1
+    }
+
     pub fn invent(&mut self, request: &Request, work_item: u32) -> u64 {
         let mut scripted = None;
         if !self.script.is_empty() {

@@ -57,8 +57,12 @@ impl Numbers<'_> {
             let constant = self.rng.pick(constants);
             return self.near(constant);
         }
-        if roles.contains(Roles::EXPECTED) && self.rng.percent(50) {
+        if roles.contains(Roles::EXPECTED) && (self.is_tamed || self.rng.percent(50)) {
             return self.last;
+        }
+        if roles.contains(Roles::POINTER) && !roles.intersects(Roles::INDEX | Roles::BOUND) {
+            // It is part of an address.
+            return 64 * self.below(256);
         }
         let is_magnitude = roles.intersects(Roles::INDEX | Roles::BOUND);
         match self.style.integers {
@@ -68,7 +72,22 @@ impl Numbers<'_> {
             {
                 return self.edge(bits);
             }
+            // A negative index shows whether it is widened with its sign.
+            Integers::Edges
+                if roles.contains(Roles::INDEX) && !self.is_tamed && self.rng.percent(12) =>
+            {
+                return self.magnitude(roles).wrapping_neg();
+            }
             _ if is_magnitude => return self.magnitude(roles),
+            // A division that is done in fewer bits overflows on the lowest value of that width.
+            Integers::Edges
+                if roles.contains(Roles::DIVISOR) && !self.is_tamed && self.rng.percent(20) =>
+            {
+                return u64::MAX;
+            }
+            Integers::Edges if roles.contains(Roles::DIVIDEND) && self.rng.percent(25) => {
+                return u64::MAX << (self.rng.pick(&[7, 15, 23, 23, 31, 31, 31]) % bits);
+            }
             _ => {}
         }
         if roles.contains(Roles::ELEMENT) {

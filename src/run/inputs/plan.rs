@@ -17,6 +17,8 @@ pub struct Plan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Crowd {
     One,
+    /// Two in each dimension, so that no id is zero throughout.
+    Cube,
     /// A wave in which some lanes are off.
     PartOfWave,
     Wave,
@@ -50,6 +52,8 @@ pub struct Style {
     pub floats: Floats,
     /// Offsets in bytes are multiples of 16.
     pub aligns_offsets: bool,
+    /// Raw buffers have no records.
+    pub empties_buffers: bool,
 }
 
 /// The lowest and the highest number of work-items that a kernel may have, and whether it says so.
@@ -117,6 +121,13 @@ impl Plan {
                 floats,
             }));
         }
+        // Right code does not tell these work-items apart either.
+        if is_kernel && !clues.tells_lanes_apart && program.required_size.is_none() {
+            plans.push(Plan {
+                crowd: Cube,
+                ..plans[0]
+            });
+        }
         plans
     }
 
@@ -125,6 +136,7 @@ impl Plan {
             integers: self.integers,
             floats: self.floats,
             aligns_offsets: rng.percent(75),
+            empties_buffers: rng.percent(8),
         }
     }
 
@@ -136,6 +148,7 @@ impl Plan {
             Crowd::One => smallest_group(program, WorkGroup::default())
                 .work_items()
                 .max(1),
+            Crowd::Cube => 8,
             Crowd::PartOfWave if is_kernel => rng.within(2..=wave_size as usize - 1) as u32,
             Crowd::PartOfWave | Crowd::Wave => wave_size,
             Crowd::Waves => wave_size + rng.within(1..=wave_size as usize / 2) as u32,
@@ -149,7 +162,8 @@ impl Plan {
         ];
         for axis in [1, 2] {
             let factor = rng.pick(&[2, 4]);
-            if clues.uses_axis[axis] && size[0] % factor == 0 {
+            let factor = if self.crowd == Crowd::Cube { 2 } else { factor };
+            if (clues.uses_axis[axis] || self.crowd == Crowd::Cube) && size[0] % factor == 0 {
                 (size[0], size[axis]) = (size[0] / factor, factor);
             }
         }

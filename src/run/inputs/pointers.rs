@@ -71,6 +71,10 @@ impl Inventor<'_> {
             );
         };
         let layout = ResourceLayout::of(self.program.target.generation);
+        // A raw buffer with no records shows whether its bounds are checked.
+        if word == 2 && self.style.empties_buffers && !roles.contains(Roles::STRUCTURED) {
+            return Some((layout.roomy(address, false) >> 96 << 32) as u64);
+        }
         Some((layout.roomy(address, roles.contains(Roles::STRUCTURED)) >> (32 * word)) as u64)
     }
 }

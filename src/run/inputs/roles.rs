@@ -31,6 +31,7 @@ bitflags::bitflags! {
         const FIRST_WORD = 1 << 13;
         const RESOURCE = 0xf << 13;
         const STRUCTURED = 1 << 17;
+        const DIVIDEND = 1 << 18;
     }
 }
 

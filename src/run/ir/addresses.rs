@@ -22,6 +22,8 @@ pub const BUFFER_RESOURCE: u32 = 8;
 
 /// The global addresses at which any byte may be read, and is then invented.
 pub const INVENTED: Range<u64> = 0..0x6000_0000_0000;
+/// The same holds from here on, where addresses have all bits above the 47th set.
+pub const UPPER_HALF: u64 = 0xffff_8000_0000_0000;
 pub const FUNCTIONS: u64 = 0x6800_0000_0000;
 pub const VARIABLES: u64 = 0x6c00_0000_0000;
 /// LLVM chooses the addresses of what lies from here on in global memory, and from
@@ -117,7 +119,9 @@ pub fn cast(pointer: Datum, from: u32, to: u32, generation: Generation) -> Datum
         (Some(aperture), None) if to == FLAT => aperture << 32 | low,
         (None, Some(_)) if from == FLAT && pointer.bits == 0 => NO_OFFSET,
         (None, Some(aperture)) if from == FLAT && high == aperture => low,
-        (None, None) if pointer.bits >> 48 != 0 => return Datum::UNKNOWN,
+        (None, None) if pointer.bits >> 48 != 0 && pointer.bits < UPPER_HALF => {
+            return Datum::UNKNOWN;
+        }
         (None, None) if to == CONSTANT_32_BIT => low,
         (None, None) => pointer.bits,
         _ => return Datum::UNKNOWN,

@@ -193,7 +193,7 @@ impl Function {
 
 impl FloatStep {
     pub fn run(self, registers: &mut Registers, sources: &[Slot], result: Slot, active: u64) {
-        for lane in lanes_in(active) {
+        for lane in lanes_in(active & !self.run_ordinary(registers, sources, result, active)) {
             let mut operands = [Datum::UNKNOWN; 3];
             for (operand, slot) in operands.iter_mut().zip(sources) {
                 *operand = registers.get(*slot, lane);

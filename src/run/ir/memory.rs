@@ -221,6 +221,11 @@ impl Store {
         page.written & cell.mask() != 0 && writes.any(|w| self.clock.conflicts(*w, work_item))
     }
 
+    /// Whether the last write to the cell is ordered with an access now, or came from this line.
+    pub fn is_only_from(&self, cell: Cell, line: u32, work_item: u32) -> bool {
+        !self.is_contended(cell, work_item) || self.origin_of(cell).line == line
+    }
+
     /// Whether all writes to the cell since the last barrier were this commuting operation.
     pub fn has_only(&self, cell: Cell, operation: &str) -> bool {
         let page = &self.pages[cell.page];

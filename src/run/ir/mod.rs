@@ -23,6 +23,7 @@ mod lower;
 mod matrix;
 pub mod memory;
 mod order;
+mod ordinary_floats;
 mod pointers;
 pub mod program;
 mod races;

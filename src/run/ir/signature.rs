@@ -10,6 +10,14 @@ use crate::syntax::ir::{Attributes, Type};
 /// No value of more bytes than this is run.
 const LARGEST_VALUE: u64 = 16384;
 
+/// The value of a string attribute that is a number.
+pub fn number(text: &str) -> Option<u64> {
+    match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => text.parse().ok(),
+    }
+}
+
 pub fn check_size(ty: &Type) -> Result<(), String> {
     if layout::size(ty) > LARGEST_VALUE || layout::member_count(ty) > LARGEST_VALUE {
         return Err("a very large value".into());

@@ -4,6 +4,7 @@ use super::alu::operands::Source;
 use super::alu::{self, Calculation};
 use super::cross_lane::Exchange;
 use super::image::ImageRead;
+use super::interpolation::Interpolation;
 use super::matrix::Product;
 use super::memory::Transfer;
 use super::wave::{Mode, Register, Sgpr};
@@ -17,6 +18,7 @@ pub enum Action {
     Calculate(Box<[Calculation]>),
     Transfer(Box<Transfer>),
     ReadImage(Box<ImageRead>),
+    Interpolate(Box<Interpolation>),
     Exchange(Box<Exchange>),
     Multiply(Box<Product>),
     /// Combines a source with EXEC, and gives the old EXEC or the new.
@@ -181,6 +183,9 @@ pub fn decode(instruction: &Instruction, target: &Target, label: Option<usize>) 
             waits: true,
         },
         (Nothing | Hint | Prefetch, _) => Action::Nothing,
+        (InterpolateInRegisters, _) | (_, Control::Attribute { .. }) => {
+            Action::Interpolate(Box::new(Interpolation::decode(instruction)?))
+        }
         (Mfma(shape) | Wmma(shape), _) => {
             Action::Multiply(Box::new(Product::decode(instruction, shape, target)?))
         }

@@ -211,6 +211,7 @@ impl<'a> Machine<'a> {
             Action::Exchange(exchange) => exchange.run(wave)?,
             Action::Multiply(product) => product.run(wave),
             Action::ReadImage(read) => read.run(wave),
+            Action::Interpolate(interpolation) => interpolation.run(wave),
             &Action::ChangeExec {
                 logic,
                 source,

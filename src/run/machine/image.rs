@@ -3,8 +3,8 @@
 use super::wave::{Register, Wave};
 use super::{Result, unsupported};
 use crate::code::{Field, Flags, Instruction, Role};
-use crate::isa::Operation;
-use crate::run::launch::{channels, lanes_in, texel};
+use crate::isa::{Class, Operation, Unit};
+use crate::run::launch::{ImageResult, channels, lanes_in, texel};
 
 #[derive(Clone, Debug)]
 pub struct ImageRead {
@@ -33,6 +33,13 @@ impl ImageRead {
         else {
             return unsupported(format!("`{}`", instruction.opcode.mnemonic));
         };
+        let kind = match operation {
+            Gather => ImageResult::Gathered,
+            Query if matches!(instruction.class, Class::Memory(Unit::Image, _)) => {
+                ImageResult::Sizes
+            }
+            _ => ImageResult::Texel,
+        };
         Ok(ImageRead {
             result,
             resource,
@@ -42,7 +49,7 @@ impl ImageRead {
             } else {
                 u32::MAX
             },
-            channels: channels(modifiers.field(Field::Dmask).into(), operation == Gather),
+            channels: channels(modifiers.field(Field::Dmask).into(), kind),
         })
     }
 

@@ -43,6 +43,23 @@ impl<'a> Listing<'a> {
         })
     }
 
+    /// The instructions of a function that do not come from inline assembly.
+    pub fn own_instructions(&self, name: &str) -> impl Iterator<Item = &Statement<'a>> {
+        let mut is_inline = false;
+        let statements = self
+            .function(name)
+            .into_iter()
+            .flat_map(|function| &function.statements);
+        statements.filter(move |statement| {
+            match statement.body {
+                Body::InlineStart => is_inline = true,
+                Body::InlineEnd => is_inline = false,
+                _ => {}
+            }
+            !is_inline && matches!(statement.body, Body::Instruction(_))
+        })
+    }
+
     /// By its name in the IR.
     pub fn function(&self, name: &str) -> Option<&asm::Function<'a>> {
         Some(&self.module.functions[*self.positions.get(name)?])

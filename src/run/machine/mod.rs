@@ -8,11 +8,13 @@
 //! What is not modelled stops the run, and is never guessed.
 
 mod abi;
+mod alone;
 mod alu;
 mod cross_lane;
 mod decode;
 mod execute;
 mod image;
+mod interpolation;
 mod legality;
 mod link;
 mod matrix;
@@ -23,6 +25,7 @@ mod tests;
 mod trace;
 mod wave;
 
+pub use alone::call_on_words;
 pub use link::{Executable, Listing};
 pub use target::Target;
 

@@ -1,85 +1,18 @@
 //! Pins what single instructions compute, by the ISA manuals.
 
-use rustc_hash::FxHashMap;
-
-use super::{Executable, Listing, Target};
-use crate::gpu::{Gpu, Subtarget};
+use super::call_on_words;
+use crate::gpu::Gpu;
 use crate::run::effects::Stop;
-use crate::run::launch::{Conditions, Launch, Values, WorkGroup};
-use crate::run::signature::{
-    Extension, FloatMode, Parameter, Passing, Scalar, Shape, Signature, Type,
-};
 
 /// Runs instructions, parted by `;`, on a whole wave that has the same v0, v1 and v2 in each lane.
 /// Gives v0 in lane 5.
 fn run(gpu: &str, code: &str, arguments: [u32; 3]) -> Result<u32, Stop> {
-    let subtarget = Subtarget::with_defaults(Gpu::named(gpu).expect("a GPU"), "amdhsa", 22);
-    let wave_size = subtarget.wave_size();
-    let target = Target {
-        subtarget,
-        llvm_major: 22,
-        asks_for_flat_scratch: false,
-        uses_global_isel: false,
-        has_added_instructions: false,
-    };
-    let word = Parameter {
-        name: String::new(),
-        ty: Type {
-            shape: Shape::Scalar(Scalar::Integer { bits: 32 }),
-            size: 4,
-            alignment: 4,
-        },
-        passing: Passing::Value,
-        in_sgprs: false,
-        extension: Extension::Junk,
-        is_used: true,
-    };
-    let float_mode = FloatMode {
-        ieee: true,
-        dx10_clamp: true,
-        ..FloatMode::default()
-    };
-    let signature = Signature {
-        parameters: vec![word.clone(); 3],
-        result: Some(word),
-        float_mode,
-        ..Signature::default()
-    };
     let text = format!(
         ".type f,@function\nf:\n{}\ns_setpc_b64 s[30:31]\n",
         code.replace(';', "\n")
     );
-    let listing = Listing::new(&text);
-    if let Some(stop) = listing.illegal_instruction("f", &target) {
-        return Err(stop);
-    }
-    let launch = Launch {
-        group: WorkGroup {
-            size: [wave_size, 1, 1],
-            count: [1; 3],
-            wave_size,
-            ..WorkGroup::default()
-        },
-        arguments: arguments
-            .map(|word| Values::Uniform(word.to_le_bytes().into()))
-            .into(),
-        ..Launch::default()
-    };
-    let conditions = Conditions {
-        junk_seed: 1,
-        approximation_ulps: 0,
-        step_budget: 1000,
-    };
-    let effects = Executable::new(&listing, "f", &signature, &FxHashMap::default(), &target)?
-        .run(&launch, conditions)?;
-    Ok(u32::from_le_bytes(
-        effects
-            .returned
-            .expect("a result")
-            .of(5)
-            .try_into()
-            .expect("a word"),
-    ))
+    let gpu = Gpu::named(gpu).expect("a GPU");
+    Ok(call_on_words(gpu, &text, |_| arguments)?[5])
 }
 
 const ONE: u32 = 0x3f80_0000;

@@ -5,6 +5,7 @@ use smallvec::smallvec;
 use super::calls::Intrinsic;
 use super::values::{bits_of, format_of, scalar_of};
 use super::{Builder, Result};
+use crate::gpu::Generation;
 use crate::run::ir::addresses::{FLAT, LDS, SCRATCH};
 use crate::run::ir::dispatch;
 use crate::run::ir::float::{FloatOp, FloatStep, Function};
@@ -37,10 +38,9 @@ const HINTS: [&str; 15] = [
 ];
 
 /// What these give depends on the time or the place of the run.
-const UNPREDICTABLE: [&str; 7] = [
+const UNPREDICTABLE: [&str; 6] = [
     "s.memtime",
     "s.memrealtime",
-    "s.getpc",
     "s.getreg",
     "groupstaticsize",
     "s.sendmsg.rtn",
@@ -145,6 +145,13 @@ impl Builder<'_, '_> {
             "s.barrier" => self.effect(Op::GroupBarrier, &[]),
             "s.barrier.wait" if call.immediate(0)? == -1 => self.effect(Op::GroupBarrier, &[]),
             "s.barrier.signal" if call.immediate(0)? == -1 => Ok(Slots::new()),
+            "s.getpc" => {
+                let unset = self.new_slots(1).start;
+                Ok(smallvec![*self.program_counter.get_or_insert(unset)])
+            }
+            "init.exec" | "init.exec.from.input" => self.initial_lanes(call),
+            "interp.p1" | "interp.p2" | "interp.mov" | "lds.param.load" | "interp.inreg.p10"
+            | "interp.inreg.p2" => self.interpolation(name, call),
             "ldexp" => self.ldexp(call),
             "frexp.exp" => self.float(FloatOp::Exponent(bits_of(call.ty())?), call.instruction),
             "fmad.ftz" => self.unfused_multiply_add(call),
@@ -199,7 +206,24 @@ impl Builder<'_, '_> {
     fn launch_fact(&mut self, name: &str) -> Option<Result<Slots>> {
         let axis = "xyz".find(name.chars().next_back()?);
         let query = |builder: &mut Self, query| builder.emit_one(Op::Query(query), &[]);
+        // A work-group is run as the only one of its cluster.
+        let clusters = self.routine.signature.attributes.get("amdgpu-cluster-dims");
+        let may_be_alone = clusters
+            .is_none_or(|sizes| ["0,0,0", "1,1,1", "1024,1024,1024"].contains(&sizes.as_str()));
         let slot = match (name.rsplit_once('.'), name) {
+            (Some(("workgroup.id" | "cluster.id" | "cluster.workgroup.id", _)), _)
+                if !may_be_alone =>
+            {
+                return Some(Err("a cluster of several work-groups".into()));
+            }
+            (Some(("cluster.id", _)), _) if self.target.generation >= Generation::Gfx1250 => {
+                query(self, Query::WorkGroupId(axis?))
+            }
+            (Some(("cluster.workgroup.id", _)), _)
+                if self.target.generation >= Generation::Gfx1250 =>
+            {
+                self.number(0)
+            }
             (Some(("workitem.id", _)), _) => query(self, Query::WorkItemId(axis?)),
             (Some(("workgroup.id", _)), _) => query(self, Query::WorkGroupId(axis?)),
             (_, "wave.id") => query(self, Query::Wave),

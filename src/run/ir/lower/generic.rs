@@ -295,7 +295,10 @@ impl Builder<'_, '_> {
             let [slot] = self.promised(slots, &operand.ty, promises)[..] else {
                 return call.unsupported();
             };
-            sources.push(slot);
+            sources.push(match address_space(&operand.ty) {
+                Ok(space) => self.with_upper_word(slot, space)?,
+                Err(_) => slot,
+            });
         }
         self.emit(Op::CopyBytes { to, from }, &sources, 1);
         Ok(Slots::new())

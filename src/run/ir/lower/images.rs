@@ -4,7 +4,7 @@ use super::calls::Intrinsic;
 use super::values::bits_of;
 use super::{Builder, Result};
 use crate::run::ir::routine::{Op, Slots};
-use crate::run::launch::channels;
+use crate::run::launch::{ImageResult, channels};
 use crate::syntax::ir::{Primitive, Type};
 
 impl Builder<'_, '_> {
@@ -45,10 +45,15 @@ impl Builder<'_, '_> {
         let mut sources = self.operand(&operands[resource_at])?;
         sources.truncate(4);
         sources.push(operand);
+        let kind = match operation {
+            "gather4" => ImageResult::Gathered,
+            "getresinfo" => ImageResult::Sizes,
+            _ => ImageResult::Texel,
+        };
         let mut results = self.unknown(call.ty());
         for (result, channel) in results
             .iter_mut()
-            .zip(channels(call.immediate(0)? as u64, operation == "gather4"))
+            .zip(channels(call.immediate(0)? as u64, kind))
         {
             *result = self.emit_one(Op::Texel(channel), &sources);
         }

@@ -1,11 +1,39 @@
 //! Lowers inline assembly, as far as its effects are plain from its text.
 
+use super::memory::address_space;
 use super::{Builder, Result};
-use crate::isa::{Class, Opcode, Operation};
+use crate::isa::{Class, Opcode, Operation, Unit};
+use crate::run::ir::addresses::{FLAT, GLOBAL};
+use crate::run::ir::layout;
 use crate::run::ir::routine::{Op, Slots};
-use crate::syntax::ir::{Instruction, Type, unescape};
+use crate::syntax::ir::{Instruction, Operand, Type, unescape};
 
 impl Builder<'_, '_> {
+    /// The pointer, if the text is one global or flat load of the whole result through it.
+    fn pointer_of_plain_load<'i, 'a>(
+        &self,
+        text: &str,
+        instruction: &'i Instruction<'a>,
+    ) -> Option<&'i Operand<'a>> {
+        let (mnemonic, operands) = text.trim().split_once(' ')?;
+        let opcode = Opcode::named(mnemonic, self.target.gpu)?.opcode;
+        let expected = match (opcode.operation, opcode.class) {
+            (Operation::Load, Class::Memory(Unit::Global, _)) => "$0, $1, off",
+            (Operation::Load, Class::Memory(Unit::Flat, _)) => "$0, $1",
+            _ => return None,
+        };
+        let [pointer] = &instruction.operands[..] else {
+            return None;
+        };
+        let bits = u64::from(opcode.slots().first()?.ty.total_bits());
+        let is_plain = operands.trim() == expected
+            && bits >= 32
+            && instruction.ty.primitive().is_some()
+            && bits == 8 * layout::store_size(&instruction.ty)
+            && matches!(address_space(&pointer.ty), Ok(FLAT | GLOBAL));
+        is_plain.then_some(pointer)
+    }
+
     /// An output keeps the value of the input that is tied to it, unless the text may write it.
     pub fn inline_assembly(
         &mut self,
@@ -14,6 +42,10 @@ impl Builder<'_, '_> {
         instruction: &Instruction,
     ) -> Result<Slots> {
         let unsupported = || Err("inline assembly with effects".into());
+        if let Some(pointer) = self.pointer_of_plain_load(text, instruction) {
+            let place = self.place(pointer, &instruction.ty, Some(4))?;
+            return Ok(self.load_from(place));
+        }
         let mut writes_outputs = false;
         for line in unescape(text).lines() {
             let mut words = line.split(';').next().unwrap_or("").split_whitespace();

@@ -8,9 +8,9 @@ use crate::run::ir::float::FloatOp;
 use crate::run::ir::integer::Arithmetic::{Add, Mul, Sub};
 use crate::run::ir::integer::Sign::{Signed, Unsigned};
 use crate::run::ir::integer::{IntegerOp, IntegerStep};
-use crate::run::ir::layout;
 use crate::run::ir::registers::Datum;
 use crate::run::ir::routine::{Op, Promises, Slot, Slots};
+use crate::run::ir::{layout, signature};
 use crate::run::signature::Scalar;
 use crate::syntax::ir::{
     Binary, Cast, Flags, Instruction, Opcode, Operand, Predicate, Type, Value,
@@ -248,6 +248,7 @@ impl Builder<'_, '_> {
                 }
                 (&[pointer], _, ..BUFFER_FAT_POINTER) => {
                     self.check_address_space(from)?;
+                    let pointer = self.with_upper_word(pointer, from)?;
                     slots.push(self.emit_one(Op::CastPointer { from, to }, &[pointer]));
                 }
                 _ => return Err("a cast of a buffer pointer".into()),
@@ -257,17 +258,27 @@ impl Builder<'_, '_> {
     }
 
     pub fn check_address_space(&self, address_space: u32) -> Result<()> {
-        let high_bits = self
-            .function
-            .header
-            .attributes
-            .string("amdgpu-32bit-address-high-bits");
         match address_space {
-            CONSTANT_32_BIT if high_bits.is_some() => Err("32-bit pointers with high bits".into()),
             2 => Err("GDS".into()),
             BUFFER_RESOURCE.. => Err(format!("an access in address space {address_space}")),
             _ => Ok(()),
         }
+    }
+
+    /// A pointer of 32 bits into constant memory gets its upper word from the function.
+    pub fn with_upper_word(&mut self, pointer: Slot, address_space: u32) -> Result<Slot> {
+        let attributes = &self.function.header.attributes;
+        let (CONSTANT_32_BIT, Some(text)) = (
+            address_space,
+            attributes.string("amdgpu-32bit-address-high-bits"),
+        ) else {
+            return Ok(pointer);
+        };
+        let Some(upper) = signature::number(text) else {
+            return unusual();
+        };
+        let upper = self.number(upper << 32);
+        Ok(self.narrow(IntegerOp::Or, 64, &[pointer, upper]))
     }
 
     fn choose(&mut self, condition: Slot, yes: &[Slot], no: &[Slot]) -> Slots {

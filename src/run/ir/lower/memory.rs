@@ -60,7 +60,8 @@ impl Builder<'_, '_> {
             place.access.alignment = alignment;
             return Ok(place);
         }
-        Place::new(space, slots, ty, alignment)
+        let address = self.with_upper_word(slots[0], space)?;
+        Place::new(space, smallvec![address], ty, alignment)
     }
 
     pub fn load_from(&mut self, place: Place) -> Slots {

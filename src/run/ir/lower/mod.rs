@@ -12,6 +12,7 @@ mod images;
 mod inline_assembly;
 mod instructions;
 mod memory;
+mod shaders;
 mod values;
 mod whole_wave;
 
@@ -44,6 +45,10 @@ struct Builder<'f, 'a> {
     is_used: Vec<bool>,
     in_whole_wave: Vec<bool>,
     constants: FxHashMap<Datum, Slot>,
+    /// The result of `llvm.amdgcn.s.getpc`, of which only the upper word is known.
+    program_counter: Option<Slot>,
+    /// For each result of `llvm.amdgcn.lds.param.load`, the slots that name its attribute.
+    loaded_attributes: FxHashMap<Slot, [Slot; 3]>,
     /// The fast-math flags that hold for the whole function.
     float_flags: Flags,
     float_mode: FloatMode,
@@ -119,6 +124,8 @@ pub fn lower(
         is_used: used_locals(&function),
         in_whole_wave: whole_wave::mark(&function),
         constants: FxHashMap::default(),
+        program_counter: None,
+        loaded_attributes: FxHashMap::default(),
         float_flags,
         float_mode,
         line: 0,

@@ -15,6 +15,7 @@ use crate::run::ir::layout::{self, Part};
 use crate::run::ir::registers::Datum;
 use crate::run::ir::routine::{Op, Piece, Promises, Slot, Slots, Step};
 use crate::run::ir::{signature, statics};
+use crate::run::launch::CODE_SEGMENT;
 use crate::run::signature::Scalar;
 use crate::syntax::ir::{Flags, Operand, Type, Value};
 
@@ -150,7 +151,11 @@ impl Builder<'_, '_> {
                 signature::check_size(ty)?;
                 let mut slots = Slots::new();
                 for part in layout::parts(ty) {
-                    let datum = statics::literal(value, part).map_or_else(unusual, Ok)?;
+                    let mut datum = statics::literal(value, part).map_or_else(unusual, Ok)?;
+                    // LLVM takes one NaN for another, as when it folds a select of one into a square root.
+                    if Format::of(part.scalar).is_some_and(|format| format.is_nan(datum.bits)) {
+                        datum = Datum::loose(datum.bits);
+                    }
                     slots.push(self.constant(datum));
                 }
                 slots
@@ -185,6 +190,13 @@ impl Builder<'_, '_> {
             let end = from.partition_point(|part| part.first_bit < target.end_bit());
             let slot = match from[first..end] {
                 [] => self.number(0),
+                [only]
+                    if self.program_counter == Some(slots[first])
+                        && target.first_bit == only.first_bit + 32
+                        && target.scalar.bits() == 32 =>
+                {
+                    self.number(CODE_SEGMENT.into())
+                }
                 [only] if only == *target || Self::fits_unchanged(only, *target) => slots[first],
                 ref overlapping => {
                     let piece = |part: &Part| {
@@ -217,6 +229,29 @@ impl Builder<'_, '_> {
         self.repack(slots, &layout::parts(from), &layout::parts(to))
     }
 
+    /// The result of an operation that keeps only the upper word of the program counter.
+    fn of_program_counter(&mut self, op: IntegerOp, operands: &[&[Slot]]) -> Option<Slot> {
+        let &[&[value], &[constant]] = operands else {
+            return None;
+        };
+        if self.program_counter != Some(value) {
+            return None;
+        }
+        let (_, datum) = self
+            .routine
+            .constants
+            .iter()
+            .find(|(slot, _)| *slot == constant)?;
+        let (upper, operand) = (u64::from(CODE_SEGMENT) << 32, datum.exact_bits()?);
+        match op {
+            IntegerOp::And if operand as u32 == 0 => Some(self.number(upper & operand)),
+            IntegerOp::ShiftRight(_) if (32..64).contains(&operand) => {
+                Some(self.number(upper >> operand))
+            }
+            _ => None,
+        }
+    }
+
     /// An integer operation on one element, whose result has `result_bits`.
     pub fn integer(
         &mut self,
@@ -224,6 +259,9 @@ impl Builder<'_, '_> {
         operands: &[&[Slot]],
         result_bits: u32,
     ) -> Result<Slots> {
+        if let Some(slot) = self.of_program_counter(step.op, operands) {
+            return Ok(smallvec![slot]);
+        }
         let limbs = step.bits.div_ceil(64) as usize;
         if limbs > 2 {
             let (IntegerOp::And | IntegerOp::Or | IntegerOp::Xor, [a, b]) = (step.op, operands)

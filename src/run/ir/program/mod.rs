@@ -33,6 +33,8 @@ pub struct Program {
     pub lent_lds: Range<u32>,
     pub lent_scratch: Range<u32>,
     pub has_dynamic_lds: bool,
+    /// Only a kernel gives LDS variables their places. Without one, LLVM may trap at their uses.
+    pub has_unplaced_lds: bool,
     /// `reqd_work_group_size`
     pub required_size: Option<[u32; 3]>,
     /// Whether a step looks at lanes that may have no work-item.
@@ -84,6 +86,7 @@ impl Program {
                 lent_lds: 0..0,
                 lent_scratch: 0..0,
                 has_dynamic_lds: false,
+                has_unplaced_lds: false,
                 required_size: None,
                 crosses_lanes: false,
             },
@@ -115,7 +118,9 @@ impl Program {
     pub fn is_visible(&self, space: Space, address: u64) -> bool {
         let is_in = |range: &Range<u32>| (range.start.into()..range.end.into()).contains(&address);
         match space {
-            Space::Global => address < addresses::HIDDEN_ADDRESSES,
+            Space::Global => {
+                !(addresses::HIDDEN_ADDRESSES..addresses::UPPER_HALF).contains(&address)
+            }
             Space::Lds => is_in(&self.lent_lds),
             Space::Scratch { .. } => is_in(&self.lent_scratch),
         }
@@ -246,7 +251,8 @@ impl<'a> Linker<'_, 'a> {
         let is_kernel = program.entry().signature.convention == Convention::Kernel;
         let is_callable = !program.lent_scratch.is_empty();
         if is_callable && !self.lds_variables.is_empty() {
-            return Err("an LDS variable outside a kernel".into());
+            program.has_unplaced_lds = true;
+            self.lds_variables.clear();
         }
         let size_of = |variable: &Variable| layout::size(&variable.ty);
         let (dynamic, fixed): (Vec<_>, Vec<_>) = self

@@ -15,32 +15,44 @@ fn of_source(step: &Step, position: usize, inherited: Roles) -> Roles {
             match integer.op {
                 IntegerOp::Compare(_) => inherited & Roles::BOUND,
                 IntegerOp::ShiftLeft | IntegerOp::ShiftRight(_) if is_second => Roles::SHIFT,
-                IntegerOp::ShiftLeft => inherited & (Roles::MAGNITUDES - Roles::BYTE_OFFSET),
+                IntegerOp::ShiftLeft => {
+                    inherited & ((Roles::MAGNITUDES - Roles::BYTE_OFFSET) | Roles::DIVIDEND)
+                }
                 IntegerOp::Divide(_) | IntegerOp::Remainder(_) => {
-                    inherited & Roles::MAGNITUDES | role_if(is_second, Roles::DIVISOR)
+                    inherited & Roles::MAGNITUDES
+                        | if is_second {
+                            Roles::DIVISOR
+                        } else {
+                            Roles::DIVIDEND
+                        }
                 }
                 _ => {
                     inherited
-                        & (Roles::MAGNITUDES | Roles::POINTER | Roles::RESOURCE | Roles::STRUCTURED)
+                        & (Roles::MAGNITUDES
+                            | Roles::DIVIDEND
+                            | Roles::POINTER
+                            | Roles::RESOURCE
+                            | Roles::STRUCTURED)
                 }
             }
         }
         Op::Select if position == 0 => inherited & Roles::BOUND,
         Op::Repack(pieces) => {
             let piece = pieces[position];
-            let word = inherited.resource_word().and_then(|first| (first + piece.to_bit / 32).checked_sub(piece.from_bit / 32));
+            let word = inherited
+                .resource_word()
+                .and_then(|first| (first + piece.to_bit / 32).checked_sub(piece.from_bit / 32));
             (inherited - Roles::RESOURCE) | word.map_or(Roles::empty(), Roles::of_resource_word)
         }
-        Op::Select | Op::Promise(..) | Op::Lanes(_) | Op::CastPointer { .. } => {
-            inherited
-        }
+        Op::Select | Op::Promise(..) | Op::Lanes(_) | Op::CastPointer { .. } => inherited,
         Op::Offset { .. } if position == 0 => inherited,
         Op::Offset { indices, .. } => {
             Roles::INDEX | role_if(indices[position - 1].scale == 1, Roles::BYTE_OFFSET)
         }
         Op::BufferAddress(_) => match position {
             0..4 => {
-                Roles::of_resource_word(position as u32) | role_if(step.sources.len() == 7, Roles::STRUCTURED)
+                Roles::of_resource_word(position as u32)
+                    | role_if(step.sources.len() == 7, Roles::STRUCTURED)
             }
             4 | 5 => Roles::INDEX | Roles::BYTE_OFFSET,
             _ => Roles::INDEX,

@@ -2,7 +2,7 @@
 
 use super::{Halt, Trial};
 use crate::run::inputs::{Request, Site, Source};
-use crate::run::ir::addresses::{self, Contents, INVENTED};
+use crate::run::ir::addresses::{self, Contents, INVENTED, UPPER_HALF};
 use crate::run::ir::memory::{BYTE, Cell, Origin};
 use crate::run::ir::registers::{Certainty, Datum, Registers, Slot, lanes_in, low_bits};
 use crate::run::ir::routine::{Access, Atomic, Promises, Routine, Step, Update};
@@ -86,7 +86,12 @@ impl Trial<'_> {
     /// The start of the object that holds the bytes, and what it first contains.
     fn object(&self, space: Space, address: u64, size: u64) -> Option<(u64, &Contents)> {
         let objects = match space {
-            Space::Global if INVENTED.contains(&address) => return Some((0, &Contents::Invented)),
+            Space::Global
+                if INVENTED.contains(&address)
+                    || (UPPER_HALF..UPPER_HALF + INVENTED.end).contains(&address) =>
+            {
+                return Some((0, &Contents::Invented));
+            }
             Space::Global => &self.global_objects,
             Space::Lds => &self.program.lds_objects,
             Space::Scratch { .. } => &self.stack_objects,
@@ -319,6 +324,12 @@ impl Trial<'_> {
                 let mut seen = Datum::UNKNOWN;
                 if is_ordered && atomic.is_used {
                     seen = self.store.read(cell, scalar, work_item);
+                } else if self.orders_atomics
+                    && atomic.is_used
+                    && commutes
+                    && self.store.is_only_from(cell, line, work_item)
+                {
+                    (seen, self.has_ordered_atomics) = (old, true);
                 }
                 at.registers.set(slot, lane, seen);
                 let new = match new {

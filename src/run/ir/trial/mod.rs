@@ -91,6 +91,11 @@ pub struct Trial<'p> {
     pub reached: Vec<bool>,
     /// The steps run, over all waves.
     pub steps: u64,
+    /// Whether lanes that meet at one atomic are taken to be served from the lowest, so that their
+    /// results are known. LLVM and the GPU need not keep to that order.
+    pub orders_atomics: bool,
+    /// Whether a result has come of that.
+    pub has_ordered_atomics: bool,
     /// Collects each value that one work-item computes.
     pub watch: Option<(u32, Vec<u64>)>,
     step_budget: u64,
@@ -177,6 +182,8 @@ impl<'p> Trial<'p> {
             killed: 0,
             reached: vec![false; program.entry().blocks.len()],
             steps: 0,
+            orders_atomics: false,
+            has_ordered_atomics: false,
             watch: None,
             step_budget,
             global_objects,

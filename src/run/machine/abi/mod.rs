@@ -110,7 +110,15 @@ impl Entry {
             is_shader: matches!(self.kind, Kind::Shader(_))
                 || !is_hsa && signature.attributes.contains_key("amdgpu-git-ptr-high"),
         };
-        memories.has_driver_table = target.subtarget.os == "amdpal";
+
+        let is_pal = target.subtarget.os == "amdpal";
+        let mut pages = launch.memory.pages();
+        let reads_own_table =
+            is_pal && pages.any(|(_, address, _)| address >> 32 == layout::CODE >> 32);
+        if reads_own_table && self.limits.scratch != Some(0) {
+            return super::unsupported("scratch that a driver sets up");
+        }
+        memories.has_driver_table = is_pal && !reads_own_table;
         memories.scratch_size = self.limits.scratch;
         memories.lds_size = self.limits.lds.filter(|_| !launch.has_dynamic_lds);
         if launch.has_dynamic_lds
@@ -154,7 +162,11 @@ impl Entry {
         if target.subtarget.has(Feature::ArchitectedSgprs) {
             // A work-group that is in no cluster is the only one of its own.
             wave.scalars[TTMP0 + 6] = 0;
-            wave.scalars[TTMP0 + 7] = group.id[1] | group.id[2] << 16;
+
+            // LLVM counts on a zero above the id in y, where a kernel does not ask for the one in z.
+            let has_z =
+                !matches!(&self.kind, Kind::Kernel(descriptor) if !descriptor.has_group_id[2]);
+            wave.scalars[TTMP0 + 7] = group.id[1] | if has_z { group.id[2] << 16 } else { 0 };
             wave.scalars[TTMP0 + 8] = wave.id << 25;
             wave.scalars[TTMP0 + 9] = group.id[0];
         }

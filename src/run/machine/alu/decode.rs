@@ -4,6 +4,7 @@ use half::{bf16, f16};
 use smallvec::{SmallVec, smallvec};
 
 use super::operands::{Destination, Field, Source};
+use super::words::WordCalculation;
 use super::{Calculation, Flag, RESULT};
 use crate::code::{self, Flags, Instruction, Operand, Part, Rest, Role, Value};
 use crate::gpu::{Generation, Half};
@@ -32,6 +33,9 @@ pub fn decode(instruction: &Instruction, generation: Generation) -> Result<Calcu
     }
     if calculations.len() > 2 {
         return unsupported("a dual instruction that is packed");
+    }
+    if let [only] = &mut calculations[..] {
+        only.on_words = WordCalculation::of(only);
     }
     Ok(calculations)
 }
@@ -231,6 +235,7 @@ impl<'i> Decoder<'i> {
             truth_table: modifiers.field(code::Field::Bitop3) as u8,
             dpp: modifiers.dpp,
             indexed_operands,
+            on_words: None,
         }
     }
 

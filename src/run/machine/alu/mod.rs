@@ -10,12 +10,14 @@ mod float;
 pub mod format;
 mod integer;
 pub mod operands;
+mod words;
 
 pub use decode::decode;
 use smallvec::SmallVec;
 
 use self::float::Floats;
 use self::operands::{Column, Destination, Source};
+use self::words::{WordCalculation, WordSpace};
 use super::cross_lane;
 use super::wave::{EXEC, M0, SCC, Sgpr, Wave};
 use super::{Result, unsupported};
@@ -45,6 +47,8 @@ pub struct Calculation {
     dpp: Option<Dpp>,
     /// As `Wave::indexed_operands`, for the moves that are always indexed.
     indexed_operands: u8,
+    /// A quicker way to the same result, if it is the only calculation of its instruction.
+    on_words: Option<WordCalculation>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +64,7 @@ const RESULT: usize = 3;
 pub struct Alu {
     sources: [Column; 4],
     results: [Column; 2],
+    word_space: WordSpace,
     generation: Generation,
     approximation_ulps: i32,
     pub approximated: bool,
@@ -70,6 +75,7 @@ impl Alu {
         Alu {
             sources: [[0; 64]; 4],
             results: [[0; 64]; 2],
+            word_space: WordSpace::default(),
             generation,
             approximation_ulps,
             approximated: false,
@@ -78,6 +84,17 @@ impl Alu {
 
     /// All read before any writes.
     pub fn run(&mut self, wave: &mut Wave, calculations: &[Calculation]) -> Result<()> {
+        if let [
+            Calculation {
+                on_words: Some(on_words),
+                ..
+            },
+        ] = calculations
+            && wave.indexed_operands == 0
+        {
+            on_words.run(wave, &mut self.word_space);
+            return Ok(());
+        }
         let mut outcomes = [(0, 0); 2];
         for (position, calculation) in calculations.iter().enumerate() {
             let lanes = self.read(wave, calculation);

@@ -3,7 +3,7 @@
 use crate::code::{Builtin, Instruction, Operand, Rest, Role, Value};
 use crate::isa::{Element, Type};
 use crate::run::launch::{LDS_APERTURE, SCRATCH_APERTURE, lanes_in};
-use crate::run::machine::wave::{Register, Sgpr, Wave};
+use crate::run::machine::wave::{Register, Sgpr, Vgpr, Wave};
 use crate::run::machine::{Result, ones, unsupported};
 
 /// One value for each lane. An integer is extended to 64 bits as its type says.
@@ -31,6 +31,15 @@ pub struct Source {
     /// These two are applied last. They give `abs` and `neg`.
     kept: u64,
     flipped: u64,
+}
+
+/// A source of 32 bits with no modifier.
+#[derive(Clone, Copy, Debug)]
+pub enum Word {
+    Register(Register),
+    Constant(u32),
+    /// Each lane gets its own bit.
+    Mask(Sgpr),
 }
 
 /// Some bits of an operand.
@@ -128,6 +137,19 @@ impl Source {
             source.flipped = if operand.neg { sign_bit } else { 0 };
         }
         Ok(source)
+    }
+
+    pub fn as_word(&self) -> Option<Word> {
+        if let Origin::Mask(register) = self.origin {
+            return Some(Word::Mask(register));
+        } else if self.shift != 0 || self.field & self.kept != ones(32) || self.flipped != 0 {
+            return None;
+        }
+        match self.origin {
+            Origin::Register(register) => Some(Word::Register(register)),
+            Origin::Constant(bits) => Some(Word::Constant(bits as u32)),
+            _ => None,
+        }
     }
 
     pub fn flipping(self, bits: u64) -> Source {
@@ -240,6 +262,13 @@ impl Destination {
 
     pub fn is_vector(&self) -> bool {
         matches!(self.register, Register::Vector(_))
+    }
+
+    pub fn as_whole_vgpr(self) -> Option<Vgpr> {
+        match self.register {
+            Register::Vector(register) if self.bits == 32 => Some(register),
+            _ => None,
+        }
     }
 
     pub fn moved(self, count: usize) -> Destination {

@@ -250,9 +250,11 @@ impl Addressing {
         let resource = Resource::read(wave, first, self.generation);
         let start = resource.base + self.scalar_offset.read(wave, 0);
         if self.flags.contains(Flags::ADDR64) {
+            // An address has 48 bits, and those above repeat the last.
+            let address = start.wrapping_add(own).wrapping_add_signed(offset);
             return Ok(unbounded(
                 Space::Global,
-                start.wrapping_add(own).wrapping_add_signed(offset) & ones(48),
+                ((address << 16) as i64 >> 16) as u64,
             ));
         }
         let (index, own_offset) = match (

@@ -1,10 +1,10 @@
 //! Where the interpreter puts what the launch leaves to the loader and the hardware.
 
 use crate::gpu::Generation;
-use crate::run::launch::MACHINE_ADDRESSES;
+use crate::run::launch::{CODE_SEGMENT, MACHINE_ADDRESSES};
 
 /// Code has the lower half of its 4 GiB.
-pub const CODE: u64 = MACHINE_ADDRESSES.start + 0x1000;
+pub const CODE: u64 = (CODE_SEGMENT as u64) << 32 | 0x1000;
 /// A callable function is told to return here.
 pub const CALLER: u64 = MACHINE_ADDRESSES.start + 0x9876_5430;
 /// The global offset table, and the tables that the compiler made.
