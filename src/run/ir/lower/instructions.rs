@@ -16,6 +16,9 @@ use crate::syntax::ir::{
     Binary, Cast, Flags, Instruction, Opcode, Operand, Predicate, Type, Value,
 };
 
+/// How many steps before a select its comparison is looked for.
+const LOOK_BACK: usize = 256;
+
 /// The slots of a member of an aggregate, among the aggregate's own.
 fn member_range(aggregate: &Type, indices: &[u64]) -> Result<std::ops::Range<usize>> {
     let (mut ty, mut start) = (aggregate.clone(), 0);
@@ -295,6 +298,17 @@ impl Builder<'_, '_> {
             arms.push(self.operand(arm)?);
         }
         let length = (arms[0].len() / conditions.len().max(1)).max(1);
+        // LLVM lets the `nsz` of a comparison stand for its select.
+        let mut steps = self.routine.steps.iter().rev().take(LOOK_BACK);
+        let comparison = steps.find(|step| {
+            conditions
+                .first()
+                .is_some_and(|slot| step.results.contains(slot))
+        });
+        let flags = match comparison.map(|step| &step.op) {
+            Some(Op::Float(step)) => instruction.flags | step.flags & Flags::NSZ,
+            _ => instruction.flags,
+        };
         let mut slots = Slots::new();
         for ((condition, yes), no) in conditions
             .into_iter()
@@ -303,7 +317,7 @@ impl Builder<'_, '_> {
         {
             slots.extend(self.choose(condition, yes, no));
         }
-        Ok(self.with_float_flags(slots, &instruction.ty, instruction.flags))
+        Ok(self.with_float_flags(slots, &instruction.ty, flags))
     }
 
     /// For each of `count` elements, whether a computed index names it. One that names none makes
@@ -365,11 +379,15 @@ impl Builder<'_, '_> {
             }
             Some(_) => return Ok(self.unknown(&vector.ty)),
             None => {
-                for (position, test) in self
-                    .index_tests(index, elements.count)?
-                    .into_iter()
-                    .enumerate()
-                {
+                let tests = self.index_tests(index, elements.count)?;
+                // With an index beyond the end, LLVM's code overwrites other registers. That is more
+                // than poison allows, but it would be reported for nearly every such function.
+                if let Some(&test) = tests.first() {
+                    let is_known =
+                        self.narrow(IntegerOp::Compare(Predicate::EQUAL), 1, &[test, test]);
+                    self.effect(Op::Assume, &[is_known])?;
+                }
+                for (position, test) in tests.into_iter().enumerate() {
                     slots.extend(self.choose(test, &new, elements.get(position)));
                 }
             }

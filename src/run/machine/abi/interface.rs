@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::gpu::Generation;
+use crate::gpu::{Feature, Generation};
 use crate::run::launch::{Values, lanes_in};
 use crate::run::machine::alu::format::Format;
 use crate::run::machine::memory::Store;
@@ -243,6 +243,11 @@ impl Interface {
             signature.convention,
             Convention::Callable | Convention::GraphicsCallable
         );
+        let starts_flat_scratch =
+            !target.has_scratch_buffer() && !target.subtarget.has(Feature::ArchitectedFlatScratch);
+        if !is_callable && starts_flat_scratch && target.subtarget.os != "amdpal" {
+            return unsupported("a shader with flat scratch outside PAL");
+        }
         let mut interface = Interface {
             parameters: Vec::new(),
             result: Vec::new(),
