@@ -14,7 +14,7 @@ function swapped(text, pairs,    mnemonic, words, count, i) {
 # Another register for one of the sources: the one below it, or above the first.
 function other_source(text,    head, rest, count, starts, lengths, at, pick, number) {
   at = text ~ /^[a-z_]+_(store|write)|^s_cmp/ ? index(text, " ") : index(text, ",")
-  if (!at) return text
+  if (!at || text ~ /@/) return text
   for (rest = substr(text, at); match(rest, /[ |-][vs][0-9]+/); rest = substr(rest, RSTART + RLENGTH)) {
     starts[++count] = length(text) - length(rest) + RSTART + 2
     lengths[count] = RLENGTH - 2
@@ -26,7 +26,7 @@ function other_source(text,    head, rest, count, starts, lengths, at, pick, num
 }
 
 function other_offset(text) {
-  if (!match(text, /offset[01]?:[0-9]+/)) return text
+  if (text ~ /offset:0x/ || !match(text, /offset[01]?:[0-9]+/)) return text
   split(substr(text, RSTART, RLENGTH), parts, ":")
   return substr(text, 1, RSTART - 1) parts[1] ":" (parts[2] >= 16 ? parts[2] - 16 : parts[2] + 16) substr(text, RSTART + RLENGTH)
 }
@@ -39,8 +39,10 @@ function offer(kind, text) {
 BEGIN {
   srand(seed)
   kind_count = split("opcode source offset branch spill exec", kinds, " ")
-  opcodes = "_add_ _sub_ _and_ _or_ _xor_ _or_ _min_ _max_ _lshl _lshr _ashr _lshr _lt_ _gt_ _le_ _ge_ _eq_u _lt_u _mul_lo_u _mul_hi_u"
-  opcodes = opcodes " _mul_f _add_f _floor_ _ceil_ _bfe_i _bfe_u _add3_ _or3_ _cvt_f32_i _cvt_f32_u"
+  # Each pair is written so that both of its instructions exist.
+  opcodes = "_ashrrev_i _lshrrev_b _ashr_i _lshr_b _lshl_add_u32 _lshl_or_b32 _add_ _sub_ _and_ _or_ _xor_ _or_ _min_ _max_ _lshl _lshr"
+  opcodes = opcodes " _lt_ _gt_ _le_ _ge_ _eq_u _lt_u _mul_lo_u _mul_hi_u _mul_f _add_f _floor_ _ceil_ _bfe_i _bfe_u _add3_u _or3_b _f32_i32 _f32_u32"
+  no_twin = "^(v_add_f64|v_pk_add_f|v_lshl_add_u64|v_add_lshl|v_and_or|s_lshl[1-4]|s_cmp_eq_u64|v_dual_)"
 }
 
 FNR == NR { is_right[$0]; per_file += per_function; next }
@@ -54,11 +56,10 @@ FNR == NR { is_right[$0]; per_file += per_function; next }
   if (code ~ /^[^.].*:$/) name = substr(code, 1, length(code) - 1)
   if (code ~ /^\.Lfunc_end/) name = ""
   if (!(name in is_right) || code !~ /^[a-z]+_[a-z0-9_]+ /) next
-  # There is no v_sub_f64.
-  if (code ~ /^[vs]_/ && code !~ /^v_add_f64/) offer("opcode", swapped(code, opcodes))
+  if (code ~ /^[vs]_/ && code !~ no_twin) offer("opcode", swapped(code, opcodes))
   if (code ~ /^s_cbranch/) offer("branch", swapped(code, "scc0 scc1 vccz vccnz execz execnz"))
   if (code ~ /^s_(or|mov)_b(32|64) exec/) offer("exec", "")
-  if ($0 ~ /; .*(Spill|Reload)$/ || code ~ /^v_writelane/) offer("spill", "")
+  if ($0 ~ /; .*(Spill|Reload)$/ && code !~ /^s_clause/ || code ~ /^v_writelane/) offer("spill", "")
   offer("source", other_source(code))
   offer("offset", other_offset(code))
 }

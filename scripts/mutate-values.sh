@@ -66,8 +66,10 @@ mutate() {
     -f "$root/scripts/mutate-values.awk" "$job/right" "$job/0.s" > "$job/planned"
   [[ -s $job/planned ]] || return 0
   mapfile -t rounds < <(cut -f1 "$job/planned" | sort -u)
-  report "${rounds[@]}" |
-    jq -r '.findings[] | select(.severity != "note") | [(.file | sub(".*/"; "") | rtrimstr(".ll")), .function] | @tsv' > "$job/found"
+  report "${rounds[@]}" > "$job/report"
+  jq -r '.findings[] | select(.severity != "note") | [(.file | sub(".*/"; "") | rtrimstr(".ll")), .function] | @tsv' "$job/report" > "$job/found"
+  # The mutants of a job that fails count as survivors.
+  jq -r --arg job "$file for $gpu" '.findings[] | select(.function == null and .severity != "note") | "\($job): \(.message)"' "$job/report" >&2
   awk -F '\t' -v OFS='\t' -v gpu="$gpu" -v file="$file" '
     FILENAME ~ /found$/ { found[$1, $2]; next }
     { print gpu, file, $2, $3, $4, ($1, $2) in found ? "reported" : "survived", $5, $6 }

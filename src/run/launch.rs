@@ -127,16 +127,27 @@ pub struct Conditions {
 /// What every image holds: a small float that depends on the first four words of its resource, on
 /// the first operand of the address, and on the channel. A gather has four values for each channel.
 pub fn texel(resource: [u32; 4], first_operand: u32, channel: u32) -> u32 {
-    let words = resource.into_iter().chain([first_operand, channel]);
-    let mixed = words.fold(0u64, |mixed, word| {
-        (mixed.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    });
+    let mixed = mix(resource, first_operand, channel);
     let number = (mixed >> 56) as u32;
     if channel >= FIRST_SIZE {
         number
     } else {
         (number as f32 / 4.).to_bits()
     }
+}
+
+/// Where in global memory a store or an atomic puts the channels of `mask`, side by side. Reads of
+/// the image do not see them.
+pub fn texel_address(resource: [u32; 4], first_operand: u32, mask: u32) -> u64 {
+    const IMAGES: u64 = 0x5d00_0000_0000;
+    IMAGES + (mix(resource, first_operand, mask) >> 32) * 16
+}
+
+fn mix(resource: [u32; 4], first_operand: u32, last: u32) -> u64 {
+    let words = resource.into_iter().chain([first_operand, last]);
+    words.fold(0, |mixed: u64, word| {
+        (mixed.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    })
 }
 
 /// The channels from here on hold an image's sizes, which are integers.

@@ -107,11 +107,20 @@ impl Comparison<'_> {
                 scalar,
                 ..
             } = written;
+            let found = self.final_bits(space, address, scalar.bits().div_ceil(8));
+            // Of values that raced, any one may stay.
+            let may_have_stayed =
+                |rival: &&Datum| rival.allows(scalar, found.unwrap_or(0)) != Some(false);
+            let rival = written
+                .rivals
+                .iter()
+                .find(may_have_stayed)
+                .or(written.rivals.last());
             self.judge(Difference {
                 place: Place::Memory { space, address },
                 scalar,
-                allowed: Some(written.value),
-                found: self.final_bits(space, address, scalar.bits().div_ceil(8)),
+                allowed: Some(*rival.unwrap_or(&written.value)),
+                found,
                 work_item: written.work_item,
                 line: Some(written.line),
             })

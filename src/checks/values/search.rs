@@ -255,11 +255,11 @@ impl<'s> Search<'s> {
             let (obstacle, lanes) = match ended {
                 Ok(()) => return Some(trial),
                 Err(Halt::Undefined { lanes, why }) => (Obstacle::Undefined(why), lanes),
-                Err(Halt::Misaligned(short)) if attempt == 1 => {
+                Err(Halt::Misplaced(short)) if attempt == 1 => {
                     recipe.skew = short;
                     continue;
                 }
-                Err(Halt::Misaligned(_)) => {
+                Err(Halt::Misplaced(_)) => {
                     recipe.skew = 0;
                     (Obstacle::Undefined(Halt::BAD_ADDRESS), u64::MAX)
                 }

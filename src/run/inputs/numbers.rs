@@ -90,7 +90,12 @@ impl Numbers<'_> {
             }
             _ => {}
         }
-        if roles.contains(Roles::ELEMENT) {
+        if roles.contains(Roles::ELEMENT) && !self.clues.constants.is_empty() {
+            // The position of each element is among the constants.
+            let constant = self.rng.pick(&self.clues.constants);
+            if constant < 256 && !self.is_tamed && self.rng.percent(60) {
+                return constant;
+            }
             let count = self.rng.pick(&[2, 4, 8, 16]);
             return self.below(count);
         } else if roles.contains(Roles::SHIFT) && self.rng.percent(90) {

@@ -52,7 +52,7 @@ pub struct Style {
     pub floats: Floats,
     /// Offsets in bytes are multiples of 16.
     pub aligns_offsets: bool,
-    /// Raw buffers have no records.
+    /// Buffers have no records.
     pub empties_buffers: bool,
 }
 

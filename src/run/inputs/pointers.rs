@@ -62,19 +62,19 @@ impl Inventor<'_> {
         let address = address / alignment * alignment;
         let Some(word) = word else {
             return Some(
-                address
-                    + if request.promises.alignment.is_none() {
-                        self.skew
-                    } else {
-                        0
-                    },
+                address.wrapping_add(if request.promises.alignment.is_none() {
+                    self.skew
+                } else {
+                    0
+                }),
             );
         };
         let layout = ResourceLayout::of(self.program.target.generation);
-        // A raw buffer with no records shows whether its bounds are checked.
-        if word == 2 && self.style.empties_buffers && !roles.contains(Roles::STRUCTURED) {
-            return Some((layout.roomy(address, false) >> 96 << 32) as u64);
+        let mut resource = layout.roomy(address, roles.contains(Roles::STRUCTURED));
+        // A buffer with no records shows whether its bounds are checked. They are in the third word.
+        if self.style.empties_buffers {
+            resource &= !(0xffff_ffff << 64);
         }
-        Some((layout.roomy(address, roles.contains(Roles::STRUCTURED)) >> (32 * word)) as u64)
+        Some((resource >> (32 * word)) as u64)
     }
 }

@@ -98,7 +98,8 @@ impl ResourceLayout {
         if start + access.size <= records.min(1 << 31) && (is_raw || end_in_record <= stride) {
             return Some(Some(field(0, self.base_bits) + start));
         }
-        let is_outside = is_raw && offset >= records && end_in_record < 0xf000_0000;
+        let is_outside =
+            (is_raw && offset >= records || records == 0) && end_in_record < 0xf000_0000;
         is_outside.then_some(None)
     }
 }

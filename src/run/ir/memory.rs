@@ -52,11 +52,13 @@ pub struct Cell {
 
 /// A scalar that a trial left in memory, or a byte that remains of one.
 #[derive(Clone, Copy, Debug)]
-pub struct Written {
+pub struct Written<'a> {
     pub space: Space,
     pub address: u64,
     pub scalar: Scalar,
     pub value: Datum,
+    /// If work-items raced to store there, each value that may have come last.
+    pub rivals: &'a [Datum],
     pub line: u32,
     pub work_item: u32,
 }
@@ -69,6 +71,8 @@ pub struct Store {
     positions: FxHashMap<(Space, u64), usize>,
     last_page: usize,
     origins: Vec<Origin>,
+    /// By page and offset, the values of stores that raced, after the mark of the last of them.
+    rivals: FxHashMap<(usize, usize), (u32, Vec<Datum>)>,
     has_many_work_items: bool,
     pub clock: Clock,
 }
@@ -110,6 +114,7 @@ impl Store {
             positions: FxHashMap::default(),
             last_page: 0,
             origins: Vec::new(),
+            rivals: FxHashMap::default(),
             has_many_work_items: work_items > 1,
             clock: Clock::new(wave_size),
         }
@@ -227,13 +232,13 @@ impl Store {
     }
 
     /// Whether all writes to the cell since the last barrier were this commuting operation.
-    pub fn has_only(&self, cell: Cell, operation: &str) -> bool {
+    pub fn has_only(&self, cell: Cell, operation: &str, work_item: u32) -> bool {
         let page = &self.pages[cell.page];
         let Some(stamps) = &page.stamps else {
             return true;
         };
         let mut writes = stamps.writes[cell.range()].iter();
-        !writes.any(|write| self.clock.is_recent(*write))
+        !writes.any(|write| self.clock.has_no_barrier_since(*write, work_item))
             || page.is_intact(cell) && self.origin_of(cell).commuting == Some(operation)
     }
 
@@ -269,6 +274,7 @@ impl Store {
                 return Err(Race);
             }
             if commuting.is_none() && self.is_contended(cell, work_item) && changes() {
+                self.add_rival(cell, scalar, value, origin << WORK_ITEM_BITS | work_item);
                 value = Datum::UNKNOWN;
             }
         }
@@ -292,6 +298,27 @@ impl Store {
         page.unknown = page.unknown & !mask | mask_if(value.certainty == Certainty::Unknown);
         page.loose = page.loose & !mask | mask_if(is_loose);
         Ok(())
+    }
+
+    fn rivals_in(&self, cell: Cell) -> &[Datum] {
+        match self.rivals.get(&(cell.page, cell.offset)) {
+            Some((mark, values)) if *mark == self.pages[cell.page].origins[cell.offset] => values,
+            _ => &[],
+        }
+    }
+
+    /// Notes a value that races with those in the cell, as long as all are whole scalars of one type.
+    fn add_rival(&mut self, cell: Cell, scalar: Scalar, value: Datum, mark: u32) {
+        if !self.pages[cell.page].is_intact(cell) || self.origin_of(cell).scalar != scalar {
+            return;
+        }
+        let (goes_on, earlier) = (!self.rivals_in(cell).is_empty(), self.peek(cell, scalar));
+        let (last, values) = self.rivals.entry((cell.page, cell.offset)).or_default();
+        if !goes_on {
+            *values = vec![earlier];
+        }
+        *last = mark;
+        values.push(value);
     }
 
     /// Makes undefined whatever has been stored in a range of addresses.
@@ -339,8 +366,11 @@ impl Store {
                     line, mut scalar, ..
                 } = self.origin_of(cell);
                 cell.size = scalar.bits().div_ceil(8) as usize;
+                let mut rivals = &[][..];
                 if offset + cell.size > PAGE_SIZE || !page.is_intact(cell) {
                     (cell.size, scalar) = (1, BYTE);
+                } else if page.unknown & cell.mask() != 0 {
+                    rivals = self.rivals_in(cell);
                 }
                 left &= !cell.mask();
                 visit(Written {
@@ -348,6 +378,7 @@ impl Store {
                     address: page.address + offset as u64,
                     scalar,
                     value: self.peek(cell, scalar),
+                    rivals,
                     line,
                     work_item: page.origins[offset] % (1 << WORK_ITEM_BITS),
                 })?;

@@ -8,7 +8,7 @@ use super::integer::{IntegerOp, IntegerStep, signed};
 use super::registers::{Certainty, Datum, Doubt, lanes_in, low_bits};
 use super::routine::{Index, Piece, Promises};
 use super::trial::access::At;
-use crate::run::launch::texel;
+
 use crate::run::signature::Scalar;
 use crate::syntax::ir::{Flags, Predicate};
 
@@ -120,14 +120,15 @@ impl At<'_> {
         });
     }
 
-    pub fn texel(&mut self, channel: u32) {
+    /// Sets the result from four words of a resource and the first operand of an address.
+    pub fn of_image(&mut self, function: impl Fn([u32; 4], u32) -> u64) {
         let (sources, result) = (&self.step.sources, self.step.results.start);
         let inexact = self.registers.inexact(sources);
         for lane in lanes_in(self.active) {
             let [resource @ .., operand] =
                 [0, 1, 2, 3, 4].map(|n| self.registers.lanes(sources[n])[lane] as u32);
             let value = match inexact >> lane & 1 {
-                0 => Datum::exact(texel(resource, operand, channel).into()),
+                0 => Datum::exact(function(resource, operand)),
                 _ => Datum::UNKNOWN,
             };
             self.registers.set(result, lane, value);

@@ -40,7 +40,7 @@ impl Clock {
     }
 
     /// Whether the stamp was made since the group's last barrier.
-    pub fn is_recent(&self, stamp: Stamp) -> bool {
+    fn is_recent(&self, stamp: Stamp) -> bool {
         stamp.0 >> WHO_BITS >= self.last_group_barrier
     }
 
@@ -49,13 +49,18 @@ impl Clock {
             || who < SEVERAL_IN_WAVE && (who ^ work_item) < self.wave_size
     }
 
+    /// Whether `work_item` and those of the stamp have passed no barrier together since.
+    #[inline]
+    pub fn has_no_barrier_since(&self, stamp: Stamp, work_item: u32) -> bool {
+        let (time, who) = (stamp.0 >> WHO_BITS, stamp.0 % (1 << WHO_BITS));
+        self.is_recent(stamp)
+            && (time >= self.last_wave_barrier || !self.is_in_wave_of(who, work_item))
+    }
+
     /// Whether an access by `work_item` now is unordered with the stamped one.
     #[inline]
     pub fn conflicts(&self, stamp: Stamp, work_item: u32) -> bool {
-        let (time, who) = (stamp.0 >> WHO_BITS, stamp.0 % (1 << WHO_BITS));
-        self.is_recent(stamp)
-            && who != work_item
-            && (time >= self.last_wave_barrier || !self.is_in_wave_of(who, work_item))
+        stamp.0 % (1 << WHO_BITS) != work_item && self.has_no_barrier_since(stamp, work_item)
     }
 
     /// The stamp for an access by `work_item` now, with what is still unordered in the `old` one.

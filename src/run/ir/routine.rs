@@ -161,6 +161,8 @@ pub enum Op {
     BufferAddress(BufferAccess),
     /// Takes four words of an image's resource and the first operand of an address. Gives this channel.
     Texel(u32),
+    /// Takes the same. Gives the address at which the channels of this mask are written.
+    TexelAddress(u32),
     Lanes(LaneOp),
     Matrix(Box<MatrixProduct>),
     Query(Query),

@@ -202,10 +202,17 @@ pub fn decode(instruction: &Instruction, target: &Target, label: Option<usize>) 
             Class::Salu | Class::Valu(_) => {
                 Action::Calculate(alu::decode(instruction, generation)?.into_boxed_slice())
             }
-            // What is stored in an image is not compared.
-            Class::Memory(Unit::Image, _) if operation == StoreFormatted => Action::Nothing,
+            // 16-bit data that is stored in an image is not compared.
+            Class::Memory(Unit::Image, _)
+                if operation == StoreFormatted && instruction.modifiers.has(Flags::D16) =>
+            {
+                Action::Nothing
+            }
+            Class::Memory(Unit::Image, _) if matches!(operation, StoreFormatted | Atomic(_)) => {
+                Action::Transfer(Box::new(Transfer::decode(instruction, generation)?))
+            }
             Class::Memory(Unit::Image | Unit::Sampler | Unit::Bvh, _) => {
-                Action::ReadImage(Box::new(ImageRead::decode(instruction)?))
+                Action::ReadImage(Box::new(ImageRead::decode(instruction, target)?))
             }
             Class::Memory(..) => {
                 Action::Transfer(Box::new(Transfer::decode(instruction, generation)?))

@@ -185,9 +185,14 @@ impl<'a> Machine<'a> {
                 return Err(Stop::Endless { line: step.line });
             }
             wave.next += 1;
-            let state = self
-                .step(wave, step)
-                .map_err(|problem| problem.at(step.line))?;
+            // Most steps are these, and a plain test is quicker than a jump through a table.
+            let state = match &step.action {
+                Action::Calculate(calculations) => {
+                    self.alu.run(wave, calculations).map(|()| State::Running)
+                }
+                _ => self.step(wave, step),
+            };
+            let state = state.map_err(|problem| problem.at(step.line))?;
             if let (Some(tracer), Some(instruction), Some((_, touches))) = (
                 &mut self.tracer,
                 &self.executable.instructions[position],
@@ -202,7 +207,7 @@ impl<'a> Machine<'a> {
         Ok(State::Running)
     }
 
-    #[inline]
+    #[inline(never)]
     fn step(&mut self, wave: &mut Wave, step: &Step) -> Result<State> {
         match &step.action {
             Action::Nothing => {}

@@ -150,8 +150,8 @@ impl Builder<'_, '_> {
                 Ok(smallvec![*self.program_counter.get_or_insert(unset)])
             }
             "init.exec" | "init.exec.from.input" => self.initial_lanes(call),
-            "interp.p1" | "interp.p2" | "interp.mov" | "lds.param.load" | "interp.inreg.p10"
-            | "interp.inreg.p2" => self.interpolation(name, call),
+            // The names of the two steps end in what looks like a type.
+            "interp" | "interp.inreg" | "interp.mov" | "lds.param.load" => self.interpolation(call),
             "ldexp" => self.ldexp(call),
             "frexp.exp" => self.float(FloatOp::Exponent(bits_of(call.ty())?), call.instruction),
             "fmad.ftz" => self.unfused_multiply_add(call),

@@ -17,8 +17,8 @@ use crate::syntax::ir::{Flags, Operand, Primitive, Type};
 
 const WORDS: Type = Type::Vector(4, Primitive::Integer(32));
 
-/// How `atomicrmw` spells the operation of a buffer atomic.
-fn atomic_operation(name: &str) -> &str {
+/// How `atomicrmw` spells the operation of an atomic on a buffer or an image.
+pub fn atomic_operation(name: &str) -> &str {
     match name {
         "swap" => "xchg",
         "smin" => "min",

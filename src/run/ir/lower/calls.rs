@@ -75,7 +75,7 @@ impl<'i, 'a> Intrinsic<'i, 'a> {
 
     pub fn unsupported<T>(&self) -> Result<T> {
         if self.name.starts_with("amdgcn.image.") {
-            return Err("an atomic, a status or 16-bit data in an image".into());
+            return Err("a rare kind of access to an image".into());
         }
         Err(format!("`llvm.{}`", self.name))
     }

@@ -72,9 +72,9 @@ impl Builder<'_, '_> {
     }
 
     /// An attribute is `P0 + i * P10 + j * P20`, which takes two steps.
-    pub fn interpolation(&mut self, name: &str, call: &Intrinsic) -> Result<Slots> {
+    pub fn interpolation(&mut self, call: &Intrinsic) -> Result<Slots> {
         let operand = |builder: &mut Self, position| builder.slot(call.operand(position)?);
-        let sources = match name {
+        let sources = match call.full_name.trim_start_matches("amdgcn.") {
             "lds.param.load" => {
                 // Each lane of a quad gets another coefficient, which only the two steps read.
                 let (attribute, slot) = (self.attribute(call)?, self.new_slots(1).start);
@@ -109,11 +109,12 @@ impl Builder<'_, '_> {
                 operand(self, 1)?,
                 self.loaded_coefficient(call, 2, Coefficient::P0)?,
             ],
-            _ => [
+            "interp.inreg.p2" => [
                 self.loaded_coefficient(call, 0, Coefficient::P20)?,
                 operand(self, 1)?,
                 operand(self, 2)?,
             ],
+            _ => return call.unsupported(),
         };
         let step = FloatStep {
             may_flush: true,

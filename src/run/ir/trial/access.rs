@@ -8,6 +8,7 @@ use crate::run::ir::registers::{Certainty, Datum, Registers, Slot, lanes_in, low
 use crate::run::ir::routine::{Access, Atomic, Promises, Routine, Step, Update};
 use crate::run::memory::Space;
 use crate::run::signature::Scalar;
+use crate::syntax::ir::Flags;
 
 /// A wave at a step.
 pub struct At<'a> {
@@ -33,7 +34,18 @@ impl Location {
     }
 }
 
+/// Stands for an operation that commutes, where lanes are taken to be served from the lowest.
+const IN_ORDER: &str = "in order";
+
 impl Update {
+    /// LLVM may add up the floats of a wave before it adds them to memory.
+    fn regrouped(mut self) -> Update {
+        if let Update::Float(step) = &mut self {
+            step.flags |= Flags::REASSOC;
+        }
+        self
+    }
+
     /// The new value, or `None` if it is unknown.
     fn apply(self, old: Datum, operand: Datum, bits: u32) -> Option<Datum> {
         let integers = || Some((old.exact_bits()?, operand.exact_bits()?));
@@ -123,8 +135,18 @@ impl Trial<'_> {
             match self.locate(access.address_space, pointer, access.size, work_item) {
                 Some(found) if found.address & (access.alignment - 1) == 0 => locations.push(found),
                 Some(found) if lanes.is_power_of_two() => {
-                    return Err(Halt::Misaligned(
+                    return Err(Halt::Misplaced(
                         found.address.wrapping_neg() & (access.alignment - 1),
+                    ));
+                }
+                None if lanes.is_power_of_two()
+                    && pointer.bits >> 48 != 0
+                    && pointer.certainty == Certainty::Exact =>
+                {
+                    return Err(Halt::Misplaced(
+                        (pointer.bits & !low_bits(32))
+                            .wrapping_neg()
+                            .wrapping_add(INVENTED.end / 2),
                     ));
                 }
                 _ => invalid |= 1 << lane,
@@ -257,7 +279,7 @@ impl Trial<'_> {
                 at.registers.set(request.site.slot, lane, value);
             }
         }
-        zero_results(at, at.active & !lanes);
+        fill_results(at, at.active & !lanes, Datum::exact(0));
         Ok(())
     }
 
@@ -291,13 +313,14 @@ impl Trial<'_> {
         for (position, (slot, part)) in at.step.results.clone().zip(&access.parts).enumerate() {
             let (line, scalar) = (at.step.line, part.scalar);
             let request = at.request(slot, scalar, access.promises);
-            let origins = [None, atomic.commuting].map(|commuting| {
-                self.store.add_origin(Origin {
-                    line,
-                    scalar,
-                    commuting,
-                })
-            });
+            let [alone, commuting, in_order] =
+                [None, atomic.commuting, Some(IN_ORDER)].map(|commuting| {
+                    self.store.add_origin(Origin {
+                        line,
+                        scalar,
+                        commuting,
+                    })
+                });
             for (lane, location) in lanes_in(lanes).zip(&locations) {
                 self.check_writable(*location)?;
                 let is_same = |other: &&Location| {
@@ -311,10 +334,20 @@ impl Trial<'_> {
                 let is_ordered = is_alone && !self.store.is_contended(cell, work_item);
                 let commutes = atomic
                     .commuting
-                    .is_some_and(|name| self.store.has_only(cell, name));
+                    .is_some_and(|name| self.store.has_only(cell, name, work_item));
+                let takes_turn = !is_ordered
+                    && (atomic.is_used || !commutes)
+                    && self.orders_atomics
+                    && self.store.is_only_from(cell, line, work_item);
+                self.has_ordered_atomics |= takes_turn;
+                let update = if takes_turn {
+                    atomic.update.regrouped()
+                } else {
+                    atomic.update
+                };
                 let old = self.store.peek(cell, scalar);
                 let operand = at.registers.get(replacements[position], lane);
-                let mut new = atomic.update.apply(old, operand, scalar.bits());
+                let mut new = update.apply(old, operand, scalar.bits());
                 if matches!(atomic.update, Update::CompareExchange) {
                     let expected = at.registers.get(operands[position], lane).exact_bits();
                     let both = old.exact_bits().zip(expected);
@@ -324,27 +357,24 @@ impl Trial<'_> {
                 let mut seen = Datum::UNKNOWN;
                 if is_ordered && atomic.is_used {
                     seen = self.store.read(cell, scalar, work_item);
-                } else if self.orders_atomics
-                    && atomic.is_used
-                    && commutes
-                    && self.store.is_only_from(cell, line, work_item)
-                {
-                    (seen, self.has_ordered_atomics) = (old, true);
+                } else if takes_turn {
+                    seen = old;
                 }
                 at.registers.set(slot, lane, seen);
                 let new = match new {
-                    Some(new) if is_ordered || commutes => new,
+                    Some(new) if is_ordered || commutes || takes_turn => new,
                     _ => Datum::UNKNOWN,
                 };
-                self.write(
-                    location,
-                    scalar,
-                    new,
-                    (origins[usize::from(commutes)], line),
-                )?;
+                let origin = match (commutes, takes_turn) {
+                    (true, _) => commuting,
+                    (false, true) => in_order,
+                    (false, false) => alone,
+                };
+                self.write(location, scalar, new, (origin, line))?;
             }
         }
-        zero_results(at, at.active & !lanes);
+        // Out of bounds the GPU gives zero, to which LLVM may add what earlier lanes would have.
+        fill_results(at, at.active & !lanes, Datum::UNKNOWN);
         Ok(())
     }
 
@@ -389,10 +419,10 @@ impl Trial<'_> {
     }
 }
 
-fn zero_results(at: &mut At, lanes: u64) {
+fn fill_results(at: &mut At, lanes: u64, value: Datum) {
     for lane in lanes_in(lanes) {
         for slot in at.step.results.clone() {
-            at.registers.set(slot, lane, Datum::exact(0));
+            at.registers.set(slot, lane, value);
         }
     }
 }

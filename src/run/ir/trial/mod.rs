@@ -26,8 +26,9 @@ pub enum Halt {
         lanes: u64,
         why: &'static str,
     },
-    /// The only lane's address is so many bytes short of the alignment that its access claims.
-    Misaligned(u64),
+    /// The only lane's address is so many bytes short of the alignment that its access claims, or of
+    /// any memory at all.
+    Misplaced(u64),
     Race,
     OutOfSteps,
     /// With a short noun phrase for what is not modelled.

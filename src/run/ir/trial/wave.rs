@@ -8,6 +8,7 @@ use crate::run::ir::layout::Part;
 use crate::run::ir::program::Program;
 use crate::run::ir::registers::{Datum, Registers, lanes_in, low_bits};
 use crate::run::ir::routine::{Edge, Exit, Op, Query, Routine};
+use crate::run::launch::{texel, texel_address};
 use crate::run::memory::Space;
 use crate::run::signature::Scalar;
 
@@ -257,7 +258,12 @@ impl<'p> Trial<'p> {
             Op::BufferAddress(access) => {
                 at.buffer_address(ResourceLayout::of(self.program.target.generation), *access);
             }
-            Op::Texel(channel) => at.texel(*channel),
+            Op::Texel(channel) => {
+                at.of_image(|resource, operand| texel(resource, operand, *channel).into())
+            }
+            Op::TexelAddress(mask) => {
+                at.of_image(|resource, operand| texel_address(resource, operand, *mask))
+            }
             Op::Load(access) => self.load(at, access)?,
             Op::Store(access) => self.store(at, access)?,
             Op::Atomic(access, atomic) => self.atomic(at, access, *atomic)?,

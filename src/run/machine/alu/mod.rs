@@ -82,25 +82,44 @@ impl Alu {
         }
     }
 
-    /// All read before any writes.
+    #[inline]
     pub fn run(&mut self, wave: &mut Wave, calculations: &[Calculation]) -> Result<()> {
-        if let [
-            Calculation {
-                on_words: Some(on_words),
-                ..
-            },
-        ] = calculations
-            && wave.indexed_operands == 0
+        if let [only] = calculations
+            && only.indexed_operands | wave.indexed_operands == 0
         {
-            on_words.run(wave, &mut self.word_space);
-            return Ok(());
+            if let Some(on_words) = &only.on_words {
+                on_words.run(wave, &mut self.word_space);
+                return Ok(());
+            } else if only.is_scalar
+                && !only.writes_exec
+                && !matches!(only.flag, Some(Flag::Mask(_)))
+            {
+                return self.run_scalar(wave, only);
+            }
         }
+        self.run_in_columns(wave, calculations)
+    }
+
+    fn run_scalar(&mut self, wave: &mut Wave, calculation: &Calculation) -> Result<()> {
+        for (source, column) in calculation.sources.iter().zip(&mut self.sources) {
+            column[0] = source.read(wave, 0);
+        }
+        let flags = self.evaluate(wave, calculation, 1, 0)?;
+        if let Some(result) = &calculation.result {
+            result.write(wave, 0, self.results[0][0]);
+        }
+        if calculation.flag.is_some() {
+            wave.scalars[SCC] = flags as u32 & 1;
+        }
+        Ok(())
+    }
+
+    /// All read before any writes.
+    fn run_in_columns(&mut self, wave: &mut Wave, calculations: &[Calculation]) -> Result<()> {
         let mut outcomes = [(0, 0); 2];
         for (position, calculation) in calculations.iter().enumerate() {
             let lanes = self.read(wave, calculation);
-            let Some(flags) = self.evaluate(wave, calculation, lanes, position) else {
-                return unsupported(format!("`{}`", calculation.mnemonic));
-            };
+            let flags = self.evaluate(wave, calculation, lanes, position)?;
             outcomes[position] = (lanes, flags & lanes);
         }
         for ((calculation, (lanes, flags)), column) in
@@ -151,8 +170,23 @@ impl Alu {
         lanes
     }
 
-    /// Fills a column of results, and gives each lane's flag. `None` if the operation is not modelled.
+    /// Fills a column of results, and gives each lane's flag.
+    #[inline]
     fn evaluate(
+        &mut self,
+        wave: &Wave,
+        calculation: &Calculation,
+        lanes: u64,
+        position: usize,
+    ) -> Result<u64> {
+        match self.evaluate_if_modelled(wave, calculation, lanes, position) {
+            Some(flags) => Ok(flags),
+            None => unsupported(format!("`{}`", calculation.mnemonic)),
+        }
+    }
+
+    #[inline]
+    fn evaluate_if_modelled(
         &mut self,
         wave: &Wave,
         calculation: &Calculation,

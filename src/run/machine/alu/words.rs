@@ -10,14 +10,28 @@ use crate::run::machine::ones;
 use crate::run::machine::wave::{Lanes, Register, Sgpr, Vgpr, Wave};
 
 /// Fills the results from the sources, in so many lanes.
-type Kernel = fn(&mut [u32], [&Lanes; 3]);
+type Kernel = fn(&mut Lanes, [&Lanes; 3], usize);
 
 #[derive(Clone, Debug)]
 pub struct WordCalculation {
     kernel: Kernel,
     /// Those that the operation takes, in its order.
-    sources: [Option<Word>; 3],
+    sources: [Input; 3],
     result: Outcome,
+}
+
+#[derive(Clone, Debug)]
+enum Input {
+    Vector(Vgpr),
+    Constant(Box<Lanes>),
+    /// `None` if the operation takes nothing here.
+    Spread(Option<Scalar>),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Scalar {
+    Word(Sgpr),
+    Mask(Sgpr),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,8 +57,13 @@ impl Default for WordSpace {
 }
 
 #[inline(always)]
-fn each(results: &mut [u32], [a, b, c]: [&Lanes; 3], operation: impl Fn(u32, u32, u32) -> u32) {
-    for (((result, a), b), c) in results.iter_mut().zip(a).zip(b).zip(c) {
+fn each(
+    results: &mut Lanes,
+    [a, b, c]: [&Lanes; 3],
+    count: usize,
+    operation: impl Fn(u32, u32, u32) -> u32,
+) {
+    for (((result, a), b), c) in results[..count].iter_mut().zip(a).zip(b).zip(c) {
         *result = operation(*a, *b, *c);
     }
 }
@@ -54,15 +73,17 @@ fn each(results: &mut [u32], [a, b, c]: [&Lanes; 3], operation: impl Fn(u32, u32
 fn kernel(calculation: &Calculation, is_scalar: [bool; 3]) -> Option<Kernel> {
     macro_rules! lanewise {
         ($operation:expr) => {
-            |results, sources| each(results, sources, $operation)
+            |results, sources, count| each(results, sources, count, $operation)
         };
     }
     macro_rules! by_amount {
         ($position:literal, $operation:expr) => {
-            |results, sources| {
+            |results, sources, count| {
                 let (amount, operation): (u32, fn(u32, u32, u32, u32) -> u32) =
                     (sources[$position][0] & 31, $operation);
-                each(results, sources, |a, b, c| operation(a, b, c, amount))
+                each(results, sources, count, |a, b, c| {
+                    operation(a, b, c, amount)
+                })
             }
         };
     }
@@ -148,6 +169,36 @@ const BITS: [u32; 32] = {
     bits
 };
 
+impl Input {
+    fn of(word: Option<Word>) -> Input {
+        match word {
+            None => Input::Spread(None),
+            Some(Word::Register(Register::Vector(register))) => Input::Vector(register),
+            Some(Word::Register(Register::Scalar(register))) => {
+                Input::Spread(Some(Scalar::Word(register)))
+            }
+            Some(Word::Mask(register)) => Input::Spread(Some(Scalar::Mask(register))),
+            Some(Word::Constant(value)) => Input::Constant(Box::new([value; 64])),
+        }
+    }
+
+    #[inline(always)]
+    fn lanes<'a>(&'a self, wave: &'a Wave, room: &'a mut Lanes) -> &'a Lanes {
+        match self {
+            Input::Vector(register) => wave.lanes(*register),
+            Input::Constant(lanes) => lanes,
+            Input::Spread(scalar) => {
+                match *scalar {
+                    Some(Scalar::Word(register)) => room.fill(wave.scalars[register]),
+                    Some(Scalar::Mask(register)) => spread_mask(wave.mask(register), room),
+                    None => {}
+                }
+                room
+            }
+        }
+    }
+}
+
 impl WordCalculation {
     /// `None` if the calculation needs the general way.
     pub fn of(calculation: &Calculation) -> Option<WordCalculation> {
@@ -172,7 +223,7 @@ impl WordCalculation {
             sources.map(|word| !matches!(word, Some(Word::Register(Register::Vector(_)))));
         Some(WordCalculation {
             kernel: kernel(calculation, is_scalar)?,
-            sources,
+            sources: sources.map(Input::of),
             result: match (calculation.result, calculation.flag, calculation.operation) {
                 (Some(result), None, _) => Outcome::Words(result.as_whole_vgpr()?),
                 (None, Some(Flag::Mask(register)), Operation::Compare(_)) => {
@@ -187,33 +238,22 @@ impl WordCalculation {
     pub fn run(&self, wave: &mut Wave, space: &mut WordSpace) {
         let exec = wave.exec();
         let count = 64 - exec.leading_zeros() as usize;
-        let mut sources = [&[0; 64]; 3];
-        for ((lanes, spread), word) in sources.iter_mut().zip(&mut space.spread).zip(self.sources) {
-            let value = match word {
-                None => break,
-                Some(Word::Register(Register::Vector(register))) => {
-                    *lanes = wave.lanes(register);
-                    continue;
-                }
-                Some(Word::Register(Register::Scalar(register))) => wave.scalars[register],
-                Some(Word::Constant(value)) => value,
-                Some(Word::Mask(register)) => {
-                    spread_mask(wave.mask(register), spread);
-                    *lanes = spread;
-                    continue;
-                }
-            };
-            spread[..count].fill(value);
-            *lanes = spread;
-        }
-        (self.kernel)(&mut space.result[..count], sources);
+        let ([a, b, c], [for_a, for_b, for_c]) = (&self.sources, &mut space.spread);
+        let sources = [
+            a.lanes(wave, for_a),
+            b.lanes(wave, for_b),
+            c.lanes(wave, for_c),
+        ];
+        (self.kernel)(&mut space.result, sources, count);
         let register = match self.result {
             Outcome::Words(register) => wave.lanes_mut(register),
             Outcome::Mask(register) => {
                 return wave.set_mask(register, gather_mask(&space.result) & exec);
             }
         };
-        if exec == ones(count as u32) {
+        if exec == u64::MAX {
+            *register = space.result;
+        } else if exec == ones(count as u32) {
             register[..count].copy_from_slice(&space.result[..count]);
         } else {
             for lane in lanes_in(exec) {

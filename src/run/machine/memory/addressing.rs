@@ -1,12 +1,13 @@
 //! How each kind of memory instruction finds a lane's bytes.
 
 use super::layout::{self, scratch_base};
-use crate::code::{Flags, Instruction, Role};
+use crate::code::{Field, Flags, Instruction, Role};
 use crate::gpu::Generation;
-use crate::isa::{Class, Unit};
+use crate::isa::{Class, Operation, Unit};
 use crate::run::effects::Contract;
-use crate::run::launch::{LDS_APERTURE, SCRATCH_APERTURE};
+use crate::run::launch::{LDS_APERTURE, SCRATCH_APERTURE, texel_address};
 use crate::run::machine::alu::operands::Source;
+use crate::run::machine::image::ImageAddress;
 use crate::run::machine::wave::{FLAT_SCRATCH, M0, Register, Sgpr, Wave};
 use crate::run::machine::{Problem, Result, ones, unsupported};
 use crate::run::memory::Space;
@@ -23,6 +24,8 @@ pub struct Addressing {
     flags: Flags,
     /// What the offset in a register is multiplied by.
     scale: u64,
+    /// With the mask of the channels that a store writes.
+    image: Option<(ImageAddress, u32)>,
 }
 
 /// Where an access goes.
@@ -77,6 +80,8 @@ fn misplaced_scratch<T>(setting: Setting) -> Result<T> {
 impl Resource {
     fn read(wave: &Wave, first: Sgpr, generation: Generation) -> Resource {
         let (low, high) = (wave.pair(first), wave.pair(first + 2));
+        // The GPU ignores an access through a resource whose type is not that of a buffer.
+        let high = if high >> 62 == 0 { high } else { 0 };
         if generation == Generation::Gfx1250 {
             let records = low >> 57 | (high & ones(38)) << 7;
             return Resource {
@@ -112,6 +117,13 @@ impl Addressing {
             register(Role::Base).map(|_| Source::of_role(instruction, Role::Base, base_bits));
         let resource = register(Role::Resource).map(|span| Register::first_of(span).scalar());
         let flags = instruction.modifiers.flags;
+        let channels = match instruction.opcode.operation {
+            Operation::Atomic(_) => 0,
+            _ => u32::from(instruction.modifiers.field(Field::Dmask)) & 15,
+        };
+        let image = (unit == Unit::Image)
+            .then(|| ImageAddress::decode(instruction))
+            .flatten();
         Ok(Addressing {
             unit,
             generation,
@@ -119,6 +131,7 @@ impl Addressing {
             base: base.transpose()?,
             scalar_offset: Source::of_role(instruction, Role::Offset, 32)?,
             resource: resource.transpose()?,
+            image: image.map(|address| (address, channels)),
             flags,
             scale: if flags.contains(Flags::SCALE_OFFSET) {
                 size as u64
@@ -159,7 +172,16 @@ impl Addressing {
                 }
             }
             Unit::Buffer => self.in_buffer(wave, lane, own, offset, setting),
-            _ => unsupported("an access to GDS or an image"),
+            _ => match self.image {
+                Some((address, channels)) => {
+                    let (resource, operand) = address.read(wave, lane);
+                    Ok(unbounded(
+                        Space::Global,
+                        texel_address(resource, operand, channels),
+                    ))
+                }
+                None => unsupported("an access to GDS"),
+            },
         }
     }
 

@@ -2,9 +2,9 @@
 
 use super::addressing::Addressing;
 use super::{Direction, Transfer};
-use crate::code::{Flags, Instruction, Rest, Role};
+use crate::code::{self, Flags, Instruction, Rest, Role};
 use crate::gpu::{Generation, Half};
-use crate::isa::{Class, Effects, Element, Operation, Place, Type, Unit};
+use crate::isa::{Atomic, Class, Effects, Element, Operation, Place, Type, Unit};
 use crate::run::machine::alu::operands::{Destination, Field, Source};
 use crate::run::machine::wave::Register;
 use crate::run::machine::{Result, unsupported};
@@ -18,6 +18,25 @@ fn moved_type(instruction: &Instruction) -> Result<Type> {
     let mut slots = instruction.opcode.slots().iter();
     let slot = slots.find(|slot| slot.is_result() || slot.place == Place::Data);
     match (instruction.opcode.operation, slot) {
+        // An image's mask counts the words, which for a compare-and-swap are those of both operands.
+        (operation, Some(slot)) if matches!(instruction.class, Class::Memory(Unit::Image, _)) => {
+            let words = (instruction.modifiers.field(code::Field::Dmask) & 15).count_ones() as u16;
+            match operation {
+                Operation::Atomic(_) if slot.ty.is_float() || words == 0 => refuse(instruction),
+                Operation::Atomic(Atomic::CompareSwap) => Ok(Type {
+                    bits: 16 * words.max(2),
+                    ..slot.ty
+                }),
+                Operation::Atomic(_) => Ok(Type {
+                    bits: 32 * words.min(2),
+                    ..slot.ty
+                }),
+                _ => Ok(Type {
+                    count: words as u8,
+                    ..slot.ty
+                }),
+            }
+        }
         (Operation::LoadToLds(ty), _) => Ok(ty),
         (Operation::CopyToLds(bits), _) => Ok(Type {
             bits: bits.into(),
