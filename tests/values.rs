@@ -112,7 +112,7 @@ fn each_kind_of_fault_has_its_rule() {
             "packs",
             "s/v_pk_add_u16/v_pk_maximum_f16/",
             "illegal-instruction",
-            "gfx900 has no such",
+            "not supported on this GPU",
         ),
     ] {
         let findings = planted(function, edit);
@@ -127,6 +127,101 @@ fn each_kind_of_fault_has_its_rule() {
             "{edit}: {findings:#?}"
         );
     }
+}
+
+/// The rule and the message of each finding on some IR for gfx900, once the edit has damaged its code.
+fn damaged(body: &str, edit: &str) -> Vec<String> {
+    let scratch = Scratch::new();
+    let input = scratch.write("k.ll", lit_test(&["gfx900"], body));
+    let llc = faulty_llc(&scratch, edit);
+    let run = wavediff(&[
+        "verify", &input, "--llc", &llc, "--checks", "values", "--format", "json",
+    ]);
+    run.findings()
+        .iter()
+        .map(|finding| format!("{} {}", finding["rule"], finding["message"]))
+        .collect()
+}
+
+#[test]
+fn faults_that_need_the_right_kind_of_trial_are_found() {
+    let gathers = "define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(1) %in, i32 %id
+  %value = load i32, ptr addrspace(1) %own
+  store i32 %value, ptr addrspace(1) %out
+  ret void
+}";
+    let indexes = "define i32 @f(ptr addrspace(1) %in, i32 %index) {
+  %element = getelementptr i32, ptr addrspace(1) %in, i32 %index
+  %r = load i32, ptr addrspace(1) %element
+  ret i32 %r
+}";
+    let counts = "define amdgpu_kernel void @k(ptr addrspace(1) %total, ptr addrspace(1) %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %old = atomicrmw add ptr addrspace(1) %total, i32 1 syncscope(\"agent\") monotonic
+  %own = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %old, ptr addrspace(1) %own
+  ret void
+}";
+    let calls =
+        "declare void @g()\ndefine amdgpu_kernel void @k() {\n  call void @g()\n  ret void\n}";
+    for (body, edit, expected) in [
+        // Only lanes that race to store show it.
+        (
+            gathers,
+            "s/(v_lshlrev_b32_e32 v0), 2/\\1, 9/",
+            "wrong-value",
+        ),
+        // Only a negative index does.
+        (indexes, "s/v_ashrrev_i32/v_lshrrev_b32/", "wrong-value"),
+        (counts, "s/v_add_u32_e32/v_sub_u32_e32/", "doubtful-value"),
+        (
+            calls,
+            "s/v_or3_b32 v31/v_add3_u32 v30/",
+            "the wrong workitem.id",
+        ),
+        (
+            indexes,
+            "s/(global_load_dword.*off)/\\1 offset:4096/",
+            "the assembler refuses",
+        ),
+    ] {
+        assert_eq!(damaged(body, ""), [""; 0]);
+        let findings = damaged(body, edit);
+        assert!(
+            findings.len() == 1 && findings[0].contains(expected),
+            "{edit}: {findings:?}"
+        );
+    }
+}
+
+#[test]
+fn a_compiler_is_held_to_its_own_assembler() {
+    let body = "define i32 @f(i32 %a, i32 %b) {\n  %r = sub i32 %a, %b\n  ret i32 %r\n}";
+    let findings = damaged(body, "s/v_sub_u32_e32/v_frobnicate/");
+    assert_eq!(
+        findings,
+        [r#""illegal-instruction" "the assembler refuses an instruction: invalid instruction""#]
+    );
+
+    // This compiler's assembler knows more than the linked one.
+    let scratch = Scratch::new();
+    let patched = r#"case "$*" in *filetype=obj*) exit 0 ;; esac; "$LLC" "$@" | sed s/v_sub_u32_e32/v_frobnicate/"#;
+    let (input, llc) = (
+        scratch.write("k.ll", lit_test(&["gfx900"], body)),
+        scratch.script("llc", patched),
+    );
+    let run = wavediff(&[
+        "verify", &input, "--llc", &llc, "--checks", "values", "--format", "json",
+    ]);
+    assert_eq!(
+        (
+            run.findings().len(),
+            &run.json()["checks"]["values"]["unchecked"]
+        ),
+        (0, &json!(1))
+    );
 }
 
 #[test]

@@ -81,6 +81,10 @@ impl Build {
             subtarget,
             llvm_major: self.options.llvm_major,
             uses_global_isel: self.uses_global_isel,
+            may_fall_back: self
+                .options
+                .value("global-isel-abort")
+                .is_some_and(|mode| mode != "1"),
             asks_for_flat_scratch: flat_scratch.is_some_and(|feature| feature.starts_with('+')),
             has_added_instructions: features
                 .split(',')

@@ -263,7 +263,7 @@ impl Describer<'_> {
         }
     }
 
-    /// LLVM passes on the masks, targets and attributes that some intrinsics are given, whatever
+    /// LLVM passes on the masks, targets, attributes and policies that some intrinsics are given, whatever
     /// they are. Its object files then hold what was asked for, though its text is refused.
     pub fn refused(&self, statement: &Statement, reason: &str) -> Finding {
         let has_given_fields =
@@ -277,7 +277,8 @@ impl Describer<'_> {
                     .iter()
                     .any(|slot| slot.place == isa::Place::Attribute)
             });
-        let rule = if has_given_fields {
+        // A cache policy that has no name is printed as a number.
+        let rule = if has_given_fields || statement.text.contains("th:0x") {
             DOUBTFUL_INSTRUCTION
         } else {
             ILLEGAL_INSTRUCTION

@@ -115,7 +115,7 @@ const BASE_WORK: u64 = 60_000;
 const WORK_PER_STEP: u64 = 2_000;
 /// The functions of a module share this on top, as starting a compile costs LLVM more still. So a
 /// small test is tried hard.
-const MODULE_WORK: u64 = 500_000;
+const MODULE_WORK: u64 = 300_000;
 /// A function gets this many times its work if nothing has been compared yet.
 const PERSISTENCE: u64 = 12;
 const MOST_TRIALS: u64 = 256;

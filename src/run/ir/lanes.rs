@@ -180,14 +180,16 @@ impl LaneOp {
             LaneOp::ReduceFloats(step) => {
                 let values = lanes_in(wave.active).filter_map(|lane| wave.read(0, lane));
                 let total = values.reduce(|total, value| step.evaluate(&[total, value]))?;
-                // Even a lone lane's value may meet the identity, which changes a NaN or a denormal.
+                // Even a lone lane's value may meet the identity, which changes a NaN, a zero or a denormal.
                 Some(match total.exact_bits() {
                     Some(bits)
                         if step.format.is_nan(bits) && bits & step.format.quiet_bit() == 0 =>
                     {
                         Datum::UNKNOWN
                     }
-                    Some(bits) if step.format.is_nan(bits) => Datum::loose(bits),
+                    Some(bits) if step.format.is_nan(bits) || step.format.magnitude(bits) == 0 => {
+                        Datum::loose(bits)
+                    }
                     Some(bits)
                         if (1..1 << step.format.fraction_bits)
                             .contains(&step.format.magnitude(bits)) =>

@@ -21,6 +21,7 @@ pub fn call_on_words(
         llvm_major: 22,
         asks_for_flat_scratch: false,
         uses_global_isel: false,
+        may_fall_back: false,
         has_added_instructions: false,
     };
     let word = Parameter {

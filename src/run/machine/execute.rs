@@ -363,6 +363,17 @@ impl<'a> Machine<'a> {
             self.executable.target,
         );
         let interface = Interface::new(&callee.signature, target, None)?;
+        // The promises of a function in between are not known here.
+        if self.executable.starts.len() == 1 {
+            let signatures = [self.executable.signature, &callee.signature];
+            abi::check_implicit_arguments(
+                signatures,
+                wave,
+                &mut self.memories.store,
+                self.launch,
+                target,
+            )?;
+        }
         if let Some(tracer) = &mut self.tracer {
             tracer.hand_over(wave, line, interface.argument_registers());
             tracer.forget(interface.result_registers());

@@ -10,8 +10,9 @@ pub struct Target {
     pub llvm_major: u32,
     /// `+enable-flat-scratch`
     pub asks_for_flat_scratch: bool,
-    /// Instructions were selected by GlobalISel, or by SelectionDAG where that gave up.
     pub uses_global_isel: bool,
+    /// SelectionDAG takes over where GlobalISel gives up.
+    pub may_fall_back: bool,
     /// Features were turned on that may bring instructions which the GPU lacks.
     pub has_added_instructions: bool,
 }

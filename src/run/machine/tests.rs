@@ -55,6 +55,31 @@ fn instructions_compute_what_the_manuals_say() {
             0x00ff_4488,
         ),
         ("gfx900", "v_ffbh_i32 v0, v0", [0xfff0_0000, 0, 0], 12),
+        ("gfx900", "v_alignbit_b32 v0, v0, v1, 32", [1, 2, 0], 2),
+        (
+            "gfx900",
+            "v_alignbit_b32 v0, v0, v1, 4",
+            [1, 0x20, 0],
+            0x1000_0002,
+        ),
+        (
+            "gfx900",
+            "v_ashrrev_i32 v0, 33, v0",
+            [0x8000_0000, 0, 0],
+            0xc000_0000,
+        ),
+        (
+            "gfx1030",
+            "v_cmp_lt_i32 vcc_lo, v0, v1; v_cndmask_b32 v0, v1, v2, vcc_lo",
+            [u32::MAX, 1, 9],
+            9,
+        ),
+        (
+            "gfx900",
+            "s_mov_b64 s[4:5], exec; s_mov_b64 exec, 1; v_cmp_eq_u32 vcc, v0, v0; v_not_b32 v1, v1; s_mov_b64 exec, s[4:5]; v_add_u32 v0, vcc_lo, v1",
+            [0, 4, 0],
+            5,
+        ),
         (
             "gfx950",
             "v_bitop3_b32 v0, v0, v1, v2 bitop3:0x10",

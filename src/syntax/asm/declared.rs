@@ -19,6 +19,8 @@ pub struct Declared<'a> {
     assignments: FxHashMap<&'a str, &'a str>,
     /// The text that follows each label.
     labels: FxHashMap<&'a str, &'a str>,
+    /// As `PIXEL_INPUTS`, from PAL's metadata, which has one for all of a file's pixel shaders.
+    pub pixel_inputs_of_all: Option<u64>,
 }
 
 /// A number of so many bytes, as an expression.
@@ -26,6 +28,28 @@ pub type Datum<'a> = (usize, &'a str);
 
 /// The address by which `.AMDGPU.config` names the register of a pixel shader's inputs.
 const PIXEL_INPUT_REGISTER: &str = "165584";
+
+/// How the third version of PAL's metadata names those inputs, from the lowest bit.
+#[rustfmt::skip]
+const PIXEL_INPUT_NAMES: [&str; 16] = [
+    "persp_sample", "persp_center", "persp_centroid", "persp_pull_model", "linear_sample", "linear_center",
+    "linear_centroid", "line_stipple_tex", "pos_x_float", "pos_y_float", "pos_z_float", "pos_w_float",
+    "front_face", "ancillary", "sample_coverage", "pos_fixed_pt",
+];
+
+/// `text` is what follows the key `.spi_ps_input_addr`.
+fn named_pixel_inputs(text: &str) -> u64 {
+    let bit = |line: &str| {
+        let (name, value) = line.trim().strip_prefix('.')?.split_once("_ena:")?;
+        let position = PIXEL_INPUT_NAMES.iter().position(|known| *known == name)?;
+        Some(u64::from(value.trim() == "true") << position)
+    };
+    text.lines().map_while(bit).fold(0, |mask, bit| mask | bit)
+}
+
+fn hexadecimal(text: &str) -> Option<u64> {
+    u64::from_str_radix(text.trim_start_matches("0x"), 16).ok()
+}
 
 impl<'a> Declared<'a> {
     /// The field that has one bit for each input of a pixel shader that gets registers.
@@ -54,6 +78,17 @@ impl<'a> Declared<'a> {
                 }
                 ".amdhsa_kernel" => (function, is_in_fields) = (unquoted(rest), true),
                 ".amd_kernel_code_t" => is_in_fields = true,
+                ".spi_ps_input_addr:" => {
+                    declared.pixel_inputs_of_all = Some(named_pixel_inputs(&text[end..]))
+                }
+                "'0xa1b4" => {
+                    declared.pixel_inputs_of_all = rest.rsplit(' ').next().and_then(hexadecimal)
+                }
+                ".amd_amdgpu_pal_metadata" => {
+                    let words: Vec<_> = rest.split(',').collect();
+                    let pair = words.as_chunks().0.iter().find(|[key, _]| *key == "0xa1b4");
+                    declared.pixel_inputs_of_all = pair.and_then(|[_, value]| hexadecimal(value));
+                }
                 ".set" => {
                     if let Some((name, value)) = rest.split_once(',') {
                         declared.assignments.insert(name, value);

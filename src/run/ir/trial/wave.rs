@@ -4,13 +4,14 @@ use super::access::At;
 use super::{Halt, Output, Trial};
 use crate::run::ir::addresses::{self, Contents, HIDDEN_OFFSETS};
 use crate::run::ir::buffer::ResourceLayout;
+use crate::run::ir::lanes::LaneOp;
 use crate::run::ir::layout::Part;
 use crate::run::ir::program::Program;
 use crate::run::ir::registers::{Datum, Registers, lanes_in, low_bits};
 use crate::run::ir::routine::{Edge, Exit, Op, Query, Routine};
 use crate::run::launch::{texel, texel_address};
 use crate::run::memory::Space;
-use crate::run::signature::Scalar;
+use crate::run::signature::{Convention, Scalar};
 
 /// One call of a function.
 pub struct Frame<'p> {
@@ -229,6 +230,14 @@ impl<'p> Trial<'p> {
                 }
             }
             Op::Float(op) => op.run(at.registers, sources, result, at.active),
+            // A pixel that was killed may go on as a helper, which other lanes can read.
+            Op::Lanes(op)
+                if self.killed != 0
+                    && self.has_helper_lanes()
+                    && !matches!(op, LaneOp::Uniform) =>
+            {
+                at.map(|_| Datum::UNKNOWN)
+            }
             Op::Lanes(op) => op.run(at.registers, sources, result, at.active),
             Op::Matrix(product) => {
                 self.spend(64)?;
@@ -292,6 +301,10 @@ impl<'p> Trial<'p> {
             }
         }
         Ok(())
+    }
+
+    fn has_helper_lanes(&self) -> bool {
+        self.program.entry().signature.convention == Convention::PixelShader
     }
 
     /// Lanes that ask for different sizes all get the smallest.

@@ -8,6 +8,7 @@ use crate::run::launch::{Launch, MissingCallee, STACK_START, Values, lanes_in};
 use crate::run::machine::memory::{Store, layout};
 use crate::run::machine::wave::{FLAT_SCRATCH, Junk, M0, Register, SCC, Sgpr, VCC, Vgpr, Wave};
 use crate::run::machine::{Problem, Result, Target, ones};
+use crate::run::memory::Space;
 use crate::run::signature::{Convention, Signature};
 
 pub const RETURN_ADDRESS: Sgpr = 30;
@@ -153,6 +154,61 @@ pub fn check_return(
     Ok(())
 }
 
+/// Holds what a callee is told of the launch against the launch, unless it or its caller has
+/// promised not to ask.
+pub fn check_implicit_arguments(
+    signatures: [&Signature; 2],
+    wave: &Wave,
+    store: &mut Store,
+    launch: &Launch,
+    target: &Target,
+) -> Result<()> {
+    let [caller, callee] = signatures;
+    // Older compilers work the promises out for themselves.
+    if callee.convention != Convention::Callable
+        || !matches!(caller.convention, Convention::Kernel | Convention::Callable)
+        || target.subtarget.os != "amdhsa"
+        || target.llvm_major < 20
+    {
+        return Ok(());
+    }
+    let has = |attribute: &str| {
+        signatures
+            .iter()
+            .any(|signature| signature.attributes.contains_key(attribute))
+    };
+    let check = |name: &str, is_right: bool| {
+        if is_right || has(&format!("amdgpu-no-{name}")) {
+            return Ok(());
+        }
+        let what = format!("it passes a callee the wrong {}", name.replace('-', "."));
+        Err(Problem::Broke(Contract::CallingConvention, what))
+    };
+    let mut hidden = [0; 16];
+    store.read(Space::Global, wave.pair(8), &mut hidden);
+    check("dispatch-ptr", wave.pair(4) == launch.dispatch_packet)?;
+    check(
+        "implicitarg-ptr",
+        launch.hidden_arguments.starts_with(&hidden) || has("amdgpu-implicitarg-num-bytes"),
+    )?;
+    let ids = wave.lanes(Vgpr::new(WORK_ITEM_IDS));
+    for (axis, letter) in ["x", "y", "z"].into_iter().enumerate() {
+        let is_own = |lane: usize| {
+            ids[lane] >> (10 * axis) & 0x3ff == launch.group.position(wave.work_item(lane))[axis]
+        };
+        check(
+            &format!("workitem-id-{letter}"),
+            lanes_in(wave.exec()).all(is_own),
+        )?;
+        let is_passed = !target.subtarget.has(Feature::ArchitectedSgprs);
+        check(
+            &format!("workgroup-id-{letter}"),
+            !is_passed || wave.scalars[12 + axis] == launch.group.id[axis],
+        )?;
+    }
+    Ok(())
+}
+
 /// Does what a callee with no body may do, and gives the arguments that it got. `earlier_calls`
 /// tells how often a lane has called it.
 pub fn call_missing(
@@ -191,7 +247,7 @@ pub fn call_missing(
     }
     for lane in lanes_in(lanes) {
         // The callee's frame lies above its arguments.
-        let space = crate::run::memory::Space::Scratch {
+        let space = Space::Scratch {
             work_item: wave.work_item(lane),
         };
         store.write(

@@ -91,6 +91,7 @@ fn add_pieces(
     if matches!(scalar, Scalar::Half | Scalar::BFloat)
         && target.widens_halves()
         && target.uses_global_isel
+        && target.may_fall_back
     {
         return unsupported(
             "a 16-bit float as an argument or a result, on which the two selectors disagree",
@@ -103,6 +104,7 @@ fn add_pieces(
         (scalar.bits(), count)
     };
     let form = match scalar {
+        Scalar::Half | Scalar::BFloat if target.uses_global_isel => Form::Bits(Extension::Junk),
         Scalar::Half if target.widens_halves() => Form::Widened(Format::Half),
         Scalar::BFloat if target.widens_halves() => Form::Widened(Format::Brain),
         Scalar::Integer { .. } if matches!(ty.shape, Shape::Scalar(_)) => Form::Bits(extension),
@@ -220,7 +222,17 @@ fn pixel_inputs(signature: &Signature, declared: Option<u64>) -> Result<(Vec<boo
         if is_input && matches!(parameter.ty.shape, Shape::Aggregate(_)) {
             return unsupported("a pixel shader's input that is an aggregate");
         }
-        // The first bit of the declared mask may be the one that was forced on.
+        // The first bit may have been forced on, for two registers, after LLVM dropped the input's uses.
+        let may_be_forced =
+            input == 0 && declared.is_some_and(|mask| mask & 0xf == 1 && mask >> 7 != 0);
+        if is_input
+            && may_be_forced
+            && parameter.is_used
+            && parameter.ty.size != 8
+            && initial.is_none()
+        {
+            return unsupported("a pixel shader's input that may have been dropped");
+        }
         let is_dropped = declared.is_some_and(|mask| is_input && mask >> input & 1 == 0);
         if is_input && parameter.is_used && !is_dropped {
             enabled |= 1 << input;

@@ -8,7 +8,7 @@ mod descriptor;
 mod interface;
 mod kernel;
 
-pub use callable::{RETURN_ADDRESS, call_missing, check_return};
+pub use callable::{RETURN_ADDRESS, call_missing, check_implicit_arguments, check_return};
 pub use interface::Interface;
 
 use self::descriptor::{Descriptor, Limits};
@@ -71,8 +71,13 @@ impl Entry {
                 Limits::default(),
             ),
             _ => {
-                let interface =
-                    Interface::new(signature, target, fields.number(&[Declared::PIXEL_INPUTS]))?;
+                let interface = Interface::new(
+                    signature,
+                    target,
+                    fields
+                        .number(&[Declared::PIXEL_INPUTS])
+                        .or(declared.pixel_inputs_of_all),
+                )?;
                 // A driver decides how much LDS a shader has.
                 (
                     Kind::Shader(interface),
