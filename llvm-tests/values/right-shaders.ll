@@ -34,6 +34,7 @@ define amdgpu_vs float @table_beside_code(i32 inreg %global, i32 inreg %low) {
   ret float %r
 }
 
+; LLVM takes the address for the same in all lanes.
 define amdgpu_vs float @short_pointer(ptr addrspace(6) inreg %table, i32 %index) "amdgpu-32bit-address-high-bits"="0xffff8000" {
   %entry = getelementptr inbounds float, ptr addrspace(6) %table, i32 %index
   %r = load float, ptr addrspace(6) %entry

@@ -81,6 +81,7 @@ impl Build {
             subtarget,
             llvm_major: self.options.llvm_major,
             uses_global_isel: self.uses_global_isel,
+            has_foreign_descriptor: Gpu::named(&self.cpu) != Some(gpu),
             may_fall_back: self
                 .options
                 .value("global-isel-abort")

@@ -22,6 +22,7 @@ pub fn call_on_words(
         asks_for_flat_scratch: false,
         uses_global_isel: false,
         may_fall_back: false,
+        has_foreign_descriptor: false,
         has_added_instructions: false,
     };
     let word = Parameter {

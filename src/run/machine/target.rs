@@ -13,6 +13,8 @@ pub struct Target {
     pub uses_global_isel: bool,
     /// SelectionDAG takes over where GlobalISel gives up.
     pub may_fall_back: bool,
+    /// The function names another GPU than the compiler was given, for which descriptors are written.
+    pub has_foreign_descriptor: bool,
     /// Features were turned on that may bring instructions which the GPU lacks.
     pub has_added_instructions: bool,
 }

@@ -10,6 +10,7 @@ use crate::run::ir::float::{FloatOp, FloatStep};
 use crate::run::ir::integer::Arithmetic::{Add, Sub};
 use crate::run::ir::integer::Sign::{Signed, Unsigned};
 use crate::run::ir::integer::{IntegerOp, IntegerStep, signed};
+use crate::run::ir::lanes::LaneOp;
 use crate::run::ir::routine::{Access, Atomic, Update};
 use crate::run::ir::routine::{Index, Op, Promises, Slot, Slots};
 use crate::run::ir::{layout, signature};
@@ -60,7 +61,11 @@ impl Builder<'_, '_> {
             place.access.alignment = alignment;
             return Ok(place);
         }
-        let address = self.with_upper_word(slots[0], space)?;
+        let mut address = self.with_upper_word(slots[0], space)?;
+        // LLVM loads through such a pointer as if all lanes had the same.
+        if space == CONSTANT_32_BIT {
+            address = self.emit_one(Op::Lanes(LaneOp::Uniform), &[address]);
+        }
         Place::new(space, smallvec![address], ty, alignment)
     }
 

@@ -144,7 +144,7 @@ impl Fields<'_> {
         ]);
         Limits {
             vgprs,
-            agprs,
+            agprs: agprs.filter(|_| !self.target.has_foreign_descriptor),
             // From gfx10 on, every wave has all SGPRs.
             sgprs: sgprs.filter(|_| self.target.generation() < Generation::Gfx10),
             lds: self.number(&[
