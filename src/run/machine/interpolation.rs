@@ -61,13 +61,12 @@ impl Interpolation {
                 return refuse();
             }
             (_, Some(_)) if instruction.class == Class::ParameterLoad => Work::LoadIntoQuads,
-            (Operation::InterpolateMove, Some(_)) => match instruction
-                .constant()
-                .and_then(|number| Coefficient::numbered(number as u64))
-            {
-                Some(which) => Work::Move(which),
-                None => return refuse(),
-            },
+            (Operation::InterpolateMove, Some(_)) => {
+                match instruction.constant().and_then(Coefficient::numbered) {
+                    Some(which) => Work::Move(which),
+                    None => return refuse(),
+                }
+            }
             _ if !is_wide => return refuse(),
             (Operation::InterpolateFirst, Some(_)) => Work::MultiplyAdd([
                 Term::Coefficient(Coefficient::P10),
