@@ -12,12 +12,14 @@ pub enum Check {
     Waits,
     /// Are dependent instructions far enough apart?
     Spacing,
+    /// Does each atomic and fence have the cache bits and controls of its scope?
+    Caches,
     /// Does the code compute what the IR says?
     Values,
 }
 
 /// The kinds of fault that no check looks for. A new check takes its kind out of this list.
-pub const NOT_COVERED: &[&str] = &["cache controls", "races between waves"];
+pub const NOT_COVERED: &[&str] = &["races between waves"];
 
 impl Check {
     pub fn all() -> &'static [Check] {
@@ -28,6 +30,7 @@ impl Check {
         match self {
             Check::Waits => "waits",
             Check::Spacing => "spacing",
+            Check::Caches => "caches",
             Check::Values => "values",
         }
     }
@@ -42,6 +45,7 @@ impl Check {
         match self {
             Check::Waits => Some("fences"),
             Check::Spacing => None,
+            Check::Caches => Some("caches"),
             Check::Values => Some("values"),
         }
     }

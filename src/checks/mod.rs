@@ -1,5 +1,6 @@
 //! The checks, which judge final code whoever made it. Nothing here may import `passes`.
 
+pub mod caches;
 mod coverage;
 pub mod site;
 pub mod spacing;
@@ -14,6 +15,7 @@ use crate::finding::{Finding, Rule, Severity, is_unread_function};
 pub const RULES: &[&[Rule]] = &[
     waits::findings::RULES,
     spacing::findings::RULES,
+    caches::RULES,
     values::RULES,
 ];
 
@@ -22,6 +24,7 @@ impl Check {
         match self {
             Check::Waits => waits::findings::RULES,
             Check::Spacing => spacing::findings::RULES,
+            Check::Caches => caches::RULES,
             Check::Values => values::RULES,
         }
     }

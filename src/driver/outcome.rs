@@ -115,6 +115,8 @@ pub struct Outcome {
     pub profiles: Vec<Profile>,
     /// For `Task::Recheck`: each function's `code_digest`.
     pub code_digests: BTreeMap<String, String>,
+    /// For `Task::Recheck`: the functions that the `caches` check applies to.
+    pub with_cache_proof: BTreeSet<String>,
     /// For `Step::Passes` and `Step::OptionalPasses`.
     pub compiler_passes: Vec<String>,
     /// For `Task::Hunt`.
@@ -215,6 +217,7 @@ impl Outcome {
         self.output += &part.output;
         self.profiles.extend(part.profiles);
         self.code_digests.extend(part.code_digests);
+        self.with_cache_proof.extend(part.with_cache_proof);
         self.compiler_passes.extend(part.compiler_passes);
         self.pass_times.extend(part.pass_times);
     }

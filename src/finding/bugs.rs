@@ -168,6 +168,9 @@ bugs! {
     XCNT_FLAT_IN_RUN "xcnt-flat-in-run" 23..=OPEN, Unconfirmed, None, [AtomicRunSpansFlat],
         "An atomic gets no wait on xcnt if only a generic flat access stands between it and an \
          earlier atomic.";
+    INVALIDATE_HIDES_STORES "invalidate-hides-stores" 24..=OPEN, Unconfirmed, None, [InvalidateHidesStores],
+        "On gfx942 a release, a volatile access or a return loses its wait for a store if a \
+         buffer_inv is pending too.";
     GDS_COUNT_OUT_OF_ORDER "gds-count-out-of-order" 21..=OPEN, Unconfirmed, None, [GdsCountOutOfOrder],
         "An always-GDS instruction waits for a count above 0, although another kind of operation \
          on lgkmcnt may finish out of turn.";
@@ -215,6 +218,14 @@ bugs! {
         "On gfx1250, a VALU instruction overwrites the C of a WMMA that may still read it.";
     GFX12_SGPR_REUSE "gfx12-sgpr-reuse" 18..=19, Confirmed, pull!(100067), [],
         "On gfx120x, a write of an SGPR that a VALU instruction has read gets no s_wait_alu.";
+    FAT_POINTER_SCOPE "fat-pointer-scope" 19..=OPEN, Unconfirmed, None, [],
+        "An atomic through a buffer fat pointer loses its scope, and so its cache bits.";
+    SCALAR_LOAD_AFTER_ACQUIRE "scalar-load-after-acquire" 15..=OPEN, Confirmed, pull!(219991), [],
+        "Data that is acquired through a read-modify-write is read through the scalar cache.";
+    SCALAR_LOAD_AFTER_POLL "scalar-load-after-poll" 23..=OPEN, Confirmed, pull!(219991), [],
+        "Data that is acquired by a monotonic load and a fence is read through the scalar cache.";
+    INNER_CACHE_FIRST "inner-cache-first" 0..=18, Confirmed, pull!(81450), [],
+        "On gfx10 and gfx11 an acquire empties L0 before L1, from which L0 can refill.";
     GFX6_MISPLACED_STATUS "gfx6-misplaced-status" 0..=OPEN, Unconfirmed, None, [],
         "On gfx6, SelectionDAG widens a two-component load with a status to three components, and \
          returns the third as the status.";

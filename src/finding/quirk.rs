@@ -109,6 +109,9 @@ quirks! {
     FlushesIdleCounters "flushes-idle-counters" 23..=OPEN,
         "The wait before a loop also asks for counters that the GPU lacks, which on a second \
          visit adds an s_waitcnt that waits for nothing.";
+    InvalidateHidesStores "invalidate-hides-stores" 24..=OPEN,
+        "On gfx942 a vmcnt that holds an invalidate and no load is taken to hold only invalidates, \
+         though it counts stores too.";
 
     // The memory model
     UnwaitedInvalidate "unwaited-invalidate" 22..=22,

@@ -275,6 +275,9 @@ pub enum Operation {
     Invalidate,
     /// Empties a cache beyond the one that is nearest to the wave.
     InvalidateOuter,
+    /// Drops only the lines that the driver has marked as volatile.
+    InvalidateVolatile,
+    InvalidateAndWriteBack,
     Discard,
     Export,
 

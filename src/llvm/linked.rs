@@ -71,7 +71,7 @@ pub(super) fn compile(
         tables::require_known(&own(CPU), &own(FEATURES))?;
     }
     report_unknown_intrinsics(&module, observer);
-    let is_wanted = source.language == Language::Bitcode && observer.wants_comments();
+    let is_wanted = source.language == Language::Bitcode && observer.wants_ir_text();
     let disassembled = is_wanted.then(|| module.print_to_string().to_string_lossy().into_owned());
     observer.prepare(&module);
 

@@ -160,6 +160,11 @@ pub trait Observer {
         Ok(None)
     }
 
+    /// Whether bitcode is to be printed as text too, which costs time.
+    fn wants_ir_text(&self) -> bool {
+        false
+    }
+
     /// Whether the assembly gets `llc`'s comments, which cost time.
     fn wants_comments(&self) -> bool {
         false

@@ -21,6 +21,8 @@ pub enum Change {
     FlushBeforeReadAhead,
     /// On a GPU with no counter for stores, those that a call may have left end with vmcnt(0).
     VmcntEndsUnknownStores,
+    /// On gfx942 an invalidate counts on vmcnt, and no soft wait or return waits for invalidates alone.
+    CountedInvalidate,
     /// A `naked` function does not wait on entry.
     NakedEntry,
     /// A scaled matrix multiplication counts twice on va_vdst.
@@ -66,7 +68,9 @@ impl Change {
             | AsyncOperand
             | DppByDefault
             | ReductionCopies => 23..=u32::MAX,
-            DoubleComparesMarked | EntryPrefetch | EntryReplayMode => 24..=u32::MAX,
+            CountedInvalidate | DoubleComparesMarked | EntryPrefetch | EntryReplayMode => {
+                24..=u32::MAX
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::hazards::Signature;
 use super::isolate::FIRST_LATE_PASS;
 use super::side::Build;
+use crate::checks::Check;
 use crate::driver::{Runner, Step};
 use crate::finding::{Finding, UNCHECKED};
 use crate::passes::Pass;
@@ -52,7 +53,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn first_pass_with(&mut self, finding: &Finding) -> Option<String> {
         if self.is_there_after(WAIT_INSERTION, finding)? {
-            let is_older = finding.producer.is_some()
+            let is_older = (finding.producer.is_some() || Check::Caches.has_made(finding))
                 && self.is_there_after(FIRST_LATE_PASS, finding) == Some(true);
             return Some(
                 if is_older {
@@ -70,7 +71,8 @@ impl Search<'_> {
             .rev()
             .find_map(|pass| self.is_there_after(pass, finding))?
         {
-            return Some(PRINTER.to_owned());
+            // MIR also hides the loss of an ordering that only the IR had.
+            return (!Check::Caches.has_made(finding)).then(|| PRINTER.to_owned());
         }
         passes
             .into_iter()

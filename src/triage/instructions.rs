@@ -162,7 +162,7 @@ fn counted(
     tally.differences().map(change).collect()
 }
 
-/// The checker judges waits, not which caches need flushing, so it cannot vouch for the loss of one.
+/// The source may have asked for one by an intrinsic, so the `caches` check cannot vouch for its loss.
 fn cache_controls(old: &Profile, new: &Profile) -> Vec<Change> {
     let mut changes = Vec::new();
     for (kind, subject) in [

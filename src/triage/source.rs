@@ -32,7 +32,15 @@ impl Contents {
         };
         Contents {
             has_ordering: has(&[
-                "fence", "acquire", "release", "acq_rel", "seq_cst", "volatile", ".lds",
+                "fence",
+                "monotonic",
+                "nontemporal",
+                "acquire",
+                "release",
+                "acq_rel",
+                "seq_cst",
+                "volatile",
+                ".lds",
             ]),
             has_buffers: has(&["buffer.load", "buffer.store", "buffer.atomic"]),
             has_reductions: has(&["wave.reduce"]),
@@ -115,14 +123,14 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
     passes.dedup();
     let mut check = |build: &Build| {
         let build = build.only(pairs.iter().map(|pair| pair.new.name.clone()));
-        let outcome = build
+        let mut outcome = build
             .run(Task::Recheck, &passes, runner)
             .map_err(|error| error.to_string())?;
         // A function that was never seen would pass for one without hazards.
         if outcome.functions != pairs.len() as u64 {
             return Err("the MIR and the assembly name different functions".to_owned());
         }
-        Ok((by_function(outcome.findings), outcome.code_digests))
+        Ok((by_function(std::mem::take(&mut outcome.findings)), outcome))
     };
     // What only one side was searched for would pass for a change.
     let mut sides = check(old).and_then(|old| Ok([old, check(new)?]));
@@ -131,13 +139,15 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
         match &mut sides {
             Err(error) => pair.unfollowed = Some(error.clone()),
             Ok([(_, old), (_, new)])
-                if old.get(name) != Some(&pair.old.code_digest)
-                    || new.get(name) != Some(&pair.new.code_digest) =>
+                if old.code_digests.get(name) != Some(&pair.old.code_digest)
+                    || new.code_digests.get(name) != Some(&pair.new.code_digest) =>
             {
                 pair.unfollowed =
                     Some("a compiler gave other code when it was asked for its MIR too".to_owned());
             }
             Ok(sides) => {
+                let [_, (_, new)] = &sides;
+                pair.new.has_cache_proof = new.with_cache_proof.contains(name);
                 let findings = sides
                     .each_mut()
                     .map(|(findings, _)| findings.remove(name).unwrap_or_default());

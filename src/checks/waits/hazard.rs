@@ -49,6 +49,15 @@ pub struct Identity {
 }
 
 impl Identity {
+    /// The same for hazards that differ only in their producers. Of several, the form decides
+    /// which is named.
+    pub fn without_producer(self) -> Identity {
+        Identity {
+            landmarks_after_producer: 0,
+            ..self
+        }
+    }
+
     /// The same for hazards that differ only in their consumers, which later passes may add.
     pub fn without_consumer(self) -> Identity {
         Identity {

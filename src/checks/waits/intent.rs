@@ -71,11 +71,15 @@ pub struct Order {
     pub acquires: bool,
     pub releases: bool,
     pub is_sequential: bool,
+    /// It is atomic, and promises nothing more than a plain access that is not torn.
+    pub is_unordered: bool,
     pub scope: Scope,
     /// The address spaces that it orders.
     pub spaces: Touch,
     /// It orders accesses to different address spaces with each other.
     pub crosses_spaces: bool,
+    /// The source does without its write-back and its invalidate.
+    pub spares_caches: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -91,6 +95,10 @@ pub struct Memory {
     pub spaces: Touch,
     pub is_volatile: bool,
     pub is_invariant: bool,
+    pub is_nontemporal: bool,
+    /// LLVM holds that nothing has written the memory since the kernel started.
+    pub is_unclobbered: bool,
+    pub pointee: Pointee,
     /// As `Touch::ASYNC`.
     pub is_async: bool,
     pub order: Option<Order>,
@@ -101,21 +109,59 @@ pub struct Memory {
     pub site: u16,
 }
 
-const ALL_SPACES: Touch = Touch::GENERIC.union(Touch::GDS);
+/// What is known of the object that an access is to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pointee {
+    /// A global variable.
+    Variable,
+    /// Perhaps that of a `noalias` parameter: no other known object overlaps it.
+    Distinct,
+    Unknown,
+}
 
-fn space(number: u32) -> Touch {
-    match number {
-        0 => Touch::GENERIC,
-        2 => Touch::GDS,
-        3 => Touch::LDS,
-        5 => Touch::SCRATCH,
-        1 | 7..=9 => Touch::GLOBAL,
-        _ => Touch::CONSTANT,
+impl Touch {
+    pub const ALL_SPACES: Touch = Touch::GENERIC.union(Touch::GDS);
+
+    pub fn of_space(number: u32) -> Touch {
+        match number {
+            0 => Touch::GENERIC,
+            2 => Touch::GDS,
+            3 => Touch::LDS,
+            5 => Touch::SCRATCH,
+            1 | 7..=9 => Touch::GLOBAL,
+            _ => Touch::CONSTANT,
+        }
+    }
+}
+
+/// Whether the compiler knows the tags that have this prefix.
+fn is_known_tag(prefix: &str, facts: &Facts) -> bool {
+    match prefix {
+        "amdgpu-as" => facts.options.llvm_major < 22,
+        "amdgcn-av" => facts.options.llvm_major >= 23,
+        _ => true,
+    }
+}
+
+impl Pointee {
+    fn of(instr: &Instr, facts: &Facts) -> Pointee {
+        let mut pointers = instr.memory.iter().map(|operand| operand.pointer.as_ref());
+        let is_distinct = |position| {
+            let access = facts.access(instr, position);
+            access.is_some_and(|access| access.object_is_distinct || !access.scopes.is_empty())
+        };
+        if pointers.any(|pointer| pointer.is_some_and(|it| it.base.contains('@'))) {
+            Pointee::Variable
+        } else if (0..instr.memory.len()).all(is_distinct) {
+            Pointee::Distinct
+        } else {
+            Pointee::Unknown
+        }
     }
 }
 
 impl Order {
-    fn new(ordering: Ordering, scope_name: &str, own_spaces: Touch) -> Option<Order> {
+    pub fn new(ordering: Ordering, scope_name: &str, own_spaces: Touch) -> Option<Order> {
         let within_space = scope_name
             .strip_suffix("one-as")
             .map(|name| name.trim_end_matches('-'));
@@ -134,49 +180,53 @@ impl Order {
             acquires: ordering.acquires(),
             releases: ordering.releases(),
             is_sequential: ordering == Ordering::SeqCst,
+            is_unordered: ordering == Ordering::Unordered,
             scope: scope.min(widest),
             spaces: if within_space.is_some() {
                 own_spaces
             } else {
-                ALL_SPACES
+                Touch::ALL_SPACES
             },
             crosses_spaces: within_space.is_none(),
+            spares_caches: false,
         })
     }
 
     pub(super) fn of_fence(instr: &Instr, facts: &Facts) -> Option<Order> {
         let mut numbers = instr.immediates();
         let ordering = Ordering::from_fence_operand(numbers.next()?)?;
-        let order = Order::new(
+        let mut order = Order::new(
             ordering,
             facts
                 .scope_names
                 .get(usize::try_from(numbers.next()?).ok()?)?,
-            ALL_SPACES,
+            Touch::ALL_SPACES,
         )?;
-        // The tag had its shorter name up to LLVM 21.
-        let prefix = if facts.options.llvm_major < 22 {
-            "amdgpu-as"
-        } else {
-            "amdgpu-synchronize-as"
-        };
-        let tags = facts
-            .tags_of(instr)
-            .iter()
-            .filter(|(own, _)| own == prefix || own == "amdgpu-synchronize-as");
-        let named = tags.fold(Touch::empty(), |spaces, (_, name)| match name.as_str() {
-            "local" => spaces | Touch::LDS,
-            "global" => spaces | Touch::GLOBAL,
-            _ => spaces,
+        order.relax(facts.tags_of(instr), true, |prefix| {
+            is_known_tag(prefix, facts)
         });
-        Some(Order {
-            spaces: if named.is_empty() {
-                order.spaces
-            } else {
-                named
-            },
-            ..order
-        })
+        Some(order)
+    }
+
+    /// Applies those tags of an `!mmra` whose prefix counts.
+    pub fn relax(
+        &mut self,
+        tags: &[(String, String)],
+        is_fence: bool,
+        counts: impl Fn(&str) -> bool,
+    ) {
+        let mut named = Touch::empty();
+        for (prefix, suffix) in tags.iter().filter(|(prefix, _)| counts(prefix)) {
+            match (prefix.as_str(), suffix.as_str()) {
+                ("amdgpu-as" | "amdgpu-synchronize-as", "local") => named |= Touch::LDS,
+                ("amdgpu-as" | "amdgpu-synchronize-as", "global") => named |= Touch::GLOBAL,
+                ("amdgcn-av", "none") => self.spares_caches = true,
+                _ => {}
+            }
+        }
+        if is_fence && !named.is_empty() {
+            self.spaces = named;
+        }
     }
 
     pub(super) fn covers_global(self, hardware: &Hardware, is_release: bool) -> bool {
@@ -203,7 +253,7 @@ impl Order {
 }
 
 impl Memory {
-    pub(super) fn may_change(&self) -> bool {
+    pub fn may_change(&self) -> bool {
         !self.is_invariant && self.spaces.contains(Touch::GLOBAL)
     }
 
@@ -212,7 +262,7 @@ impl Memory {
         let own_spaces = instr
             .memory
             .iter()
-            .map(|operand| space(operand.address_space))
+            .map(|operand| Touch::of_space(operand.address_space))
             .reduce(Touch::union)?;
         let is_never_private = own_spaces == Touch::GENERIC
             && (0..instr.memory.len()).all(|position| {
@@ -224,6 +274,9 @@ impl Memory {
             let mut order = Order::new(operand.ordering?, operand.scope.unwrap_or(""), own_spaces)?;
             order.acquires |= operand.failure_ordering.is_some_and(Ordering::acquires);
             order.releases |= operand.failure_ordering.is_some_and(Ordering::releases);
+            order.relax(facts.tags_of(instr), false, |prefix| {
+                is_known_tag(prefix, facts)
+            });
             Some(order)
         });
         Some(Memory {
@@ -240,6 +293,15 @@ impl Memory {
                 .memory
                 .iter()
                 .all(|operand| operand.flags.contains(MemFlags::INVARIANT)),
+            is_nontemporal: instr
+                .memory
+                .iter()
+                .all(|operand| operand.flags.contains(MemFlags::NON_TEMPORAL)),
+            is_unclobbered: instr
+                .memory
+                .iter()
+                .all(|operand| operand.target_flags.contains(&"amdgpu-noclobber")),
+            pointee: Pointee::of(instr, facts),
             // From LLVM 23 a direct load's last operand says whether it is asynchronous.
             is_async: action == Action::DirectLoad
                 && facts.options.llvm_major >= 23

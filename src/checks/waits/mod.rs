@@ -50,6 +50,7 @@ pub use address::Overlap;
 pub use carry::Intent;
 pub use hardware::{EXPERT_MODE, Stream};
 pub use hazard::{Assumption, Hazard, Identity};
+pub use intent::{Memory, Order, Pointee, Scope, Touch};
 pub use op::Traits;
 pub use program::Program;
 pub use reasons::{Advice, Explanation, Reason};

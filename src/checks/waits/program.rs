@@ -100,7 +100,7 @@ impl<'a> Program<'a> {
         &self.registers[op.registers.start as usize..op.registers.end as usize]
     }
 
-    pub(super) fn memory_of(&self, op: &Op) -> Option<&Memory> {
+    pub fn memory_of(&self, op: &Op) -> Option<&Memory> {
         op.memory.map(|index| &self.memory[index as usize])
     }
 
@@ -113,14 +113,18 @@ impl<'a> Program<'a> {
     pub fn forget_orderings(&mut self) {
         self.fences.clear();
         for memory in &mut self.memory {
-            (memory.order, memory.is_volatile) = (None, false);
+            (memory.order, memory.is_volatile, memory.is_nontemporal) = (None, false, false);
         }
     }
 
     /// Whether some fence orders LDS alone, at a scope wider than the work-group.
     pub fn has_wide_local_fence(&self) -> bool {
-        let mut orders = self.fences.iter().map(|fence| fence.order);
-        orders.any(|order| order.spaces == Touch::LDS && order.scope > Scope::Workgroup)
+        self.fence_orders()
+            .any(|order| order.spaces == Touch::LDS && order.scope > Scope::Workgroup)
+    }
+
+    pub fn fence_orders(&self) -> impl Iterator<Item = Order> {
+        self.fences.iter().map(|fence| fence.order)
     }
 
     pub(super) fn add_fence(&mut self, fence: Fence) {
@@ -129,7 +133,7 @@ impl<'a> Program<'a> {
         self.fences.insert(place, fence);
     }
 
-    pub(super) fn fences_at(&self, op: ItemId, is_after: bool) -> impl Iterator<Item = Order> {
+    pub fn fences_at(&self, op: ItemId, is_after: bool) -> impl Iterator<Item = Order> {
         let from = self.fences.partition_point(|fence| fence.op < op);
         self.fences[from..]
             .iter()

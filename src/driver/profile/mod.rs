@@ -10,6 +10,7 @@ use std::rc::Rc;
 pub use line::{Line, Notable, Role};
 pub use model::{CounterWait, Dependency, Hazard, Profile};
 
+use super::prove::caches::CacheProof;
 use super::subtargets::Subtargets;
 use super::{FailureKind, InputKind, Job, Outcome, Settings, Step, prove};
 use crate::checks::site::{Maker, Place, unchecked};
@@ -159,7 +160,12 @@ fn hazards_at_stop(
             };
             let hazards = analyze(&program, Depth::Hazards).hazards;
             let due = hazards.iter().filter(|hazard| is_due(hazard.cause));
-            due.map(|hazard| subject.hazard(hazard)).collect()
+            let mut verdict = prove::Verdict::default();
+            verdict
+                .findings
+                .extend(due.map(|hazard| subject.hazard(hazard)));
+            CacheProof::of_mir(&program, place, facts).add_to(&mut verdict);
+            verdict.findings
         };
         match prove::with_late_program(&trace, &late.function, facts, describe) {
             Ok(hazards) => findings.extend(hazards),

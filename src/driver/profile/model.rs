@@ -24,6 +24,8 @@ pub struct Profile {
     pub hazards: Vec<Hazard>,
     /// The verdict of the `values` check, if it applies. Its finding is among the hazards.
     pub values: Option<CheckVerdict>,
+    /// The `caches` check applies, and a look at the source has put its findings among the hazards.
+    pub has_cache_proof: bool,
     /// Why the checker could not judge the function.
     pub unchecked: Option<String>,
     /// An `llvm.*` function that the compiler did not know, and so called.
@@ -78,7 +80,11 @@ impl Profile {
 
     /// The verdict of each proof.
     pub fn proofs(&self) -> Vec<(Check, CheckVerdict)> {
-        let proofs = Check::all().iter().filter(|check| check.is_proof());
+        let applies = |check: &&Check| **check != Check::Caches || self.has_cache_proof;
+        let proofs = Check::all()
+            .iter()
+            .filter(|check| check.is_proof())
+            .filter(applies);
         proofs
             .map(|check| (*check, self.verdict_of(*check)))
             .collect()

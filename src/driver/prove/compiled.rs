@@ -2,12 +2,16 @@
 //!
 //! The assembly is checked with what the MIR knew, and speaks for a hazard that both have.
 
+use std::borrow::Cow;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::caches::{self, CacheProof};
 use super::late::with_late_program;
 use super::standing::add_callees;
 use super::verdicts::{FINAL_PROOFS, Verdict, analyze_waits, record_notes};
 use super::vouch::{self, Evidence};
+use crate::checks::caches::may_synchronize;
 use crate::checks::site::{Maker, Place, unchecked};
 use crate::checks::spacing::Callees;
 use crate::checks::waits::findings::describe::Subject;
@@ -15,12 +19,12 @@ use crate::checks::waits::{Depth, Identity, Intent, Program};
 use crate::checks::{Check, CheckVerdict};
 use crate::code::{Entry, Function, Gap};
 use crate::driver::{Job, Outcome, Settings, Task, code_digest};
-use crate::finding::Finding;
+use crate::finding::{Finding, is_unread_function};
 use crate::gpu::Subtarget;
 use crate::isa::Class;
-use crate::llvm::{Compiled, Stage, Stages, Trace, Unreadable};
-use crate::syntax::asm;
+use crate::llvm::{Compiled, Language, Source, Stage, Stages, Trace, Unreadable};
 use crate::syntax::mir::Facts;
+use crate::syntax::{asm, ir};
 
 pub struct Prover<'a> {
     settings: &'a Settings,
@@ -28,6 +32,7 @@ pub struct Prover<'a> {
     ends_with_mir: bool,
     /// Those of the job's flags.
     features: &'a [String],
+    source: &'a Source,
     seen: Vec<Seen>,
 }
 
@@ -35,6 +40,7 @@ pub struct Prover<'a> {
 struct Seen {
     name: String,
     verdict: Verdict,
+    caches: CacheProof,
     /// `None` if the MIR could not be checked, and once the assembly has been.
     from_mir: Option<FromMir>,
 }
@@ -53,11 +59,12 @@ struct FromMir {
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(job: &'a Job, settings: &'a Settings) -> Self {
+    pub fn new(job: &'a Job, settings: &'a Settings, source: &'a Source) -> Self {
         Prover {
             settings,
             ends_with_mir: !job.flags.only_passes.is_empty(),
             features: &job.flags.features,
+            source,
             seen: Vec::new(),
         }
     }
@@ -96,13 +103,17 @@ impl<'a> Prover<'a> {
         Seen {
             name: name.to_owned(),
             verdict: Verdict::of_gap(name, gap, false, self.settings.wanted(proofs)),
+            caches: CacheProof::default(),
             from_mir: None,
         }
     }
 
     fn keep(&mut self, seen: Seen, interim: &mut Outcome) {
-        seen.verdict.count(None, interim);
-        interim.findings.extend_from_slice(&seen.verdict.findings);
+        let mut so_far = Verdict::default();
+        so_far.proofs.clone_from(&seen.verdict.proofs);
+        so_far.findings.clone_from(&seen.verdict.findings);
+        seen.caches.add_to(&mut so_far);
+        so_far.record(interim);
         self.seen.push(seen);
     }
 
@@ -127,6 +138,10 @@ impl<'a> Prover<'a> {
         let mut verdict = Verdict::new(&subject, &analysis, self.settings);
         let evidence = Evidence::gather(trace, &program, &analysis.hazards);
         evidence.review(&program, &analysis.hazards, &mut verdict.findings);
+        let mut caches = CacheProof::default();
+        if caches::is_wanted(self.settings) {
+            caches = CacheProof::of_mir(&program, subject.place, facts);
+        }
         let mut subtarget = Subtarget::clone(&facts.subtarget);
         let own_features = facts
             .attributes
@@ -150,6 +165,7 @@ impl<'a> Prover<'a> {
         Seen {
             name: name.clone(),
             verdict,
+            caches,
             from_mir: Some(from_mir),
         }
     }
@@ -162,13 +178,19 @@ impl<'a> Prover<'a> {
         mut values: FxHashMap<String, CheckVerdict>,
         outcome: &mut Outcome,
     ) {
-        if let Some(text) = compiled.and_then(|compiled| compiled.assembly.as_deref())
+        if let Some(compiled) = compiled
+            && let Some(text) = &compiled.assembly
             && !self.seen.is_empty()
         {
-            self.check_assembly(text, outcome);
+            let ir = self.synchronizing_ir(compiled);
+            self.check_assembly(text, &ir::Module::new(&ir), outcome);
         }
         let mut notes = Vec::new();
-        for seen in self.seen.drain(..) {
+        for mut seen in self.seen.drain(..) {
+            seen.caches.add_to(&mut seen.verdict);
+            if seen.caches.applies() && self.settings.task == Task::Recheck {
+                outcome.with_cache_proof.insert(seen.name.clone());
+            }
             notes.extend(seen.verdict.record_with(values.remove(&seen.name), outcome));
         }
         for verdict in values.into_values() {
@@ -178,7 +200,26 @@ impl<'a> Prover<'a> {
         outcome.ends_interim = true;
     }
 
-    fn check_assembly(&mut self, text: &str, outcome: &mut Outcome) {
+    /// The user's IR as text, or nothing if the `caches` check would find nothing in it.
+    fn synchronizing_ir<'c>(&self, compiled: &'c Compiled) -> Cow<'c, str>
+    where
+        'a: 'c,
+    {
+        if !caches::is_wanted(self.settings) || self.source.language == Language::Mir {
+            return Cow::default();
+        }
+        let text = match &compiled.disassembled {
+            Some(text) => Cow::from(text),
+            None => self.source.text(),
+        };
+        if may_synchronize(&text) {
+            text
+        } else {
+            Cow::default()
+        }
+    }
+
+    fn check_assembly(&mut self, text: &str, ir: &ir::Module, outcome: &mut Outcome) {
         let by_name: FxHashMap<_, _> = self
             .seen
             .iter()
@@ -212,7 +253,7 @@ impl<'a> Prover<'a> {
                         .code_digests
                         .insert(seen.name.clone(), code_digest(function));
                 }
-                seen.add_assembly(function, module, &mut callees, self.settings);
+                seen.add_assembly(function, module, ir, &mut callees, self.settings);
             } else if let Some(subtarget) = &any_subtarget {
                 add_callees(&mut callees, &module.functions, subtarget);
             }
@@ -223,6 +264,11 @@ impl<'a> Prover<'a> {
                 "its code was not found in the compiler's assembly",
                 self.settings,
             );
+        }
+        for seen in &mut self.seen {
+            if seen.verdict.findings.iter().any(is_unread_function) {
+                seen.caches.add_gap(&seen.name, ir);
+            }
         }
     }
 }
@@ -243,6 +289,7 @@ impl Seen {
         &mut self,
         function: &asm::Function,
         module: &asm::Module,
+        ir: &ir::Module,
         callees: &mut Callees,
         settings: &Settings,
     ) {
@@ -294,7 +341,11 @@ impl Seen {
             }
         }
         self.verdict = verdict;
-        if has_orderings && !lines_up && settings.wants(Check::Waits) {
+        if caches::is_wanted(settings) {
+            self.caches.add_assembly(&program, subject.place, ir);
+        }
+        let has_unplaced = has_orderings && settings.wants(Check::Waits) || self.caches.applies();
+        if has_unplaced && !lines_up {
             self.verdict.notes.clear();
             self.add_gap(
                 "the fences and orderings of its MIR cannot be placed in its assembly",

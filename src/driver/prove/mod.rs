@@ -1,5 +1,6 @@
 //! Runs the checks on the code of a job, and gathers their verdicts.
 
+pub(super) mod caches;
 mod compiled;
 mod late;
 mod opinion;

@@ -118,7 +118,14 @@ impl Evidence {
         {
             return Ok(bug);
         }
-        let Some((_, causes)) = self.hazards.iter().find(|(own, _)| *own == hazard) else {
+        let at_consumer =
+            |(own, _): &&(Identity, _)| own.without_producer() == hazard.without_producer();
+        let nearest = self
+            .hazards
+            .iter()
+            .filter(at_consumer)
+            .max_by_key(|(own, _)| *own == hazard);
+        let Some((_, causes)) = nearest else {
             return Err("the code did not have this hazard after wait insertion".to_owned());
         };
         // A warning rests on unknown addresses, which a fix leaves as unknown as they were.

@@ -7,7 +7,7 @@ use inkwell::values::FunctionValue;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::checks::CheckVerdict;
-use crate::driver::prove::{Prover, second_opinion, values};
+use crate::driver::prove::{Prover, caches, second_opinion, values};
 use crate::driver::{Job, Outcome, Settings, Task};
 use crate::finding::{Finding, Severity, UNKNOWN_INTRINSIC, Verdict, WRONG_VALUE};
 use crate::llvm::{
@@ -38,7 +38,7 @@ pub(super) fn run(
             .iter()
             .map(|pass| (*pass, pass.comparison(compilation, second_opinion)))
             .collect(),
-        prover: Prover::new(job, settings),
+        prover: Prover::new(job, settings, source),
         cpus: FxHashMap::default(),
         names: Vec::new(),
         miscompiled: FxHashSet::default(),
@@ -201,6 +201,10 @@ impl Observer for Watcher<'_> {
     /// Without HSA, only comments say how a kernel starts.
     fn wants_comments(&self) -> bool {
         self.runs_code()
+    }
+
+    fn wants_ir_text(&self) -> bool {
+        self.runs_code() || caches::is_wanted(self.settings)
     }
 
     fn prepare(&mut self, module: &Module) {

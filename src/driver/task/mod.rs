@@ -9,7 +9,18 @@ pub use compile::STAND_INS;
 
 use super::{FailureKind, InputKind, Job, Outcome, Settings, Task, profile, prove};
 
+use crate::checks::Check;
 use crate::llvm::Error;
+
+/// Whether none of the wanted checks can judge this input. MIR that is compiled has its orderings.
+fn lacks_ir(job: &Job, settings: &Settings, kind: InputKind) -> bool {
+    if prove::takes_as_it_stands(job, kind) {
+        let needs_ir = |check: &Check| matches!(check, Check::Caches | Check::Values);
+        settings.checks.iter().all(needs_ir)
+    } else {
+        kind == InputKind::Mir && !settings.wants_a_proof()
+    }
+}
 
 /// Runs a job. Results go to `publish` in parts, as they become known, so that those of the
 /// functions before a crash are kept.
@@ -21,12 +32,11 @@ pub fn run(job: &Job, settings: &Settings, publish: &mut dyn FnMut(Outcome)) {
     let kind = job.input.kind(&bytes);
     let result = match settings.task {
         Task::Profile(step) => profile::run(step, job, settings, kind, bytes).map(&mut *publish),
-        Task::Verify
-            if !settings.wants_a_proof() && !matches!(kind, InputKind::Ir | InputKind::Bitcode) =>
-        {
-            Err(Error::Rejected(
-                "the `values` check needs IR, and this input has none".to_owned(),
-            ))
+        Task::Verify if lacks_ir(job, settings, kind) => {
+            let name = settings.checks.first().map_or("", |check| check.name());
+            Err(Error::Rejected(format!(
+                "the `{name}` check needs IR, and this input has none"
+            )))
         }
         Task::Verify | Task::Explain if prove::takes_as_it_stands(job, kind) => {
             prove::run_uncompiled(job, settings, kind, bytes, publish)

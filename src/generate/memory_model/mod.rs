@@ -157,17 +157,16 @@ fn fences(context: &Context, name: &str, triple: &str, runs: &[&str]) -> Result<
     ];
     for (label, scope) in scopes() {
         for (spaces, tags) in limits {
-            out.start_function(
-                &format!("fence_{label}_{spaces}"),
-                Convention::Function,
-                &[],
-            );
+            let name = format!("fence_{label}_{spaces}");
+            let mut function = Accesses::start(&out, &name, GLOBAL);
             for ordering in [Acquire, Release, AcquireRelease, SequentiallyConsistent] {
                 let fence = out.code.build_fence(ordering, false, "")?;
                 set_sync_scope(context, fence, &scope);
                 if let Some(tags) = tags {
                     fence.set_metadata(tags, context.get_kind_id("mmra"))?;
                 }
+                // With no access between them, one fence's waits and cache controls would serve all.
+                set_sync_scope(context, function.add(Monotonic, false)?, "wavefront");
             }
             out.code.build_return(None)?;
         }

@@ -90,7 +90,7 @@ pub fn after(operation: &Operation, pending: &Pending, model: &Model) -> Wait {
 fn at_return(pending: &Pending, model: &Model) -> Wait {
     let mut wait = model.drain;
     // An invalidate writes no register, so the caller need not know of it.
-    if pending[Load].kinds == Kinds::INVALIDATE {
+    if pending.loads_are_invalidates(model) {
         wait[Load] = None;
     }
     wait

@@ -239,7 +239,7 @@ fn gather<'a>(
                 slot.take()
             }
             Some(Node::Obligation(asked)) => {
-                relaxable = relaxable.and(pending.needed_part(asked, Wait::NONE, model));
+                relaxable = relaxable.and(pending.needed_soft_part(asked, model));
                 slot.take()
             }
             Some(Node::Wait(node)) => {
@@ -264,7 +264,7 @@ fn gather<'a>(
                 if model.traits.split_counters {
                     relaxable = relaxable.and(asked);
                 } else {
-                    relaxable = relaxable.and(pending.needed_part(asked, Wait::NONE, model));
+                    relaxable = relaxable.and(pending.needed_soft_part(asked, model));
                     let is_idle =
                         |counter: &Counter| relaxable[*counter].or(firm[*counter]).is_none();
                     let is_alike = |other: &Option<Node>| matches!(other, Some(Node::Wait(other)) if other.opcode == node.opcode);

@@ -46,6 +46,9 @@ impl Issue<'_, '_> {
         match operation.role {
             Role::AsyncMark => self.pending.marks.mark(model.quirks),
             Role::GlobalInvalidate => self.returning(Load, Kinds::INVALIDATE),
+            Role::BufferInvalidate if model.counts_buffer_invalidates() => {
+                self.returning(Load, Kinds::INVALIDATE)
+            }
             Role::GlobalWriteBack => self.returning(Store, Kinds::STORE),
             Role::BufferWriteBack if !model.quirks.has(Quirk::UncountedWriteBack) => {
                 self.returning(Load, Kinds::VECTOR)
@@ -212,6 +215,9 @@ impl Issue<'_, '_> {
                     Kinds::STORE
                 },
             );
+        }
+        if returns_nothing && model.counts_buffer_invalidates() && !operation.loads_to_lds() {
+            return (Load, Kinds::STORE_AMONG_LOADS);
         }
         if !model.traits.split_counters {
             return (Load, Kinds::VECTOR);

@@ -42,6 +42,8 @@ bitflags! {
         const UNORDERED_FLAT = 1 << 26;
         /// What a caller or a callee may have left, on a GPU that has no counter for stores.
         const STORE_ON_VMCNT = 1 << 27;
+        /// A store that shares vmcnt with loads, where LLVM tells the two apart.
+        const STORE_AMONG_LOADS = 1 << 28;
 
         const ANY_STORE = Self::STORE.bits() | Self::SCRATCH_STORE.bits();
         const READS_EXEC_LATE = Self::EXPORT_COLOUR.bits() | Self::EXPORT_POSITION.bits()
@@ -49,7 +51,7 @@ bitflags! {
         /// Not in order even among themselves.
         const UNORDERED = Self::SCALAR.bits() | Self::SCALAR_ADDRESS.bits() | Self::UNORDERED_FLAT.bits();
         /// In order with whatever shares their counter.
-        const TRANSPARENT = Self::INVALIDATE.bits();
+        const TRANSPARENT = Self::INVALIDATE.bits() | Self::STORE_AMONG_LOADS.bits();
     }
 }
 
@@ -190,6 +192,10 @@ impl<'a> Model<'a> {
 
     pub fn has(&self, change: Change) -> bool {
         change.is_in(self.facts)
+    }
+
+    pub fn counts_buffer_invalidates(&self) -> bool {
+        self.generation == Generation::Gfx942 && self.has(Change::CountedInvalidate)
     }
 
     /// The counter's all-ones value; 0 if the GPU lacks it.

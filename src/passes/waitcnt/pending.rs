@@ -220,6 +220,23 @@ impl<'a> Pending<'a> {
         self[X].kinds.contains(kind).then_some(kind)
     }
 
+    /// Whether the load counter holds invalidates, and nothing else that is worth a wait.
+    pub fn loads_are_invalidates(&self, model: &Model) -> bool {
+        let mut kinds = self[Load].kinds;
+        if model.quirks.has(Quirk::InvalidateHidesStores) {
+            kinds -= Kinds::STORE_AMONG_LOADS | Kinds::UNORDERED_FLAT;
+        }
+        kinds == Kinds::INVALIDATE
+    }
+
+    /// The part of a soft wait that does anything.
+    pub fn needed_soft_part(&self, mut wait: Wait, model: &Model) -> Wait {
+        if model.counts_buffer_invalidates() && self.loads_are_invalidates(model) {
+            wait[Load] = None;
+        }
+        self.needed_part(wait, Wait::NONE, model)
+    }
+
     /// The part of `wait` that does anything, given that `alongside` is waited for too.
     pub fn needed_part(&self, mut wait: Wait, alongside: Wait, model: &Model) -> Wait {
         if wait.is_none() {

@@ -79,9 +79,20 @@ pub struct Instruction<'a> {
     pub operands: Vec<Operand<'a>>,
     pub flags: Flags,
     pub alignment: Option<u64>,
+    pub atomicity: Option<Box<Atomicity<'a>>>,
     pub attachments: Attachments<'a>,
     /// In the module's text, from 1.
     pub line: u32,
+}
+
+/// The scope and the orderings of an atomic or a fence, as IR spells them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Atomicity<'a> {
+    /// Empty for the system.
+    pub scope: &'a str,
+    pub ordering: &'a str,
+    /// That of a `cmpxchg` that fails, and otherwise empty.
+    pub failure: &'a str,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -140,6 +140,20 @@ impl<'a> Module<'a> {
         elements.map(str::trim).filter(|text| !text.is_empty())
     }
 
+    /// The tags of an `!mmra`. Its node is one tag, `!{!"prefix", !"suffix"}`, or a list of tags.
+    pub fn tags(&self, reference: &str) -> Vec<(String, String)> {
+        let tag = |node| {
+            let mut strings = self
+                .elements(node)
+                .map(|element| element.strip_prefix("!\"")?.strip_suffix('"'));
+            Some((strings.next()??.to_owned(), strings.next()??.to_owned()))
+        };
+        tag(reference).map_or_else(
+            || self.elements(reference).filter_map(tag).collect(),
+            |tag| vec![tag],
+        )
+    }
+
     /// The integers in a list such as `!{i32 0, i32 64}`.
     pub fn integers(&self, reference: &str) -> Vec<i128> {
         let elements = self.elements(reference);

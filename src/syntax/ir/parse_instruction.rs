@@ -3,8 +3,8 @@
 use super::lexer::TokenKind;
 use super::parser::{Parser, Result, starts_type};
 use super::{
-    Attachments, Attributes, Binary, BlockId, Call, Callee, Cast, Flags, Instruction, Opcode,
-    Operand, Predicate, Primitive, Type, Value,
+    Atomicity, Attachments, Attributes, Binary, BlockId, Call, Callee, Cast, Flags, Instruction,
+    Opcode, Operand, Predicate, Primitive, Type, Value,
 };
 
 /// The opcode that a word names. What it carries is filled in when the rest is parsed.
@@ -150,6 +150,7 @@ impl<'a> Parser<'_, 'a> {
             operands: Vec::new(),
             flags: self.flags(),
             alignment: None,
+            atomicity: None,
             attachments: Attachments::default(),
             line,
         })
@@ -187,7 +188,7 @@ impl<'a> Parser<'_, 'a> {
             self.instruction_body(&mut instruction)?;
             instruction
         };
-        self.skip_ordering()?;
+        instruction.atomicity = self.atomicity()?.map(Box::new);
         while self.eat(b',') {
             if self.eat_word("align") {
                 instruction.alignment = Some(self.number()?);
@@ -347,8 +348,8 @@ impl<'a> Parser<'_, 'a> {
         ty.map_or_else(|| self.fail("operands that suit the instruction"), Ok)
     }
 
-    /// `('syncscope' '(' string ')')? ordering*`
-    fn skip_ordering(&mut self) -> Result<()> {
+    /// `('syncscope' '(' string ')')? ordering? ordering?`
+    fn atomicity(&mut self) -> Result<Option<Atomicity<'a>>> {
         const ORDERINGS: [&str; 6] = [
             "unordered",
             "monotonic",
@@ -357,13 +358,24 @@ impl<'a> Parser<'_, 'a> {
             "acq_rel",
             "seq_cst",
         ];
+        let mut scope = "";
         if self.eat_word("syncscope") {
-            self.bracketed()?;
+            self.expect("(")?;
+            scope = self.take(TokenKind::String, "a scope")?;
+            self.expect(")")?;
         }
-        while ORDERINGS.contains(&self.word()) {
-            self.advance();
+        let mut orderings = [""; 2];
+        for ordering in &mut orderings {
+            if ORDERINGS.contains(&self.word()) {
+                *ordering = self.advance().text;
+            }
         }
-        Ok(())
+        let [ordering, failure] = orderings;
+        Ok((!ordering.is_empty()).then_some(Atomicity {
+            scope,
+            ordering,
+            failure,
+        }))
     }
 
     /// `'label' block`
@@ -408,6 +420,7 @@ impl<'a> Parser<'_, 'a> {
             operands,
             flags,
             alignment: None,
+            atomicity: None,
             attachments: Attachments::default(),
             line,
         })

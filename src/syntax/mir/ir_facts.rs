@@ -43,7 +43,7 @@ impl<'a> IrFacts<'a> {
                 facts.sources.insert(id, source);
             }
             if let Some(node) = instr.annotation("mmra") {
-                facts.tags.insert(id, self.tags(node));
+                facts.tags.insert(id, self.0.tags(node));
             }
             for (position, operand) in instr.memory.iter().enumerate() {
                 facts
@@ -75,21 +75,6 @@ impl<'a> IrFacts<'a> {
                 .and_then(|column| column.parse().ok())
                 .unwrap_or(0),
         })
-    }
-
-    /// A node is one tag, `!{!"prefix", !"suffix"}`, or a list of tags.
-    fn tags(&self, reference: &str) -> Vec<(String, String)> {
-        let tag = |node| {
-            let mut strings = self
-                .0
-                .elements(node)
-                .map(|element| element.strip_prefix("!\"")?.strip_suffix('"'));
-            Some((strings.next()??.to_owned(), strings.next()??.to_owned()))
-        };
-        tag(reference).map_or_else(
-            || self.0.elements(reference).filter_map(tag).collect(),
-            |tag| vec![tag],
-        )
     }
 
     /// A node of half-open ranges: `!{i32 5, i32 6}`.

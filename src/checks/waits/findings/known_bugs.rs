@@ -8,7 +8,7 @@ use crate::checks::waits::{Cause, Hazard, Level, Overlap, Program, Requirement, 
 use crate::code::{Instruction, ItemId, Operand, Role};
 use crate::finding::{Bug, Finding, Severity, Status, bugs};
 use crate::gpu::{Generation, Span};
-use crate::isa::{Action, Class, Operation, Unit};
+use crate::isa::{Action, Cache, Class, Operation, Unit};
 
 type Shape = fn(&Case) -> bool;
 
@@ -21,6 +21,10 @@ const SHAPES: &[(&Bug, Shape)] = &[
         |case| case.is_soft_wait() && case.may_cross_back_edge()),
     (bugs::LOOP_FENCE_MERGED_WAIT,
         |case| case.is_soft_wait() && case.may_cross_back_edge()),
+    (bugs::INVALIDATE_HIDES_STORES,
+        |case| case.generation() == Generation::Gfx942 && matches!(case.hazard.cause, Cause::Return | Cause::Order(_))
+            && matches!(case.producer(), Class::Memory(unit, Action::Store | Action::Atomic) if unit != Unit::Lds)
+            && case.program.ops.iter().any(|op| op.class == Class::Cache(Cache::Invalidate))),
     (bugs::LDS_DMA_NOT_LGKM,
         |case| matches!(case.hazard.stream, Stream::Lds | Stream::FlatOnLds) && case.hazard.present.is_some()
             && case.passes(|class| matches!(class, Class::Memory(Unit::Global | Unit::Scratch, Action::DirectLoad)))),

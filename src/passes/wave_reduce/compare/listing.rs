@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, ChangeTag, capture_diff_slices};
 
 use crate::finding::{DiffLine, Side};
-use crate::syntax::mir::{Block, Instr, Operand, Reg};
+use crate::syntax::mir::{Block, Instr, Operand, Reg, RegFlags};
 
 /// A stretch of code as lines of text, with virtual registers and blocks numbered in order of
 /// appearance. Equal listings are the same code.
@@ -33,7 +33,8 @@ impl Numbering {
         *self.blocks.entry(number).or_insert(next)
     }
 
-    /// Debug locations and generic types change no code, and are left out.
+    /// Debug locations, generic types, `killed` and the sign of a 32-bit constant change no code,
+    /// and are left out.
     fn instr(&mut self, instr: &Instr) -> Instr {
         let mut renamed = Instr {
             annotations: Vec::new(),
@@ -42,8 +43,10 @@ impl Numbering {
         for operand in renamed.operands_mut() {
             match operand {
                 Operand::Reg(operand) => {
-                    (operand.reg, operand.ty) = (self.register(operand.reg), None)
+                    (operand.reg, operand.ty) = (self.register(operand.reg), None);
+                    operand.flags -= RegFlags::KILLED;
                 }
+                Operand::Imm(value) if instr.opcode == "S_MOV_B32" => *value &= 0xffff_ffff,
                 Operand::Block(number) => *number = self.block(*number),
                 _ => {}
             }
