@@ -3,7 +3,7 @@
 ; lost, and the poll can see a stale value for ever. Through a global pointer both have the bit.
 ; EXPECT: error missing-cache-control in count on gfx942 from fat-pointer-scope
 ; EXPECT: error missing-cache-control in poll on gfx942 from fat-pointer-scope
-; COUNTS: caches 1 passed
+; COUNTS: caches 2 passed
 
 define void @count(ptr addrspace(8) inreg %buffer) {
   %at = addrspacecast ptr addrspace(8) %buffer to ptr addrspace(7)
@@ -20,6 +20,13 @@ loop:
   %is_up = icmp ne i32 %flag, 0
   br i1 %is_up, label %done, label %loop
 done:
+  ret void
+}
+
+; Nobody can tell that this load is gone.
+define void @unused(ptr addrspace(8) inreg %buffer) {
+  %at = addrspacecast ptr addrspace(8) %buffer to ptr addrspace(7)
+  %flag = load atomic i32, ptr addrspace(7) %at syncscope("agent") monotonic, align 4
   ret void
 }
 

@@ -8,11 +8,11 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::fault::{Fault, Need};
+use super::fault::{Fault, Need, Suspect};
 use super::source::{Request, Source};
 use super::view::View;
 use crate::checks::waits::Scope;
-use crate::code::ItemId;
+use crate::code::{Flags, ItemId};
 use crate::isa::{Action, Class, Unit};
 
 /// `known` has the faults that MIR's orderings show. None of those is reported again.
@@ -63,7 +63,10 @@ struct Supply {
 
 fn supplies(view: &View, action: Action, is_buffer: bool) -> Vec<Supply> {
     let fits = |id: &ItemId| {
-        let is_in_buffer = matches!(view.program.op(*id).class, Class::Memory(Unit::Buffer, _));
+        // Before gfx8, a global pointer is reached by buffer instructions with `addr64`.
+        let is_in_buffer = view.program.instruction(*id).is_some_and(|it| {
+            matches!(it.class, Class::Memory(Unit::Buffer, _)) && !it.modifiers.has(Flags::ADDR64)
+        });
         view.cached_action(*id) == Some(action) && (is_in_buffer || !is_buffer)
     };
     let supply = |id| {
@@ -106,11 +109,20 @@ fn lost_bits(view: &View, source: &Source, action: Action, is_buffer: bool) -> O
         }
         let in_ir = source.buffer_accesses.iter().filter(|it| **it == action);
         let has_kept_all = is_buffer && supplies.len() >= in_ir.count();
+        // A load from a buffer is deleted if its result is unused, even where it was atomic.
+        let may_be_unused = is_buffer && action == Action::Load;
+        if may_be_unused && supply.is_none() {
+            continue;
+        }
+        let short = supplies.iter().filter(|supply| supply.reach < scope);
         return Some(Fault::Lost {
             request: *request,
             need: Need::Bits,
-            suspect: supply.map(|supply| supply.id),
-            is_doubtful: request.block.is_some() && !has_kept_all,
+            suspect: supply.map(|supply| Suspect {
+                access: supply.id,
+                is_alone: short.count() == 1,
+            }),
+            is_doubtful: (request.block.is_some() || may_be_unused) && !has_kept_all,
         });
     }
     None

@@ -38,6 +38,14 @@ pub struct Guard {
     pub read: ItemId,
 }
 
+/// An access that may be what became of an atomic of the IR.
+#[derive(Clone, Copy, Debug)]
+pub struct Suspect {
+    pub access: ItemId,
+    /// No other access of its kind lacks the bits.
+    pub is_alone: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
     Bits {
@@ -65,8 +73,7 @@ pub enum Fault {
     Lost {
         request: Request,
         need: Need,
-        /// An access that may be what became of the request.
-        suspect: Option<ItemId>,
+        suspect: Option<Suspect>,
         /// The compiler may have found the request to be dead code.
         is_doubtful: bool,
     },

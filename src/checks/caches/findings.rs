@@ -1,6 +1,6 @@
 //! Faults as findings.
 
-use super::fault::{Fault, Guard, Need, Ordering, Purpose};
+use super::fault::{Fault, Guard, Need, Ordering, Purpose, Suspect};
 use super::hardware::Bits;
 use super::source::Request;
 use super::view::View;
@@ -195,7 +195,7 @@ impl Describer<'_> {
         &self,
         request: Request,
         need: Need,
-        suspect: Option<ItemId>,
+        suspect: Option<Suspect>,
         is_doubtful: bool,
     ) -> Finding {
         let caches = &self.view.caches;
@@ -218,8 +218,8 @@ impl Describer<'_> {
             with_article(scope)
         );
         let mut finding = match suspect {
-            Some(id) => self.at(id, message, needs, Vec::new()),
-            None => Finding {
+            Some(it) if it.is_alone => self.at(it.access, message, needs, Vec::new()),
+            _ => Finding {
                 function: Some(self.site.place.name.to_owned()),
                 needs: Some(needs),
                 ..MISSING_CACHE_CONTROL.finding(message)
@@ -231,7 +231,7 @@ impl Describer<'_> {
             finding.known_bug = self.bug(bugs::FAT_POINTER_SCOPE);
         }
         if is_doubtful {
-            let note = "it is not on every path, so the compiler may have found it to be dead code";
+            let note = "the compiler may have found it to be dead code";
             finding.notes.push(note.to_owned());
             return warning(finding);
         }

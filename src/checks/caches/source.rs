@@ -28,7 +28,7 @@ pub struct Request {
 pub struct Source {
     /// Those that some path reaches.
     pub requests: Vec<Request>,
-    /// The action of each access to a buffer fat pointer, atomic or not, reached or not.
+    /// The action of each access to a buffer, atomic or not, reached or not.
     pub buffer_accesses: Vec<Action>,
     pub has_noalias_parameter: bool,
 }
@@ -64,11 +64,8 @@ impl Source {
             ..Source::default()
         };
         for (index, block) in function.blocks.iter().enumerate() {
-            let accesses = block.instructions.iter().filter_map(access);
-            let to_buffers = accesses.filter(|(_, space)| is_buffer(*space));
-            source
-                .buffer_accesses
-                .extend(to_buffers.map(|(action, _)| action));
+            let to_buffers = block.instructions.iter().filter_map(buffer_action);
+            source.buffer_accesses.extend(to_buffers);
             let id = BlockId::new(index);
             if !graph.is_reached_from_entry(id) {
                 continue;
@@ -102,6 +99,25 @@ fn access(instruction: &Instruction) -> Option<(Action, u32)> {
         Type::Primitive(Primitive::Pointer(space)) => Some((action, space)),
         _ => None,
     }
+}
+
+/// The action of an access through a buffer fat pointer or a buffer intrinsic.
+fn buffer_action(instruction: &Instruction) -> Option<Action> {
+    const INTRINSICS: [(&str, Action); 3] = [
+        ("buffer.load", Action::Load),
+        ("buffer.store", Action::Store),
+        ("buffer.atomic", Action::Atomic),
+    ];
+    if let Some(name) = callee(instruction) {
+        // These become scalar loads and loads to LDS, which no atomic does.
+        if name.contains(".s.buffer.") || name.ends_with(".lds") {
+            return None;
+        }
+        let row = INTRINSICS.iter().find(|(word, _)| name.contains(word));
+        return row.map(|(_, action)| *action);
+    }
+    let (action, space) = access(instruction)?;
+    is_buffer(space).then_some(action)
 }
 
 /// `None` for a plain access, and for a scope that the compiler will refuse.
@@ -138,13 +154,22 @@ fn request(module: &Module, instruction: &Instruction, block: Option<BlockId>) -
     })
 }
 
+fn callee<'a>(instruction: &'a Instruction) -> Option<&'a str> {
+    match &instruction.opcode {
+        Opcode::Call(call) => match &call.callee {
+            Callee::Value(Value::Global(name)) => Some(name),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 /// Whether the wave ends here, so that the compiler may drop what follows.
 fn stops(instruction: &Instruction) -> bool {
-    let Opcode::Call(call) = &instruction.opcode else {
-        return false;
-    };
-    matches!(&call.callee, Callee::Value(Value::Global(name))
-        if ["llvm.trap", "llvm.amdgcn.endpgm"].contains(&&**name))
+    matches!(
+        callee(instruction),
+        Some("llvm.trap" | "llvm.amdgcn.endpgm")
+    )
 }
 
 /// The control flow, less the edges that a compiler can see at a glance will not be taken.
