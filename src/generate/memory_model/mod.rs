@@ -184,6 +184,8 @@ struct Accesses<'a, 'c> {
     value: IntValue<'c>,
     /// Where results go, so that they count as used.
     sink: PointerValue<'c>,
+    /// The pointer is to LDS or GDS.
+    is_on_chip: bool,
 }
 
 impl<'a, 'c> Accesses<'a, 'c> {
@@ -205,7 +207,17 @@ impl<'a, 'c> Accesses<'a, 'c> {
             pointer,
             value: arguments[1].into_int_value(),
             sink,
+            is_on_chip: [LOCAL.number, REGION.number].contains(&space.number),
         }
+    }
+
+    /// The pointer for the next access. An ordering in LDS or GDS orders global memory too, which
+    /// shows only if there is a global access on each side of it.
+    fn next_pointer(&self) -> Result<PointerValue<'c>> {
+        if self.is_on_chip {
+            self.out.code.build_store(self.sink, self.value)?;
+        }
+        Ok(self.pointer)
     }
 
     /// Chains `result` into the next access, and so keeps it alive.
@@ -218,19 +230,22 @@ impl<'a, 'c> Accesses<'a, 'c> {
         let loaded = self
             .out
             .code
-            .build_load(self.value.get_type(), self.pointer, "")?;
+            .build_load(self.value.get_type(), self.next_pointer()?, "")?;
         self.keep(loaded.into_int_value())?;
         instruction(loaded)
     }
 
     fn store(&mut self) -> Result<InstructionValue<'c>> {
-        Ok(self.out.code.build_store(self.pointer, self.value)?)
+        Ok(self
+            .out
+            .code
+            .build_store(self.next_pointer()?, self.value)?)
     }
 
     fn add(&mut self, ordering: AtomicOrdering, is_used: bool) -> Result<InstructionValue<'c>> {
         let old = self.out.code.build_atomicrmw(
             AtomicRMWBinOp::Add,
-            self.pointer,
+            self.next_pointer()?,
             self.value,
             ordering,
         )?;
@@ -247,7 +262,7 @@ impl<'a, 'c> Accesses<'a, 'c> {
     ) -> Result<InstructionValue<'c>> {
         let [success, failure] = orderings;
         let pair = self.out.code.build_cmpxchg(
-            self.pointer,
+            self.next_pointer()?,
             self.out.i32(0),
             self.value,
             success,
