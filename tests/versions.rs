@@ -183,7 +183,7 @@ fn a_fusion_of_true_16_bit_values_is_tied_to_the_ir() {
     );
     let wrong = with_edited(
         &LLC_23,
-        "s/V_XOR3_B32/V_OR3_B32/",
+        "s/V_XOR3_B32/V_OR3_B32/; s/v_xor3_b32/v_or3_b32/",
         "check",
         "tests/llvm23/halves.ll",
     );
