@@ -296,7 +296,7 @@ fn junit_is_well_formed_whatever_the_names() {
 fn github_annotations_are_capped_but_counts_are_not() {
     let text = hostile("github").stdout;
     let commands: Vec<_> = text.lines().filter(|line| line.starts_with("::")).collect();
-    assert_eq!(commands.len(), 50);
+    assert_eq!(commands.len(), 10);
     assert!(
         commands
             .iter()
@@ -304,7 +304,7 @@ fn github_annotations_are_capped_but_counts_are_not() {
         "{text}"
     );
     assert!(
-        text.contains("and 10 more annotations") && text.contains("0 errors, 60 warnings"),
+        text.contains("and 50 more annotations") && text.contains("0 errors, 60 warnings"),
         "{text}"
     );
 }

@@ -114,6 +114,34 @@ fn a_jump_to_an_address_made_from_the_pc_is_followed() {
 }
 
 #[test]
+fn a_register_may_hold_one_of_several_subroutines() {
+    let pick = |label| {
+        format!(
+            "s_getpc_b64 s[4:5]\ns_add_i32 s6, {label}, 4\ns_add_u32 s4, s4, s6\ns_addc_u32 s5, s5, 0"
+        )
+    };
+    let (idle, fetch) = (pick("idle"), pick("fetch"));
+    let choice = format!(
+        ".globl k\nk:\ns_cbranch_vccz other\n{idle}\ns_branch chosen\nother:\n{fetch}\nchosen:\n"
+    );
+    needs_its_wait(&format!(
+        "{choice}s_swappc_b64 s[8:9], s[4:5]\ns_waitcnt vmcnt(0)\ns_swappc_b64 s[8:9], s[4:5]\n\
+         WAIT\nUSE\ns_endpgm\nidle:\ns_setpc_b64 s[8:9]\nfetch:\nLOAD\ns_setpc_b64 s[8:9]\n"
+    ));
+    needs_its_wait(&format!(
+        "{choice}LOAD\ns_setpc_b64 s[4:5]\nidle:\ns_endpgm\nfetch:\nWAIT\nUSE\ns_endpgm\n"
+    ));
+    // On one way into the call, the register holds what the kernel was given.
+    let open = format!(
+        ".globl k\nk:\ns_cbranch_vccz chosen\n{idle}\nchosen:\ns_swappc_b64 s[8:9], s[4:5]\n\
+         s_endpgm\nidle:\ns_setpc_b64 s[8:9]\n"
+    );
+    for file in forms(&Scratch::new(), &open) {
+        assert_eq!(rules(&file), ["unchecked"], "{file}");
+    }
+}
+
+#[test]
 fn what_cannot_be_followed_is_unchecked() {
     for code in [
         "LOAD\ns_setpc_b64 s[4:5]",
@@ -140,8 +168,6 @@ fn a_line_that_may_change_the_code_is_not_passed_over() {
         ".include \"macros.s\"",
         ".data\n.include \"macros.s\"\n.text",
         ".incbin \"code.bin\"",
-        ".p2alignl 8, 0xbf810000",
-        ";;#ASMSTART\n.pushsection .text.other\ns_nop 0\n.popsection\n;;#ASMEND",
     ] {
         assert!(with(line).contains(&"unchecked".to_owned()), "{line}");
     }

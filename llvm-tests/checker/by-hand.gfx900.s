@@ -11,17 +11,21 @@ symbols: GLOBAL_LOAD_DWORDX2 V[vData:vData+1], V[8:9], OFF // two registers
   S_ENDPGM
 
 uses_a_macro:
-  load_it v0                                  ; warning unchecked
+  load_it v0
+  v_mov_b32 v1, v0                            ; error missing-wait vmcnt(0)
   s_endpgm
 
 repeats:
 .rept 2
-  global_load_dword v0, v[8:9], off           ; warning unchecked
+  v_mov_b32 v1, v0                            ; error missing-wait vmcnt(0)
+  global_load_dword v0, v[8:9], off
 .endr
   s_endpgm
 
 encodes_by_hand:
-  .long 0xbf8c0f70                            ; warning unchecked
+  global_load_dword v0, v[8:9], off
+  .long 0xbf8c0f70
+  v_mov_b32 v1, v0
   s_endpgm
 
 from_the_future:

@@ -79,6 +79,9 @@ impl Site<'_> {
             .source(op)
             .or_else(|| marks.iter().find_map(|mark| self.source(mark.op)));
         let origin = &self.code.item(op).origin;
+        for mark in &marks {
+            notes.extend(self.expansion(mark.op).filter(|note| !notes.contains(note)));
+        }
         match origin {
             _ if self.place.is_in_file => {}
             Origin::Assembly(statement) => notes.extend(
@@ -103,7 +106,8 @@ impl Site<'_> {
     pub fn number(&self, op: ItemId) -> u32 {
         let line_of = |op| self.code.item(op).origin.line();
         let line = || line_of(op).or_else(|| Some(line_of(self.code.next_instruction(op)?)? - 1));
-        self.place.is_in_file.then(line).flatten().unwrap_or(op + 1)
+        let own = self.place.is_in_file.then(line).flatten();
+        own.unwrap_or(self.code.original(op) + 1)
     }
 
     pub fn line(&self, op: ItemId) -> String {
@@ -157,8 +161,32 @@ impl Site<'_> {
         lines
     }
 
+    /// The way from the user's line into the macro or the included file that holds an instruction.
+    fn expansion(&self, op: ItemId) -> Option<String> {
+        let Origin::Assembly(statement) = self.code.item(op).origin else {
+            return None;
+        };
+        let frames = statement.written?.frames.iter();
+        let places: Vec<_> = frames
+            .map(|frame| format!("{}:{}", frame.file, frame.line))
+            .collect();
+        let (name, line) = (statement.mnemonic(), statement.line);
+        (!places.is_empty()).then(|| {
+            let way = places.join(", from ");
+            format!("`{name}` is written at {way}, from line {line}")
+        })
+    }
+
     fn source(&self, op: ItemId) -> Option<SourceLocation> {
         match self.code.item(op).origin {
+            Origin::Assembly(statement) if statement.location.is_none() => {
+                let frame = statement.written?.frames.first()?;
+                Some(SourceLocation {
+                    file: frame.file.clone(),
+                    line: frame.line,
+                    column: 1,
+                })
+            }
             Origin::Assembly(statement) => {
                 let location = statement.location?;
                 let (_, file) = self

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use crate::checks::Check;
-use crate::driver::{Limits, Settings, TargetChoice, Task};
+use crate::driver::{self, Limits, Settings, SourceOptions, TargetChoice, Task};
 use crate::llvm::Compiler;
 use crate::passes::Pass;
 
@@ -66,6 +66,7 @@ impl TargetArgs {
         TargetChoice {
             cpus: self.mcpu.clone(),
             arguments,
+            ..TargetChoice::default()
         }
     }
 }
@@ -165,7 +166,43 @@ impl ScopeArgs {
             trials: self.checks.trials,
             functions: self.function.clone(),
             fix: false,
+            sources: SourceOptions::default(),
         })
+    }
+}
+
+/// How assembly, HIP and OpenCL become code.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Sources")]
+pub struct SourceArgs {
+    /// Look for included files in this folder; may be repeated
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include: Vec<String>,
+    /// Give a symbol of the assembler a value; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = driver::parse_symbol)]
+    defsym: Vec<(String, i64)>,
+    /// Compile HIP and OpenCL, and preprocess .S files, with this clang [default: ROCm's, or else the one on the PATH]
+    #[arg(long, value_name = "PATH")]
+    clang: Option<PathBuf>,
+    /// Give clang these flags
+    #[arg(last = true, value_name = "CLANG FLAGS")]
+    clang_arguments: Vec<String>,
+}
+
+impl SourceArgs {
+    pub fn apply(&self, settings: &mut Settings, choice: &mut TargetChoice) -> Result<()> {
+        if let Some(clang) = &self.clang {
+            which::which(clang).with_context(|| format!("cannot run {}", clang.display()))?;
+        }
+        choice.clang_cpus = driver::gpus_in(&self.clang_arguments);
+        choice.takes_sources = self.clang.is_some() || !self.clang_arguments.is_empty();
+        settings.sources = SourceOptions {
+            folders: self.include.clone(),
+            symbols: self.defsym.clone(),
+            clang: self.clang.clone(),
+            clang_arguments: self.clang_arguments.clone(),
+        };
+        Ok(())
     }
 }
 
@@ -183,7 +220,7 @@ pub fn with_llc_spellings(mut arguments: Vec<OsString>) -> Vec<OsString> {
     {
         let text = argument.to_string_lossy().into_owned();
         let name = text.split('=').next().unwrap_or_default();
-        if !is_value && ["-mcpu", "-mtriple", "-mattr", "-global-isel"].contains(&name) {
+        if !is_value && ["-mcpu", "-mtriple", "-mattr", "-global-isel", "-defsym"].contains(&name) {
             *argument = format!("-{text}").into();
         }
         is_value = !is_value && text.starts_with("--") && text.ends_with("-arg");

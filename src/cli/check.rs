@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
+use super::args::{ScopeArgs, SourceArgs, TargetArgs, WorkerArgs};
 use super::output::progress_bar;
 use super::report::ReportArgs;
 use crate::driver::{self, Input, Shard, Task};
@@ -22,6 +22,8 @@ pub struct Arguments {
     #[command(flatten)]
     scope: ScopeArgs,
     #[command(flatten)]
+    sources: SourceArgs,
+    #[command(flatten)]
     workers: WorkerArgs,
     /// Run only this share of the jobs; `merge` joins the JSON reports
     #[arg(long, value_name = "K/N", conflicts_with = "update_baseline")]
@@ -31,11 +33,10 @@ pub struct Arguments {
 }
 
 pub fn run(task: Task, arguments: &Arguments) -> Result<u8> {
-    let (settings, choice) = (arguments.scope.settings(task)?, arguments.target.choice());
+    let (mut settings, mut choice) = (arguments.scope.settings(task)?, arguments.target.choice());
+    arguments.sources.apply(&mut settings, &mut choice)?;
     let mut plan = driver::plan(&arguments.paths, &choice, task);
-    if task == Task::Verify {
-        plan.split_libraries();
-    }
+    plan.open_builds(task);
     let compiler = arguments.scope.compiler_file();
     let named = arguments
         .paths

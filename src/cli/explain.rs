@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::args::{ScopeArgs, TargetArgs, WorkerArgs};
+use super::args::{ScopeArgs, SourceArgs, TargetArgs, WorkerArgs};
 use super::guard::{Product, protect};
 use super::output::write_to;
 use super::transform::run_first_job;
@@ -25,22 +25,29 @@ pub struct Arguments {
     #[command(flatten)]
     scope: ScopeArgs,
     #[command(flatten)]
+    sources: SourceArgs,
+    #[command(flatten)]
     workers: WorkerArgs,
 }
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
-    let settings = arguments.scope.settings(Task::Explain)?;
+    let (mut settings, mut choice) = (
+        arguments.scope.settings(Task::Explain)?,
+        arguments.target.choice(),
+    );
+    arguments.sources.apply(&mut settings, &mut choice)?;
     protect(
         arguments.output.as_deref(),
         Product::Report,
         [&*arguments.file],
     )?;
-    let outcome = run_first_job(
+    let mut outcome = run_first_job(
         &arguments.file,
-        &arguments.target.choice(),
+        &choice,
         &settings,
         arguments.workers.limits(),
     )?;
+    outcome.findings = crate::report::fold(outcome.findings);
     write_to(arguments.output.as_deref(), |out| {
         out.write_all(printable(&outcome.output).as_bytes())?;
         crate::report::write_findings(&outcome.findings.iter().collect::<Vec<_>>(), true, out)

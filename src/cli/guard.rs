@@ -13,7 +13,7 @@ const SOURCE_EXTENSIONS: [&str; 14] = [
     "c", "cc", "cl", "cpp", "cu", "cuh", "cxx", "h", "hip", "hpp", "inc", "llir", "py", "rs",
 ];
 /// How a report starts, in any format.
-const REPORT_OPENINGS: [&str; 13] = [
+const REPORT_OPENINGS: [&str; 14] = [
     "{",
     "<",
     "::",
@@ -26,6 +26,7 @@ const REPORT_OPENINGS: [&str; 13] = [
     "failed: ",
     "skipped: ",
     "passed over: ",
+    "repeated: ",
     "stale: ",
 ];
 

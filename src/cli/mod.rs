@@ -37,7 +37,7 @@ struct Cli {
 enum Command {
     /// Diff our passes against LLVM's, and check the final code
     Check(check::Arguments),
-    /// Only check the final code; also takes assembly, code objects and HIP fat binaries
+    /// Only check the final code; also takes assembly, objects, libraries, archives and wheels
     Verify(check::Arguments),
     /// Print the code with the reason for each wait
     Explain(explain::Arguments),

@@ -32,6 +32,9 @@ pub struct ReportArgs {
     /// Rewrite the baseline to accept what this run finds
     #[arg(long, requires = "baseline")]
     pub update_baseline: bool,
+    /// Keep so many of the notes on speed, those that are worth the most [default: 200; for `merge`, the run's own]
+    #[arg(long, value_name = "N")]
+    pub max_notes: Option<usize>,
     /// List every finding, failed job, skipped RUN line and file passed over
     #[arg(short, long)]
     pub verbose: bool,
@@ -91,6 +94,8 @@ impl ReportArgs {
                 baseline.apply(&mut report, scope);
             }
         }
+        report.max_notes = self.max_notes.or(report.max_notes);
+        report.condense();
         report.recount();
         let mut status = report.exit_status();
         if let Err(error) = saved {

@@ -20,7 +20,10 @@ mod unreadable;
 pub use banks::Banks;
 pub use category::Category;
 pub use control::{Control, Dependency, ExportTarget, Message};
-pub use function::{Callee, Context, Entry, FATAL_TRAP, Function, Gap, Item, ItemId, Origin, Way};
+pub use function::{
+    Callee, Context, Entry, FATAL_TRAP, Function, Gap, Item, ItemId, Origin, Outline, Paths,
+    Splitter, Way,
+};
 pub use instruction::{Instruction, Target};
 pub use modifiers::{
     CachePolicy, Dpp, Field, Flags, LanePattern, Modifiers, OutputScale, Part, Rest, Scope,

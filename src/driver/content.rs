@@ -1,18 +1,21 @@
 //! Tells GPU code from the other files of a folder, whatever its name.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::LazyLock;
 
+use memchr::memmem;
 use regex::bytes::Regex;
 
 use super::InputKind;
-use super::input::BYTE_ORDER_MARK;
+use super::input::{ARCHIVE_MAGIC, BYTE_ORDER_MARK, THIN_ARCHIVE_MAGIC, ZIP_MAGIC};
 use crate::syntax::asm;
 
+/// Other files include these, or a compiler made them on its way.
+const FRAGMENTS: [&str; 6] = ["inc", "h", "hpp", "i", "ii", "hipi"];
 /// A file is read to its end only if this much of it looks like code.
-const HEAD_BYTES: usize = 64 << 10;
+const HEAD_BYTES: u64 = 64 << 10;
 /// Of a file that starts like code, no more than this is searched.
 const MAX_SEARCHED_BYTES: u64 = 2 << 30;
 
@@ -24,29 +27,68 @@ fn pattern(text: &str) -> Regex {
 ///
 /// Text whose extension names a kind has that kind, so that a damaged source file is reported.
 pub fn kind_of_file(path: &Path) -> io::Result<Option<InputKind>> {
-    let mut file = BufReader::with_capacity(HEAD_BYTES, File::open(path)?);
-    let head = file.fill_buf()?;
-    let named = InputKind::of_extension(path);
-    let is_container = head.starts_with(b"\x7fELF") || head.starts_with(b"!<arch>\n");
+    kind_of_content(path, File::open(path)?)
+}
+
+/// The same for a member of an archive.
+pub(super) fn kind_of_content(
+    name: &Path,
+    mut content: impl Read,
+) -> io::Result<Option<InputKind>> {
+    let mut head = Vec::new();
+    (&mut content).take(HEAD_BYTES).read_to_end(&mut head)?;
+    let (named, extension) = (InputKind::of_extension(name), name.extension());
+    let is_container = head.starts_with(b"\x7fELF") || head.starts_with(ARCHIVE_MAGIC);
     if !is_container {
-        // A library's name may also belong to a linker script.
-        let is_script = named == Some(InputKind::Binary) && is_linker_script(head);
-        if !is_script && let Some(kind) = InputKind::of_magic(head).or(named) {
-            return Ok(Some(kind));
-        }
-        if head.contains(&0) || !starts_like_code(head) {
-            return Ok(None);
+        // A library's name may also belong to a linker script. Documents and models are ZIP files too.
+        let holds_none = named == Some(InputKind::Binary) && is_linker_script(&head)
+            || head.starts_with(THIN_ARCHIVE_MAGIC)
+            || head.starts_with(ZIP_MAGIC) && extension.is_none_or(|it| it != "whl")
+            || FRAGMENTS.iter().any(|it| extension == Some(it.as_ref()));
+        match InputKind::of_magic(&head).or(named) {
+            _ if holds_none => return Ok(None),
+            Some(InputKind::Assembly | InputKind::Ir) => {}
+            Some(kind) => return Ok(Some(kind)),
+            None if head.contains(&0) || !starts_like_code(&head) => return Ok(None),
+            None => {}
         }
     }
-    let mut bytes = Vec::new();
-    file.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes)?;
-    if is_container {
-        Ok((!is_host_code_alone(&bytes)).then_some(InputKind::Binary))
-    } else {
-        Ok(kind_of_text(
-            bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes),
-        ))
-    }
+    let mut bytes = head;
+    content.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes)?;
+    let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
+    Ok(match named {
+        _ if is_container => (!is_host_code_alone(&bytes)).then_some(InputKind::Binary),
+        Some(InputKind::Assembly) if is_host_assembly(text) => None,
+        Some(InputKind::Ir) if is_host_ir(text) => None,
+        Some(kind) => Some(kind),
+        None => kind_of_text(text),
+    })
+}
+
+/// It has no line that only a GPU's assembly has, and some that a CPU's has.
+fn is_host_assembly(text: &[u8]) -> bool {
+    static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [
+            r"(?mi)^\s*(\S+:\s*)?(\.amdgcn|\.amdhsa|\.amdgpu|\.section\s+\.AMDGPU|[sv]_\w+\s)",
+            r"(?m)\.note\.GNU-stack|%[re][a-ds][xip]\b|^\s*(retq?|\.intel_syntax.*|\.arch arm.*)\s*$",
+        ]
+        .map(pattern)
+    });
+    let [gpu, cpu] = &*SIGNS;
+    !gpu.is_match(text) && cpu.is_match(text)
+}
+
+/// A RUN line may compile IR for another triple than its own.
+fn is_host_ir(text: &[u8]) -> bool {
+    static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [
+            r#"(?m)^\s*target triple\s*=\s*"(x86|i.86|aarch64|arm|powerpc|riscv|nvptx|spir)"#,
+            r"RUN:.*amdg",
+        ]
+        .map(pattern)
+    });
+    let [triple, run_line] = &*SIGNS;
+    triple.is_match(text) && !run_line.is_match(text)
 }
 
 fn is_linker_script(head: &[u8]) -> bool {
@@ -63,7 +105,10 @@ fn is_host_code_alone(bytes: &[u8]) -> bool {
         )
     });
     let is_whole = !bytes.starts_with(b"\x7fELF") || object::File::parse(bytes).is_ok();
-    is_whole && !GPU_CODE.is_match(bytes)
+    // An archive may hold bitcode, whose triple stands in its table of symbols.
+    let has_bitcode =
+        bytes.starts_with(ARCHIVE_MAGIC) && memmem::find(bytes, b"-amd-amd").is_some();
+    is_whole && !has_bitcode && !GPU_CODE.is_match(bytes)
 }
 
 /// Prose and scripts may quote code, but do not start with it.
@@ -91,7 +136,7 @@ fn kind_of_text(text: &[u8]) -> Option<InputKind> {
         .map(pattern)
     });
     let [markdown, mir, ir, triple, assembly] = &*SIGNS;
-    let names_gpu = memchr::memmem::find(text, b"amdg").is_some();
+    let names_gpu = memmem::find(text, b"amdg").is_some();
     let is_for_host = triple.is_match(text) && !names_gpu;
     if markdown.is_match(text) || is_for_host {
         None

@@ -14,6 +14,10 @@ use crate::syntax::asm;
 const MAX_BYTES: u64 = 2 << 30;
 /// Brackets in IR. Real code nests a dozen deep, and LLVM's parser recurses until its stack ends.
 const MAX_NESTING: usize = 500;
+pub(super) const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
+/// Such an archive only names its members.
+pub(super) const THIN_ARCHIVE_MAGIC: &[u8] = b"!<thin>\n";
+pub(super) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +26,10 @@ pub enum InputKind {
     Bitcode,
     Mir,
     Assembly,
-    /// A code object, or a host binary or bundle that holds some.
+    /// A code object; or a host binary, a bundle, an archive or a wheel that holds device code.
     Binary,
+    /// HIP or OpenCL, for clang.
+    Source,
 }
 
 impl InputKind {
@@ -34,6 +40,7 @@ impl InputKind {
             "mir" => Some(InputKind::Mir),
             "s" | "asm" | "amdgcn" => Some(InputKind::Assembly),
             "o" | "co" | "hsaco" | "hipfb" | "so" => Some(InputKind::Binary),
+            "hip" | "cl" | "cu" | "cpp" | "cc" | "cxx" => Some(InputKind::Source),
             _ => None,
         }
     }
@@ -46,15 +53,18 @@ impl InputKind {
         }
         starts_with_any(&[
             b"\x7fELF",
-            b"!<arch>\n",
+            ARCHIVE_MAGIC,
             b"__CLANG_OFFLOAD_BUNDLE__",
             b"CCOB",
+            asm::OFFLOAD_MAGIC,
+            ZIP_MAGIC,
+            THIN_ARCHIVE_MAGIC,
         ])
         .then_some(InputKind::Binary)
     }
 
     /// For an input whose name does not tell.
-    fn of_text(text: &str) -> InputKind {
+    pub(super) fn of_text(text: &str) -> InputKind {
         let has_line = |is_sign: fn(&str) -> bool| text.lines().map(str::trim_start).any(is_sign);
         if text.lines().any(|line| line.starts_with("body:")) {
             InputKind::Mir
@@ -198,7 +208,7 @@ fn read_file(path: &Path) -> Result<Vec<u8>, String> {
     read_limited(file)
 }
 
-fn read_limited(reader: impl Read) -> Result<Vec<u8>, String> {
+pub(super) fn read_limited(reader: impl Read) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     reader
         .take(MAX_BYTES + 1)

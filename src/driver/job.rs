@@ -1,12 +1,14 @@
 //! What to check, and how.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
+use super::parts::PartPlace;
 use super::{Input, InputKind};
 use crate::checks::Check;
 use crate::llvm::{Compiler, Error, Flags, Language, Source};
 use crate::passes::Pass;
-use crate::syntax::asm::ObjectPlace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Task {
@@ -63,6 +65,18 @@ pub struct Settings {
     /// Empty for all.
     pub functions: Vec<String>,
     pub fix: bool,
+    pub sources: SourceOptions,
+}
+
+/// What the assembler and clang are told about the user's sources.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SourceOptions {
+    /// Where included files are looked for.
+    pub folders: Vec<String>,
+    /// The assembler's symbols.
+    pub symbols: Vec<(String, i64)>,
+    pub clang: Option<PathBuf>,
+    pub clang_arguments: Vec<String>,
 }
 
 impl Settings {
@@ -109,12 +123,24 @@ pub struct Job {
     pub run_line: Option<u32>,
     /// Set if the input holds several code objects, and this job is for one of them.
     pub object: Option<ObjectChoice>,
+    pub build: Build,
+}
+
+/// What the build around an input says about it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Build {
+    /// From a `compile_commands.json`.
+    pub clang_arguments: Vec<String>,
+    /// Other jobs, which may hold the same code. A function that one does hold is left to it.
+    pub earlier_forms: Vec<Job>,
+    /// What the build compiled this IR to, which is verified if the IR is too new to be read.
+    pub compiled_form: Option<Input>,
 }
 
 /// One of the code objects of a library.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ObjectChoice {
-    pub place: ObjectPlace,
+    pub place: PartPlace,
     /// Its number among the jobs of the file, from 1.
     pub number: usize,
     /// Its GPU, if wavediff knows that one.
@@ -122,11 +148,41 @@ pub struct ObjectChoice {
 }
 
 impl Job {
+    pub fn new(input: Input, flags: Flags) -> Job {
+        Job {
+            input,
+            flags,
+            run_line: None,
+            object: None,
+            build: Build::default(),
+        }
+    }
+
+    /// The part of a binary that it is for, unless it is for all.
+    pub(super) fn part(&self) -> Option<&PartPlace> {
+        self.object.as_ref().map(|object| &object.place)
+    }
+
+    /// Those of the build, and then the user's.
+    pub(super) fn clang_arguments<'a>(
+        &'a self,
+        settings: &'a Settings,
+    ) -> impl Iterator<Item = &'a String> {
+        let own = self.build.clang_arguments.iter();
+        own.chain(&settings.sources.clang_arguments)
+    }
+
     pub(super) fn source(&self, kind: InputKind, bytes: Vec<u8>) -> Result<Source, Error> {
         let language = match kind {
             InputKind::Ir => Language::Ir,
             InputKind::Bitcode => Language::Bitcode,
             InputKind::Mir => Language::Mir,
+            InputKind::Source => {
+                return Err(Error::Rejected(
+                    "this command takes no source: give it the IR from `clang -S -emit-llvm`"
+                        .to_owned(),
+                ));
+            }
             InputKind::Assembly | InputKind::Binary => {
                 return Err(Error::Rejected(
                     "this is compiled code, not IR or MIR: use `wavediff verify`".to_owned(),
@@ -185,10 +241,25 @@ impl Job {
             option("--llc", llc.to_str());
         }
         option("--function", function);
+        let sources = &settings.sources;
+        for folder in &sources.folders {
+            option("-I", Some(folder));
+        }
+        for (name, value) in &sources.symbols {
+            option("--defsym", Some(&format!("{name}={value}")));
+        }
+        option(
+            "--clang",
+            sources.clang.as_deref().and_then(|it| it.to_str()),
+        );
         let trials = (settings.trials > 0).then(|| settings.trials.to_string());
         option("--trials", trials.as_deref());
         words.extend(flags.opt_level.map(|level| format!("-O{level}")));
         words.extend(flags.selector_option().map(|option| format!("-{option}")));
+        if self.clang_arguments(settings).next().is_some() {
+            words.push("--".to_owned());
+            words.extend(self.clang_arguments(settings).cloned());
+        }
         words
             .iter()
             .map(|word| shell_word(word))

@@ -1,12 +1,18 @@
 //! From paths to results: finds the inputs, reads their RUN lines, and runs the jobs in workers.
 
+mod assembly;
+mod clang;
+mod commands;
 mod content;
+mod fallback;
 pub mod file;
+mod forms;
 mod input;
 mod job;
 mod library;
 mod lit;
 mod outcome;
+mod parts;
 mod plan;
 mod pool;
 pub mod profile;
@@ -20,11 +26,13 @@ mod worker;
 
 use sha2::{Digest, Sha256};
 
+pub use assembly::parse_symbol;
+pub use clang::gpus_in;
 pub use content::kind_of_file;
 pub use input::{Input, InputKind};
-pub use job::{Job, ObjectChoice, Settings, Step, Task, shell_word};
+pub use job::{Build, Job, ObjectChoice, Settings, SourceOptions, Step, Task, shell_word};
 pub use outcome::{CheckerCounts, Failure, FailureKind, Outcome, PassCounts};
-pub use plan::{Plan, Skipped, TargetChoice, Unreadable, plan};
+pub use plan::{Plan, Repeat, Skipped, TargetChoice, Unreadable, plan};
 pub use pool::{Limits, Runner, run_each, run_jobs};
 pub use shard::Shard;
 pub use task::{STAND_INS, run};

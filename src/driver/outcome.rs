@@ -101,6 +101,8 @@ pub struct Outcome {
     pub checks: BTreeMap<Check, CheckCounts>,
     /// The functions that were checked as machine code alone.
     pub without_ir: u64,
+    /// The functions that were left to the job's earlier forms. They are in no other count.
+    pub repeated: u64,
     pub checker: CheckerCounts,
     pub runs: RunTotals,
     pub findings: Vec<Finding>,
@@ -209,6 +211,7 @@ impl Outcome {
             self.checks.entry(check).or_default().add(counts);
         }
         self.without_ir += part.without_ir;
+        self.repeated += part.repeated;
         self.checker.add(part.checker);
         self.runs.add(&part.runs);
         self.findings.extend(part.findings);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::commands;
 use super::run_line::{RunLine, run_lines};
 use super::{Input, InputKind, Job, Task, kind_of_file};
 use crate::llvm::Flags;
@@ -17,11 +18,16 @@ pub struct TargetChoice {
     pub cpus: Vec<String>,
     /// In `llc`'s spelling. They apply on top of each RUN line.
     pub arguments: Vec<String>,
+    /// The GPUs that the flags for clang name. A source is compiled for these if `cpus` is empty.
+    pub clang_cpus: Vec<String>,
+    /// The user has said how to compile HIP and OpenCL, so those in a folder are inputs too.
+    pub takes_sources: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Skipped {
     pub file: String,
+    /// Of the RUN line. It is 0 for an option of a `compile_commands.json`.
     pub line: u32,
     pub reason: String,
 }
@@ -32,6 +38,13 @@ pub struct Unreadable {
     pub reason: String,
 }
 
+/// Code that is checked and reported under another name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Repeat {
+    pub file: String,
+    pub same_as: String,
+}
+
 #[derive(Debug, Default)]
 pub struct Plan {
     pub files: u64,
@@ -40,25 +53,37 @@ pub struct Plan {
     pub unreadable: Vec<Unreadable>,
     /// The files in folders that hold no code of a kind that the task takes.
     pub passed_over: Vec<String>,
+    pub repeats: Vec<Repeat>,
     pub shard: Option<super::Shard>,
+    /// The inputs that the user did not name.
+    pub(super) found_in_folders: rustc_hash::FxHashSet<String>,
 }
 
 pub fn plan(paths: &[PathBuf], choice: &TargetChoice, task: Task) -> Plan {
     let mut plan = Plan::default();
     let mut seen = rustc_hash::FxHashSet::default();
-    for found in paths.iter().flat_map(|path| files_under(path, task)) {
-        match found {
-            Found::Input(input) => {
-                if seen.insert(input.name()) {
-                    plan.files += 1;
-                    plan.add_file(input, choice, task);
+    for path in paths {
+        if path.ends_with(commands::FILE_NAME) && matches!(task, Task::Check | Task::Verify) {
+            plan.add_commands(path, choice, task);
+            continue;
+        }
+        for found in files_under(path, choice, task) {
+            match found {
+                Found::Input(input) => {
+                    if seen.insert(input.name()) {
+                        if input.path().is_some_and(|own| own != path) {
+                            plan.found_in_folders.insert(input.name());
+                        }
+                        plan.files += 1;
+                        plan.add_file(input, choice, task);
+                    }
                 }
+                Found::Unreadable(input) => {
+                    plan.files += 1;
+                    plan.unreadable.push(input);
+                }
+                Found::Other(name) => plan.passed_over.push(name),
             }
-            Found::Unreadable(input) => {
-                plan.files += 1;
-                plan.unreadable.push(input);
-            }
-            Found::Other(name) => plan.passed_over.push(name),
         }
     }
     // A file may be named as well as lie in a folder, and folders may overlap.
@@ -82,7 +107,7 @@ impl Found {
         input.map_or_else(|reason| Found::unreadable(path, reason), Found::Input)
     }
 
-    fn in_folder(entry: &walkdir::DirEntry, task: Task) -> Found {
+    fn in_folder(entry: &walkdir::DirEntry, choice: &TargetChoice, task: Task) -> Found {
         let path = entry.path();
         // To open a pipe or a device could block for ever.
         let kind = if entry.file_type().is_file() {
@@ -90,17 +115,24 @@ impl Found {
         } else {
             Ok(None)
         };
-        match kind {
-            Ok(Some(kind)) if task == Task::Verify || !kind.is_compiled() => {
-                Found::Input(Input::File(path.into()))
+        let is_taken = |kind| match kind {
+            InputKind::Source => {
+                choice.takes_sources && path.extension().is_some_and(|it| it == "hip" || it == "cl")
             }
+            // An object may hold IR.
+            InputKind::Binary => matches!(task, Task::Verify | Task::Check),
+            InputKind::Assembly => task == Task::Verify,
+            InputKind::Ir | InputKind::Bitcode | InputKind::Mir => true,
+        };
+        match kind {
+            Ok(Some(kind)) if is_taken(kind) => Found::Input(Input::File(path.into())),
             Ok(_) => Found::Other(path.to_string_lossy().into_owned()),
             Err(error) => Found::unreadable(path, format!("cannot read the file: {error}")),
         }
     }
 }
 
-fn files_under(path: &Path, task: Task) -> Vec<Found> {
+fn files_under(path: &Path, choice: &TargetChoice, task: Task) -> Vec<Found> {
     if path == Path::new("-") {
         return vec![Found::named(path, Input::from_stdin())];
     }
@@ -111,7 +143,7 @@ fn files_under(path: &Path, task: Task) -> Vec<Found> {
     for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
         match entry {
             Ok(entry) if entry.file_type().is_dir() => {}
-            Ok(entry) => found.push(Found::in_folder(&entry, task)),
+            Ok(entry) => found.push(Found::in_folder(&entry, choice, task)),
             Err(error) => {
                 let reason = match error.io_error() {
                     Some(error) => format!("cannot read it: {error}"),
@@ -152,12 +184,48 @@ impl Plan {
         }
     }
 
+    fn add_commands(&mut self, database: &Path, choice: &TargetChoice, task: Task) {
+        let file = database.to_string_lossy().into_owned();
+        let compiles = match commands::compiles(database) {
+            Ok(compiles) => compiles,
+            Err(reason) => {
+                self.files += 1;
+                return self.unreadable.push(Unreadable { file, reason });
+            }
+        };
+        for compile in compiles {
+            let input = Input::File(compile.file.into());
+            if compile.is_for_host || task == Task::Check && input.kind(&[]).is_compiled() {
+                self.passed_over.push(input.name());
+                continue;
+            }
+            for option in compile.left_out {
+                self.skipped.push(Skipped {
+                    file: input.name(),
+                    line: 0,
+                    reason: format!("clang does not get the option `{option}` from {file}"),
+                });
+            }
+            let choice = TargetChoice {
+                clang_cpus: [compile.gpus, choice.clang_cpus.clone()].concat(),
+                ..choice.clone()
+            };
+            let first = self.jobs.len();
+            self.files += 1;
+            self.add(input, &[], &choice, task);
+            for job in &mut self.jobs[first..] {
+                job.build.clang_arguments = compile.arguments.clone();
+            }
+        }
+    }
+
     /// The files that its jobs read.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         let unreadable = self.unreadable.iter().map(|input| Path::new(&input.file));
         let skipped = self.skipped.iter().map(|line| Path::new(&line.file));
         let read = self.jobs.iter().filter_map(|job| job.input.path());
-        read.chain(unreadable).chain(skipped)
+        let repeats = self.repeats.iter().map(|repeat| Path::new(&repeat.file));
+        read.chain(unreadable).chain(skipped).chain(repeats)
     }
 
     pub fn add(&mut self, input: Input, bytes: &[u8], choice: &TargetChoice, task: Task) {
@@ -169,11 +237,15 @@ impl Plan {
         });
         let lines = run_lines(&text);
         let mut targets = Vec::new();
-        if !choice.cpus.is_empty() {
+        let goes_to_clang = matches!(kind, InputKind::Source | InputKind::Assembly);
+        let cpus = if choice.cpus.is_empty() && goes_to_clang {
+            &choice.clang_cpus
+        } else {
+            &choice.cpus
+        };
+        if !cpus.is_empty() {
             targets.extend(
-                choice
-                    .cpus
-                    .iter()
+                cpus.iter()
                     .map(|cpu| (None, flags_for_cpu(cpu, &lines, &text))),
             );
         } else if lines.is_empty() {
@@ -209,10 +281,8 @@ impl Plan {
             }
             if !self.jobs[first..].iter().any(|job| job.flags == flags) {
                 self.jobs.push(Job {
-                    input: input.clone(),
-                    flags,
                     run_line,
-                    object: None,
+                    ..Job::new(input.clone(), flags)
                 });
             }
         }

@@ -10,7 +10,7 @@ use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use super::worker::{PANIC_STATUS, Reply, Request, WORKER_ARGUMENT, send};
-use super::{FailureKind, InputKind, Job, Outcome, Settings};
+use super::{FailureKind, InputKind, Job, Outcome, Settings, fallback};
 use crate::llvm::Compiler;
 use crate::llvm::isolate::{self, Death};
 
@@ -35,7 +35,7 @@ pub fn run_jobs(
     mut consume: impl FnMut(Job, Outcome),
 ) {
     let work = |job: Job, runner: &mut Runner| {
-        let outcome = runner.run(&job, settings);
+        let outcome = fallback::run(&job, settings, |job, settings| runner.run(job, settings));
         (job, outcome)
     };
     run_each(jobs, limits, work, |(job, outcome)| consume(job, outcome));
@@ -154,7 +154,7 @@ impl Binding {
             .filter(|cpu| !cpu.is_empty())
         {
             Some(cpu) => names(cpu.as_bytes()),
-            // LLVM never sees assembly, which can be large.
+            // LLVM never compiles assembly, which can be large.
             None if job.input.path().and_then(InputKind::of_extension)
                 == Some(InputKind::Assembly) =>
             {
@@ -220,7 +220,7 @@ impl Worker {
         self.stderr.rewind()?;
         send(
             self.socket.get_ref(),
-            &Request::Run(Box::new(job.clone()), settings.clone()),
+            &Request::Run(Box::new(job.clone()), Box::new(settings.clone())),
         )?;
         loop {
             match self.receive(deadline)? {

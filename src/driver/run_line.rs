@@ -202,6 +202,12 @@ fn arguments_to_flags(words: &[String]) -> Result<Flags, String> {
     }
 }
 
+/// Whether one of LLVM's own options can neither run a command nor touch a file.
+pub(super) fn is_harmless_llvm_option(argument: &str) -> bool {
+    let mut flags = Flags::default();
+    add_option(&mut flags, argument).is_ok() && flags != Flags::default()
+}
+
 fn add_option(flags: &mut Flags, argument: &str) -> Result<(), String> {
     let option = argument.trim_start_matches('-');
     let (name, value) = option.split_once('=').unwrap_or((option, ""));

@@ -40,6 +40,7 @@ impl Plan {
         if shard.index != 1 {
             self.skipped.clear();
             self.passed_over.clear();
+            self.repeats.clear();
         }
         self.shard = Some(shard);
     }

@@ -20,7 +20,7 @@ const HUNG_UP_STATUS: i32 = 102;
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
-    Run(Box<Job>, Settings),
+    Run(Box<Job>, Box<Settings>),
     Retire,
 }
 

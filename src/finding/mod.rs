@@ -87,6 +87,9 @@ pub struct Finding {
     pub rule: String,
     pub severity: Severity,
     pub file: String,
+    /// The member of an archive or a wheel, which `line` then counts in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub member: Option<String>,
     /// In `file`, from 1. For compiled IR, where the function is defined.
     pub line: Option<u32>,
     pub function: Option<String>,
@@ -106,6 +109,21 @@ pub struct Finding {
     /// The missing wait, such as `lgkmcnt(0)`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub needs: Option<String>,
+    /// The instructions between producer and consumer. The fewer, the likelier it is to bite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distance: Option<u32>,
+    /// The findings of a function that have the same cure are one fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cure: Option<Cure>,
+    /// The hardware's rule that it breaks, where each such finding needs a cure of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    /// In a report, the function's other findings with that cure or that cause.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Finding>,
+    /// For advice on speed: how much it may gain, to rank it among other advice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worth: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub known_bug: Option<String>,
     /// The line of the kernel's own source, from debug information.
@@ -125,6 +143,14 @@ pub struct Finding {
     pub replay: String,
     /// The `id` of its job in the report.
     pub job: u64,
+}
+
+/// A wait to put in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Cure {
+    /// Numbered as the excerpt is.
+    pub before_line: u32,
+    pub wait: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -160,6 +160,7 @@ impl Group {
             flags: self.case.flags.clone(),
             run_line: None,
             object: None,
+            build: Default::default(),
         };
         let (finding, mut outcome) = (self.case.finding.clone(), Outcome::default());
         if let Some(kind) = self.failure {

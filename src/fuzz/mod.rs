@@ -42,6 +42,7 @@ impl Programs {
         let choice = TargetChoice {
             cpus: Vec::new(),
             arguments: self.arguments.clone(),
+            ..TargetChoice::default()
         };
         let mut plan = Plan::default();
         plan.add(input, file.text.as_bytes(), &choice, Task::Check);

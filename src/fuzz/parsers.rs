@@ -235,6 +235,7 @@ fn run(
         },
         run_line: None,
         object: None,
+        build: Default::default(),
     };
     let settings = Settings {
         trials: 0,
@@ -244,6 +245,7 @@ fn run(
         functions: Vec::new(),
         checks: crate::checks::Check::all().to_vec(),
         fix,
+        sources: Default::default(),
     };
     let mut has_failed = false;
     driver::run(&job, &settings, &mut |outcome| {
@@ -328,6 +330,7 @@ fn run_lines() {
             &TargetChoice {
                 cpus,
                 arguments: Vec::new(),
+                ..Default::default()
             },
             Task::Check,
         );

@@ -17,7 +17,7 @@ pub use loops::Loops;
 pub use solve::{Dataflow, Edge, solve};
 
 /// A block, by its position in layout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlockId(u32);
 
 impl BlockId {

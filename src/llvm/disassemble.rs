@@ -37,6 +37,20 @@ pub fn decompress_bundle(compressed: &[u8]) -> Result<Vec<u8>, String> {
     }
 }
 
+/// A GPU that the linked LLVM knows, and that encodes its instructions as this one does.
+pub fn encoding_cpu(gpu: &Gpu) -> Option<&'static str> {
+    if tables::require_known(gpu.name, "").is_ok() {
+        return Some(gpu.name);
+    }
+    // LLVM has dropped gfx940 and gfx941, and later versions have added GPUs to known families.
+    let is_known = |other: &&Gpu| tables::require_known(other.name, "").is_ok();
+    let mut kin = Gpu::all().iter().filter(is_known);
+    Some(
+        kin.find(|it| it.instruction_set == gpu.instruction_set)?
+            .name,
+    )
+}
+
 pub struct Disassembler(LLVMDisasmContextRef);
 
 impl Disassembler {
@@ -54,9 +68,8 @@ impl Disassembler {
         super::initialize();
         // SAFETY: it only registers a constructor; inkwell leaves this part of the target out.
         unsafe { LLVMInitializeAMDGPUDisassembler() };
-        let is_dropped = tables::require_known(gpu.name, "").is_err();
-        let cpu =
-            CString::new(if is_dropped { "gfx942" } else { gpu.name }).map_err(|_| unable())?;
+        let cpu = encoding_cpu(gpu).and_then(|name| CString::new(name).ok());
+        let cpu = cpu.ok_or_else(unable)?;
         let has_both_sizes = (Generation::Gfx10..=Generation::Gfx12).contains(&gpu.generation);
         // The hardware addresses the halves of a VGPR from gfx11 on, whether or not the linked LLVM
         // would use that. Without the feature it cannot decode such instructions as `v_mov_b16`.
@@ -90,36 +103,42 @@ impl Disassembler {
     /// One instruction a line, with its address in a comment as `llvm-objdump` has it.
     pub fn listing(&self, code: &[u8], address: u64) -> String {
         let mut listing = String::with_capacity(code.len() * 12);
-        let mut line = [0u8; 512];
         let mut offset = 0;
         while let Some(word) = code
             .get(offset..)
             .and_then(|rest| rest.first_chunk::<WORD_BYTES>())
         {
-            let (rest, address) = (&code[offset..], address.wrapping_add(offset as u64));
-            let mut length = self.decode(rest, &mut line);
-            if length == 0
-                && let Some((mended, is_meant)) = with_unused_fields_mended(rest)
-            {
-                length = self.decode(&mended, &mut line);
-                let opcode = text_of(&line).and_then(Opcode::first_in);
-                if !opcode.is_some_and(is_meant) {
-                    length = 0;
-                }
-            }
+            let address = address.wrapping_add(offset as u64);
             // Writing to a string cannot fail.
-            let _ = match text_of(&line) {
-                Some(text) if length > 0 => {
-                    writeln!(listing, "{} // {address:012X}:", text.trim_end())
+            let _ = match self.instruction(&code[offset..]) {
+                Some((text, length)) => {
+                    offset += length;
+                    writeln!(listing, "\t{text} // {address:012X}:")
                 }
-                _ => writeln!(listing, "\t.long {:#010x}", u32::from_le_bytes(*word)),
+                None => {
+                    offset += WORD_BYTES;
+                    writeln!(listing, "\t.long {:#010x}", u32::from_le_bytes(*word))
+                }
             };
-            offset += length.max(WORD_BYTES);
         }
         for byte in code.get(offset..).unwrap_or_default() {
             let _ = writeln!(listing, "\t.byte {byte:#04x}");
         }
         listing
+    }
+
+    /// The text and the length of the first instruction.
+    pub fn instruction(&self, code: &[u8]) -> Option<(String, usize)> {
+        let mut line = [0u8; 512];
+        let mut length = self.decode(code, &mut line);
+        if length == 0 {
+            let (mended, is_meant) = with_unused_fields_mended(code)?;
+            length = self.decode(&mended, &mut line);
+            if length == 0 || !is_meant(Opcode::first_in(text_of(&line)?)?) {
+                return None;
+            }
+        }
+        Some((text_of(&line)?.trim().to_owned(), length))
     }
 
     /// The length of the first instruction, or 0 if there is none.

@@ -2,14 +2,17 @@
 //! external `llc`. Only the files here that call C or C++ may use `unsafe`.
 
 mod assemble;
+mod bitcode;
 mod disassemble;
 mod edit;
+mod expand;
 mod external;
 mod ffi;
 mod flags;
 pub mod generic;
 mod ir_api;
 pub mod isolate;
+mod lines;
 mod linked;
 mod live;
 mod reprint;
@@ -29,10 +32,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use assemble::refused_instructions;
-pub use disassemble::{Disassembler, decompress_bundle};
+pub use bitcode::survey_bitcode;
+pub use disassemble::{Disassembler, decompress_bundle, encoding_cpu};
+pub use expand::Assembly;
 pub use external::{Invocation, is_unknown_intrinsic};
 pub use flags::Flags;
 pub use ir_api::{freeze, offset_pointer, set_failure_ordering, set_sync_scope};
+pub use lines::LineTable;
 pub use session::initialize;
 pub use source::{Language, Source};
 pub use tables::{data_layout, opcodes, require_known, subtarget};

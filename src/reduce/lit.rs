@@ -37,6 +37,7 @@ pub fn write(case: &Case, settings: &Settings, name: &str, origin: Origin) -> St
         flags: case.flags.clone(),
         run_line: None,
         object: None,
+        build: Default::default(),
     };
     let bug = finding.known_bug.as_deref().and_then(Bug::named);
     let mut comments = vec![

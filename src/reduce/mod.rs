@@ -42,7 +42,9 @@ impl Case {
             InputKind::Ir => (String::from_utf8_lossy(&bytes).into_owned(), Language::Ir),
             InputKind::Mir => (String::from_utf8_lossy(&bytes).into_owned(), Language::Mir),
             InputKind::Bitcode => (disassemble(&bytes)?, Language::Ir),
-            InputKind::Assembly | InputKind::Binary => bail!("llvm-reduce takes only IR and MIR"),
+            InputKind::Assembly | InputKind::Binary | InputKind::Source => {
+                bail!("llvm-reduce takes only IR and MIR")
+            }
         };
         let mut flags = job.flags.clone();
         flags.triple = flags
@@ -172,6 +174,7 @@ impl Reducer<'_> {
             flags: flags.clone(),
             run_line: None,
             object: None,
+            build: Default::default(),
         };
         let (settings, cause) = (
             narrowed(self.settings, &case.finding),

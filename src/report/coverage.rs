@@ -59,11 +59,17 @@ impl Report {
     /// A sentence on the parts of the input that got no verdict, if there are any.
     pub(super) fn gaps(&self) -> Option<String> {
         let summary = &self.summary;
+        let options = self.skipped.iter().filter(|it| it.line == 0).count() as u64;
         let unpredicted = self.passes.values().map(|counts| counts.unchecked).sum();
         let gaps = [
             (summary.not_run, "job", "not run after the interrupt"),
             (summary.failed, "job", "failed"),
-            (summary.skipped, "RUN line", "skipped"),
+            (
+                summary.skipped.saturating_sub(options),
+                "RUN line",
+                "skipped",
+            ),
+            (options, "compiler option", "left out"),
             (summary.passed_over, "file", "passed over"),
             (self.checker.unchecked, "function", "unchecked"),
             (unpredicted, "prediction", "not made"),

@@ -85,7 +85,10 @@ fn cases(report: &Report) -> Vec<Case> {
     for line in &report.skipped {
         cases.push(Case {
             file: line.file.clone(),
-            name: format!("RUN line {}", line.line),
+            name: match line.line {
+                0 => "a compiler option".to_owned(),
+                number => format!("RUN line {number}"),
+            },
             skipped: Some(Message::new(&line.reason)),
             ..Case::default()
         });

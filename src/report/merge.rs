@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::model::SCHEMA;
-use super::{Report, stored};
+use super::{Report, grouping, stored};
 use crate::checks::{Check, CheckCounts};
 
 /// The shards of one run give exactly that run's report. Whole reports are put one after another.
@@ -19,8 +19,10 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report> {
         require_distinct(&named)?
     }
 
+    let limits: Option<Vec<_>> = reports.iter().map(|report| report.max_notes).collect();
     let mut whole = Report {
         schema: SCHEMA,
+        max_notes: limits.and_then(|limits| limits.into_iter().max()),
         unmatched_functions: unmatched_functions(&reports, are_shards),
         ..Report::default()
     };
@@ -33,6 +35,7 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report> {
         }
         whole.summary.allowed += part.summary.allowed;
         whole.summary.baselined += part.summary.baselined;
+        whole.summary.omitted_notes += part.summary.omitted_notes;
         whole.summary.not_run += part.summary.not_run;
         whole.summary.without_ir += part.summary.without_ir;
         whole.fail_on = whole.fail_on.min(part.fail_on);
@@ -43,6 +46,7 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report> {
             whole.checks.entry(check).or_default().add(counts);
         }
         whole.passed_over.extend(part.passed_over);
+        whole.repeats.extend(part.repeats);
         whole.checker.add(part.checker);
         whole.runs.add(&part.runs);
         whole.findings.extend(part.findings);
@@ -60,6 +64,7 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report> {
 
 fn read(path: &Path) -> Result<Report> {
     let mut report: Report = stored::read(path, "report", SCHEMA)?;
+    report.findings = grouping::unfold(report.findings);
     // In the first release the checker was the only check, and it checked waits.
     if report.checks.is_empty() {
         let counts = CheckCounts {

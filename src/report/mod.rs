@@ -4,6 +4,7 @@ mod baseline;
 mod coverage;
 mod escape;
 mod github;
+mod grouping;
 pub mod html;
 mod junit;
 mod key;
@@ -18,6 +19,7 @@ pub mod triage;
 use std::io::{self, Write};
 
 pub use baseline::{Baseline, Scope, is_baseline};
+pub use grouping::fold;
 pub use merge::merge;
 pub use model::Report;
 

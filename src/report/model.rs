@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::grouping;
 use super::key::Entry;
 use crate::checks::values::RunTotals;
 use crate::checks::{Check, CheckCounts};
 use crate::driver::{
-    CheckerCounts, FailureKind, Job, Outcome, PassCounts, Plan, Settings, Shard, Skipped, Task,
+    CheckerCounts, FailureKind, Job, Outcome, PassCounts, Plan, Repeat, Settings, Shard, Skipped,
+    Task,
 };
 use crate::finding::{Finding, Severity, is_unread_function};
 use crate::passes::Pass;
 
 pub const SCHEMA: u32 = 1;
+const DEFAULT_MAX_NOTES: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,6 +37,12 @@ pub struct Summary {
     pub not_run: u64,
     /// Files in folders that hold no code for this command.
     pub passed_over: u64,
+    /// Inputs whose code is reported under another.
+    pub repeats: u64,
+    /// Findings that stand under another, which the same wait would cure. They are in no other count.
+    pub grouped: u64,
+    /// Advice beyond `--max-notes`. It is in no other count.
+    pub omitted_notes: u64,
     /// Functions that were checked as machine code alone.
     pub without_ir: u64,
 }
@@ -90,6 +99,9 @@ pub struct Report {
     pub skipped: Vec<Skipped>,
     #[serde(default)]
     pub passed_over: Vec<String>,
+    /// The inputs whose code is reported under another.
+    #[serde(default)]
+    pub repeats: Vec<Repeat>,
     /// The names given to `--function` that no job had.
     #[serde(default)]
     pub unmatched_functions: Vec<String>,
@@ -99,6 +111,9 @@ pub struct Report {
     /// The run's `--fail-on`, for `merge`.
     #[serde(default)]
     pub fail_on: Severity,
+    /// The run's `--max-notes`, for `merge`. Reports of the first release had no limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_notes: Option<usize>,
     /// Baseline entries that no longer match as many findings as they accept.
     #[serde(default)]
     pub stale: Vec<Entry>,
@@ -133,8 +148,10 @@ impl Report {
                 .collect(),
             skipped: plan.skipped.clone(),
             passed_over: plan.passed_over.clone(),
+            repeats: plan.repeats.clone(),
             unmatched_functions: settings.functions.clone(),
             shard: plan.shard.clone(),
+            max_notes: Some(DEFAULT_MAX_NOTES),
             ..Report::default()
         };
         for input in &plan.unreadable {
@@ -174,6 +191,17 @@ impl Report {
             object: job.object.as_ref().map(|object| object.number),
         });
         self.count(&outcome);
+        if let Some(earlier) = job
+            .build
+            .earlier_forms
+            .last()
+            .filter(|_| outcome.repeated > 0)
+        {
+            self.repeats.push(Repeat {
+                file: job.input.name(),
+                same_as: earlier.input.name(),
+            });
+        }
         self.findings.extend(
             outcome
                 .findings
@@ -229,6 +257,16 @@ impl Report {
         self.summary.allowed += (before - self.findings.len()) as u64;
     }
 
+    /// Call this once `--allow` and the baseline have had their say.
+    pub fn condense(&mut self) {
+        self.findings = grouping::fold(std::mem::take(&mut self.findings));
+        self.summary.grouped = self.findings.iter().map(|it| it.also.len() as u64).sum();
+        // A note that can fail the run must be seen.
+        if let Some(most) = self.max_notes.filter(|_| self.fail_on > Severity::Note) {
+            self.summary.omitted_notes += grouping::cap_advice(&mut self.findings, most);
+        }
+    }
+
     /// Brings the summary in line with the lists.
     pub fn recount(&mut self) {
         let count = |severity| {
@@ -240,6 +278,8 @@ impl Report {
         self.summary.errors = count(Severity::Error);
         self.summary.warnings = count(Severity::Warning);
         self.summary.notes = count(Severity::Note);
+        self.repeats.sort();
+        self.summary.repeats = self.repeats.len() as u64;
         self.summary.failed = self.failed.len() as u64;
         self.summary.skipped = self.skipped.len() as u64;
         self.summary.passed_over = self.passed_over.len() as u64;

@@ -1,7 +1,7 @@
 //! A finding as uncoloured text, for the formats that embed it.
 
 use super::{one_line, printable};
-use crate::finding::{Bug, Finding, Side};
+use crate::finding::{Bug, Cure, Finding, Side};
 
 /// What to call a known bug: with its status, unless LLVM's maintainers have acknowledged it.
 pub fn bug_title(name: &str) -> String {
@@ -14,6 +14,35 @@ pub fn bug_title(name: &str) -> String {
     }
 }
 
+/// Of the lines of the findings that stand under another.
+pub(super) const MAX_LINES_LISTED: usize = 8;
+
+/// A sentence on the findings that stand under this one, if there are any.
+pub(super) fn shared_cure(finding: &Finding, most_lines: usize) -> Option<String> {
+    let more = Some(finding.also.len()).filter(|count| *count > 0)?;
+    let opening = match &finding.cure {
+        Some(Cure { before_line, wait }) => {
+            format!("{wait} before line {before_line} cures this and {more} more")
+        }
+        None => format!("{more} more here break the same rule"),
+    };
+    let marked = |other: &Finding| {
+        other
+            .excerpt
+            .iter()
+            .find(|it| it.primary)
+            .map(|it| it.number)
+    };
+    let lines = std::collections::BTreeSet::from_iter(finding.also.iter().filter_map(marked));
+    let mut listed: Vec<_> = lines.iter().take(most_lines).map(u32::to_string).collect();
+    listed.extend((lines.len() > most_lines).then(|| "...".to_owned()));
+    Some(format!(
+        "{opening}, at {} {}",
+        if lines.len() == 1 { "line" } else { "lines" },
+        listed.join(", ")
+    ))
+}
+
 /// The message with its function and GPU, on one line.
 pub(super) fn headline(finding: &Finding) -> String {
     let function = finding
@@ -21,7 +50,8 @@ pub(super) fn headline(finding: &Finding) -> String {
         .as_ref()
         .map(|function| format!(" in `{function}`"));
     let cpu = finding.cpu.as_ref().map(|cpu| format!(" for {cpu}"));
-    let place: String = function.into_iter().chain(cpu).collect();
+    let member = finding.member.as_ref().map(|name| format!(" of {name}"));
+    let place: String = function.into_iter().chain(member).chain(cpu).collect();
     let place = if place.is_empty() {
         place
     } else {
@@ -46,6 +76,7 @@ pub(super) fn details(finding: &Finding) -> String {
         Side::Llvm => format!("+ LLVM     {}", line.text),
     }));
     lines.extend(finding.notes.iter().cloned());
+    lines.extend(shared_cure(finding, MAX_LINES_LISTED));
     lines.extend(
         finding
             .known_bug

@@ -7,6 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::Report;
+use super::grouping::urgency;
 use super::key::Key;
 use super::plain::details;
 use crate::driver;
@@ -18,13 +19,27 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_');
 
+/// GitHub refuses a run with more.
+const MAX_RESULTS: usize = 25_000;
+/// GitHub shows no more than this for one result.
+const MAX_LOCATIONS: usize = 100;
+
 pub(super) fn document(report: &Report) -> Value {
     let mut occurrences = BTreeMap::new();
-    let results: Vec<_> = report
+    let mut results: Vec<_> = report
         .findings
         .iter()
-        .map(|finding| result(finding, report, &mut occurrences))
+        .map(|finding| (finding, result(finding, report, &mut occurrences)))
         .collect();
+    let mut omission = None;
+    if let Some(more @ 1..) = results.len().checked_sub(MAX_RESULTS) {
+        results.sort_by_key(|(finding, _)| urgency(finding));
+        results.truncate(MAX_RESULTS);
+        let text =
+            format!("The {more} least urgent findings are left out. The JSON report has all.");
+        omission = Some(json!({ "level": "warning", "message": message(&text) }));
+    }
+    let results: Vec<_> = results.into_iter().map(|(_, result)| result).collect();
     let failures = report.failed.iter().map(|job| {
         json!({ "level": "error", "message": message(&job.message), "locations": [location(&job.file, job.line)] })
     });
@@ -32,7 +47,7 @@ pub(super) fn document(report: &Report) -> Value {
         .problems()
         .into_iter()
         .map(|text| json!({ "level": "error", "message": message(&text) }));
-    let notifications: Vec<_> = failures.chain(problems).collect();
+    let notifications: Vec<_> = failures.chain(problems).chain(omission).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -58,10 +73,26 @@ pub(super) fn document(report: &Report) -> Value {
     })
 }
 
+/// The last cell of the rule's row in the manual, which is Markdown.
+fn meaning(rule: &Rule) -> &'static str {
+    let start = format!("| `{}` |", rule.id);
+    let mut rows = include_str!("../../docs/rules.md").lines();
+    let cells = rows.find_map(|row| row.strip_prefix(&start)?.split_once('|'));
+    cells.map_or(rule.summary, |(_, rest)| rest.trim_matches([' ', '|']))
+}
+
 fn rule(rule: &Rule) -> Value {
+    let help = format!(
+        "{}\n\nEach result ends with a command that shows it again. To accept all such findings, \
+         pass `--allow {}`. To accept only today's, pass `--baseline FILE --update-baseline` once.",
+        meaning(rule),
+        rule.id
+    );
     json!({
         "id": rule.id,
         "shortDescription": { "text": rule.summary },
+        "fullDescription": { "text": meaning(rule) },
+        "help": { "text": help, "markdown": help },
         "defaultConfiguration": { "level": rule.severity.name() },
     })
 }
@@ -99,11 +130,14 @@ fn result(finding: &Finding, report: &Report, occurrences: &mut BTreeMap<Key, u3
     if let Some(function) = &finding.function {
         place["logicalLocations"] = json!([{ "name": function, "kind": "function" }]);
     }
-    let sources: Vec<_> = finding
-        .source
-        .iter()
-        .map(|source| location(&source.file, Some(source.line)))
-        .collect();
+    let source = finding.source.iter().map(|it| (&it.file, Some(it.line)));
+    let others = finding.also.iter().filter(|it| it.line != finding.line);
+    let mut related: Vec<_> = source.chain(others.map(|it| (&it.file, it.line))).collect();
+    // The format wants no two alike.
+    let mut seen = std::collections::BTreeSet::new();
+    related.retain(|place| seen.insert(*place));
+    let related = related.into_iter().take(MAX_LOCATIONS);
+    let sources: Vec<_> = related.map(|(file, line)| location(file, line)).collect();
     json!({
         "ruleId": finding.rule,
         "level": finding.severity.name(),
@@ -111,6 +145,7 @@ fn result(finding: &Finding, report: &Report, occurrences: &mut BTreeMap<Key, u3
         "locations": [place],
         "relatedLocations": sources,
         "partialFingerprints": {
+            "primaryLocationLineHash": format!("{}:{}", &stable[..16], *occurrence + 1),
             "wavediff/v1": format!("{first:016x}:{occurrence}"),
             "wavediff/v2": format!("{stable}:{occurrence}"),
         },

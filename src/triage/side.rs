@@ -109,6 +109,7 @@ impl<'a> Build<'a> {
             checks: self.checks.to_vec(),
             trials: self.trials,
             fix: false,
+            sources: Default::default(),
         }
     }
 

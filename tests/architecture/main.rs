@@ -131,10 +131,13 @@ fn only_the_files_that_call_c_may_be_unsafe() {
         .collect();
     permitted.sort();
     let calling_c = [
+        "assemble",
         "disassemble",
+        "expand",
         "ffi",
         "ir_api",
         "isolate/ffi",
+        "lines",
         "live",
         "samples",
         "selection/read",

@@ -39,11 +39,14 @@ impl Run {
             .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
     }
 
+    /// With those that stand under another.
     pub fn findings(&self) -> Vec<Value> {
-        self.json()["findings"]
-            .as_array()
-            .expect("a list of findings")
-            .clone()
+        let mut all = Vec::new();
+        for finding in self.json()["findings"].as_array().expect("a list") {
+            all.push(finding.clone());
+            all.extend(finding["also"].as_array().into_iter().flatten().cloned());
+        }
+        all
     }
 }
 
@@ -64,6 +67,15 @@ pub fn wavediff(arguments: &[&str]) -> Run {
 /// A tool of the linked LLVM, such as `llc` or `llvm-mc`.
 pub fn llvm_tool(name: &str) -> PathBuf {
     Path::new(env!("WAVEDIFF_LLVM_BINDIR")).join(name)
+}
+
+/// The clang beside the linked LLVM, or else Debian's.
+pub fn clang() -> String {
+    let beside = llvm_tool("clang");
+    match beside.to_str() {
+        Some(path) if beside.exists() => path.to_owned(),
+        _ => "clang-22".to_owned(),
+    }
 }
 
 /// Whether `new` has all that `old` has, and at most some further fields.
@@ -105,6 +117,15 @@ impl Scratch {
     /// Runs wavediff in this folder.
     pub fn run(&self, arguments: &[&str]) -> Run {
         Run::of(command().args(arguments).current_dir(self.0.path()))
+    }
+
+    /// Runs a shell command in this folder, with LLVM's tools on the path.
+    pub fn shell(&self, script: &str) {
+        let search_path = std::env::var("PATH").expect("a path");
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", script]).current_dir(self.0.path());
+        let run = Run::of(shell.env("PATH", format!("{}:{search_path}", llvm_tool("").display())));
+        assert_eq!(run.status, 0, "{script}\n{}", run.stderr);
     }
 
     /// A shell script in which `$LLC` is the real compiler.

@@ -22,6 +22,13 @@ pub const RULES: &[Rule] = &[MISSING_WAIT_STATE];
 
 /// A doubt about one row is raised once for a function.
 pub fn findings(site: Site, analysis: &Analysis) -> Vec<Finding> {
+    // A subroutine has a copy for each call.
+    let (code, mut pairs) = (site.code, FxHashSet::default());
+    let is_first_copy = |each: &&Violation| {
+        let ends = [each.producer, each.consumer].map(|id| code.original(id));
+        pairs.insert((ends, each.rule.subject, each.doubt))
+            || ends == [each.producer, each.consumer]
+    };
     let mut doubts = FxHashSet::default();
     let is_news = |each: &&Violation| {
         each.doubt
@@ -30,6 +37,7 @@ pub fn findings(site: Site, analysis: &Analysis) -> Vec<Finding> {
     analysis
         .violations
         .iter()
+        .filter(is_first_copy)
         .filter(is_news)
         .map(|violation| finding(site, violation))
         .collect()
@@ -73,6 +81,8 @@ fn finding(site: Site, violation: &Violation) -> Finding {
         producer_kind: Some(Category::of_item(code.item(violation.producer))),
         consumer_kind: Some(Category::of_item(code.item(violation.consumer))),
         needs: Some(needs),
+        distance: Some(violation.present.into()),
+        cause: Some(rule.subject.to_owned()),
         known_bug: known_bugs::name(site, violation),
         ..site.locate(MISSING_WAIT_STATE.finding(message), marks, notes)
     }

@@ -1,20 +1,18 @@
 //! Turns the solver's clashes into hazards, each with a path that shows it.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::mem::{Discriminant, discriminant};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::hardware::Stream;
 use super::issue::Step;
 use super::program::Program;
 use super::rules::{Cause, Level};
-use super::solve::Clash;
-use super::state::{Claim, Place, Point, State};
+use super::solve::{Clash, Solution};
+use super::state::{Claim, Place, State};
+use super::witness::find_path;
 use crate::code::ItemId;
 use crate::gpu::Wait;
-use crate::graph::{BlockId, PerBlock};
 
 #[derive(Clone, Debug)]
 pub struct Hazard {
@@ -36,6 +34,10 @@ pub struct Hazard {
     pub present: Option<ItemId>,
     /// What that wait would have to be. Accesses between it and the consumer make this less than `needs`.
     pub needs_at_present: Wait,
+    /// The instruction before which one wait would cure it along with the most others, and that wait.
+    pub cure: Option<(ItemId, Wait)>,
+    /// All that the consumer conflicts with.
+    pub(super) claims: Vec<Claim>,
 }
 
 /// What a hazard keeps from one form of a function to another.
@@ -77,7 +79,7 @@ pub struct Assumption {
 /// One hazard for each consumer and kind of cause, in layout order.
 pub(super) fn hazards(
     program: &Program,
-    inputs: &PerBlock<State>,
+    solution: &Solution,
     mut clashes: Vec<Clash>,
 ) -> Vec<Hazard> {
     clashes.retain(|clash| clash.level >= Level::Warning);
@@ -93,6 +95,7 @@ pub(super) fn hazards(
     for Clash {
         claim,
         consumer,
+        node,
         cause,
         level,
     } in clashes
@@ -119,6 +122,7 @@ pub(super) fn hazards(
                 && (hazard.stream < Stream::VectorReplay) == (claim.stream < Stream::VectorReplay)
         }) {
             same.needs = same.needs.and(needs);
+            same.claims.push(claim);
             continue;
         }
         // Unknown addresses and each dispute are mentioned once a function, any other doubt once a producer.
@@ -130,7 +134,7 @@ pub(super) fn hazards(
         if level == Level::Warning && !warned_of.insert(topic) {
             continue;
         }
-        let blocks = find_path(program, inputs, &claim, consumer);
+        let blocks = find_path(program, solution, &claim, consumer, node);
         let flow = &program.code.flow;
         hazards.push(Hazard {
             cause,
@@ -149,6 +153,8 @@ pub(super) fn hazards(
                 .any(|edge| flow.graph.closes_loop(edge[0], edge[1])),
             present: None,
             needs_at_present: needs,
+            cure: None,
+            claims: vec![claim],
         });
     }
     for hazard in &mut hazards {
@@ -160,30 +166,36 @@ pub(super) fn hazards(
         };
         let present = program.along(hazard).rfind(names_counter);
         hazard.present = present;
-        hazard.needs_at_present = needs_at_present(program, hazard);
+        if let Some(present) = present.filter(|present| *present != hazard.consumer) {
+            hazard.needs_at_present = needs_before(program, hazard, present);
+        } else {
+            hazard.needs_at_present = hazard.needs;
+        }
     }
-    if program.code.has_copies {
-        // The line of each copy of an instruction is that of the original.
-        let place = |id| (program.line(id), program.code.text(id));
-        let mut seen = FxHashSet::default();
-        hazards.retain(|hazard| {
-            seen.insert((place(hazard.producer), place(hazard.consumer), hazard.level))
-        });
-    }
+    // A subroutine has a copy for each call, and its hazards are the same in all.
+    let (original, mut seen) = (|id| program.code.original(id), FxHashSet::default());
+    hazards.retain(|hazard| {
+        let is_copy = hazard.consumer.max(hazard.producer) >= program.code.own_items();
+        seen.insert((
+            original(hazard.producer),
+            original(hazard.consumer),
+            hazard.level,
+        )) || !is_copy
+    });
     hazards
 }
 
-fn needs_at_present(program: &Program, hazard: &Hazard) -> Wait {
-    let mut later: Vec<ItemId> = program
-        .along(hazard)
-        .rev()
-        .skip(1)
-        .take_while(|id| Some(*id) != hazard.present)
-        .collect();
-    if hazard
-        .present
-        .is_none_or(|present| present == hazard.consumer)
-    {
+/// The wait that cures a hazard from just before an operation on its path. Accesses between that
+/// and the consumer make this less than `needs`.
+pub(super) fn needs_before(program: &Program, hazard: &Hazard, place: ItemId) -> Wait {
+    let mut later = Vec::new();
+    for id in program.along(hazard).rev() {
+        later.extend((id != hazard.consumer).then_some(id));
+        if id == place {
+            break;
+        }
+    }
+    if later.is_empty() {
         return hazard.needs;
     }
     later.reverse();
@@ -208,76 +220,6 @@ fn needs_at_present(program: &Program, hazard: &Hazard) -> Wait {
 
 fn is_on_register(cause: Cause) -> bool {
     matches!(cause, Cause::Read(_) | Cause::Overwrite(_))
-}
-
-/// A way through the blocks in which the producer is still in flight, past the ordering that asks
-/// for it, if one does. It has the fewest later accesses of the producer's stream, since on another
-/// way a partial wait might be enough, and then the fewest blocks.
-fn find_path(
-    program: &Program,
-    inputs: &PerBlock<State>,
-    claim: &Claim,
-    consumer: ItemId,
-) -> Vec<BlockId> {
-    let (start, goal) = (
-        Point {
-            op: claim.producer,
-            is_after: true,
-        },
-        Point {
-            op: consumer,
-            is_after: false,
-        },
-    );
-    let leg = |from, to| find_leg(program, inputs, claim, from, to);
-    match claim.owed_at {
-        Some(ordering) => [&leg(start, ordering), &leg(ordering, goal)[1..]].concat(),
-        None => leg(start, goal),
-    }
-}
-
-fn find_leg(
-    program: &Program,
-    inputs: &PerBlock<State>,
-    claim: &Claim,
-    from: Point,
-    to: Point,
-) -> Vec<BlockId> {
-    let flow = &program.code.flow;
-    let (start, goal) = (flow.block_of(from.op), flow.block_of(to.op));
-    if start == goal && (from <= to || flow.loops.depth(start) == 0) {
-        return vec![start];
-    }
-    let holds = |block: BlockId| {
-        let mut held = inputs[block].claims.iter();
-        held.any(|held| held.producer == claim.producer && held.ended_by.is_none())
-    };
-    let later_accesses = |block: BlockId| {
-        let is_in_stream = |id: &ItemId| Step::at(program, *id, 0, false).finishes_in(claim.stream);
-        flow.items(block).filter(is_in_stream).count()
-    };
-    // A block costs the same by any edge, so the first way to it is the cheapest.
-    let mut came_from = FxHashMap::default();
-    let mut queue = BinaryHeap::from([Reverse((0, 0, start))]);
-    while !came_from.contains_key(&goal)
-        && let Some(Reverse((accesses, length, block))) = queue.pop()
-    {
-        for &next in flow.graph.successors(block) {
-            if !came_from.contains_key(&next) && (next == goal || holds(next)) {
-                came_from.insert(next, block);
-                queue.push(Reverse((accesses + later_accesses(next), length + 1, next)));
-            }
-        }
-    }
-    let (mut path, mut block) = (vec![goal], goal);
-    loop {
-        block = came_from.get(&block).copied().unwrap_or(start);
-        path.push(block);
-        if block == start {
-            path.reverse();
-            return path;
-        }
-    }
 }
 
 impl Program<'_> {

@@ -13,8 +13,11 @@
 //! ends the claims on its counter whose age is at least N, and those of an unordered stream only if
 //! N is 0.
 //!
-//! **Join.** The union, with the lesser age. It forgets which claims came by the same path, and
-//! which branches go together.
+//! **Join.** The union, with the lesser age. It forgets which claims came by the same path.
+//!
+//! **Branches that go together.** If there is a hazard, the function is solved again on a graph
+//! that has no path on which the scalar compares along that hazard's way contradict each other
+//! (`code::Paths`).
 //!
 //! **What the join costs.** Two rules look at one claim to settle another, and both only make that
 //! other doubtful. A wait for more than 0 beside an unordered operation leaves doubtful the claims
@@ -32,6 +35,7 @@
 mod address;
 mod alias;
 mod carry;
+mod cure;
 pub mod findings;
 mod hardware;
 mod hazard;
@@ -45,6 +49,9 @@ mod solve;
 mod state;
 #[cfg(test)]
 mod tests;
+mod witness;
+
+use crate::code::{Paths, Splitter};
 
 pub use address::Overlap;
 pub use carry::Intent;
@@ -72,18 +79,51 @@ pub struct Analysis {
     pub waits: Vec<Explanation>,
 }
 
+/// Each round follows the compares on the ways that the one before has left.
+const MAX_ROUNDS: usize = 6;
+
 pub fn analyze(program: &Program, depth: Depth) -> Analysis {
-    let (inputs, log) = solve::run(program, depth == Depth::Reasons);
+    let mut analysis = analyze_on(program, &Paths::all(program.code), depth);
+    if analysis.hazards.iter().all(|hazard| hazard.path.len() < 2) {
+        return analysis;
+    }
+    let consumers = |hazards: &[Hazard]| Vec::from_iter(hazards.iter().map(|it| it.consumer));
+    let first_consumers = consumers(&analysis.hazards);
+    let (mut splitter, mut finest) = (Splitter::new(program.code), None);
+    for _ in 0..MAX_ROUNDS {
+        let ways = analysis.hazards.iter();
+        let branches = ways.flat_map(|hazard| &hazard.path[..hazard.path.len() - 1]);
+        if !splitter.follow(branches.map(|first| program.code.flow.block_of(*first))) {
+            break;
+        }
+        let Some(paths) = splitter.split() else { break };
+        analysis.hazards = analyze_on(program, &paths, Depth::Hazards).hazards;
+        finest = Some(paths);
+    }
+    // A claim ends with its first error, so an error that cannot happen hid the reasons for waits.
+    match finest {
+        Some(paths) if consumers(&analysis.hazards) != first_consumers => {
+            analyze_on(program, &paths, depth)
+        }
+        _ => analysis,
+    }
+}
+
+fn analyze_on(program: &Program, paths: &Paths, depth: Depth) -> Analysis {
+    let (solution, log) = solve::run(program, paths, depth == Depth::Reasons);
     let assumed = log
         .clashes
         .iter()
         .find(|clash| clash.level == Level::Assumed);
+    let assumption = assumed.map(|clash| Assumption {
+        direct_load: clash.claim.producer,
+        access: clash.consumer,
+    });
+    let mut hazards = hazard::hazards(program, &solution, log.clashes);
+    cure::find_cures(program, &solution, &mut hazards);
     Analysis {
-        assumption: assumed.map(|clash| Assumption {
-            direct_load: clash.claim.producer,
-            access: clash.consumer,
-        }),
-        hazards: hazard::hazards(program, &inputs, log.clashes),
+        assumption,
+        hazards,
         waits: if depth == Depth::Reasons {
             log.ledger.explain(program)
         } else {

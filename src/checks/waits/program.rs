@@ -91,11 +91,6 @@ impl<'a> Program<'a> {
         self.code.item(id).instruction.as_ref()
     }
 
-    /// Its line in the text that was parsed.
-    pub fn line(&self, id: ItemId) -> Option<u32> {
-        self.code.item(id).origin.line()
-    }
-
     pub(super) fn registers_of(&self, op: &Op) -> &[(Span, Use)] {
         &self.registers[op.registers.start as usize..op.registers.end as usize]
     }

@@ -1,5 +1,7 @@
 //! The checker as a dataflow problem: what each operation does to the state, and what is noted.
 
+use std::cell::OnceCell;
+
 use super::hardware::Stream;
 use super::intent::Touch;
 use super::issue::{Step, entry_state};
@@ -8,7 +10,7 @@ use super::program::Program;
 use super::reasons::Ledger;
 use super::rules::{Cause, Level};
 use super::state::{Claim, EndedBy, Place, State};
-use crate::code::{ItemId, Way};
+use crate::code::{ItemId, Paths, Way};
 use crate::gpu::Counter;
 use crate::graph::{self, BlockId, Dataflow, Edge, PerBlock};
 use crate::isa::{Class, Operation};
@@ -17,6 +19,8 @@ use crate::isa::{Class, Operation};
 pub(super) struct Clash {
     pub claim: Claim,
     pub consumer: ItemId,
+    /// The node of the paths in which they met.
+    pub node: BlockId,
     pub cause: Cause,
     pub level: Level,
 }
@@ -25,22 +29,56 @@ pub(super) struct Clash {
 pub(super) struct Log {
     pub clashes: Vec<Clash>,
     pub ledger: Ledger,
+    /// The one that is being walked.
+    node: BlockId,
 }
 
-/// Also returns what may be in flight at the start of each block.
-pub(super) fn run(program: &Program, follows_ended: bool) -> (PerBlock<State>, Log) {
+/// What may be in flight where.
+pub(super) struct Solution<'p> {
+    claims: Claims<'p>,
+    inputs: PerBlock<State>,
+    outputs: PerBlock<OnceCell<State>>,
+}
+
+pub(super) fn run<'p>(
+    program: &'p Program,
+    paths: &'p Paths,
+    follows_ended: bool,
+) -> (Solution<'p>, Log) {
     let claims = Claims {
         program,
+        paths,
         follows_ended,
         tracks_lds: program.knows_intent && program.has_direct_loads(),
     };
     let mut log = Log::default();
-    let inputs = graph::solve(&program.code.flow.graph, &claims, &mut log);
-    (inputs, log)
+    let solution = Solution {
+        inputs: graph::solve(paths.graph(), &claims, &mut log),
+        outputs: PerBlock::filled(paths.graph().block_count(), OnceCell::new()),
+        claims,
+    };
+    (solution, log)
+}
+
+impl Solution<'_> {
+    pub fn paths(&self) -> &Paths<'_> {
+        self.claims.paths
+    }
+
+    /// The claims that no wait has ended by the end of a node.
+    pub fn pending_after(&self, node: BlockId) -> impl Iterator<Item = &Claim> {
+        let output = self.outputs[node].get_or_init(|| {
+            let mut state = self.inputs[node].clone();
+            self.claims.transfer(node, &mut state, None);
+            state
+        });
+        output.claims.iter().filter(|it| it.ended_by.is_none())
+    }
 }
 
 struct Claims<'p> {
     program: &'p Program<'p>,
+    paths: &'p Paths<'p>,
     /// The claims that waits end are followed on, to find the reasons for those waits.
     follows_ended: bool,
     tracks_lds: bool,
@@ -54,7 +92,11 @@ impl Dataflow for Claims<'_> {
         entry_state(self.program)
     }
 
-    fn transfer(&self, block: BlockId, state: &mut State, mut log: Option<&mut Log>) {
+    fn transfer(&self, node: BlockId, state: &mut State, mut log: Option<&mut Log>) {
+        let block = self.paths.block(node);
+        if let Some(log) = &mut log {
+            log.node = node;
+        }
         let (program, flow) = (self.program, &self.program.code.flow);
         let (items, depth) = (flow.items(block), flow.loops.depth(block));
         for id in items.clone() {
@@ -82,7 +124,7 @@ impl Dataflow for Claims<'_> {
                 log.ledger.forget(ended_by);
             }
         };
-        match self.program.code.flow.way(edge) {
+        match self.paths.way(edge) {
             way @ (Way::Taken | Way::NotTaken) if self.program.hardware.replays => {
                 into.join(&after_branch(from, way), forget)
             }
@@ -193,6 +235,7 @@ fn judge(step: &Step, state: &mut State, mut log: Option<&mut Log>) {
             (None, Some(log)) if level != Level::Harmless => log.clashes.push(Clash {
                 claim: *claim,
                 consumer: step.id,
+                node: log.node,
                 cause,
                 level,
             }),
@@ -213,6 +256,7 @@ fn judge(step: &Step, state: &mut State, mut log: Option<&mut Log>) {
         log.clashes.push(Clash {
             claim,
             consumer: step.id,
+            node: log.node,
             cause: Cause::MissingNop,
             level: Level::Error,
         });

@@ -40,7 +40,7 @@ impl<'a> Builder<'a> {
             calls: self.calls,
             fences: Vec::new(),
             is_compiled: true,
-            has_copies: false,
+            originals: Vec::new(),
         }
     }
 }

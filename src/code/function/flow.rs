@@ -26,6 +26,8 @@ pub struct Flow {
     blocks: PerBlock<Block>,
     pub graph: Graph,
     pub loops: Loops,
+    /// Where other kernels that share this code start.
+    pub(super) entries: Vec<BlockId>,
 }
 
 /// What the front ends find out about control flow.
@@ -35,6 +37,8 @@ pub(super) struct Edges {
     pub jumps: Vec<(ItemId, ItemId)>,
     /// Items after which control does not go on, whatever their class.
     pub dead_ends: Vec<ItemId>,
+    /// The first items of other kernels.
+    pub entries: Vec<ItemId>,
     /// Code that no branch reaches may have an entry point that we were not told of.
     pub may_enter_anywhere: bool,
 }
@@ -76,6 +80,11 @@ impl Flow {
             Graph::new(successors)
         };
         Flow {
+            entries: edges
+                .entries
+                .iter()
+                .map(|id| block_of(&blocks, *id))
+                .collect(),
             blocks,
             loops: Loops::of_cycles(&graph),
             graph,
@@ -108,6 +117,7 @@ impl Flow {
 fn block_starts(items: &[Item], edges: &Edges) -> Vec<ItemId> {
     let mut starts = vec![0, items.len() as ItemId];
     starts.extend(edges.jumps.iter().flat_map(|(from, to)| [from + 1, *to]));
+    starts.extend(&edges.entries);
     starts.extend(edges.dead_ends.iter().map(|end| end + 1));
     for (next, item) in (1..).zip(items) {
         if item.class.ends_flow() {

@@ -1,7 +1,7 @@
 //! A function of assembly to items.
 
 use super::builder::Builder;
-use super::item::{Context, Gap, Item, Origin};
+use super::item::{Context, Gap, Item, ItemId, Origin};
 use super::jumps::Jumps;
 use super::subroutines::Subroutines;
 use super::{Entry, Function};
@@ -9,7 +9,7 @@ use crate::code::Instruction;
 use crate::code::banks::BankChanges;
 use crate::gpu::{Counter, Feature, Subtarget, Wait};
 use crate::isa::Class;
-use crate::syntax::asm::{self, Body, Statement};
+use crate::syntax::asm::{self, Body, Statement, Targets};
 
 impl<'a> Function<'a> {
     pub fn from_assembly(
@@ -41,7 +41,12 @@ impl<'a> Function<'a> {
             let epilog = Item::marker(Class::Epilog, Context::GUESSED, Origin::End(line));
             builder.items.push(epilog);
         }
-        subroutines.expand(&mut builder)?;
+        let targets = Targets::new(&function.statements);
+        for start in &function.other_starts {
+            let place = targets.position(*start, 0);
+            builder.edges.entries.extend(place.map(|it| it as ItemId));
+        }
+        let originals = subroutines.expand(&mut builder)?;
         if function.is_wave64.is_none()
             && subtarget.has(Feature::Gfx10Insts)
             && let Some(is_wave32) = super::wave_size::is_wave32(&builder.items)
@@ -50,7 +55,7 @@ impl<'a> Function<'a> {
         }
         Ok(Function {
             is_compiled: function.is_compiled,
-            has_copies: !subroutines.calls.is_empty(),
+            originals,
             ..builder.finish(subtarget, entry)
         })
     }
@@ -146,6 +151,7 @@ pub(super) fn add_statements<'a, 's>(
         }
         builder.items.push(item);
     }
+    jumps.follow_pointers(builder);
     if let Some((from, _)) = jumps
         .edges
         .iter()

@@ -110,7 +110,7 @@ impl Origin<'_> {
         const MAX_QUOTED: usize = 80;
         let quoted = |text: &str| format!("`{text:.MAX_QUOTED$}`");
         let subject = match self {
-            Origin::Assembly(statement) => quoted(&statement.text),
+            Origin::Assembly(statement) => quoted(statement.shown()),
             Origin::Mir(instr) => quoted(instr.opcode),
             Origin::Inline(_, text) => format!("in inline assembly, {}", quoted(text)),
             Origin::Block(_) | Origin::End(_) => "it".to_owned(),

@@ -1,14 +1,19 @@
 //! The edges that the jumps and calls of a piece of assembly make.
 
+use rustc_hash::FxHashMap;
+
 use super::Callee;
 use super::builder::Builder;
 use super::item::{FATAL_TRAP, Gap, Item, ItemId};
+use super::pointers::{self, Site};
 use super::subroutines::{LocalCall, Subroutines};
 use crate::code::Instruction;
-use crate::isa::Class;
+use crate::isa::{Class, Operation};
 use crate::syntax::asm::{Body, RETURN_ADDRESS, Statement, Target, Targets};
 
 pub(super) const FORKS: &str = "branches by a stack of masks, which cannot be followed";
+
+const LOST_CALLEE: &str = "calls code that cannot be found, and not by the calling convention";
 
 /// The error completes a sentence about the instruction.
 type Followed<T> = Result<T, &'static str>;
@@ -26,6 +31,8 @@ pub(super) struct Jumps<'s> {
     subroutines: Subroutines,
     /// The jumps and calls through a register whose target is not known.
     computed: Vec<usize>,
+    /// Those, and the returns.
+    sites: Vec<Site>,
 }
 
 enum Destination {
@@ -48,6 +55,7 @@ impl<'s> Jumps<'s> {
             dead_ends: Vec::new(),
             subroutines: Subroutines::default(),
             computed: Vec::new(),
+            sites: Vec::new(),
         }
     }
 
@@ -57,9 +65,10 @@ impl<'s> Jumps<'s> {
 
     /// Data directly behind an instruction that never goes on is padding.
     pub fn is_dead_data(&self, index: usize, items: &[Item]) -> bool {
-        let is_behind_end = items
-            .last()
-            .is_some_and(|item| matches!(item.class, Class::End | Class::Return));
+        let is_call = |item: &Item| item.operation() == Some(Operation::Call);
+        let is_behind_end = items.last().is_some_and(|item| {
+            matches!(item.class, Class::End | Class::Return | Class::Jump) && !is_call(item)
+        });
         is_behind_end && index > 0 && self.statements[index].is_data()
     }
 
@@ -122,6 +131,7 @@ impl<'s> Jumps<'s> {
                 let register = self.statements[index].first_sgpr();
                 if let Some(register) = register {
                     self.subroutines.exits.insert(self.id(index), register);
+                    self.sites.push(Site { index, register });
                 }
                 if register == Some(RETURN_ADDRESS) {
                     return Ok(Class::Return);
@@ -150,13 +160,75 @@ impl<'s> Jumps<'s> {
                 self.subroutines.calls.push(call);
                 Ok(Class::Jump)
             }
-            (destination, Some(RETURN_ADDRESS)) => {
-                if matches!(destination, Destination::Unknown) {
-                    self.computed.push(index);
-                }
+            (Destination::Unknown, Some(_)) => {
+                self.computed.push(index);
+                let register = self.statements[index].last_sgpr();
+                self.sites
+                    .extend(register.map(|register| Site { index, register }));
                 Ok(Class::Call)
             }
-            _ => Err("calls code that cannot be found, and not by the calling convention"),
+            (_, Some(RETURN_ADDRESS)) => Ok(Class::Call),
+            _ => Err(LOST_CALLEE),
+        }
+    }
+
+    /// Settles the jumps and calls whose registers hold only addresses that the function works out.
+    pub fn follow_pointers(&mut self, builder: &mut Builder) {
+        let items = &mut builder.items[self.first as usize..];
+        let reads_pc = |item: &Item| item.operation() == Some(Operation::GetPc);
+        if self.sites.is_empty() || !items.iter().any(reads_pc) {
+            return;
+        }
+        let mut edges = FxHashMap::<_, Vec<_>>::default();
+        let own = |id: ItemId| (id - self.first) as usize;
+        let calls = self.subroutines.calls.iter();
+        let calls = calls.map(|call| (own(call.site), own(call.target)));
+        for (from, to) in self.edges.iter().copied().chain(calls) {
+            edges.entry(from).or_default().push(to);
+        }
+        let goes_on = |index: usize| {
+            let item = &items[index];
+            let stops = item.class.ends_flow() || self.dead_ends.contains(&index);
+            !stops || item.operation() == Some(Operation::Call)
+        };
+        let address_made = |index: usize, register| {
+            if self.statements[index].first_sgpr() != Some(register) {
+                return None;
+            }
+            let place = self.targets.position(self.targets.made_by(index)?, index)?;
+            (!self.is_start(place) && !self.statements[place].is_data()).then_some(place)
+        };
+        let code = pointers::Code {
+            items,
+            edges,
+            goes_on: &goes_on,
+            address_made: &address_made,
+        };
+        let reaches = code.resolve(&self.sites);
+        for (Site { index, register }, reach) in self.sites.iter().copied().zip(reaches) {
+            if reach.places.is_empty() {
+                continue;
+            }
+            if reach.is_open {
+                // What looked like a return may be a jump.
+                self.computed.push(index);
+                continue;
+            }
+            let site = self.id(index);
+            let is_call = std::mem::replace(&mut items[index].class, Class::Jump) == Class::Call;
+            self.subroutines.exits.remove(&site);
+            self.subroutines.pointers.insert(register);
+            for place in reach.places {
+                match self.statements[index].first_sgpr().filter(|_| is_call) {
+                    Some(link) => {
+                        let target = self.id(place);
+                        self.subroutines
+                            .calls
+                            .push(LocalCall { site, target, link });
+                    }
+                    None => self.edges.push((index, place)),
+                }
+            }
         }
     }
 
@@ -168,7 +240,11 @@ impl<'s> Jumps<'s> {
             builder.edges.dead_ends.push(self.id(index));
         }
         for index in 0..self.statements.len() {
-            if builder.item(self.id(index)).class == Class::Call {
+            let item = builder.item(self.id(index));
+            if item.class == Class::Call {
+                if self.statements[index].first_sgpr() != Some(RETURN_ADDRESS) {
+                    return Err(item.origin.gap(LOST_CALLEE));
+                }
                 let callee = match self.targets.of(index) {
                     Some(Target::Label(name)) => Callee::Name(name.to_owned()),
                     Some(Target::Address(address)) => Callee::Address(address),

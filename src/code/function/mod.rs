@@ -1,6 +1,7 @@
 //! A whole function: its instructions in layout order, and where control goes between them.
 
 mod builder;
+mod conditions;
 mod flow;
 mod from_asm;
 mod from_mir;
@@ -8,6 +9,9 @@ mod inline_asm;
 mod item;
 mod jumps;
 mod mir_text;
+mod outline;
+mod paths;
+mod pointers;
 mod subroutines;
 mod wave_size;
 
@@ -15,6 +19,8 @@ use std::borrow::Cow;
 
 pub use flow::{Flow, Way};
 pub use item::{Context, FATAL_TRAP, Gap, Item, ItemId, Origin};
+pub use outline::Outline;
+pub use paths::{Paths, Splitter};
 
 use crate::gpu::Subtarget;
 use crate::isa::Class;
@@ -51,8 +57,8 @@ pub struct Function<'a> {
     pub fences: Vec<(ItemId, &'a Instr)>,
     /// LLVM made it.
     pub is_compiled: bool,
-    /// Some items are copies of a subroutine, one for each call.
-    pub has_copies: bool,
+    /// The last items are copies of subroutines, one for each call. This has the original of each.
+    originals: Vec<ItemId>,
 }
 
 impl<'a> Function<'a> {
@@ -60,11 +66,22 @@ impl<'a> Function<'a> {
         &self.items[id as usize]
     }
 
+    /// How many items there are without the copies of subroutines.
+    pub fn own_items(&self) -> ItemId {
+        (self.items.len() - self.originals.len()) as ItemId
+    }
+
+    /// The item itself, unless it is a copy.
+    pub fn original(&self, id: ItemId) -> ItemId {
+        let copy = id.checked_sub(self.own_items());
+        copy.map_or(id, |index| self.originals[index as usize])
+    }
+
     /// The item as assembly spells it; a label without its colon.
     pub fn text(&self, id: ItemId) -> Cow<'_, str> {
         let item = self.item(id);
         match &item.origin {
-            Origin::Assembly(statement) => Cow::Borrowed(&statement.text),
+            Origin::Assembly(statement) => Cow::Borrowed(statement.shown()),
             Origin::Inline(_, text) => Cow::Borrowed(text),
             Origin::Mir(instr) => mir_text::as_assembly(instr, item, self.subtarget.gpu).into(),
             Origin::Block(number) => format!("bb.{number}").into(),

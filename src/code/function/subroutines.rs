@@ -5,16 +5,17 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::Builder;
-use super::item::{Context, Gap, Item, ItemId};
-use crate::gpu::{RegFile, RegRange, Span};
+use super::item::{Context, Gap, ItemId};
+use super::pointers::{sgprs, writes};
 use crate::isa::Class;
 
 /// Nested calls multiply the copies.
 const MAX_COPIED_ITEMS: usize = 1 << 20;
 
+/// A call through a register has one of these for each subroutine that it may go to.
 #[derive(Clone, Copy)]
 pub(super) struct LocalCall {
     pub site: ItemId,
@@ -25,35 +26,26 @@ pub(super) struct LocalCall {
 
 #[derive(Default)]
 pub(super) struct Subroutines {
-    /// In layout order.
+    /// In layout order, once the bodies are found.
     pub calls: Vec<LocalCall>,
     /// The jumps through a register that may be returns, each with its first SGPR.
     pub exits: FxHashMap<ItemId, u16>,
+    /// The first SGPR of each address that was taken to outlast calls.
+    pub pointers: BTreeSet<u16>,
     /// The items that each target reaches, in layout order.
     bodies: FxHashMap<ItemId, Vec<ItemId>>,
-    jumps: FxHashMap<ItemId, ItemId>,
-}
-
-impl LocalCall {
-    fn loses_its_way_back_at(self, item: &Item) -> bool {
-        let link = Span::from(RegRange {
-            file: RegFile::Sgpr,
-            first: self.link,
-            len: 2,
-            half: None,
-        });
-        let instruction = item.instruction.as_ref();
-        instruction.is_some_and(|it| it.writes().any(|span| span.overlaps(link)))
-    }
+    jumps: FxHashMap<ItemId, Vec<ItemId>>,
+    dead_ends: FxHashSet<ItemId>,
 }
 
 impl Subroutines {
-    fn call_at(&self, id: ItemId) -> Option<LocalCall> {
-        let index = self
-            .calls
-            .binary_search_by_key(&id, |call| call.site)
-            .ok()?;
-        Some(self.calls[index])
+    fn calls_at(&self, id: ItemId) -> &[LocalCall] {
+        let rest = &self.calls[self.calls.partition_point(|call| call.site < id)..];
+        &rest[..rest.partition_point(|call| call.site == id)]
+    }
+
+    fn jumps_at(&self, id: ItemId) -> &[ItemId] {
+        self.jumps.get(&id).map_or(&[], Vec::as_slice)
     }
 
     /// What control reaches from `start`, stepping over calls.
@@ -64,9 +56,9 @@ impl Subroutines {
             if id == builder.next_id() || !seen.insert(id) {
                 continue;
             }
-            work.extend(self.jumps.get(&id));
-            let stops = builder.item(id).class.ends_flow() || builder.edges.dead_ends.contains(&id);
-            if !stops || self.call_at(id).is_some() {
+            work.extend(self.jumps_at(id));
+            let stops = builder.item(id).class.ends_flow() || self.dead_ends.contains(&id);
+            if !stops || !self.calls_at(id).is_empty() {
                 work.push(id + 1);
             }
         }
@@ -78,17 +70,26 @@ impl Subroutines {
         if self.calls.is_empty() {
             return Ok(());
         }
-        self.jumps = builder.edges.jumps.iter().copied().collect();
+        self.calls.sort_by_key(|call| call.site);
+        for &(from, to) in &builder.edges.jumps {
+            self.jumps.entry(from).or_default().push(to);
+        }
+        self.dead_ends.extend(&builder.edges.dead_ends);
         let main = self.reach(builder, 0);
+        let mut seen = FxHashSet::default();
         for call in &self.calls {
-            if !self.bodies.contains_key(&call.target) {
-                self.bodies
-                    .insert(call.target, self.reach(builder, call.target));
+            if !seen.insert((call.target, call.link)) {
+                continue;
             }
-            for &id in &self.bodies[&call.target] {
-                if call.loses_its_way_back_at(builder.item(id)) {
-                    let problem = "calls code that changes its return address";
-                    return Err(builder.item(call.site).origin.gap(problem));
+            let body = self.reach(builder, call.target);
+            for &id in &body {
+                let changes = |first: &u16| writes(builder.item(id), sgprs(*first, 2));
+                let site = &builder.item(call.site).origin;
+                if changes(&call.link) {
+                    return Err(site.gap("calls code that changes its return address"));
+                }
+                if self.pointers.iter().any(changes) {
+                    return Err(site.gap("calls code that changes the target of another jump"));
                 }
                 let item = &mut builder.items[id as usize];
                 item.context |= Context::SHARED;
@@ -96,19 +97,20 @@ impl Subroutines {
                     item.class = Class::Jump;
                 }
             }
+            self.bodies.insert(call.target, body);
         }
         Ok(())
     }
 
-    /// Adds the copies, once the function's own items are complete.
-    pub fn expand(&self, builder: &mut Builder) -> Result<(), Gap> {
-        let size = builder.next_id();
+    /// Adds the copies, once the function's own items are complete, and returns their originals.
+    pub fn expand(&self, builder: &mut Builder) -> Result<Vec<ItemId>, Gap> {
+        let (size, mut originals) = (builder.next_id(), Vec::new());
         // Each call, with the item that stands for it: itself, or its copy in another subroutine.
         let mut work: Vec<_> = self.calls.iter().map(|call| (*call, call.site)).collect();
         while let Some((call, site)) = work.pop() {
             let body = &self.bodies[&call.target];
             let first = builder.next_id();
-            if (first - size) as usize + body.len() > MAX_COPIED_ITEMS {
+            if originals.len() + body.len() > MAX_COPIED_ITEMS {
                 let problem = "is one of too many subroutine calls";
                 return Err(builder.item(call.site).origin.gap(problem));
             }
@@ -122,16 +124,17 @@ impl Subroutines {
                     if call.site + 1 < size {
                         builder.edges.jumps.push((id, site + 1));
                     }
-                } else if let Some(target) = self.jumps.get(&original) {
-                    builder.edges.jumps.push((id, copy_of(*target)));
-                } else if let Some(inner) = self.call_at(original) {
-                    work.push((inner, id));
-                } else if builder.edges.dead_ends.contains(&original) {
+                } else if self.dead_ends.contains(&original) {
                     builder.edges.dead_ends.push(id);
                 }
+                for target in self.jumps_at(original) {
+                    builder.edges.jumps.push((id, copy_of(*target)));
+                }
+                work.extend(self.calls_at(original).iter().map(|inner| (*inner, id)));
                 builder.items.push(item);
             }
+            originals.extend(body);
         }
-        Ok(())
+        Ok(originals)
     }
 }

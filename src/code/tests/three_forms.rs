@@ -6,7 +6,7 @@ use std::process::Command;
 
 use super::{assert_none, target};
 use crate::code::banks::BankChanges;
-use crate::code::{Flags, Instruction, Role, Target, Value};
+use crate::code::{Flags, Instruction, Target};
 use crate::gpu::Generation;
 use crate::isa::{Class, Operation};
 use crate::llvm::Disassembler;
@@ -69,35 +69,9 @@ fn of_mir(function: &mir::Function, target: Target) -> Result<Listing, String> {
     Ok(listing)
 }
 
-/// Takes out what two forms of one instruction may differ in.
+/// Also takes out the modifiers that MIR does not show.
 fn comparable(instruction: &Instruction, other: &Instruction) -> Instruction {
-    let mut instruction = instruction.clone();
-    for (operand, others) in instruction.operands.iter_mut().zip(&other.operands) {
-        // The assembler turns a label into a distance, and leaves 0 for the linker to fill in.
-        if operand.role == Role::Label
-            || [operand.value, others.value]
-                .iter()
-                .any(|value| matches!(value, Value::Symbol(_)))
-        {
-            operand.value = Value::Null;
-        }
-    }
-    // With true 16-bit registers, `op_sel` only repeats which halves the operands name.
-    let has_halves = |one: &Instruction| {
-        let mut spans = one.operands.iter().filter_map(|operand| operand.span());
-        spans.any(|span| span != span.widened())
-    };
-    if has_halves(&instruction) || has_halves(other) {
-        instruction.modifiers.op_sel = 0;
-    }
-    // A compiler that does not allocate halves names the whole register where it uses the low one.
-    if !has_halves(other) {
-        for operand in &mut instruction.operands {
-            if let Some(span) = operand.span() {
-                operand.value = Value::Register(span.widened());
-            }
-        }
-    }
+    let mut instruction = instruction.comparable_with(other);
     if instruction.modifiers.has(Flags::INCOMPLETE) || other.modifiers.has(Flags::INCOMPLETE) {
         let cache = std::mem::take(&mut instruction.modifiers).cache;
         instruction.modifiers.cache = cache;
@@ -105,10 +79,6 @@ fn comparable(instruction: &Instruction, other: &Instruction) -> Instruction {
             (operand.neg, operand.abs) = (false, false);
         }
     }
-    if let (Some(partner), Some(others)) = (&instruction.partner, &other.partner) {
-        instruction.partner = Some(Box::new(comparable(partner, others)));
-    }
-    instruction.is_foreign = false;
     instruction
 }
 

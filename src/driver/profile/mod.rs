@@ -34,7 +34,10 @@ pub(super) fn run(
     };
     let llc = match (kind, &settings.compiler) {
         (InputKind::Assembly, _) => {
-            return of_assembly(&String::from_utf8_lossy(&bytes), job, settings).map(of_profiles);
+            let text = String::from_utf8_lossy(&bytes);
+            let read =
+                |module: &asm::Module, _: Option<&str>| of_assembly(&text, module, job, settings);
+            return super::assembly::with_module(&text, job, settings, read).map(of_profiles);
         }
         (InputKind::Binary, _) | (_, Compiler::Linked) => {
             return Err(Error::Rejected(
@@ -73,8 +76,12 @@ pub(super) fn run(
     })
 }
 
-fn of_assembly(text: &str, job: &Job, settings: &Settings) -> Result<Vec<Profile>, Error> {
-    let module = asm::parse(text);
+fn of_assembly(
+    text: &str,
+    module: &asm::Module,
+    job: &Job,
+    settings: &Settings,
+) -> Result<Vec<Profile>, Error> {
     let gpu = module
         .gpu_given(job.flags.cpu.as_deref())
         .map_err(Error::Rejected)?;
@@ -85,7 +92,7 @@ fn of_assembly(text: &str, job: &Job, settings: &Settings) -> Result<Vec<Profile
     )?);
     Ok(assembly::profiles(
         text,
-        &module,
+        module,
         &job.flags,
         settings,
         |_| Ok(Rc::clone(&subtarget)),

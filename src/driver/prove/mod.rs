@@ -12,5 +12,5 @@ mod vouch;
 pub(super) use compiled::Prover;
 pub(super) use late::with_late_program;
 pub(super) use opinion::{is_memory_models, second_opinion};
-pub(super) use standing::{list_code_objects, run_uncompiled, takes_as_it_stands};
+pub(super) use standing::{run_uncompiled, takes_as_it_stands};
 pub(super) use verdicts::Verdict;

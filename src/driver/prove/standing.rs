@@ -1,14 +1,20 @@
 //! Checks code as it stands: assembly, code objects, and MIR that is not to be compiled.
 
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
 use super::verdicts::{Verdict, record_notes};
 use crate::checks::site::{Maker, Place};
 use crate::checks::spacing::Callees;
 use crate::checks::waits::{EXPERT_MODE, Program};
-use crate::code::{Function, Gap};
+use crate::code::{Function, Gap, Outline};
+use crate::driver::assembly::with_module;
+use crate::driver::parts::{Content, each_part};
 use crate::driver::{InputKind, Job, Outcome, Settings};
 use crate::gpu::{Gpu, Subtarget};
-use crate::llvm::{self, Disassembler, Error, Flags, Source, Unreadable};
-use crate::syntax::asm::{self, CodeObject, MachineCode, ObjectPlace};
+use crate::llvm::{self, Disassembler, Error, Flags, LineTable, Source, Unreadable};
+use crate::syntax::asm::{self, MachineCode};
 use crate::syntax::mir::Snapshot;
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
@@ -27,24 +33,34 @@ pub fn takes_as_it_stands(job: &Job, kind: InputKind) -> bool {
     match kind {
         InputKind::Assembly | InputKind::Binary => true,
         InputKind::Mir => job.run_line.is_none() && !names_passes,
-        InputKind::Ir | InputKind::Bitcode => false,
+        InputKind::Ir | InputKind::Bitcode | InputKind::Source => false,
     }
 }
 
+/// A `Binary` here is one code object.
 pub fn run_uncompiled(
     job: &Job,
     settings: &Settings,
     kind: InputKind,
-    bytes: Vec<u8>,
+    bytes: &[u8],
     publish: &mut dyn FnMut(Outcome),
 ) -> Result<(), Error> {
     let mut notes = Vec::new();
+    let forms = job.build.earlier_forms.iter();
+    let earlier: Vec<_> = forms
+        .map(|form| Earlier::read(form, job, settings))
+        .collect();
     // Each verdict goes out at once, so that a crash or a timeout costs only the functions to come.
     let mut visit = |gpu: Option<&'static Gpu>,
                      place: Place,
                      program: Result<Program, Gap>,
                      callees: Option<&Callees>| {
         let mut outcome = Outcome::default();
+        let code = program.as_ref().ok().map(|it| it.code);
+        if earlier.iter().any(|form| form.holds(place.name, code)) {
+            outcome.repeated += 1;
+            return publish(outcome);
+        }
         outcome.count_function(place.name);
         outcome.without_ir += 1;
         let mut verdict = Verdict::of(place, program, callees, settings);
@@ -55,16 +71,7 @@ pub fn run_uncompiled(
         outcome.label_findings(job, settings);
         publish(outcome);
     };
-    let mut reader = Reader {
-        flags: &job.flags,
-        settings,
-        visit: &mut visit,
-    };
-    let result = match kind {
-        InputKind::Assembly => reader.assembly(&String::from_utf8_lossy(&bytes)),
-        InputKind::Binary => reader.binary(&bytes, job.object.as_ref().map(|object| object.place)),
-        _ => reader.mir(&job.source(kind, bytes)?),
-    };
+    let result = Reader::read(job, settings, kind, bytes, &mut visit);
     let mut outcome = Outcome::default();
     record_notes(notes, &mut outcome);
     outcome.label_findings(job, settings);
@@ -72,13 +79,48 @@ pub fn run_uncompiled(
     result
 }
 
-/// Each code object of a binary, with its GPU if it can be read. A job can take one alone.
-pub fn list_code_objects(bytes: &[u8]) -> Vec<(ObjectPlace, Option<&'static Gpu>)> {
-    let mut list = Vec::new();
-    asm::entries(bytes, llvm::decompress_bundle, None, &mut |entry| {
-        list.push((entry.place, entry.bytes.and_then(asm::gpu_of).ok()));
-    });
-    list
+/// The functions of one of a job's earlier forms.
+#[derive(Default)]
+struct Earlier {
+    outlines: FxHashMap<String, Outline>,
+    /// It is a compiler's assembly, and the job is the object of the same name.
+    is_its_source: bool,
+}
+
+impl Earlier {
+    fn read(form: &Job, job: &Job, settings: &Settings) -> Earlier {
+        let mut earlier = Earlier::default();
+        let bytes = form.input.read().unwrap_or_default();
+        let stem = |job: &Job| Path::new(&job.input.name()).with_extension("");
+        let has_same_name = stem(form) == stem(job);
+        // What goes wrong with it is for its own job to report.
+        let mut read = |kind, bytes: &[u8]| {
+            let _ = Reader::read(form, settings, kind, bytes, &mut |_, place, program, _| {
+                if let Ok(Program { code, .. }) = program {
+                    earlier.is_its_source = has_same_name && place.is_in_file && code.is_compiled;
+                    earlier.outlines.insert(place.name.into(), code.outline());
+                }
+            });
+        };
+        match form.input.kind(&bytes) {
+            InputKind::Binary => each_part(&bytes, form.part(), &mut |part| {
+                if let Content::Code(kind, bytes) = part.content {
+                    read(kind, bytes);
+                }
+            }),
+            kind => read(kind, &bytes),
+        }
+        earlier
+    }
+
+    /// `code` is `None` if it cannot be read, as when it has instructions of a newer LLVM.
+    fn holds(&self, name: &str, code: Option<&Function>) -> bool {
+        match (self.outlines.get(name), code) {
+            (Some(outline), Some(code)) => outline.is_repeated_by(&code.outline()),
+            (Some(_), None) => self.is_its_source,
+            (None, _) => false,
+        }
+    }
 }
 
 pub fn maker_of(module: &asm::Module) -> Maker {
@@ -122,36 +164,59 @@ fn rejected<T>(message: impl Into<String>) -> Result<T, Error> {
     Err(Error::Rejected(message.into()))
 }
 
-fn known_gpu(name: &str) -> Result<&'static Gpu, Error> {
-    Gpu::named(name).ok_or_else(|| Error::Rejected(Gpu::unknown_message(name)))
-}
-
 /// The GPU is not known for a function of MIR that cannot be read, nor are the callees for any MIR.
 type Visitor<'v> =
     dyn FnMut(Option<&'static Gpu>, Place, Result<Program, Gap>, Option<&Callees>) + 'v;
 
 /// Hands each function of an input that `settings` include to `visit`, ready to be analysed.
 struct Reader<'a, 'v> {
-    pub flags: &'a Flags,
-    pub settings: &'a Settings,
-    pub visit: &'a mut Visitor<'v>,
+    flags: &'a Flags,
+    settings: &'a Settings,
+    visit: &'a mut Visitor<'v>,
+    /// Why assembly that needed the assembler did not get it.
+    not_expanded: Option<String>,
 }
 
 impl Reader<'_, '_> {
-    fn chosen_gpu(&self) -> Result<Option<&'static Gpu>, Error> {
-        self.flags.named_cpu().map(known_gpu).transpose()
+    fn read(
+        job: &Job,
+        settings: &Settings,
+        kind: InputKind,
+        bytes: &[u8],
+        visit: &mut Visitor,
+    ) -> Result<(), Error> {
+        let mut reader = Reader {
+            flags: &job.flags,
+            settings,
+            visit,
+            not_expanded: None,
+        };
+        match kind {
+            InputKind::Assembly => {
+                let text = String::from_utf8_lossy(bytes);
+                with_module(&text, job, settings, |module, problem| {
+                    reader.not_expanded = problem.map(str::to_owned);
+                    reader.assembly(module)
+                })
+            }
+            InputKind::Binary => reader.code_object(bytes),
+            _ => reader.mir(&job.source(kind, bytes.to_vec())?),
+        }
     }
 
-    pub fn assembly(&mut self, text: &str) -> Result<(), Error> {
-        let module = asm::parse(text);
-        if module.functions.is_empty() && module.gpu.is_none() {
-            return rejected("the file holds no instructions");
+    fn assembly(&mut self, module: &asm::Module) -> Result<(), Error> {
+        let gpu = module.gpu_given(self.flags.named_cpu());
+        if module.functions.is_empty() && module.gpu.is_none() || gpu.is_err() {
+            if let Some(problem) = &self.not_expanded {
+                return rejected(problem);
+            }
+            if module.functions.is_empty() && module.gpu.is_none() {
+                return rejected("the file holds no instructions");
+            }
         }
-        let gpu = module
-            .gpu_given(self.flags.named_cpu())
-            .map_err(Error::Rejected)?;
+        let gpu = gpu.map_err(Error::Rejected)?;
         let subtarget = subtarget_for(gpu, &module.modes, self.flags)?;
-        let maker = maker_of(&module);
+        let maker = maker_of(module);
         let place = Place {
             name: NAMELESS,
             maker,
@@ -181,7 +246,10 @@ impl Reader<'_, '_> {
                 function.name
             };
             for name in self.settings.chosen_names(own, &function.other_names) {
-                let code = lift(function, subtarget);
+                let mut code = lift(function, subtarget);
+                if let (Err(gap), Some(problem)) = (&mut code, &self.not_expanded) {
+                    gap.reason += &format!("; the file could not be assembled: {problem}");
+                }
                 let program = match &code {
                     Ok(code) => Program::new(code, is_expert),
                     Err(gap) => Err(gap.clone()),
@@ -231,44 +299,13 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    /// `--mcpu` picks among the code objects, and so does `only`.
-    pub fn binary(&mut self, bytes: &[u8], only: Option<ObjectPlace>) -> Result<(), Error> {
-        let chosen = self.chosen_gpu()?;
-        let (mut found, mut problems) = (Vec::new(), Vec::new());
-        asm::entries(bytes, llvm::decompress_bundle, only, &mut |entry| {
-            let result = entry.bytes.and_then(|bytes| {
-                let gpu = asm::gpu_of(bytes)?;
-                found.push(gpu.name);
-                if chosen.is_some_and(|chosen| chosen != gpu) {
-                    return Ok(());
-                }
-                self.code_object(&asm::code_object(bytes)?)
-                    .map_err(|error| error.to_string())
-            });
-            match result {
-                Ok(()) => {}
-                Err(problem) if entry.id.is_empty() => problems.push(problem),
-                Err(problem) => problems.push(format!("{}: {problem}", entry.id)),
-            }
-        });
-        if !problems.is_empty() {
-            problems.dedup();
-            return rejected(problems.join("; "));
-        }
-        found.sort_unstable();
-        found.dedup();
-        match chosen.filter(|gpu| !found.contains(&gpu.name)) {
-            _ if found.is_empty() => rejected("the file holds no code for an AMD GPU"),
-            Some(gpu) => rejected(format!(
-                "the file has code for {}, and none for {}",
-                found.join(", "),
-                gpu.name
-            )),
-            None => Ok(()),
-        }
-    }
-
-    fn code_object(&mut self, object: &CodeObject) -> Result<(), Error> {
+    fn code_object(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let object = asm::code_object(bytes).map_err(Error::Rejected)?;
+        let lines = if object.has_line_table {
+            LineTable::read(bytes)
+        } else {
+            LineTable::default()
+        };
         let modes = Vec::from_iter(object.rules_out_xnack.then(|| "-xnack".to_owned()));
         let subtarget = subtarget_for(object.gpu, &modes, self.flags)?;
         let disassembler =
@@ -278,7 +315,7 @@ impl Reader<'_, '_> {
             name: NAMELESS,
             maker: Maker::Llvm(object.llvm_major),
             is_in_file: false,
-            files: &[],
+            files: &lines.files(),
             facts: None,
         };
         let mut callees = Callees::default();
@@ -300,7 +337,15 @@ impl Reader<'_, '_> {
                 .iter()
                 .zip(&listings)
                 .flat_map(|(piece, listing)| piece.functions(listing));
-            let functions = asm::join_connected(functions.collect());
+            let mut functions = asm::join_connected(functions.collect());
+            for function in &mut functions {
+                let labels = object.labels.get(&function.section);
+                function.add_labels(labels.map_or(&[], Vec::as_slice));
+                for statement in &mut function.statements {
+                    let at = |address| lines.location(function.section, address);
+                    statement.location = statement.address.and_then(at);
+                }
+            }
             add_callees(&mut callees, &functions, &subtarget);
             self.functions(&functions, &subtarget, place, &callees);
         }

@@ -10,6 +10,8 @@ use super::{Switch, code, filters, name, prose, replay, row, skipped, write_page
 use crate::driver::rules;
 use crate::finding::{BUGS, DiffLine, Finding, Severity, Side};
 use crate::report::coverage::verdicts;
+use crate::report::grouping::urgency;
+use crate::report::plain::shared_cure;
 use crate::report::triage::wording::count;
 use crate::report::{Report, bug_title, counted};
 use crate::triage::listing::{Cell, Link, Row};
@@ -26,6 +28,9 @@ pub(in crate::report) fn write(report: &Report, out: &mut dyn Write) -> io::Resu
             .entry((Reverse(finding.severity), &finding.rule, &finding.known_bug))
             .or_default()
             .push(finding);
+    }
+    for findings in groups.values_mut() {
+        findings.sort_by_key(|finding| urgency(finding));
     }
     let switch = |kind, label, tone, count: u64| Switch {
         kind,
@@ -54,6 +59,7 @@ pub(in crate::report) fn write(report: &Report, out: &mut dyn Write) -> io::Resu
     let left_out = [
         (summary.allowed, "finding", "allowed"),
         (summary.baselined, "result", "in the baseline"),
+        (summary.omitted_notes, "note", "beyond --max-notes"),
         (report.stale.len() as u64, "stale line", "in the baseline"),
     ];
     let body = html! {
@@ -138,6 +144,7 @@ fn group(findings: &[&Finding], group_index: usize) -> Markup {
 fn place(finding: &Finding) -> Markup {
     html! {
         (name(&finding.file))
+        @if let Some(member) = &finding.member { "(" (name(member)) ")" }
         @if let Some(line) = finding.line { ":" (line) }
         @if let Some(function) = &finding.function { " in " (name(function)) }
         @if let Some(cpu) = &finding.cpu { " (" (cpu) ")" }
@@ -148,7 +155,7 @@ fn details(finding: &Finding, id: &str) -> Markup {
     html! {
         @if !finding.excerpt.is_empty() { (excerpt(finding, id)) }
         @if !finding.diff.is_empty() { (code::side_by_side(id, ["wavediff", "LLVM"], &diff_rows(&finding.diff))) }
-        @for note in &finding.notes { p.note { (prose(note)) } }
+        @for note in finding.notes.iter().chain(&shared_cure(finding, usize::MAX)) { p.note { (prose(note)) } }
         @if let Some(source) = &finding.source { p.note { "source: " (name(&source.file)) ":" (source.line) ":" (source.column) } }
     }
 }

@@ -6,13 +6,15 @@ use anstyle::{AnsiColor, Style};
 
 use super::{BOLD, counted, style_of};
 use crate::finding::{Bug, Finding, Side};
+use crate::report::plain::{MAX_LINES_LISTED, shared_cure};
 use crate::report::{bug_title, continued, one_line, printable};
 
 const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
-/// Of the other places where a known bug shows, without `--verbose`.
+/// Of the other places with the same cause, without `--verbose`.
 const MAX_OTHER_PLACES: usize = 3;
 
 fn place(finding: &Finding) -> String {
+    let member = finding.member.as_ref().map(|name| format!("({name})"));
     let line = finding.line.map(|line| format!(":{line}"));
     let function = finding
         .function
@@ -20,7 +22,7 @@ fn place(finding: &Finding) -> String {
         .map(|function| format!(" in `{function}`"));
     let cpu = finding.cpu.as_ref().map(|cpu| format!(" for {cpu}"));
     one_line(
-        &[Some(finding.file.clone()), line, function, cpu]
+        &[Some(finding.file.clone()), member, line, function, cpu]
             .into_iter()
             .flatten()
             .collect::<String>(),
@@ -67,6 +69,16 @@ pub(super) fn write(group: &[&Finding], verbose: bool, out: &mut dyn Write) -> i
         .notes
         .iter()
         .try_for_each(|note| footer("note", &continued(note)))?;
+    if let Some(cure) = shared_cure(
+        finding,
+        if verbose {
+            usize::MAX
+        } else {
+            MAX_LINES_LISTED
+        },
+    ) {
+        footer("help", &one_line(&cure))?;
+    }
     if let Some(source) = &finding.source {
         footer(
             "source",
@@ -96,7 +108,12 @@ pub(super) fn write(group: &[&Finding], verbose: bool, out: &mut dyn Write) -> i
         let mut lines = vec![counted(others.len() as u64, "more finding")];
         lines.extend(others.iter().take(limit).map(|other| place(other)));
         lines.extend((others.len() > limit).then(|| "... (--verbose lists all)".to_owned()));
-        footer("same bug", &lines.join("\n"))?;
+        let title = if finding.known_bug.is_some() {
+            "same bug"
+        } else {
+            "same cause"
+        };
+        footer(title, &lines.join("\n"))?;
     }
     footer("replay", &one_line(&finding.replay))?;
     writeln!(out)

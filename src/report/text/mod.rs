@@ -9,6 +9,7 @@ use anstyle::{AnsiColor, Style};
 
 pub(super) use summary::{row, write as write_summary};
 
+use super::grouping::by_cause;
 use super::key::Entry;
 use super::{Report, continued, one_line};
 use crate::finding::{Finding, Severity};
@@ -72,6 +73,10 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
             let text = one_line(&format!("{}:{}: {}", line.file, line.line, line.reason));
             writeln!(out, "{BOLD}skipped{BOLD:#}: {text}")?;
         }
+        for repeat in &report.repeats {
+            let text = one_line(&format!("{}: as {}", repeat.file, repeat.same_as));
+            writeln!(out, "{BOLD}repeated{BOLD:#}: {text}")?;
+        }
         for file in &report.passed_over {
             writeln!(out, "{BOLD}passed over{BOLD:#}: {}", one_line(file))?;
         }
@@ -96,20 +101,21 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::
     summary::write(report, verbose, out)
 }
 
-/// Prints findings in order, but those of one known bug as a single group.
+/// Prints the most urgent findings first, and those of one cause as a single group.
 pub fn write_findings(findings: &[&Finding], verbose: bool, out: &mut dyn Write) -> io::Result<()> {
-    let mut groups: Vec<Vec<&Finding>> = Vec::new();
-    let mut group_of_bug = rustc_hash::FxHashMap::default();
-    for finding in findings {
-        let fresh = groups.len();
-        match finding
-            .known_bug
-            .as_ref()
-            .map_or(fresh, |bug| *group_of_bug.entry(bug).or_insert(fresh))
-        {
-            index if index == fresh => groups.push(vec![finding]),
-            index => groups[index].push(finding),
-        }
+    let mut groups = by_cause(findings);
+    if verbose {
+        // Only a known bug needs no second look at the code.
+        let apart = |group: Vec<_>| match group[..] {
+            [
+                &Finding {
+                    known_bug: None, ..
+                },
+                ..,
+            ] => group.chunks(1).map(<[_]>::to_vec).collect(),
+            _ => vec![group],
+        };
+        groups = groups.into_iter().flat_map(apart).collect();
     }
     let limit = if verbose { usize::MAX } else { MAX_LISTED };
     groups

@@ -31,6 +31,13 @@ pub fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<
         };
         writeln!(out, "{gaps}{hint}")?;
     }
+    if summary.repeats > 0 {
+        let inputs = counted(summary.repeats, "input");
+        writeln!(
+            out,
+            "Reported once: the code that {inputs} had in common with others."
+        )?;
+    }
     write_rows(report, out)?;
     write_runs(&report.runs, verbose, out)?;
     for limit in report.limits() {
@@ -125,6 +132,13 @@ fn write_tally(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Resul
     )?;
     if summary.notes > 0 && !verbose {
         write!(out, " (--verbose shows notes)")?;
+    }
+    if summary.omitted_notes > 0 {
+        write!(
+            out,
+            "; {} beyond --max-notes",
+            counted(summary.omitted_notes, "note")
+        )?;
     }
     if summary.allowed > 0 {
         write!(out, "; {} allowed", HumanCount(summary.allowed))?;

@@ -14,6 +14,8 @@ use super::{Body, Function, PADDING_WORDS, Statement, parse_fragment};
 use crate::gpu::{Generation, Gpu};
 
 const HSA_ABI: u8 = 64;
+/// A symbol with no type and local binding.
+const LOCAL_LABEL: u8 = 0;
 const DATA_SYMBOL: u8 = 1;
 const FUNCTION_SYMBOL: u8 = 2;
 /// Code object version 2 marks a kernel so, and puts a header before its code.
@@ -31,6 +33,9 @@ pub struct CodeObject<'a> {
     pub rules_out_xnack: bool,
     /// By section, and then by address.
     pub pieces: Vec<MachineCode<'a>>,
+    /// For each section, the labels that the assembler kept, in the order of their addresses.
+    pub labels: FxHashMap<u32, Vec<(u64, String)>>,
+    pub has_line_table: bool,
 }
 
 /// The code of one symbol, or a stretch between symbols.
@@ -102,6 +107,8 @@ pub fn code_object(bytes: &[u8]) -> Result<CodeObject<'_>, String> {
         gpu,
         llvm_major,
         rules_out_xnack: rules_out_xnack(&file),
+        labels: labels(&file),
+        has_line_table: file.section_by_name(".debug_line").is_some(),
         pieces,
     })
 }
@@ -117,6 +124,31 @@ fn rules_out_xnack(file: &ElfFile64<Endianness>) -> bool {
     } else {
         mode & 1 == 0
     }
+}
+
+/// The names of a code object's kernels, in order.
+pub fn kernels_of(bytes: &[u8]) -> Vec<String> {
+    let names = elf(bytes).map(|file| descriptors(&file).into_keys().collect());
+    let mut names: Vec<String> = names.unwrap_or_default();
+    names.sort_unstable();
+    names
+}
+
+fn labels(file: &ElfFile64<Endianness>) -> FxHashMap<u32, Vec<(u64, String)>> {
+    let mut labels = FxHashMap::<_, Vec<_>>::default();
+    for symbol in file.symbols() {
+        if let (Some(section), Ok(name)) = (symbol.section_index(), symbol.name())
+            && symbol.elf_symbol().st_info.0 == LOCAL_LABEL
+            && !name.is_empty()
+        {
+            let own = labels.entry(section.0 as u32).or_default();
+            own.push((symbol.address(), name.to_owned()));
+        }
+    }
+    for own in labels.values_mut() {
+        own.sort_unstable();
+    }
+    labels
 }
 
 /// A symbol in a code section.
@@ -276,6 +308,7 @@ impl MachineCode<'_> {
             splits_workgroups: self.splits_workgroups,
             is_whole: self.has_size,
             other_names: Vec::new(),
+            other_starts: Vec::new(),
             is_compiled: self.is_compiled,
             is_called: self.is_called,
             is_wave64: self.is_wave64,

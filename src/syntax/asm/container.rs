@@ -1,6 +1,6 @@
 //! The bundles and host binaries that hold code objects.
 //!
-//! Source: "Clang Offload Bundler".
+//! Sources: "Clang Offload Bundler", and "Offloading Design" in clang's documentation.
 
 use memchr::memmem;
 use object::elf::EM_AMDGPU;
@@ -12,7 +12,10 @@ use super::code_object::elf;
 
 const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
+/// What clang's new driver wraps each piece of device code in.
+pub const OFFLOAD_MAGIC: &[u8] = b"\x10\xff\x10\xad";
 const ELF_MAGIC: &[u8] = b"\x7fELF";
+const CUT_SHORT: &str = "the bundle is cut short";
 const MAX_UNCOMPRESSED_BYTES: u64 = 4 << 30;
 
 /// Where a code object is in its file.
@@ -22,18 +25,26 @@ pub struct ObjectPlace {
     pub entry: u32,
 }
 
-/// What should be one code object.
+/// One piece of device code.
 pub struct Entry<'a> {
     pub place: ObjectPlace,
     /// The bundle's name for it. Empty outside a bundle.
     pub id: String,
-    pub bytes: Result<&'a [u8], String>,
+    pub content: Content<'a>,
+}
+
+pub enum Content<'a> {
+    /// It should be a code object, or bitcode for an AMD GPU.
+    Code(&'a [u8]),
+    /// It is for another kind of device.
+    Foreign,
+    Damaged(String),
 }
 
 /// Turns a compressed bundle into a plain one.
 pub type Decompress = fn(&[u8]) -> Result<Vec<u8>, String>;
 
-/// Visits each AMDGPU entry of a file, or only the one asked for. Whatever cannot be read is an
+/// Visits each entry of a file, or only the one asked for. Whatever cannot be read is an
 /// entry too, and does not hide the others.
 pub fn entries(
     bytes: &[u8],
@@ -47,7 +58,7 @@ pub fn entries(
         visit,
     };
     if let Err(problem) = walk.file(bytes, decompress) {
-        walk.found(String::new(), Err(problem));
+        walk.found(String::new(), Content::Damaged(problem));
     }
 }
 
@@ -58,11 +69,11 @@ struct Walk<'v> {
 }
 
 impl Walk<'_> {
-    fn found(&mut self, id: String, bytes: Result<&[u8], String>) {
+    fn found(&mut self, id: String, content: Content) {
         let place = self.next;
         self.next.entry += 1;
         if self.only.is_none_or(|only| only == place) {
-            (self.visit)(Entry { place, id, bytes });
+            (self.visit)(Entry { place, id, content });
         }
     }
 
@@ -72,14 +83,37 @@ impl Walk<'_> {
         }
         let file = elf(bytes)?;
         if file.elf_header().e_machine(file.endian()) == EM_AMDGPU {
-            self.found(String::new(), Ok(bytes));
+            self.found(String::new(), Content::Code(bytes));
             return Ok(());
         }
-        let section = file
-            .section_by_name(".hip_fatbin")
-            .and_then(|section| section.data().ok())
-            .ok_or("this ELF file is not for an AMD GPU, and has no .hip_fatbin section")?;
-        self.bundles(section, decompress)
+        for section in file.sections() {
+            let name = section.name().unwrap_or_default();
+            let data = || {
+                let problem = |error| format!("cannot read the section {name}: {error}");
+                section.data().map_err(problem)
+            };
+            if name == ".hip_fatbin" || name == ".llvm.offloading" {
+                self.bundles(data()?, decompress)?;
+            } else if let Some(id) = name.as_bytes().strip_prefix(BUNDLE_MAGIC) {
+                // Relocatable device code has a section for each entry.
+                self.named(&String::from_utf8_lossy(id), Some(data()?));
+            }
+        }
+        Ok(())
+    }
+
+    /// `contents` is `None` if the file ends before they do.
+    fn named(&mut self, id: &str, contents: Option<&[u8]>) {
+        // From LLVM 23 a triple may start with `amdgpu`. AMD's SPIR-V goes by `amdgcnspirv`.
+        let is_ours = (id.contains("amdgcn") || id.contains("amdgpu")) && !id.contains("spirv");
+        let content = match contents {
+            _ if id.starts_with("host") => return,
+            Some([]) => return,
+            _ if !is_ours => Content::Foreign,
+            Some(bytes) => Content::Code(bytes),
+            None => Content::Damaged(CUT_SHORT.to_owned()),
+        };
+        self.found(id.to_owned(), content);
     }
 
     /// A linker lays the bundles of all its inputs one after another, with zeros between them.
@@ -88,6 +122,8 @@ impl Walk<'_> {
             bytes = &bytes[start..];
             let length = if bytes.starts_with(COMPRESSED_MAGIC) {
                 self.compressed_bundle(bytes, decompress)?
+            } else if bytes.starts_with(OFFLOAD_MAGIC) {
+                self.offload_binary(bytes).ok_or(CUT_SHORT)?
             } else {
                 self.bundle(bytes)?
             };
@@ -107,9 +143,43 @@ impl Walk<'_> {
         if self.only.is_none_or(|only| only.bundle == self.next.bundle)
             && let Err(problem) = decompress(&bytes[..length]).and_then(|plain| self.bundle(&plain))
         {
-            self.found(String::new(), Err(problem));
+            self.found(String::new(), Content::Damaged(problem));
         }
         Ok(length)
+    }
+
+    /// Returns its length. Version 1 has one entry, and no size in a string's record.
+    /// ```text
+    /// binary := magic version:4 size:8 entries:8 count:8
+    /// entry  := kinds:4 flags:4 strings:8 count:8 image:8 size:8
+    /// string := key:8 value:8 [size:8]
+    /// ```
+    fn offload_binary(&mut self, bytes: &[u8]) -> Option<usize> {
+        const ENTRY_BYTES: usize = 40;
+        let bytes = bytes.get(..integer(bytes, 8, 8)?)?;
+        let field = |at: usize, nth: usize| integer(bytes, at.checked_add(8 * nth)?, 8);
+        let text = |at: usize| bytes.get(at..)?.split(|byte| *byte == 0).next();
+        let (count, string_bytes) = match integer(bytes, 4, 4)? {
+            1 => (1, 16),
+            _ => (field(0, 3)?, 24),
+        };
+        for index in 0..count {
+            let entry = field(0, 2)?.checked_add(index * ENTRY_BYTES)?;
+            let (mut triple, mut gpu) = (&[][..], &[][..]);
+            for index in 0..field(entry, 2)? {
+                let string = field(entry, 1)?.checked_add(index * string_bytes)?;
+                match text(field(string, 0)?)? {
+                    b"triple" => triple = text(field(string, 1)?)?,
+                    b"arch" => gpu = text(field(string, 1)?)?,
+                    _ => {}
+                }
+            }
+            let id = [triple, gpu].join(&b"--"[..]);
+            let (start, size) = (field(entry, 3)?, field(entry, 4)?);
+            let image = bytes.get(start..).and_then(|rest| rest.get(..size));
+            self.named(&String::from_utf8_lossy(&id), image);
+        }
+        Some(bytes.len())
     }
 
     /// Returns the bundle's length.
@@ -117,7 +187,6 @@ impl Walk<'_> {
     /// bundle := magic count:8 {offset:8 size:8 id-length:8 id} contents
     /// ```
     fn bundle(&mut self, bytes: &[u8]) -> Result<usize, String> {
-        const CUT_SHORT: &str = "the bundle is cut short";
         if !bytes.starts_with(BUNDLE_MAGIC) {
             return Err("this is neither a code object nor a HIP bundle".to_owned());
         }
@@ -130,12 +199,7 @@ impl Walk<'_> {
             let id = slice(at + 24, field(at + 16)?).ok_or(CUT_SHORT)?;
             at += 24 + id.len();
             end = end.max(at).max(offset.saturating_add(size));
-            let id = String::from_utf8_lossy(id);
-            // From LLVM 23 a triple may start with `amdgpu`.
-            if size > 0 && (id.contains("amdgcn") || id.contains("amdgpu")) {
-                let contents = slice(offset, size).ok_or_else(|| CUT_SHORT.to_owned());
-                self.found(id.into_owned(), contents);
-            }
+            self.named(&String::from_utf8_lossy(id), slice(offset, size));
         }
         Ok(end.min(bytes.len()))
     }

@@ -31,6 +31,11 @@ pub(super) fn evaluate(text: &str, symbols: &Symbols) -> Option<i64> {
     })
 }
 
+/// An expression of numbers alone.
+pub fn constant(text: &str) -> Option<i64> {
+    evaluate(text, &Symbols::default())
+}
+
 /// Gives the value of a symbol, or of a function such as `max` for its arguments.
 pub(super) type Names<'a> = &'a dyn Fn(&str, &[i64]) -> Option<i64>;
 

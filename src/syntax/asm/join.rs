@@ -35,6 +35,11 @@ pub fn join_connected(mut pieces: Vec<Function>) -> Vec<Function> {
         match functions.get_mut(position) {
             Some(function) => {
                 function.other_names.push(piece.name);
+                if piece.is_kernel {
+                    let address = piece.statements.iter().find_map(|each| each.address);
+                    let start = address.map_or(Target::Label(piece.name), Target::Address);
+                    function.other_starts.push(start);
+                }
                 function.is_whole &= piece.is_whole;
                 function.statements.extend(piece.statements);
             }
@@ -70,6 +75,8 @@ impl Links {
     fn between(pieces: &[Function]) -> Links {
         let owners = Owners::of(pieces);
         let mut links = Links::default();
+        // The addresses that pieces work out, of which a jump through a register may take any.
+        let (mut computed, mut has_indirect_jump) = (Vec::new(), false);
         for (from, piece) in pieces
             .iter()
             .enumerate()
@@ -79,6 +86,7 @@ impl Links {
             let last = piece.statements.iter().rposition(does_work);
             let mut falls_out = last.is_none_or(|last| goes_on(&piece.statements[last]));
             for (index, statement) in piece.statements.iter().enumerate() {
+                has_indirect_jump |= statement.is_indirect();
                 let Some(target) = targets.of(index) else {
                     continue;
                 };
@@ -92,6 +100,8 @@ impl Links {
                     }
                 }
             }
+            let owner = |target| Some((from, owners.find(target, piece.section)?.0));
+            computed.extend(targets.computed().filter_map(owner));
             if falls_out
                 && pieces
                     .get(from + 1)
@@ -99,6 +109,10 @@ impl Links {
             {
                 links.passes.push((from, from + 1));
             }
+        }
+        if has_indirect_jump {
+            computed.retain(|(_, to)| !links.called.contains(to));
+            links.passes.extend(computed);
         }
         links
     }

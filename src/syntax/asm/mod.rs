@@ -6,8 +6,10 @@
 mod code_object;
 mod container;
 mod declared;
+mod expanded;
 mod expression;
 mod join;
+mod labels;
 mod name;
 mod operand;
 mod parse;
@@ -19,9 +21,11 @@ mod tests;
 
 use std::borrow::Cow;
 
-pub use code_object::{CodeObject, MachineCode, code_object, gpu_of};
-pub use container::{ObjectPlace, entries};
+pub use code_object::{MachineCode, code_object, gpu_of, kernels_of};
+pub use container::{Content, OFFLOAD_MAGIC, ObjectPlace, entries};
 pub use declared::{Declared, SCRATCH_RESOURCE_SYMBOLS};
+pub use expanded::{Assembled, Buffer, Event, EventKind, Expanded, Spot, Written};
+pub use expression::constant;
 pub use join::join_connected;
 pub use operand::{Operand, Signs, Value};
 pub use parse::{parse, parse_by_function, parse_fragment};
@@ -32,6 +36,9 @@ use crate::gpu::Gpu;
 
 /// The encodings of `s_nop 0` and `s_code_end`, with which assemblers fill the room between functions.
 const PADDING_WORDS: [u32; 2] = [0xbf80_0000, 0xbf9f_0000];
+
+/// The label that the disassembly of a symbol starts with.
+const ENTRY_LABEL: &str = "entry";
 
 /// A pattern for the lines that only assembly for an AMD GPU has, and that all of it has.
 pub const SURE_SIGN: &str =
@@ -56,6 +63,12 @@ pub struct Module<'a> {
     pub llvm_major: Option<u32>,
     /// It has the labels that LLVM's assembly printer makes.
     pub is_from_llvm: bool,
+    /// It has macros, conditions, raw words or the like, which only an assembler can make code of.
+    pub needs_assembler: bool,
+    /// It has lines such as `#define`, which an assembler takes for comments.
+    pub needs_preprocessor: bool,
+    /// Some kernel descriptor asks for 64 lanes.
+    pub has_wave64: bool,
     pub functions: Vec<Function<'a>>,
     /// The names that `.file` gives to the numbers in `Location::file`.
     pub files: Vec<(u32, &'a str)>,
@@ -75,6 +88,8 @@ pub struct Function<'a> {
     pub is_whole: bool,
     /// The later symbols that it runs into, whose statements follow its own.
     pub other_names: Vec<&'a str>,
+    /// The addresses or labels of those of them that are kernels, where the hardware may start too.
+    pub other_starts: Vec<Target<'a>>,
     /// LLVM made it, so it keeps the calling convention and never runs past its end.
     pub is_compiled: bool,
     /// It is known to be entered by a call, whether or not it returns.
@@ -97,6 +112,8 @@ pub struct Statement<'a> {
     pub address: Option<u64>,
     /// From the last `.loc`.
     pub location: Option<Location>,
+    /// In a file that the assembler has expanded.
+    pub written: Option<&'a Written>,
 }
 
 #[derive(Debug)]
@@ -153,16 +170,27 @@ fn llvm_major(identification: &str) -> Option<u32> {
         .max()
 }
 
-impl Statement<'_> {
-    /// The label that disassembled code starts with.
-    fn entry() -> Self {
+impl<'a> Statement<'a> {
+    fn label(name: Cow<'a, str>, line: u32) -> Self {
         Statement {
-            line: 1,
-            text: "entry".into(),
+            line,
+            text: name,
             body: Body::Label,
             address: None,
             location: None,
+            written: None,
         }
+    }
+
+    /// The label that disassembled code starts with.
+    fn entry() -> Self {
+        Statement::label(ENTRY_LABEL.into(), 1)
+    }
+
+    /// As the user knows it, who may have written symbols where `text` has numbers.
+    pub fn shown(&self) -> &str {
+        let written = self.written.and_then(|written| written.text.as_deref());
+        written.unwrap_or(&self.text)
     }
 
     pub fn mnemonic(&self) -> &str {

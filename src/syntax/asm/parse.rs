@@ -32,13 +32,22 @@ const HARMLESS: &[&str] = &[
     ".extern", ".addrsig", ".cg_profile", ".symver", ".no_dead_strip", ".comm", ".lcomm", ".loc_",
     ".prefalign", ".altmacro", ".noaltmacro", ".purgem", ".print", ".warning",
 ];
+/// Prefixes of the directives that make the assembler read other text than the next line.
+const EXPANDED: [&str; 5] = [".macro", ".if", ".rep", ".irp", ".include"];
+
 const ALIGNMENTS: [&str; 3] = [".p2align", ".align", ".balign"];
 /// The C preprocessor's directives. To the assembler alone they would be comments.
 const PREPROCESSOR: [&str; 10] = [
     "define", "undef", "include", "if", "ifdef", "ifndef", "elif", "else", "endif", "error",
 ];
 const MAY_BE_CODE: &str = "is a directive that may stand for instructions";
-const NOT_EXPANDED: &str = "is not expanded by wavediff: verify the assembled object";
+const NOT_EXPANDED: &str = "was not expanded";
+
+/// The compiler's comments that mean something.
+const INLINE_START: &str = ";;#ASMSTART";
+const INLINE_END: &str = ";;#ASMEND";
+const EPILOG: &str = "; return to shader part epilog";
+const CALLEE: &str = "; Function info:";
 
 /// Never fails: what cannot be read becomes a `Body::Opaque` in its function.
 pub fn parse(text: &str) -> Module<'_> {
@@ -49,6 +58,10 @@ pub fn parse(text: &str) -> Module<'_> {
         ..
     } = Parser::read(text);
     module.functions = split_into_functions(statements, &declarations);
+    let is_by_hand = !module.is_from_llvm;
+    let mut statements = module.functions.iter().flat_map(|it| &it.statements);
+    module.needs_assembler |=
+        statements.any(|it| matches!(it.body, Body::Opaque(_)) || is_by_hand && it.needs_layout());
     module
 }
 
@@ -65,6 +78,18 @@ pub fn parse_by_function<'a>(text: &'a str, mut visit: impl FnMut(&Module<'a>)) 
             visit(&parser.module);
         }
     }
+}
+
+/// One line without its comments.
+pub(super) fn code_of(line: &str) -> Cow<'_, str> {
+    match Parser::default().strip_comments(line) {
+        (code, continued, _) if continued.is_empty() => code.into(),
+        (code, continued, _) => format!("{code}{continued}").into(),
+    }
+}
+
+pub(super) fn is_remark(line: &str) -> bool {
+    [INLINE_START, INLINE_END, EPILOG, CALLEE].contains(&line)
 }
 
 /// The statements of a piece of inline assembly.
@@ -133,6 +158,7 @@ impl<'a> Parser<'a> {
             return;
         }
         if !self.in_comment && is_for_preprocessor(line) {
+            self.module.needs_preprocessor = true;
             return self.unseen_text(line);
         }
         if let Some((end, name)) = self.block {
@@ -148,18 +174,16 @@ impl<'a> Parser<'a> {
         }
         let (code, continued, comment) = self.strip_comments(line);
         match code {
-            "" if comment.starts_with(";;#ASMSTART") => {
+            "" if comment.starts_with(INLINE_START) => {
                 self.push(line.into(), Body::InlineStart);
                 self.inline_section = Some(self.section);
             }
-            "" if comment.starts_with(";;#ASMEND") => {
+            "" if comment.starts_with(INLINE_END) => {
                 self.push(line.into(), Body::InlineEnd);
                 self.inline_section = None;
             }
-            "" if comment == "; return to shader part epilog" => {
-                self.push(line.into(), Body::Epilog)
-            }
-            "" if comment == "; Function info:" => {
+            "" if comment == EPILOG => self.push(line.into(), Body::Epilog),
+            "" if comment == CALLEE => {
                 self.declarations.callees.insert(self.last_sized);
             }
             _ if continued.is_empty() => self.code(code, comment),
@@ -244,9 +268,11 @@ impl<'a> Parser<'a> {
         {
             Body::Opaque("is in another section than the code around its inline assembly")
         } else if self.expansions > 0 {
-            Body::Opaque("is inside an `.if` or a repetition, which wavediff does not expand")
+            Body::Opaque("is inside an `.if` or a repetition that was not expanded")
         } else if !self.macros.is_empty() && self.macros.contains(&text[..name_length(&text)]) {
-            Body::Opaque("is a macro, which wavediff does not expand")
+            // It may set any symbol.
+            self.symbols.clear();
+            Body::Opaque("is a macro that was not expanded")
         } else {
             parse_operands(&text, &self.symbols).map_or_else(Body::Opaque, Body::Instruction)
         };
@@ -282,6 +308,7 @@ impl<'a> Parser<'a> {
             body,
             address: None,
             location: self.location,
+            written: None,
         });
     }
 
@@ -292,7 +319,10 @@ impl<'a> Parser<'a> {
         }
         match evaluate(expression, &self.symbols) {
             Some(value) if self.expansions == 0 => self.symbols.insert(name.to_owned(), value),
-            _ => self.symbols.remove(name),
+            _ => {
+                self.module.needs_assembler |= !self.module.is_from_llvm;
+                self.symbols.remove(name)
+            }
         };
     }
 
@@ -303,13 +333,17 @@ impl<'a> Parser<'a> {
         };
         let first = first.trim_ascii();
         let name = lower_case(name);
+        self.module.needs_assembler |= EXPANDED.iter().any(|prefix| name.starts_with(prefix));
         match &*name {
             ".loc" => self.location = location(arguments),
             ".set" | ".equ" | ".equiv" => self.assign(first, others),
             ".type" if others.contains("function") => {
                 _ = self.declarations.functions.insert(first);
             }
-            ".globl" | ".global" => _ = self.declarations.globals.insert(first),
+            ".globl" | ".global" => {
+                let others = others.split(',').map(str::trim_ascii);
+                self.declarations.globals.extend(others.chain([first]));
+            }
             ".amdgpu_hsa_kernel" => _ = self.declarations.kernels.insert(first),
             ".size" => {
                 self.declarations.ends.insert(first, self.line);
@@ -329,7 +363,11 @@ impl<'a> Parser<'a> {
                 }
             }
             ".ident" => self.module.llvm_major = self.module.llvm_major.max(llvm_major(first)),
-            ".text" => self.enter_section(first, "x"),
+            ".text" => {
+                // A number names a subsection, which the assembler lays behind the others.
+                self.module.needs_assembler |= !first.is_empty();
+                self.enter_section(first, "x");
+            }
             ".data" | ".bss" | ".rodata" => self.enter_section(whole, ""),
             ".section" => self.enter_section(first, others),
             ".pushsection" => {
@@ -399,6 +437,7 @@ impl<'a> Parser<'a> {
             }
             (".amdhsa_wavefront_size32", Some(is_on)) => {
                 self.declarations.wave_sizes.insert(kernel, !is_on);
+                self.module.has_wave64 |= !is_on;
             }
             _ => {}
         }

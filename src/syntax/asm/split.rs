@@ -160,6 +160,8 @@ fn function_starts(statements: &[Statement], declared: &Declarations) -> Vec<boo
             Body::Label => !mentioned
                 .get_or_insert_with(|| jump_targets(statements))
                 .contains(name),
+            // Padding leads nowhere.
+            Body::Instruction(_) if !is_reached && statement.is(&["s_nop"]) => false,
             Body::Instruction(_) => {
                 is_reached = !statement.ends_flow();
                 false

@@ -58,6 +58,27 @@ impl Statement<'_> {
             || self.is(&INDIRECT_JUMPS)
     }
 
+    /// A jump, a branch or a call that names its target.
+    pub(super) fn is_direct(&self) -> bool {
+        self.is(&DIRECT)
+    }
+
+    /// A jump or a call through a register.
+    pub(super) fn is_indirect(&self) -> bool {
+        self.is(&INDIRECT_JUMPS) || self.is(&INDIRECT_CALLS)
+    }
+
+    pub(super) fn reads_pc(&self) -> bool {
+        self.is(&["s_getpc", "s_get_pc"])
+    }
+
+    /// Its operands depend on how the code is laid out.
+    pub(super) fn needs_layout(&self) -> bool {
+        let is_numeric = |operand: &Operand| matches!(operand.value, Value::Integer(_));
+        let counts_words = self.is_direct() && self.operands().last().is_some_and(is_numeric);
+        self.address.is_none() && (counts_words || self.reads_pc())
+    }
+
     pub(super) fn is_call(&self) -> bool {
         self.is(&["s_call"]) || self.is(&INDIRECT_CALLS)
     }
@@ -69,6 +90,11 @@ impl Statement<'_> {
     /// For a call, where it leaves the return address. For a jump, where it finds its target.
     pub fn first_sgpr(&self) -> Option<u16> {
         Some(sgprs(self.operands().first()?)?.start)
+    }
+
+    /// For a call, where it finds its target.
+    pub fn last_sgpr(&self) -> Option<u16> {
+        Some(sgprs(self.operands().last()?)?.start)
     }
 }
 
@@ -106,7 +132,7 @@ impl<'s> Targets<'s> {
             return direct_target(statement);
         }
         let is_relative = statement.is(&["s_add_pc"]);
-        if !is_relative && !statement.is(&INDIRECT_JUMPS) && !statement.is(&INDIRECT_CALLS) {
+        if !is_relative && !statement.is_indirect() {
             return None;
         }
         let value = self.operand(index, statement.operands().last()?, &mut { MAX_STEPS })?;
@@ -128,6 +154,25 @@ impl<'s> Targets<'s> {
         }
     }
 
+    /// The address that an instruction leaves in its first SGPR, if it works one out.
+    pub fn made_by(&self, index: usize) -> Option<Target<'s>> {
+        self.as_target(self.result(index, &mut { MAX_STEPS })?)
+    }
+
+    /// The addresses that the code works out from its own, wherever they lie.
+    pub(super) fn computed(&self) -> impl Iterator<Item = Target<'s>> {
+        let mut last_read = None;
+        (0..self.statements.len()).filter_map(move |index| {
+            if self.statements[index].reads_pc() {
+                last_read = Some(index);
+            }
+            if index - last_read? > MAX_STEPS as usize {
+                return None;
+            }
+            self.made_by(index)
+        })
+    }
+
     /// The statements whose addresses the code works out or mentions, for whatever purpose.
     pub fn mentioned(&self) -> Vec<usize> {
         let mut places = Vec::new();
@@ -138,9 +183,7 @@ impl<'s> Targets<'s> {
                     .filter(|name| !is_anchor(name) && !name.ends_with("$local"));
                 places.extend(names.filter_map(|name| self.label(name, index)));
             }
-            if let Some(value) = self.result(index, &mut { MAX_STEPS })
-                && let Some(Target::Address(address)) = self.as_target(value)
-            {
+            if let Some(Target::Address(address)) = self.made_by(index) {
                 places.extend(self.at_address(address));
             }
         }
@@ -201,7 +244,7 @@ impl<'s> Targets<'s> {
     /// What an instruction writes to its first SGPR.
     fn result(&self, index: usize, steps: &mut u32) -> Option<Known<'s>> {
         let statement = &self.statements[index];
-        if statement.is(&["s_getpc", "s_get_pc"]) {
+        if statement.reads_pc() {
             return Some(Known::Pc {
                 after: index,
                 offset: 0,

@@ -5,8 +5,8 @@ use crate::checks::site::{Place, Site, mark, primary};
 use crate::checks::waits::{
     Advice, Analysis, Assumption, Cause, Explanation, Hazard, Level, Overlap, Program,
 };
-use crate::code::Category;
-use crate::finding::Finding;
+use crate::code::{Category, ItemId};
+use crate::finding::{Cure, Finding};
 
 pub struct Subject<'a> {
     pub program: &'a Program<'a>,
@@ -15,6 +15,17 @@ pub struct Subject<'a> {
 
 /// A finding, with the loop depth by which notes are ranked.
 pub type Ranked = (u8, Finding);
+
+/// A loop multiplies what a wait costs. Within one, a wait with nothing in flight costs the least.
+fn worth(advice: Advice, loop_depth: u8) -> u32 {
+    let gain = match advice {
+        Advice::Idle => 0,
+        Advice::Repeats(_) | Advice::LeaveLoop => 1,
+        Advice::Weaken(_) | Advice::Split(_) => 2,
+        Advice::Unused(_) => 3,
+    };
+    4 * u32::from(loop_depth) + gain
+}
 
 impl Subject<'_> {
     pub fn site(&self) -> Site<'_> {
@@ -78,6 +89,11 @@ impl Subject<'_> {
             producer_kind: has_producer.then_some(producer_kind),
             consumer_kind: Some(Category::of_item(program.code.item(hazard.consumer))),
             needs: Some(needs),
+            distance: has_producer.then(|| self.distance(hazard)),
+            cure: hazard.cure.map(|(place, wait)| Cure {
+                before_line: self.site().number(place),
+                wait: wait.display(program.hardware.generation).to_string(),
+            }),
             ..self.site().locate(
                 rule.finding(wording::message(program, hazard)),
                 marks,
@@ -86,6 +102,16 @@ impl Subject<'_> {
         };
         known_bugs::name_bug(&mut finding, program, hazard, self.place.maker);
         finding
+    }
+
+    fn distance(&self, hazard: &Hazard) -> u32 {
+        let is_between = |id: &ItemId| !self.program.code.item(*id).is_marker();
+        self.program
+            .along(hazard)
+            .rev()
+            .skip(1)
+            .filter(is_between)
+            .count() as u32
     }
 
     /// Both counts are for one place, as each access issued in between raises the count that serves.
@@ -192,6 +218,7 @@ impl Subject<'_> {
             producer: producer.map(|id| program.code.text(id).into_owned()),
             consumer: consumer.map(|id| program.code.text(id).into_owned()),
             needs,
+            worth: Some(worth(advice, wait.loop_depth)),
             ..self.site().locate(
                 rule.finding(format!("{count} {verdict}: {why}")),
                 marks,

@@ -13,43 +13,46 @@ const MAX_REASONS: usize = 3;
 
 impl Subject<'_> {
     /// `others` holds what other checks say of some items.
-    pub fn listing(
-        &self,
-        analysis: &Analysis,
-        mut others: BTreeMap<ItemId, Vec<String>>,
-    ) -> String {
-        let size = self.program.ops.len() as ItemId;
-        let width = (0..size)
-            .next_back()
-            .map_or(1, |last| self.site().number(last).to_string().len());
-        let mut text = format!("; function {}\n", self.place.name);
-        let mut waits = analysis.waits.iter().peekable();
-        let mut hazards = analysis.hazards.iter().peekable();
-        for id in 0..size {
-            let mut remarks = Vec::new();
-            while let Some(wait) = waits.next_if(|wait| wait.wait == id) {
-                let count = wording::count(self.program, wait.counter, wait.count);
-                remarks.extend(
-                    self.reasons(wait)
-                        .iter()
-                        .map(|reason| format!("{count} {reason}")),
-                );
+    pub fn listing(&self, analysis: &Analysis, others: BTreeMap<ItemId, Vec<String>>) -> String {
+        let code = self.program.code;
+        // What is said of the copies of a subroutine stands once, under the original.
+        let mut remarks = BTreeMap::<ItemId, Vec<String>>::new();
+        let mut add = |id, remark: String| {
+            let own = remarks.entry(code.original(id)).or_default();
+            if !own.contains(&remark) {
+                own.push(remark);
             }
-            remarks.extend(others.remove(&id).unwrap_or_default());
+        };
+        for wait in &analysis.waits {
+            let count = wording::count(self.program, wait.counter, wait.count);
+            for reason in self.reasons(wait) {
+                add(wait.wait, format!("{count} {reason}"));
+            }
+        }
+        for (id, own) in others {
+            for remark in own {
+                add(id, remark);
+            }
+        }
+        for hazard in &analysis.hazards {
+            let verdict = if hazard.level == Level::Error {
+                "MISSING"
+            } else {
+                "UNPROVED"
+            };
+            let (remedy, message) = (
+                wording::remedy(self.program, hazard),
+                wording::message(self.program, hazard),
+            );
+            add(hazard.consumer, format!("{verdict} {remedy}: {message}"));
+        }
+        let numbers = (0..code.own_items()).map(|id| self.site().number(id));
+        let width = numbers.max().unwrap_or(0).to_string().len();
+        let mut text = format!("; function {}\n", self.place.name) + &self.loop_table(analysis);
+        for id in 0..code.own_items() {
+            let mut remarks = remarks.remove(&id).unwrap_or_default();
             if remarks.is_empty() && self.program.op(id).class == Class::Wait {
                 remarks.push("none: it names no counter that is checked here".to_owned());
-            }
-            while let Some(hazard) = hazards.next_if(|hazard| hazard.consumer == id) {
-                let verdict = if hazard.level == Level::Error {
-                    "MISSING"
-                } else {
-                    "UNPROVED"
-                };
-                remarks.push(format!(
-                    "{verdict} {}: {}",
-                    wording::remedy(self.program, hazard),
-                    wording::message(self.program, hazard)
-                ));
             }
             // Writing to a string cannot fail.
             let _ = writeln!(

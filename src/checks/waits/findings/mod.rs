@@ -3,6 +3,7 @@
 pub mod describe;
 pub mod known_bugs;
 mod listing;
+mod loops;
 mod rules;
 pub mod wording;
 
