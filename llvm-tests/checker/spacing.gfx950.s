@@ -29,3 +29,10 @@ forwarding:
   v_add_co_u32 v4, vcc, v5, v6
   v_addc_co_u32 v7, vcc, 0, v8, vcc                           ; warning missing-wait-state s_nop 1
   s_endpgm
+
+mask_and_operand:
+  v_cmp_eq_u32 s[4:5], v0, v1
+  v_cndmask_b32 v2, v0, v1, s[4:5]                            ; warning missing-wait-state s_nop 1
+  v_cmp_eq_u32 s[6:7], v0, v1
+  v_mov_b32 v3, s6                                            ; error missing-wait-state s_nop 1
+  s_endpgm

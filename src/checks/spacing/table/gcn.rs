@@ -6,7 +6,6 @@ use crate::checks::spacing::rule::{Measure, Pair, Rewrite, Rule, on};
 use crate::code::Control;
 use crate::finding::bugs;
 use crate::gpu::{Span, Subtarget};
-use crate::isa::Operation;
 
 const TRAP_STATUS: u8 = 3;
 
@@ -24,12 +23,12 @@ fn is_one_register(pair: Pair) -> u8 {
     .into()
 }
 
+/// A select's mask comes in by the same way as a carry.
 fn takes_as_carry(pair: Pair) -> bool {
-    let operation = pair.consumer.instruction.opcode.operation;
-    matches!(
-        operation,
-        Operation::AddWithCarry | Operation::SubtractWithBorrow
-    ) && pair.consumer.touches(Mask, pair.span)
+    let is_operand = [Source(0), Source(1)]
+        .into_iter()
+        .any(|part| pair.consumer.touches(part, pair.span));
+    pair.consumer.touches(Mask, pair.span) && !is_operand
 }
 
 fn is_one_opcode(pair: Pair) -> bool {
@@ -133,9 +132,9 @@ pub fn cdna3_rows() -> Vec<Rule> {
         on("942-950", "a VALU writes an SGPR that another reads", "ISA, LLVM")
             .from(Is::VALU, Written, File::SgprOrVcc).to(Is::VALU, Read).states(2).rewrite(by_salu)
             .exactly(|pair| if takes_as_carry(pair) { 0 } else { 2 }),
-        on("942-950", "a VALU writes the carry that another takes", "LLVM")
+        on("942-950", "a VALU writes the carry or the mask that another takes", "LLVM")
             .from(Is::VALU, Written, File::SgprOrVcc).to(Is::VALU, Mask).states(2)
-            .disputed("the ISA needs no wait state for a carry"),
+            .disputed("the ISA needs no wait state for a carry, and AMD's own kernels leave none for a mask"),
         on("942-950", "a VALU writes a VGPR of which a lane is read", "ISA, LLVM")
             .from(Is::VALU, Written, File::Vector).to(Is::READS_LANE, Source(0)).states(1),
         on("942-950", "a VALU writes EXEC before a lane is read or written", "ISA, LLVM")
