@@ -5,7 +5,7 @@ mod common;
 use std::fmt::Write;
 use std::process::Command;
 
-use common::{Run, Scratch, llvm_tool, wavediff};
+use common::{LLC_23, Run, Scratch, llvm_tool, wavediff};
 
 const RUN_LINE: &str = "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s\n";
 
@@ -152,4 +152,32 @@ fn says_why_there_is_nothing_to_reduce() {
             run.stderr
         );
     }
+}
+
+#[test]
+fn a_report_beside_the_test_says_which_compilers_have_the_finding() {
+    let scratch = Scratch::new();
+    let input = scratch.write("in.ll", RUN_LINE.to_owned() + &padded_kernel(0));
+    let others = format!("--also-llc={},{}", llvm_tool("llc").display(), *LLC_23);
+    let reduce = |output: &str| wavediff(&["reduce", &input, "-o", &scratch.path(output), &others]);
+    assert_eq!(reduce("small.ll").status, 0);
+    let report = std::fs::read_to_string(scratch.path("small.md")).expect("the report is written");
+    for part in [
+        "llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -o - small.ll",
+        "store atomic",
+        "needs vmcnt(0) first",
+        "pull/178316",
+    ] {
+        assert!(report.contains(part), "{report}");
+    }
+    let rows = report.lines().filter(|line| line.contains("LLVM version"));
+    let answers: Vec<_> = rows.filter_map(|row| row.split('|').nth(2)).collect();
+    assert_eq!(answers, [" yes ", " yes ", " no "], "{report}");
+
+    let notes = scratch.write("mine.md", "my notes");
+    assert_eq!(reduce("mine.ll").status, 0);
+    assert_eq!(
+        std::fs::read_to_string(notes).expect("it stays"),
+        "my notes"
+    );
 }

@@ -141,3 +141,22 @@ fn a_lost_nop_fails_triage_and_is_no_known_bug() {
     assert_eq!(triage.status, 1, "{}", triage.stdout);
     assert_eq!(triage.json()["checks"]["spacing"]["failed"], 1);
 }
+
+#[test]
+fn a_shader_part_settles_its_sgprs_before_the_next_begins() {
+    let scratch = Scratch::new();
+    let input = scratch.write(
+        "part.ll",
+        "define amdgpu_ps i32 @part(float inreg %x) {\n%y = call float @llvm.amdgcn.rcp.f32(float %x)\n\
+         %z = bitcast float %y to i32\nret i32 %z\n}\n",
+    );
+    let patched = scratch.tampering_llc("-o=-", "/s_wait_alu/d");
+    assert_eq!(severities(&verify(&[&input, "--mcpu=gfx1200"])), [""; 0]);
+    let run = verify(&[&input, "--mcpu=gfx1200", "--llc", &patched]);
+    assert_eq!(severities(&run), ["warning"]);
+    assert!(
+        run.stdout.contains("the next shader part comes too soon"),
+        "{}",
+        run.stdout
+    );
+}

@@ -2,28 +2,30 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::args::{ScopeArgs, TargetArgs, WorkerArgs, seconds};
+use super::args::{ScopeArgs, TargetArgs, WorkerArgs, external_compiler, seconds};
 use super::guard::{Product, protect};
-use super::output::write_code;
+use super::output::{file_named, write_code, write_to};
 use super::report::allowed_names;
 use crate::driver::{self, Job, Settings, Task};
 use crate::finding::{Finding, LLVM_CRASH};
 use crate::llvm::isolate;
+use crate::reduce::survey::{self, Presence};
 use crate::reduce::{self, Case, Cause, Reducer, Symptom, lit};
-use crate::report::{continued, counted};
+use crate::report::filing::{self, Filing};
+use crate::report::{continued, counted, one_line};
 
 #[derive(Args)]
 pub struct Arguments {
     /// IR or MIR, or - for standard input
     file: PathBuf,
-    /// Write the test to this file
+    /// Write the test to this file, and a report beside it with the extension .md
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Keep a finding of this rule or known bug [default: the first of the worst]
@@ -32,6 +34,9 @@ pub struct Arguments {
     /// Pass over the findings of a rule or of a known LLVM bug; `known` stands for all known bugs
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow: Vec<String>,
+    /// Say in the report whether these compilers have the finding too
+    #[arg(long, value_name = "LLC", value_delimiter = ',', requires = "output")]
+    also_llc: Vec<PathBuf>,
     /// Stop after this many seconds, with the smallest input so far
     #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds)]
     time: Duration,
@@ -50,6 +55,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         Product::Test,
         [&*arguments.file],
     )?;
+    let others = arguments.also_llc.iter().map(|llc| external_compiler(llc));
+    let others = others.collect::<Result<Vec<_>>>()?;
     let llvm_reduce = reduce::find_llvm_reduce(&settings.compiler)?;
     let name = arguments.file.display();
     let (job, finding) = choose_finding(arguments, &settings).with_context(|| name.to_string())?;
@@ -92,7 +99,39 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     if let Some(reason) = reduced.cut_short {
         anstream::eprintln!("The test may not be the smallest: {}.", continued(&reason));
     }
+    if let Some(output) = file_named(arguments.output.as_deref()).filter(|output| output.is_file())
+    {
+        let mut compilers = vec![(settings.compiler.release()?, Presence::Present)];
+        for other in &others {
+            let presence =
+                survey::presence(&reduced.case, other, &settings, arguments.workers.limits());
+            compilers.push((other.release()?, presence));
+        }
+        let name = output.file_name().unwrap_or_default().to_string_lossy();
+        let filing = Filing {
+            case: &reduced.case,
+            test: &test,
+            name: &name,
+            compilers,
+        };
+        write_report(output, &filing)?;
+    }
     Ok(0)
+}
+
+/// A file of the user's that has the report's name stays as it is.
+fn write_report(test: &Path, filing: &Filing) -> Result<()> {
+    let path = test.with_extension("md");
+    let is_ours =
+        || std::fs::read_to_string(&path).is_ok_and(|text| text.contains(filing::SIGNATURE));
+    if path.exists() && !is_ours() {
+        anstream::eprintln!(
+            "No report was written, as {} is another file.",
+            one_line(&path.to_string_lossy())
+        );
+        return Ok(());
+    }
+    write_to(Some(&path), |out| filing::write(filing, out))
 }
 
 fn choose_finding(arguments: &Arguments, settings: &Settings) -> Result<(Job, Finding)> {

@@ -54,6 +54,18 @@ pub enum Compiler {
     External(PathBuf),
 }
 
+impl Compiler {
+    /// Such as `LLVM version 22.1.8`.
+    pub fn release(&self) -> Result<String, Error> {
+        match self {
+            Compiler::External(llc) => external::release(llc),
+            Compiler::Linked => {
+                Ok(concat!("LLVM version ", env!("WAVEDIFF_LLVM_VERSION")).to_owned())
+            }
+        }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// LLVM refused the input or the flags.

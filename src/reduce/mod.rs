@@ -3,6 +3,7 @@
 mod cause;
 pub mod lit;
 mod search;
+pub mod survey;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;

@@ -3,6 +3,7 @@
 mod baseline;
 mod coverage;
 mod escape;
+pub mod filing;
 mod github;
 mod grouping;
 pub mod html;

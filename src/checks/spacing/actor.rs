@@ -156,6 +156,7 @@ pub enum File {
     Any,
     /// VGPRs and AGPRs.
     Vector,
+    VectorOrSgpr,
     Vgpr,
     Agpr,
     /// Anything scalar but SCC.
@@ -171,6 +172,7 @@ impl File {
         match self {
             File::Any => true,
             File::Vector => span.is_vector(),
+            File::VectorOrSgpr => span.is_vector() || File::SgprOrVcc.holds(span),
             File::Vgpr => span.range().file == RegFile::Vgpr,
             File::Agpr => span.range().file == RegFile::Agpr,
             File::Scalar => !span.is_vector() && span != Span::SCC,

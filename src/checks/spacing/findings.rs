@@ -55,9 +55,9 @@ fn finding(site: Site, violation: &Violation) -> Finding {
     }
     let [producer, consumer] = ends;
     let message = format!(
-        "`{}` comes too soon after `{}`: {}",
-        mnemonic(&consumer),
-        mnemonic(&producer),
+        "{} comes too soon after {}: {}",
+        name(&consumer),
+        name(&producer),
         rule.subject
     );
 
@@ -88,8 +88,12 @@ fn finding(site: Site, violation: &Violation) -> Finding {
     }
 }
 
-fn mnemonic(text: &str) -> &str {
-    text.split_whitespace().next().unwrap_or_default()
+/// Only a comment stands where a shader part ends.
+fn name(text: &str) -> String {
+    match text.split_whitespace().next() {
+        Some(mnemonic) if !mnemonic.starts_with(';') => format!("`{mnemonic}`"),
+        _ => "the next shader part".to_owned(),
+    }
 }
 
 fn producer_label(violation: &Violation) -> String {
@@ -131,7 +135,7 @@ fn needed_and_present(violation: &Violation) -> String {
 pub fn remarks(site: Site, analysis: &Analysis) -> BTreeMap<ItemId, Vec<String>> {
     let code = site.code;
     let ends = |violation: &Violation| {
-        let end = |id| format!("`{}` (line {})", mnemonic(&code.text(id)), site.number(id));
+        let end = |id| format!("{} (line {})", name(&code.text(id)), site.number(id));
         format!(
             "{}: {} before {}",
             violation.rule.subject,

@@ -12,7 +12,7 @@ use super::pending::Pending;
 use super::rule::{Pair, Prelude, Rule};
 use super::table::TABLE;
 use super::violation::{self, Violation};
-use crate::code::{Entry, Function, Item, ItemId};
+use crate::code::{Context, Entry, Function, Item, ItemId};
 use crate::graph::{self, BlockId, Dataflow, Edge};
 use crate::isa::{Class, Effects, Operation};
 
@@ -41,7 +41,10 @@ impl<'a> Solver<'a> {
         let actors: Vec<_> = (0..code.items.len() as ItemId)
             .map(|id| Actor::at(code, id))
             .collect();
-        let present: Is = actors.iter().flatten().map(|actor| actor.is).collect();
+        let mut present: Is = actors.iter().flatten().map(|actor| actor.is).collect();
+        if code.entry == Entry::Shader {
+            present |= Is::LEAVES;
+        }
         let may_happen = |rule: &&Rule| {
             let only_prepares = rule.consumer.0.is_empty();
             present.intersects(rule.producer.0)
@@ -171,6 +174,34 @@ impl<'a> Solver<'a> {
             path: Vec::new(),
             in_callee: None,
         })
+    }
+
+    /// A shader part leaves with no instruction, and must settle what a return must.
+    fn fall_into_next_part(&self, id: ItemId, state: &State, log: &mut Log) {
+        let item = self.code.item(id);
+        if item.class != Class::Epilog || item.context.contains(Context::GUESSED) {
+            return;
+        }
+        for pending in &state.pending {
+            let rule = self.rule(pending);
+            if rule.consumer.0 == Is::LEAVES {
+                let (producer, span) = (pending.producer, pending.span);
+                log.push((
+                    *pending,
+                    Violation {
+                        rule,
+                        producer,
+                        consumer: id,
+                        span,
+                        needed: 1,
+                        present: 0,
+                        doubt: rule.dispute,
+                        path: Vec::new(),
+                        in_callee: None,
+                    },
+                ));
+            }
+        }
     }
 
     /// Lists what an instruction sets pending.
@@ -315,6 +346,8 @@ impl Dataflow for Solver<'_> {
         for id in self.code.flow.items(block) {
             if let Some(actor) = self.actors[id as usize] {
                 self.step(id, actor, state, log.as_deref_mut());
+            } else if let Some(log) = log.as_deref_mut() {
+                self.fall_into_next_part(id, state, log);
             }
         }
     }

@@ -180,6 +180,13 @@ pub(super) fn assembler_messages(llc: &Path, cpu: &str, features: &str, text: &s
     messages
 }
 
+/// The line of `--version` that names the release.
+pub(super) fn release(llc: &Path) -> Result<String, Error> {
+    let text = process::run(llc, &["--version".to_owned()], &[], &mut |_| Ok(false))?;
+    let line = text.lines().find(|line| line.contains("LLVM version"));
+    Ok(line.unwrap_or("an unknown version").trim().to_owned())
+}
+
 /// Whether a symbol that compiled code refers to is an intrinsic, and not one of the back end's own variables.
 pub fn is_unknown_intrinsic(symbol: &str) -> bool {
     let is_variable = [".lds", ".dynlds", ".table"]

@@ -152,7 +152,7 @@ pub fn gfx12_rows() -> Vec<Rule> {
         } else {
             rows.push(read("LLVM, ACO"));
         }
-        rows.push(row("such a write is not settled before a call or a return", "LLVM").to(Is::LEAVES, Any).rewrite(Rewrite::Ends(if file == vcc { Is::SALU | Is::VALU } else { writer }))
+        rows.push(row("such a write is not settled before a call, a return or the next shader part", "LLVM").to(Is::LEAVES, Any).rewrite(Rewrite::Ends(if file == vcc { Is::SALU | Is::VALU } else { writer }))
             .exactly(|pair| (!pair.consumer.is.intersects(Is::SALU_READS_EXPOSED_SGPR) || !pair.producer.is.contains(Is::VALU) || pair.span.overlaps(Span::VCC)).into())
             .disputed("it does harm only if the code on the other side reads that SGPR"));
     }
@@ -188,9 +188,9 @@ pub fn gfx1250_rows() -> Vec<Rule> {
     let beside = |pair: Pair| overlapped_valus(pair.producer);
     vec![
         row("another kind of VALU reads a transcendental's result")
-            .from(Is::TRANS, Written, File::Vector).to(Is::VALU_BUT_TRANS, Sources).valus(1),
+            .from(Is::TRANS, Written, File::VectorOrSgpr).to(Is::VALU_BUT_TRANS, Sources).valus(1),
         row("another kind of VALU overwrites a transcendental's source")
-            .from(Is::TRANS, Sources, File::Vector).to(Is::VALU_BUT_TRANS, Written).valus(1),
+            .from(Is::TRANS, Sources, File::VectorOrSgpr).to(Is::VALU_BUT_TRANS, Written).valus(1),
 
         row("a VALU reads or overwrites a WMMA's result")
             .from(Is::WMMA, Written, File::Vector).to(Is::VALU_BUT_MATRIX, Used).valus(8).exactly(beside),
