@@ -80,10 +80,10 @@ mutate() {
     findings "$mutant" "$work/mutant.s" >"$work/after" || break
     awk -F'\t' -v OFS='\t' -v gpu="$gpu" -v file="$file" '
       FILENAME ~ /restless$/ { restless[$1] } FILENAME ~ /needed$/ { needed[$1] }
-      FILENAME ~ /before$/ { before[$1] = $3; if ($2 == "unchecked") restless[$1] }
+      FILENAME ~ /before$/ { before[$1] = $3; was[$1] = $2; if ($2 == "unchecked") restless[$1] }
       FILENAME ~ /after$/ { severity[$1] = $2; after[$1] = $3 }
       FILENAME ~ /plan$/ && $1 in needed && !($1 in restless) {
-        print gpu, file, $1, $2, (after[$1] > before[$1] ? severity[$1] : "survived")
+        print gpu, file, $1, $2, (after[$1] > before[$1] || severity[$1] == "error" && was[$1] != "error" ? severity[$1] : "survived")
       }' "$work"/{restless,needed,before,after,plan} >"$work/round"
     if grep -q 'survived$' "$work/round"; then
       diff -U6 -F '^[A-Za-z_].*:' "$work/base.s" "$work/mutant.s" >"$out/survivors/$gpu-$(basename "$file").$round.diff" || true
