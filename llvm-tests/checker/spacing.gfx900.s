@@ -41,3 +41,9 @@ rewritten_by_salu:
   s_mov_b32 s4, 0
   v_readlane_b32 s5, v1, s4                                   ; warning missing-wait-state s_nop 2
   s_endpgm
+
+replayed_store:
+  global_store_dword v[0:1], v2, off
+  global_load_dword v4, v[0:1], off
+  global_load_dword v2, v[0:1], off offset:4                  ; warning missing-wait-state s_nop 0
+  s_endpgm

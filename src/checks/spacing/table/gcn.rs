@@ -168,6 +168,9 @@ pub fn replay_rows() -> Vec<Rule> {
                 .between(load, run).exactly(|pair| overwrites_own_source(pair.producer)),
             row("with XNACK, a load that overwrites its own source follows another", "LLVM, ACO")
                 .between(load, load).exactly(|pair| overwrites_own_source(pair.consumer)),
+            row("with XNACK, a load overwrites a source of a store in the same run", "LLVM")
+                .from(store, Sources, File::Any).to(load, Written).across(load, 1..=u8::MAX)
+                .disputed("LLVM ends the run only if another load stands between the two"),
             row("with XNACK, a store follows a load in the same run", "LLVM")
                 .between(load, store).disputed("only LLVM ends a run before a store, in case their addresses meet"),
         ]);
