@@ -208,7 +208,14 @@ case "$*" in
 esac"#
         );
         let llc = scratch.staged_llc(&stand_in);
-        let run = wavediff(&["verify", &input, "--llc", &llc, "--fail-on=warning"]);
+        let run = wavediff(&[
+            "verify",
+            &input,
+            "--llc",
+            &llc,
+            "--fail-on=warning",
+            "--checks=waits,spacing,values",
+        ]);
         assert_eq!(run.status, 0, "{input}: {}{}", run.stdout, run.stderr);
         held += 1;
     }

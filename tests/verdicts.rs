@@ -52,7 +52,7 @@ fn every_format_names_what_was_not_checked() {
         assert_eq!(run.status, 0);
         for words in [
             "No IR for 1 function: fences were not checked.",
-            "No check covers",
+            "This run left out spacing, caches, sharing and values.",
         ] {
             assert!(run.stdout.contains(words), "{format}: {}", run.stdout);
         }

@@ -38,10 +38,10 @@ half_of_vcc:
 .Lhalf:
   s_endpgm
 
-one_warning_for_unknown_overlap:
+a_warning_for_each_unknown_overlap:
   buffer_load_dword v0, s[0:3], 0 offen lds
   v_mov_b32 v0, 0
   ds_read_b32 v1, v2                          ; warning unproved-wait vmcnt(0)
   buffer_load_dword v0, s[0:3], 0 offen lds
-  ds_read_b32 v3, v2
+  ds_read_b32 v3, v2                          ; warning unproved-wait vmcnt(0)
   s_endpgm

@@ -14,12 +14,11 @@ pub enum Check {
     Spacing,
     /// Does each atomic and fence have the cache bits and controls of its scope?
     Caches,
+    /// Can a wave use LDS too early, or race with another wave?
+    Sharing,
     /// Does the code compute what the IR says?
     Values,
 }
-
-/// The kinds of fault that no check looks for. A new check takes its kind out of this list.
-pub const NOT_COVERED: &[&str] = &["races between waves"];
 
 impl Check {
     pub fn all() -> &'static [Check] {
@@ -31,13 +30,14 @@ impl Check {
             Check::Waits => "waits",
             Check::Spacing => "spacing",
             Check::Caches => "caches",
+            Check::Sharing => "sharing",
             Check::Values => "values",
         }
     }
 
     /// A function that a proof cannot read fails the run. One that merely cannot be run does not.
     pub fn is_proof(self) -> bool {
-        self != Check::Values
+        !matches!(self, Check::Sharing | Check::Values)
     }
 
     /// The part of its question that the check cannot answer from machine code alone.
@@ -46,6 +46,7 @@ impl Check {
             Check::Waits => Some("fences"),
             Check::Spacing => None,
             Check::Caches => Some("caches"),
+            Check::Sharing => Some("races in global memory"),
             Check::Values => Some("values"),
         }
     }

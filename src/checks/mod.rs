@@ -2,12 +2,13 @@
 
 pub mod caches;
 mod coverage;
+pub mod sharing;
 pub mod site;
 pub mod spacing;
 pub mod values;
 pub mod waits;
 
-pub use coverage::{Check, CheckCounts, CheckVerdict, NOT_COVERED};
+pub use coverage::{Check, CheckCounts, CheckVerdict};
 
 use crate::finding::{Finding, Rule, Severity, is_unread_function};
 
@@ -16,6 +17,7 @@ pub const RULES: &[&[Rule]] = &[
     waits::findings::RULES,
     spacing::findings::RULES,
     caches::RULES,
+    sharing::RULES,
     values::RULES,
 ];
 
@@ -25,6 +27,7 @@ impl Check {
             Check::Waits => waits::findings::RULES,
             Check::Spacing => spacing::findings::RULES,
             Check::Caches => caches::RULES,
+            Check::Sharing => sharing::RULES,
             Check::Values => values::RULES,
         }
     }

@@ -130,6 +130,8 @@ pub struct CheckArgs {
     /// Run each function on at least this many sets of inputs [default: as many as its size earns]
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     pub trials: u32,
+    #[command(flatten)]
+    pub launch: super::launch::LaunchArgs,
 }
 
 impl CheckArgs {
@@ -164,6 +166,7 @@ impl ScopeArgs {
             passes,
             checks: self.checks.chosen(),
             trials: self.checks.trials,
+            launch: self.checks.launch.stated(),
             functions: self.function.clone(),
             fix: false,
             sources: SourceOptions::default(),

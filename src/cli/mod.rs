@@ -7,6 +7,7 @@ mod explain;
 mod fuzz;
 mod generate;
 mod guard;
+mod launch;
 mod output;
 mod reduce;
 mod report;

@@ -189,6 +189,7 @@ impl Arguments {
             functions: self.function.clone(),
             checks: self.checks.chosen(),
             trials: self.checks.trials,
+            launch: self.checks.launch.stated(),
             allowed: allowed_names(&self.report.allow)?,
             is_quick: self.quick || !compiles,
         })

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::parts::PartPlace;
 use super::{Input, InputKind};
 use crate::checks::Check;
+use crate::checks::sharing::Stated;
 use crate::llvm::{Compiler, Error, Flags, Language, Source};
 use crate::passes::Pass;
 
@@ -62,6 +63,8 @@ pub struct Settings {
     pub checks: Vec<Check>,
     /// The fewest trials that `values` is to run on a function. With 0 it goes by its budget alone.
     pub trials: u32,
+    /// How `sharing` is to launch kernels.
+    pub launch: Stated,
     /// Empty for all.
     pub functions: Vec<String>,
     pub fix: bool,
@@ -106,7 +109,7 @@ impl Settings {
     pub fn wants_a_proof(&self) -> bool {
         Check::all()
             .iter()
-            .any(|check| check.is_proof() && self.wants(*check))
+            .any(|check| *check != Check::Values && self.wants(*check))
     }
 
     pub fn includes_function(&self, name: &str) -> bool {
@@ -254,6 +257,14 @@ impl Job {
         );
         let trials = (settings.trials > 0).then(|| settings.trials.to_string());
         option("--trials", trials.as_deref());
+        let size = settings
+            .launch
+            .group_size
+            .map(|[x, y, z]| format!("{x},{y},{z}"));
+        option("--group-size", size.as_deref());
+        for (name, value) in &settings.launch.arguments {
+            option("--arg", Some(&format!("{name}={value}")));
+        }
         words.extend(flags.opt_level.map(|level| format!("-O{level}")));
         words.extend(flags.selector_option().map(|option| format!("-{option}")));
         if self.clang_arguments(settings).next().is_some() {

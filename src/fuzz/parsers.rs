@@ -239,6 +239,7 @@ fn run(
     };
     let settings = Settings {
         trials: 0,
+        launch: Default::default(),
         task,
         compiler: Compiler::Linked,
         passes,

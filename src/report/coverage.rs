@@ -1,7 +1,7 @@
 //! What a run did not check, in the words that every format uses.
 
 use super::{Report, counted, one_line};
-use crate::checks::{Check, CheckCounts, NOT_COVERED};
+use crate::checks::{Check, CheckCounts};
 
 /// The cells of a check's row.
 pub(super) fn verdicts(counts: &CheckCounts) -> [(u64, &'static str); 4] {
@@ -13,7 +13,7 @@ pub(super) fn verdicts(counts: &CheckCounts) -> [(u64, &'static str); 4] {
     ]
 }
 
-/// Sentences on the questions that were not asked: for want of IR, by choice, or for want of a check.
+/// Sentences on the questions that were not asked: for want of IR, or by choice.
 pub(super) fn limits(checks: &[Check], functions_without_ir: u64) -> Vec<String> {
     let mut sentences = Vec::new();
     let unseen: Vec<_> = checks
@@ -31,9 +31,6 @@ pub(super) fn limits(checks: &[Check], functions_without_ir: u64) -> Vec<String>
     let left_out: Vec<_> = left_out.map(|check| check.name()).collect();
     if !left_out.is_empty() {
         sentences.push(format!("This run left out {}.", listed(&left_out)));
-    }
-    if !NOT_COVERED.is_empty() {
-        sentences.push(format!("No check covers {} yet.", listed(NOT_COVERED)));
     }
     sentences
 }

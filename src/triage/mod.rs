@@ -52,6 +52,7 @@ pub struct Options {
     pub functions: Vec<String>,
     pub checks: Vec<Check>,
     pub trials: u32,
+    pub launch: crate::checks::sharing::Stated,
     /// Rules and known bugs to overlook.
     pub allowed: Vec<String>,
     /// Each side compiles a job once at most, so nothing but its assembly is known.
@@ -199,10 +200,10 @@ fn compare(
         let (wrong_values, hazards): (Vec<_>, Vec<_>) =
             hazards.partition(|finding| values::has_made(finding));
         bisect::blame(wrong_values, new, runner);
-        // Wait states are due only in final code, so no pass can be blamed for them.
-        let hazards = hazards
-            .into_iter()
-            .filter(|finding| !Check::Spacing.has_made(finding));
+        // Wait states and races show only in final code, so no pass can be blamed for them.
+        let hazards = hazards.into_iter().filter(|finding| {
+            !Check::Spacing.has_made(finding) && !Check::Sharing.has_made(finding)
+        });
         blame::blame(hazards.collect(), new, runner);
     }
     verdicts

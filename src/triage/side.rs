@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::Options;
 use crate::checks::Check;
+use crate::checks::sharing::Stated;
 use crate::driver::profile::Profile;
 use crate::driver::{Failure, Job, Outcome, Runner, Settings, Step, Task};
 use crate::llvm::Compiler;
@@ -55,6 +56,7 @@ pub struct Build<'a> {
     pub functions: Vec<String>,
     checks: &'a [Check],
     trials: u32,
+    launch: &'a Stated,
 }
 
 impl<'a> Build<'a> {
@@ -68,6 +70,7 @@ impl<'a> Build<'a> {
             functions: options.functions.clone(),
             checks: &options.checks,
             trials: options.trials,
+            launch: &options.launch,
         }
     }
 
@@ -108,6 +111,7 @@ impl<'a> Build<'a> {
             functions: self.functions.clone(),
             checks: self.checks.to_vec(),
             trials: self.trials,
+            launch: self.launch.clone(),
             fix: false,
             sources: Default::default(),
         }

@@ -49,7 +49,7 @@ impl Build {
     }
 
     /// For a function with these attributes. `None` if its GPU is unknown.
-    pub(super) fn targets(
+    pub fn targets(
         &self,
         attributes: &Attributes,
     ) -> Option<(ir::target::Target, machine::Target)> {

@@ -7,7 +7,7 @@ use super::intent::{Memory, Touch};
 use super::program::Program;
 use crate::code::{ItemId, Origin};
 use crate::isa::{Action, Class, Unit};
-use crate::syntax::mir::Facts;
+use crate::syntax::mir::{AliasAnswers, Facts};
 
 /// Accesses beyond this many different addresses share one site, which keeps the state small.
 pub const LAST_SITE: u16 = 256;
@@ -15,9 +15,7 @@ const LDS_ADDRESS_SPACES: [u32; 2] = [0, 3];
 
 impl Program<'_> {
     pub(super) fn has_direct_loads(&self) -> bool {
-        self.ops
-            .iter()
-            .any(|op| matches!(op.class, Class::Memory(_, Action::DirectLoad)))
+        self.direct_loads > 0
     }
 
     /// Fills in the addresses that the rules on direct loads and on scalar loads will ask for.
@@ -95,6 +93,10 @@ impl Program<'_> {
         match pairs.max().unwrap_or(Overlap::Unknown) {
             Overlap::Unknown | Overlap::SameObject if self.llvm_sees_no_overlap(first, second) => {
                 Overlap::NeverByAnalysis
+            }
+            // LLVM may not have been asked.
+            Overlap::SameObject if self.direct_loads > AliasAnswers::MOST_DIRECT_LOADS => {
+                Overlap::Unknown
             }
             overlap => overlap,
         }

@@ -14,6 +14,9 @@ use super::witness::find_path;
 use crate::code::ItemId;
 use crate::gpu::Wait;
 
+/// So many accesses with unknown addresses are listed for one function.
+pub const MOST_DOUBTFUL_ACCESSES: usize = 16;
+
 #[derive(Clone, Debug)]
 pub struct Hazard {
     pub cause: Cause,
@@ -60,6 +63,12 @@ impl Identity {
         }
     }
 
+    /// Whether it is a warning that two addresses in LDS may be the same.
+    pub fn is_doubt_on_lds(self) -> bool {
+        let causes = [Cause::DirectLoad, Cause::LdsReuse].map(|cause| Some(discriminant(&cause)));
+        self.level == Level::Warning && causes.contains(&self.cause)
+    }
+
     /// The same for hazards that differ only in their consumers, which later passes may add.
     pub fn without_consumer(self) -> Identity {
         Identity {
@@ -91,7 +100,7 @@ pub(super) fn hazards(
         )
     });
     let mut hazards: Vec<Hazard> = Vec::new();
-    let mut warned_of = FxHashSet::default();
+    let (mut warned_of, mut doubtful_accesses) = (FxHashSet::default(), 0);
     for Clash {
         claim,
         consumer,
@@ -125,13 +134,19 @@ pub(super) fn hazards(
             same.claims.push(claim);
             continue;
         }
-        // Unknown addresses and each dispute are mentioned once a function, any other doubt once a producer.
+        // Each dispute is mentioned once a function, and any other doubt once a producer. But unknown
+        // addresses are mentioned at each access.
         let is_on_lds = matches!(cause, Cause::DirectLoad | Cause::LdsReuse);
         let topic = (
             claim.is_doubtful.then_some(counter),
-            (!is_on_lds && !claim.is_doubtful).then_some(claim.producer),
+            (!claim.is_doubtful).then_some(claim.producer),
         );
-        if level == Level::Warning && !warned_of.insert(topic) {
+        if level == Level::Warning && is_on_lds && !claim.is_doubtful {
+            doubtful_accesses += 1;
+            if doubtful_accesses > MOST_DOUBTFUL_ACCESSES {
+                continue;
+            }
+        } else if level == Level::Warning && !warned_of.insert(topic) {
             continue;
         }
         let blocks = find_path(program, solution, &claim, consumer, node);

@@ -56,7 +56,7 @@ use crate::code::{Paths, Splitter};
 pub use address::Overlap;
 pub use carry::Intent;
 pub use hardware::{EXPERT_MODE, Stream};
-pub use hazard::{Assumption, Hazard, Identity};
+pub use hazard::{Assumption, Hazard, Identity, MOST_DOUBTFUL_ACCESSES};
 pub use intent::{Memory, Order, Pointee, Scope, Touch};
 pub use op::Traits;
 pub use program::Program;

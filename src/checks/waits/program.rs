@@ -1,11 +1,13 @@
 //! A function with all that the checker knows of it.
 
+use rustc_hash::FxHashSet;
+
 use super::hardware::{EXPERT_MODE, Hardware};
 use super::intent::{Fence, Memory, Order, Scope, Touch};
 use super::op::{Op, Traits, Use};
 use crate::code::{Control, Entry, Function, Gap, Instruction, Item, ItemId, Origin};
 use crate::gpu::{Counter, Span};
-use crate::isa::{Class, Operation, Unit};
+use crate::isa::{Action, Class, Operation, Unit};
 use crate::syntax::mir::{AliasAnswers, Facts};
 
 #[derive(Debug)]
@@ -16,11 +18,15 @@ pub struct Program<'a> {
     pub ops: Vec<Op>,
     /// The source's fences, orderings and addresses are known, as they are not in plain assembly.
     pub knows_intent: bool,
+    /// The accesses to LDS that the `sharing` check has held against all pending direct loads, by
+    /// their addresses. They need no warning here.
+    pub decided: FxHashSet<ItemId>,
     pub(super) registers: Vec<(Span, Use)>,
     pub(super) memory: Vec<Memory>,
     /// In the order of their operations.
     pub(super) fences: Vec<Fence>,
     pub(super) alias_answers: AliasAnswers,
+    pub(super) direct_loads: usize,
 }
 
 impl<'a> Program<'a> {
@@ -37,15 +43,19 @@ impl<'a> Program<'a> {
             }
             op
         };
+        let is_direct_load =
+            |item: &&Item| matches!(item.class, Class::Memory(_, Action::DirectLoad));
         Ok(Program {
             code,
             hardware,
             ops: code.items.iter().map(op_of).collect(),
             knows_intent: false,
+            decided: FxHashSet::default(),
             registers,
             memory: Vec::new(),
             fences: Vec::new(),
             alias_answers: AliasAnswers::default(),
+            direct_loads: code.items.iter().filter(is_direct_load).count(),
         })
     }
 
@@ -89,6 +99,28 @@ impl<'a> Program<'a> {
 
     pub fn instruction(&self, id: ItemId) -> Option<&'a Instruction> {
         self.code.item(id).instruction.as_ref()
+    }
+
+    /// Whether an access may be to LDS, and whether to global memory.
+    pub fn spaces_of(&self, id: ItemId) -> (bool, bool) {
+        let op = self.op(id);
+        let spaces = match (self.memory_of(op), op.class) {
+            (Some(memory), _) => memory.spaces,
+            (None, Class::Memory(Unit::Flat, _)) => Touch::GENERIC,
+            _ => Touch::empty(),
+        };
+        (spaces.contains(Touch::LDS), spaces.contains(Touch::GLOBAL))
+    }
+
+    /// `None` where the source's intent is not known, as for the next question.
+    pub fn is_atomic_or_volatile(&self, id: ItemId) -> Option<bool> {
+        let memory = self.memory_of(self.op(id))?;
+        Some(memory.order.is_some() || memory.is_volatile)
+    }
+
+    /// Whether a direct load is one that the source waits for by marks.
+    pub fn is_async(&self, id: ItemId) -> Option<bool> {
+        Some(self.memory_of(self.op(id))?.is_async)
     }
 
     pub(super) fn registers_of(&self, op: &Op) -> &[(Span, Use)] {

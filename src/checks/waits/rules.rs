@@ -82,7 +82,36 @@ fn harmless(reason: &'static str) -> Conflict {
     Some((Cause::Perhaps(reason), Level::Harmless))
 }
 
+/// A summary of an ALU instruction's registers, with one bit for each four. Most instructions are
+/// such, and this lets most claims pass them at once.
+#[derive(Clone, Copy)]
+pub(super) struct Reach(u128);
+
+impl Reach {
+    #[inline]
+    fn bits(span: Span) -> u128 {
+        let (first, last) = (span.indices().start / 8, (span.indices().end - 1) / 8);
+        (u128::MAX >> (127 - (last - first).min(127))).rotate_left(first as u32)
+    }
+
+    #[inline]
+    pub fn may_meet(self, claim: &Claim) -> bool {
+        match claim.place {
+            Place::Result(span, _) | Place::Source(span) => self.0 & Reach::bits(span) != 0,
+            Place::Access(_) | Place::DirectLoad(_) | Place::LdsAccess { .. } => false,
+            _ => true,
+        }
+    }
+}
+
 impl Step<'_> {
+    pub fn reach(&self) -> Option<Reach> {
+        let is_plain = matches!(self.op.class, Class::Valu(_) | Class::Salu)
+            && !self.op.is(Traits::SWITCHES_MODE | Traits::INDEXED);
+        let bits = self.registers.iter().map(|(span, _)| Reach::bits(*span));
+        is_plain.then(|| Reach(bits.fold(0, |all, own| all | own)))
+    }
+
     pub fn conflict(&self, claim: &Claim) -> Conflict {
         let is_alu = matches!(self.op.class, Class::Valu(_) | Class::Salu)
             && !self.op.is(Traits::SWITCHES_MODE);
@@ -112,6 +141,13 @@ impl Step<'_> {
                 level
             },
         ))
+    }
+
+    /// Whether a doubt about two addresses in LDS has been settled by a run.
+    pub fn is_decided(&self, cause: Cause, level: Level) -> bool {
+        matches!(cause, Cause::DirectLoad | Cause::LdsReuse)
+            && level == Level::Warning
+            && self.program.decided.contains(&self.id)
     }
 
     fn ends_part(&self) -> bool {

@@ -214,12 +214,16 @@ fn may_serve_others(step: &Step, state: &State, counter: Counter, count: u8) -> 
 
 /// A claim ends with its first error, as if the missing wait were there, so that one fault is one finding.
 fn judge(step: &Step, state: &mut State, mut log: Option<&mut Log>) {
+    let reach = step.reach();
     state.claims.retain_mut(|claim| {
         if claim
             .ended_by
             .is_some_and(|ended_by| ended_by.has_given_reason)
         {
             return claim.producer != step.id;
+        }
+        if reach.is_some_and(|reach| !reach.may_meet(claim)) {
+            return true;
         }
         let Some((cause, level)) = step.conflict(claim) else {
             return true;
@@ -232,6 +236,7 @@ fn judge(step: &Step, state: &mut State, mut log: Option<&mut Log>) {
             (Some(ended_by), Some(log)) => log
                 .ledger
                 .conflicted(ended_by, claim, step.id, cause, level),
+            (None, Some(_)) if step.is_decided(cause, level) => {}
             (None, Some(log)) if level != Level::Harmless => log.clashes.push(Clash {
                 claim: *claim,
                 consumer: step.id,

@@ -7,12 +7,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::descriptor::Descriptor;
 use super::line::Line;
 use super::model::{CounterWait, Dependency, Hazard, Profile};
+use crate::checks::sharing::Ruling;
 use crate::checks::site::Place;
 use crate::checks::spacing::Callees;
 use crate::checks::waits::findings::describe::Subject;
 use crate::checks::waits::{Cause, Depth, Explanation, Level, Program, Reason, analyze};
 use crate::code::{self, ItemId, Target};
 use crate::driver::prove::Verdict;
+use crate::driver::prove::sharing::File;
 use crate::driver::prove::standing::{add_callees, asks_for_expert_mode, maker_of};
 use crate::driver::{Settings, code_digest};
 use crate::gpu::{Counter, RegFile, Register, Subtarget};
@@ -22,6 +24,7 @@ use crate::syntax::asm::{Body, Declared, Function, Module, Statement, Value};
 pub(super) fn profiles(
     text: &str,
     module: &Module,
+    file: &File,
     flags: &Flags,
     settings: &Settings,
     mut subtarget_of: impl FnMut(&str) -> Result<Rc<Subtarget>, Error>,
@@ -63,10 +66,15 @@ pub(super) fn profiles(
                 facts: None,
             };
             let judged = code::Function::from_assembly(function, &subtarget).and_then(|code| {
-                let program = &Program::new(&code, is_expert)?;
+                let mut program = Program::new(&code, is_expert)?;
+                let ruling = file.judge(&mut program, place, settings);
                 judge(
                     &mut profile,
-                    &Subject { program, place },
+                    &Subject {
+                        program: &program,
+                        place,
+                    },
+                    ruling,
                     &callees,
                     settings,
                 );
@@ -147,7 +155,13 @@ fn of_text(function: &Function, target: Option<Target>) -> Profile {
     }
 }
 
-fn judge(profile: &mut Profile, subject: &Subject, callees: &Callees, settings: &Settings) {
+fn judge(
+    profile: &mut Profile,
+    subject: &Subject,
+    ruling: Option<Ruling>,
+    callees: &Callees,
+    settings: &Settings,
+) {
     let analysis = analyze(subject.program, Depth::Reasons);
     // Outside expert mode, these waits are padding.
     let counted = analysis
@@ -157,7 +171,13 @@ fn judge(profile: &mut Profile, subject: &Subject, callees: &Callees, settings: 
     profile.waits = counted
         .filter_map(|wait| counter_wait(profile, subject.program, wait))
         .collect();
-    let findings = Verdict::of_final_code(subject, &analysis, callees, settings).findings;
+    let mut verdict = Verdict::of_final_code(subject, &analysis, callees, settings);
+    verdict.add_sharing(ruling, &analysis);
+    let mut findings = verdict.findings;
+    if let Some((verdict, own)) = verdict.sharing {
+        profile.sharing = Some(verdict);
+        findings.extend(own);
+    }
     profile.hazards = findings
         .into_iter()
         .map(|finding| Hazard::locate(finding, profile))

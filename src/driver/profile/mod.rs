@@ -11,6 +11,7 @@ pub use line::{Line, Notable, Role};
 pub use model::{CounterWait, Dependency, Hazard, Profile};
 
 use super::prove::caches::CacheProof;
+use super::prove::sharing::File;
 use super::subtargets::Subtargets;
 use super::{FailureKind, InputKind, Job, Outcome, Settings, Step, prove};
 use crate::checks::site::{Maker, Place, unchecked};
@@ -90,9 +91,11 @@ fn of_assembly(
         &module.modes,
         &job.flags,
     )?);
+    let file = File::without_ir(asm::Kernels::of_text(text));
     Ok(assembly::profiles(
         text,
         module,
+        &file,
         &job.flags,
         settings,
         |_| Ok(Rc::clone(&subtarget)),
@@ -109,7 +112,9 @@ fn of_compile(
     let module = asm::parse(&text);
     let input = source.text();
     let mut subtargets = Subtargets::new(&input, flags, &invocation.triple, &invocation.cpu);
-    let mut profiles = assembly::profiles(&text, &module, flags, settings, |name| {
+    let compiled = invocation.compiled(source, Some(text.clone()))?;
+    let file = File::compiled(&compiled, source, &input, flags);
+    let mut profiles = assembly::profiles(&text, &module, &file, flags, settings, |name| {
         subtargets.of(name, &module.modes)
     });
     // Where there is IR, the shape of a hazard is not enough to lay it to a known bug.
@@ -117,7 +122,6 @@ fn of_compile(
         hazard.finding.known_bug = None;
     }
     if prove::values::applies(settings, source) {
-        let compiled = invocation.compiled(source, Some(text.clone()))?;
         let names = profiles.iter().map(|profile| &*profile.name);
         let rulings = prove::values::judge(names, source, &compiled, flags, settings);
         for (profile, ruling) in profiles.iter_mut().zip(rulings) {

@@ -26,6 +26,8 @@ pub struct Profile {
     pub values: Option<CheckVerdict>,
     /// The `caches` check applies, and a look at the source has put its findings among the hazards.
     pub has_cache_proof: bool,
+    /// That of the `sharing` check on the assembly alone, if it applies.
+    pub sharing: Option<CheckVerdict>,
     /// Why the checker could not judge the function.
     pub unchecked: Option<String>,
     /// An `llvm.*` function that the compiler did not know, and so called.
@@ -71,7 +73,9 @@ impl Profile {
     /// What one proof made of it.
     pub fn verdict_of(&self, check: Check) -> CheckVerdict {
         let verdict = check.verdict(self.hazards.iter().map(|hazard| &hazard.finding));
-        if self.unchecked.is_some() {
+        if check == Check::Sharing {
+            verdict.max(self.sharing.unwrap_or(verdict))
+        } else if self.unchecked.is_some() {
             verdict.max(CheckVerdict::Unchecked)
         } else {
             verdict
@@ -80,11 +84,13 @@ impl Profile {
 
     /// The verdict of each proof.
     pub fn proofs(&self) -> Vec<(Check, CheckVerdict)> {
-        let applies = |check: &&Check| **check != Check::Caches || self.has_cache_proof;
-        let proofs = Check::all()
-            .iter()
-            .filter(|check| check.is_proof())
-            .filter(applies);
+        let applies = |check: &&Check| match check {
+            Check::Waits | Check::Spacing => true,
+            Check::Caches => self.has_cache_proof,
+            Check::Sharing => self.sharing.is_some(),
+            Check::Values => false,
+        };
+        let proofs = Check::all().iter().filter(applies);
         proofs
             .map(|check| (*check, self.verdict_of(*check)))
             .collect()

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::caches::{self, CacheProof};
 use super::late::with_late_program;
+use super::sharing::File;
 use super::standing::add_callees;
 use super::verdicts::{FINAL_PROOFS, Verdict, analyze_waits, record_notes};
 use super::vouch::{self, Evidence};
@@ -174,16 +175,16 @@ impl<'a> Prover<'a> {
     /// verdict on each function that it applies to.
     pub fn finish(
         &mut self,
-        compiled: Option<&Compiled>,
+        compiled: Option<(&Compiled, &File)>,
         mut values: FxHashMap<String, CheckVerdict>,
         outcome: &mut Outcome,
     ) {
-        if let Some(compiled) = compiled
+        if let Some((compiled, file)) = compiled
             && let Some(text) = &compiled.assembly
             && !self.seen.is_empty()
         {
             let ir = self.synchronizing_ir(compiled);
-            self.check_assembly(text, &ir::Module::new(&ir), outcome);
+            self.check_assembly(text, &ir::Module::new(&ir), file, outcome);
         }
         let mut notes = Vec::new();
         for mut seen in self.seen.drain(..) {
@@ -219,7 +220,7 @@ impl<'a> Prover<'a> {
         }
     }
 
-    fn check_assembly(&mut self, text: &str, ir: &ir::Module, outcome: &mut Outcome) {
+    fn check_assembly(&mut self, text: &str, ir: &ir::Module, file: &File, outcome: &mut Outcome) {
         let by_name: FxHashMap<_, _> = self
             .seen
             .iter()
@@ -253,7 +254,7 @@ impl<'a> Prover<'a> {
                         .code_digests
                         .insert(seen.name.clone(), code_digest(function));
                 }
-                seen.add_assembly(function, module, ir, &mut callees, self.settings);
+                seen.add_assembly(function, module, ir, file, &mut callees, self.settings);
             } else if let Some(subtarget) = &any_subtarget {
                 add_callees(&mut callees, &module.functions, subtarget);
             }
@@ -290,6 +291,7 @@ impl Seen {
         function: &asm::Function,
         module: &asm::Module,
         ir: &ir::Module,
+        file: &File,
         callees: &mut Callees,
         settings: &Settings,
     ) {
@@ -311,16 +313,18 @@ impl Seen {
         };
         let has_orderings = mir.intent.has_orderings();
         let lines_up = program.adopt(mir.intent);
+        let place = Place {
+            name: &self.name,
+            maker: mir.maker,
+            is_in_file: false,
+            files: &module.files,
+            facts: None,
+        };
+        let ruling = file.judge(&mut program, place, settings);
         let analysis = analyze_waits(&program, Depth::Reasons, settings);
         let subject = Subject {
             program: &program,
-            place: Place {
-                name: &self.name,
-                maker: mir.maker,
-                is_in_file: false,
-                files: &module.files,
-                facts: None,
-            },
+            place,
         };
         let mut verdict = Verdict::of_final_code(&subject, &analysis, callees, settings);
         mir.evidence
@@ -336,10 +340,12 @@ impl Seen {
             .map(|(finding, identity)| key(finding, identity))
             .collect();
         for (finding, identity) in self.verdict.findings.drain(..).zip(mir.identities) {
-            if !in_assembly.contains(&key(&finding, identity)) {
+            let is_decided = identity.is_doubt_on_lds() && !program.decided.is_empty();
+            if !is_decided && !in_assembly.contains(&key(&finding, identity)) {
                 verdict.findings.push(finding);
             }
         }
+        verdict.add_sharing(ruling, &analysis);
         self.verdict = verdict;
         if caches::is_wanted(settings) {
             self.caches.add_assembly(&program, subject.place, ir);

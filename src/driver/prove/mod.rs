@@ -4,6 +4,7 @@ pub(super) mod caches;
 mod compiled;
 mod late;
 mod opinion;
+pub(super) mod sharing;
 pub(super) mod standing;
 pub(super) mod values;
 mod verdicts;

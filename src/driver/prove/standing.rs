@@ -4,6 +4,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::sharing::File;
 use super::verdicts::{Verdict, record_notes};
 use crate::checks::site::{Maker, Place};
 use crate::checks::spacing::Callees;
@@ -14,7 +15,7 @@ use crate::driver::parts::{Content, each_part};
 use crate::driver::{InputKind, Job, Outcome, Settings};
 use crate::gpu::{Gpu, Subtarget};
 use crate::llvm::{self, Disassembler, Error, Flags, LineTable, Source, Unreadable};
-use crate::syntax::asm::{self, MachineCode};
+use crate::syntax::asm::{self, Kernels, MachineCode};
 use crate::syntax::mir::Snapshot;
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
@@ -54,7 +55,7 @@ pub fn run_uncompiled(
     let mut visit = |gpu: Option<&'static Gpu>,
                      place: Place,
                      program: Result<Program, Gap>,
-                     callees: Option<&Callees>| {
+                     beside: Option<(&Callees, &File)>| {
         let mut outcome = Outcome::default();
         let code = program.as_ref().ok().map(|it| it.code);
         if earlier.iter().any(|form| form.holds(place.name, code)) {
@@ -63,7 +64,7 @@ pub fn run_uncompiled(
         }
         outcome.count_function(place.name);
         outcome.without_ir += 1;
-        let mut verdict = Verdict::of(place, program, callees, settings);
+        let mut verdict = Verdict::of(place, program, beside, settings);
         if let Some(gpu) = gpu {
             verdict = verdict.on(gpu);
         }
@@ -166,7 +167,7 @@ fn rejected<T>(message: impl Into<String>) -> Result<T, Error> {
 
 /// The GPU is not known for a function of MIR that cannot be read, nor are the callees for any MIR.
 type Visitor<'v> =
-    dyn FnMut(Option<&'static Gpu>, Place, Result<Program, Gap>, Option<&Callees>) + 'v;
+    dyn FnMut(Option<&'static Gpu>, Place, Result<Program, Gap>, Option<(&Callees, &File)>) + 'v;
 
 /// Hands each function of an input that `settings` include to `visit`, ready to be analysed.
 struct Reader<'a, 'v> {
@@ -226,7 +227,8 @@ impl Reader<'_, '_> {
         };
         let mut callees = Callees::default();
         add_callees(&mut callees, &module.functions, &subtarget);
-        self.functions(&module.functions, &subtarget, place, &callees);
+        let file = File::without_ir(Kernels::of_text(text));
+        self.functions(&module.functions, &subtarget, place, (&callees, &file));
         Ok(())
     }
 
@@ -236,7 +238,7 @@ impl Reader<'_, '_> {
         functions: &[asm::Function],
         subtarget: &Subtarget,
         place: Place,
-        callees: &Callees,
+        beside: (&Callees, &File),
     ) {
         let is_expert = asks_for_expert_mode(self.flags);
         for function in functions {
@@ -258,7 +260,7 @@ impl Reader<'_, '_> {
                     Some(subtarget.gpu),
                     Place { name, ..place },
                     program,
-                    Some(callees),
+                    Some(beside),
                 );
             }
         }
@@ -306,6 +308,7 @@ impl Reader<'_, '_> {
         } else {
             LineTable::default()
         };
+        let file = &File::without_ir(Kernels::of_object(bytes));
         let modes = Vec::from_iter(object.rules_out_xnack.then(|| "-xnack".to_owned()));
         let subtarget = subtarget_for(object.gpu, &modes, self.flags)?;
         let disassembler =
@@ -347,7 +350,7 @@ impl Reader<'_, '_> {
                 }
             }
             add_callees(&mut callees, &functions, &subtarget);
-            self.functions(&functions, &subtarget, place, &callees);
+            self.functions(&functions, &subtarget, place, (&callees, file));
         }
         Ok(())
     }

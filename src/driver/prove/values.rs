@@ -24,16 +24,7 @@ pub fn judge<'n>(
             .map(|_| Ruling::not_run("the compile ends before its assembly"))
             .collect();
     };
-    let build = Build {
-        os: Triple::parse(&compiled.triple)
-            .map_or("unknown", Triple::os)
-            .to_owned(),
-        cpu: compiled.cpu.clone(),
-        overrides_functions: flags.overrides_functions,
-        features: flags.features.clone(),
-        uses_global_isel: flags.global_isel,
-        options: flags.backend_options(compiled.llvm_major),
-    };
+    let build = build_of(compiled, flags);
     let text = source.text();
     let checker = Checker::new(
         compiled.disassembled.as_deref().unwrap_or(&text),
@@ -44,4 +35,17 @@ pub fn judge<'n>(
         refused_instructions(&settings.compiler, cpu, features, text)
     };
     checker.check_all(&names.collect::<Vec<_>>(), settings.trials, &assembler)
+}
+
+pub(super) fn build_of(compiled: &Compiled, flags: &Flags) -> Build {
+    Build {
+        os: Triple::parse(&compiled.triple)
+            .map_or("unknown", Triple::os)
+            .to_owned(),
+        cpu: compiled.cpu.clone(),
+        overrides_functions: flags.overrides_functions,
+        features: flags.features.clone(),
+        uses_global_isel: flags.global_isel,
+        options: flags.backend_options(compiled.llvm_major),
+    }
 }

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::sharing::File;
+use crate::checks::sharing::Ruling;
 use crate::checks::site::{Place, unchecked};
 use crate::checks::spacing::{self, Callees};
 use crate::checks::waits::findings::describe::{Ranked, Subject};
@@ -12,7 +14,7 @@ use crate::checks::{Check, CheckVerdict};
 use crate::code::{Gap, ItemId};
 use crate::driver::outcome::Dependency;
 use crate::driver::{Outcome, Settings, Task};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::gpu::Gpu;
 
 /// The proofs that apply to final code.
@@ -25,6 +27,9 @@ pub struct Verdict {
     pub proofs: Vec<Check>,
     /// Errors and warnings.
     pub findings: Vec<Finding>,
+    /// That of the `sharing` check, if it applies. Its errors and warnings are kept apart, as some
+    /// have the rules of the check of waits.
+    pub sharing: Option<(CheckVerdict, Vec<Finding>)>,
     pub notes: Vec<Ranked>,
     pub listing: String,
     dependencies: Vec<Dependency>,
@@ -65,6 +70,7 @@ impl Verdict {
     ) -> Verdict {
         Verdict {
             proofs: settings.wanted(&[Check::Waits]),
+            sharing: None,
             findings: analysis
                 .hazards
                 .iter()
@@ -114,17 +120,31 @@ impl Verdict {
         verdict
     }
 
-    /// For code that comes with no earlier form. Only MIR comes without `callees`, as it is not final.
+    /// Call this once the findings for the hazards of `waits` have their bugs' names.
+    pub fn add_sharing(&mut self, ruling: Option<Ruling>, waits: &Analysis) {
+        if let Some(ruling) = ruling {
+            let (verdict, findings) = ruling.finish(&waits.hazards, &mut self.findings);
+            let (notes, others) = findings
+                .into_iter()
+                .partition::<Vec<_>, _>(|it| it.severity == Severity::Note);
+            self.notes
+                .extend(notes.into_iter().map(|note| (u8::MAX, note)));
+            self.sharing = Some((verdict, others));
+        }
+    }
+
+    /// For code that comes with no earlier form. Only MIR comes without `callees` and a file, as it
+    /// is not final.
     pub fn of(
         place: Place,
         program: Result<Program, Gap>,
-        callees: Option<&Callees>,
+        beside: Option<(&Callees, &File)>,
         settings: &Settings,
     ) -> Verdict {
-        let program = match program {
+        let mut program = match program {
             Ok(program) => program,
             Err(gap) => {
-                let proofs = if callees.is_some() {
+                let proofs = if beside.is_some() {
                     FINAL_PROOFS
                 } else {
                     &[Check::Waits]
@@ -137,20 +157,24 @@ impl Verdict {
                 );
             }
         };
+        let ruling = beside.and_then(|(_, file)| file.judge(&mut program, place, settings));
         let subject = Subject {
             program: &program,
             place,
         };
         let waits = analyze_waits(&program, Depth::Reasons, settings);
-        match callees {
-            Some(callees) => Verdict::of_final_code(&subject, &waits, callees, settings),
+        let mut verdict = match beside {
+            Some((callees, _)) => Verdict::of_final_code(&subject, &waits, callees, settings),
             None => Verdict::new(&subject, &waits, settings),
-        }
+        };
+        verdict.add_sharing(ruling, &waits);
+        verdict
     }
 
     pub fn on(mut self, gpu: &Gpu) -> Verdict {
         let notes = self.notes.iter_mut().map(|(_, note)| note);
-        for finding in self.findings.iter_mut().chain(notes) {
+        let shared = self.sharing.iter_mut().flat_map(|(_, findings)| findings);
+        for finding in self.findings.iter_mut().chain(shared).chain(notes) {
             finding.cpu = Some(gpu.name.to_owned());
         }
         self
@@ -173,6 +197,9 @@ impl Verdict {
     pub fn record_with(self, values: Option<CheckVerdict>, outcome: &mut Outcome) -> Vec<Ranked> {
         self.count(values, outcome);
         outcome.findings.extend(self.findings);
+        outcome
+            .findings
+            .extend(self.sharing.into_iter().flat_map(|(_, findings)| findings));
         outcome.output += &self.listing;
         outcome.dependencies.extend(self.dependencies);
         self.notes
@@ -182,6 +209,11 @@ impl Verdict {
     pub fn count(&self, values: Option<CheckVerdict>, outcome: &mut Outcome) {
         let proved = |check: &Check| (*check, check.verdict(&self.findings));
         let mut verdicts: Vec<_> = self.proofs.iter().map(proved).collect();
+        verdicts.extend(
+            self.sharing
+                .as_ref()
+                .map(|(verdict, _)| (Check::Sharing, *verdict)),
+        );
         verdicts.extend(values.map(|values| (Check::Values, values)));
         outcome.count_verdicts(&verdicts);
     }

@@ -6,7 +6,8 @@ use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::checks::CheckVerdict;
+use crate::checks::{Check, CheckVerdict};
+use crate::driver::prove::sharing::File;
 use crate::driver::prove::{Prover, caches, second_opinion, values};
 use crate::driver::{Job, Outcome, Settings, Task};
 use crate::finding::{Finding, Severity, UNKNOWN_INTRINSIC, Verdict, WRONG_VALUE};
@@ -52,9 +53,16 @@ pub(super) fn run(
     let values = compiled.as_ref().map(|compiled| watcher.run_code(compiled));
     let values = values.unwrap_or_default();
     watcher.settle(&values);
-    watcher
-        .prover
-        .finish(compiled.as_ref().ok(), values, &mut watcher.outcome);
+    let text = source.text();
+    let file = compiled
+        .as_ref()
+        .ok()
+        .map(|it| File::compiled(it, source, &text, &job.flags));
+    watcher.prover.finish(
+        compiled.as_ref().ok().zip(file.as_ref()),
+        values,
+        &mut watcher.outcome,
+    );
     watcher.publish();
     compiled.map(drop)
 }
@@ -198,13 +206,13 @@ impl Observer for Watcher<'_> {
             })
     }
 
-    /// Without HSA, only comments say how a kernel starts.
+    /// Only comments show async marks, and without HSA how a kernel starts.
     fn wants_comments(&self) -> bool {
-        self.runs_code()
+        self.runs_code() || self.settings.wants(Check::Sharing)
     }
 
     fn wants_ir_text(&self) -> bool {
-        self.runs_code() || caches::is_wanted(self.settings)
+        self.runs_code() || caches::is_wanted(self.settings) || self.settings.wants(Check::Sharing)
     }
 
     fn prepare(&mut self, module: &Module) {

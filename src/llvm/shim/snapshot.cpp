@@ -61,30 +61,46 @@ void writeAccess(json::OStream &J, const MachineMemOperand &Operand, const DataL
   writeScopes(J, "excluded_scopes", Operand.getAAInfo().NoAlias);
 }
 
-// The writes that `AliasAnswers` in mir/facts.rs covers, with their ids.
-SmallVector<std::pair<unsigned, const MachineInstr *>> ldsWrites(const MachineFunction &MF) {
-  SmallVector<std::pair<unsigned, const MachineInstr *>> Writes;
+// These two are as `AliasAnswers` in mir/facts.rs says.
+constexpr size_t MostDirectLoads = 256;
+constexpr size_t NearestDirectLoads = 32;
+
+using Numbered = std::pair<unsigned, const MachineInstr *>;
+
+// The writes that `AliasAnswers` covers, with their ids, in order.
+struct LdsWrites {
+  SmallVector<Numbered> Direct, FirstOfScope;
+
+  // The direct loads that the instruction with this id is held against.
+  ArrayRef<Numbered> directFor(unsigned Id) const {
+    if (Direct.size() <= MostDirectLoads)
+      return Direct;
+    return ArrayRef(Direct.begin(), partition_point(Direct, [&](Numbered Load) { return Load.first < Id; }))
+        .take_back(NearestDirectLoads);
+  }
+};
+
+LdsWrites ldsWrites(const MachineFunction &MF) {
+  LdsWrites Writes;
   const TargetInstrInfo &Opcodes = *MF.getSubtarget().getInstrInfo();
-  bool HasDirectLoad = false;
   unsigned Id = 0;
   for (const MachineBasicBlock &Block : MF) {
     SmallDenseSet<AAMDNodes> Seen;
     for (const MachineInstr &MI : Block.instrs()) {
-      bool IsWanted = false;
+      bool IsDirect = false, IsFirst = false;
       for (const MachineMemOperand *Operand : MI.memoperands()) {
         if (Operand->getAddrSpace() != AMDGPUAS::LOCAL_ADDRESS || MI.isBundle())
           continue;
-        bool IsDirect = Opcodes.getName(MI.getOpcode()).contains("_LDS");
-        HasDirectLoad |= IsDirect;
-        IsWanted |= IsDirect || (Operand->isStore() && Operand->getAAInfo().Scope && Seen.insert(Operand->getAAInfo()).second);
+        IsDirect |= Opcodes.getName(MI.getOpcode()).contains("_LDS");
+        IsFirst |= Operand->isStore() && Operand->getAAInfo().Scope && Seen.insert(Operand->getAAInfo()).second;
       }
-      if (IsWanted)
-        Writes.push_back({Id, &MI});
+      if (IsDirect)
+        Writes.Direct.push_back({Id, &MI});
+      if (IsFirst)
+        Writes.FirstOfScope.push_back({Id, &MI});
       ++Id;
     }
   }
-  if (!HasDirectLoad)
-    Writes.clear();
   return Writes;
 }
 
@@ -140,7 +156,7 @@ void wavediff_describe_instrs(const Live *F, bool WithMemory, Bytes *Out) {
   BytesStream OS(Out);
   json::OStream J(OS);
   auto Writes = ldsWrites(F->MF);
-  auto Describe = [&](const MachineInstr &MI) {
+  auto Describe = [&](const MachineInstr &MI, unsigned Id) {
     if (const DILocation *Place = MI.getDebugLoc().get(); Place && Place->getLine())
       J.attributeObject("source", [&] {
         J.attribute("file", text(Place->getFilename()));
@@ -158,11 +174,12 @@ void wavediff_describe_instrs(const Live *F, bool WithMemory, Bytes *Out) {
       for (const MachineMemOperand *Operand : MI.memoperands())
         J.object([&] { writeAccess(J, *Operand, F->MF.getDataLayout()); });
     });
-    if (!Writes.empty())
+    if (!Writes.Direct.empty())
       J.attributeArray("disjoint_from", [&] {
-        for (auto [Id, Write] : Writes)
-          if (!MI.mayAlias(F->Aliases, *Write, /*UseTBAA=*/true))
-            J.value(Id);
+        for (ArrayRef<Numbered> Some : {Writes.directFor(Id), ArrayRef(Writes.FirstOfScope)})
+          for (auto [Other, Write] : Some)
+            if (!MI.mayAlias(F->Aliases, *Write, /*UseTBAA=*/true))
+              J.value(Other);
       });
   };
   unsigned Id = 0;
@@ -172,7 +189,7 @@ void wavediff_describe_instrs(const Live *F, bool WithMemory, Bytes *Out) {
         if (MI.getDebugLoc() || MI.getMMRAMetadata() || (WithMemory && !MI.memoperands_empty()))
           J.object([&] {
             J.attribute("id", Id);
-            Describe(MI);
+            Describe(MI, Id);
           });
         ++Id;
       }

@@ -244,6 +244,9 @@ impl Store {
 
     #[inline]
     pub fn read(&mut self, cell: Cell, scalar: Scalar, work_item: u32) -> Datum {
+        if let Some(stamps) = &self.pages[cell.page].stamps {
+            self.clock.watch(&stamps.writes[cell.range()], work_item);
+        }
         if self.is_contended(cell, work_item) {
             return Datum::UNKNOWN;
         }
@@ -268,6 +271,10 @@ impl Store {
             scalar, commuting, ..
         } = self.origins[origin as usize];
         if let Some(stamps) = &self.pages[cell.page].stamps {
+            if commuting.is_none() {
+                self.clock.watch(&stamps.reads[cell.range()], work_item);
+                self.clock.watch(&stamps.writes[cell.range()], work_item);
+            }
             let changes = || self.absent(cell) != 0 || self.peek(cell, scalar) != value;
             let mut reads = stamps.reads[cell.range()].iter();
             if reads.any(|read| self.clock.conflicts(*read, work_item)) && changes() {

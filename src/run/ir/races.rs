@@ -17,6 +17,11 @@ pub struct Clock {
     last_group_barrier: u32,
     /// Of the wave that is running.
     last_wave_barrier: u32,
+    /// How often all waves have come to a barrier or to their end.
+    pub rounds: u32,
+    /// Whether to note that two waves have touched a byte in one round, one of them writing.
+    pub watches_waves: bool,
+    pub waves_have_met: bool,
 }
 
 impl Clock {
@@ -26,6 +31,9 @@ impl Clock {
             now: 1,
             last_group_barrier: 1,
             last_wave_barrier: 1,
+            rounds: 0,
+            watches_waves: false,
+            waves_have_met: false,
         }
     }
 
@@ -37,6 +45,18 @@ impl Clock {
     pub fn pass_group_barrier(&mut self) {
         self.pass_wave_barrier();
         self.last_group_barrier = self.now;
+        self.rounds += 1;
+    }
+
+    /// Notes an access by `work_item` that conflicts with these, if another wave made one.
+    #[inline]
+    pub fn watch(&mut self, stamps: &[Stamp], work_item: u32) {
+        let is_foreign = |stamp: &Stamp| {
+            self.is_recent(*stamp) && !self.is_in_wave_of(stamp.0 % (1 << WHO_BITS), work_item)
+        };
+        if self.watches_waves && stamps.iter().any(is_foreign) {
+            self.waves_have_met = true;
+        }
     }
 
     /// Whether the stamp was made since the group's last barrier.

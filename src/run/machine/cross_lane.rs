@@ -114,6 +114,17 @@ impl Exchange {
         })
     }
 
+    /// The lane that it reads or writes, if that is only one.
+    pub fn only_lane(&self, wave: &Wave) -> Option<usize> {
+        match self.operation {
+            Operation::ReadLane | Operation::WriteLane => {
+                Some(self.sources[1].read(wave, 0) as usize % wave.size as usize)
+            }
+            Operation::ReadFirstLane => Some(lanes_in(wave.exec()).next().unwrap_or(0)),
+            _ => None,
+        }
+    }
+
     pub fn run(&self, wave: &mut Wave) -> Result<()> {
         let [value, selector, _] = &self.sources;
         let chosen = selector.read(wave, 0) as usize % wave.size as usize;

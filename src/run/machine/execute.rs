@@ -94,7 +94,7 @@ impl Executable<'_> {
     }
 }
 
-fn combined(logic: Logic, source: u64, exec: u64) -> u64 {
+pub(super) fn combined(logic: Logic, source: u64, exec: u64) -> u64 {
     match logic {
         Logic::And => source & exec,
         Logic::Or => source | exec,

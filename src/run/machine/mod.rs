@@ -19,6 +19,7 @@ mod legality;
 mod link;
 mod matrix;
 mod memory;
+pub mod partial;
 mod target;
 #[cfg(test)]
 mod tests;

@@ -20,6 +20,19 @@ pub struct Target {
 }
 
 impl Target {
+    /// For code whose compiler is not known.
+    pub(super) fn plain(subtarget: &Subtarget) -> Target {
+        Target {
+            subtarget: subtarget.clone(),
+            llvm_major: u32::MAX,
+            asks_for_flat_scratch: false,
+            uses_global_isel: false,
+            has_added_instructions: false,
+            has_foreign_descriptor: false,
+            may_fall_back: false,
+        }
+    }
+
     pub fn generation(&self) -> Generation {
         self.subtarget.generation()
     }

@@ -319,7 +319,7 @@ impl MachineCode<'_> {
 }
 
 /// The bytes of each kernel's descriptor, by the kernel's name.
-fn descriptors<'a>(file: &ElfFile64<'a, Endianness>) -> FxHashMap<String, &'a [u8]> {
+pub(super) fn descriptors<'a>(file: &ElfFile64<'a, Endianness>) -> FxHashMap<String, &'a [u8]> {
     let symbols = file.symbols().chain(file.dynamic_symbols());
     symbols
         .filter_map(|symbol| {

@@ -150,12 +150,16 @@ pub struct AliasScope {
 
 /// LLVM's alias analysis on each pair of a memory instruction and a write to LDS, in functions with a
 /// direct load. The writes are the direct loads, and each block's first with each set of scopes.
+/// With more than `MOST_DIRECT_LOADS`, an instruction is held against only the 32 before it, so that
+/// the cost stays linear.
 #[derive(Clone, Debug, Default)]
 pub struct AliasAnswers {
     pub disjoint: FxHashSet<(InstrId, InstrId)>,
 }
 
 impl AliasAnswers {
+    pub const MOST_DIRECT_LOADS: usize = 256;
+
     pub fn may_overlap(&self, access: InstrId, direct_load: InstrId) -> bool {
         !self.disjoint.contains(&(access, direct_load))
     }

@@ -7,4 +7,4 @@ mod loops;
 mod rules;
 pub mod wording;
 
-pub use rules::RULES;
+pub use rules::{MISSING_WAIT, RULES, UNPROVED_WAIT};

@@ -181,7 +181,7 @@ pub fn doubt(program: &Program, hazard: &Hazard) -> Option<&'static str> {
             "sources disagree on whether LDS loads write a register in order"
         }
         (Cause::DirectLoad | Cause::LdsReuse, _) => {
-            "this is safe if the two addresses never overlap; other such pairs in the function are not listed"
+            "this is safe if the two addresses never overlap"
         }
         (Cause::ScalarOvertaken, _) => {
             "this is safe if the store never hits the bytes that are loaded"

@@ -6,10 +6,9 @@ mod decode;
 pub mod layout;
 mod store;
 
-pub use addressing::Setting;
+pub use addressing::{Addressing, Setting, Spot};
 pub use store::Store;
 
-use self::addressing::{Addressing, Spot};
 use super::alu::operands::{Destination, Source};
 use super::wave::{M0, Register, Vgpr, Wave};
 use super::{Problem, Result, ones, unsupported};
