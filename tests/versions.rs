@@ -154,7 +154,12 @@ fn a_lost_wait_on_xcnt_is_not_blamed_on_a_removed_branch() {
 
 #[test]
 fn the_small_changes_to_wait_insertion_in_llvm_23_are_predicted() {
-    for (name, functions) in [("flush.mir", 2), ("doubles.mir", 2), ("after-call.ll", 1)] {
+    for (name, functions) in [
+        ("flush.mir", 2),
+        ("doubles.mir", 2),
+        ("after-call.ll", 1),
+        ("one-base.ll", 1),
+    ] {
         let input = format!("tests/llvm23/{name}");
         let run = wavediff(&["check", &input, "--llc", &LLC_23, "--format=json"]);
         assert_eq!(

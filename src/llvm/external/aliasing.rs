@@ -1,7 +1,8 @@
 //! Alias answers for a function that an external compiler made, from the linked LLVM's analysis.
 //!
-//! The answers depend only on the IR and on memory operands. So the linked LLVM is given that
-//! compiler's IR, and MIR in which a plain instruction stands in for each one that touches memory.
+//! The answers depend only on the IR, on memory operands, and on the address operands of accesses to
+//! LDS. So the linked LLVM is given that compiler's IR, and MIR in which a plain instruction stands
+//! in for each one that touches memory.
 
 use std::fmt::Write as _;
 use std::fs::File;
@@ -9,6 +10,9 @@ use std::io::Write;
 
 use inkwell::values::FunctionValue;
 
+use crate::code::{Instruction, Role, Target};
+use crate::gpu::Span;
+use crate::isa::{Class, Operation, Unit};
 use crate::llvm::isolate::output_of_fork;
 use crate::llvm::{Flags, Language, Observer, Source, Stage, Stages, Trace, linked, opcodes};
 use crate::syntax::ir;
@@ -40,11 +44,13 @@ impl Aliasing {
         let name = serde_json::Value::from(function.name.as_str());
         let mut mir = format!("---\nname: {name}\nbody: |\n");
         let mut ids: Vec<InstrId> = Vec::new();
+        let (target, mut bases) = (Target::of(&snapshot.facts.subtarget), Vec::new());
         for (number, block) in function.blocks.iter().enumerate() {
             writeln!(mir, "  bb.{number}:").ok()?;
             for instr in &block.instrs {
                 if !instr.memory.is_empty() && !instr.is_bundle_header() {
-                    writeln!(mir, "    {}", stand_in(instr)).ok()?;
+                    let address = lds_address(instr, target, &mut bases).unwrap_or_default();
+                    writeln!(mir, "    {}", stand_in(instr, address)).ok()?;
                     ids.push(instr.id?);
                 }
             }
@@ -68,16 +74,41 @@ fn moves_data_past_registers(instr: &Instr) -> bool {
     instr.memory.iter().any(is_in_lds) && opcodes().get(instr.opcode).is_some_and(is_direct)
 }
 
-fn stand_in(instr: &Instr) -> String {
+/// LLVM tells two accesses to LDS apart if they have one address register and their offsets keep them
+/// apart. Gives a VGPR above 0 that stands in for that register, and the offset.
+fn lds_address(instr: &Instr, target: Target, bases: &mut Vec<Span>) -> Option<(u8, i32)> {
+    let instruction = Instruction::from_mir(instr, target).ok()?;
+    let has_two_places = matches!(
+        instruction.opcode.operation,
+        Operation::LoadPair | Operation::StorePair | Operation::SwapPair
+    );
+    if has_two_places || !matches!(instruction.class, Class::Memory(Unit::Lds, _)) {
+        return None;
+    }
+    let base = instruction.operand(Role::Address)?.span()?;
+    let position = bases
+        .iter()
+        .position(|known| *known == base)
+        .unwrap_or_else(|| {
+            bases.push(base);
+            bases.len() - 1
+        });
+    Some((
+        u8::try_from(position + 1).ok()?,
+        instruction.modifiers.offset,
+    ))
+}
+
+fn stand_in(instr: &Instr, (base, offset): (u8, i32)) -> String {
     let loads = instr.memory.iter().any(MemOperand::loads);
     let stores = instr.memory.iter().any(MemOperand::stores);
     let operation = match (loads, stores) {
         _ if moves_data_past_registers(instr) => {
-            "GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 0, 0, implicit $m0"
+            "GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 0, 0, implicit $m0".to_owned()
         }
-        (true, true) => "DS_ADD_U32_gfx9 $vgpr0, $vgpr0, 0, 0",
-        (true, false) => "$vgpr0 = DS_READ_B32_gfx9 $vgpr0, 0, 0",
-        (false, _) => "DS_WRITE_B32_gfx9 $vgpr0, $vgpr0, 0, 0",
+        (true, true) => format!("DS_ADD_U32_gfx9 $vgpr{base}, $vgpr0, {offset}, 0"),
+        (true, false) => format!("$vgpr0 = DS_READ_B32_gfx9 $vgpr{base}, {offset}, 0"),
+        (false, _) => format!("DS_WRITE_B32_gfx9 $vgpr{base}, $vgpr0, {offset}, 0"),
     };
     let plain = |operand: &MemOperand| {
         let operand = MemOperand {
