@@ -57,7 +57,7 @@ repaired() {
 findings() {
   compile -start-after=$last_pass "$1" -o "$2" || return 1
   { "$wavediff" verify "$2" --checks spacing --mcpu "$cpu" ${features:+"--mattr=$features"} --jobs 1 --format json || true; } |
-    jq -r '.findings | group_by(.function)[]
+    jq -r '[.findings[] | ., .also[]?] | group_by(.function)[]
       | [.[0].function, (if .[0].rule == "unchecked" then "unchecked" else map(.severity) | min end), length] | @tsv'
 }
 

@@ -53,7 +53,7 @@ mutate() {
   done
   "$wavediff" verify "$job"/*.ll "$job"/*.s "${flags[@]}" --format json > "$job/report" || true
   jq -r --rawfile planned "$job/planned" --arg gpu "$gpu" --arg file "$file" '
-    def found($name; $function): [.findings[]
+    def found($name; $function): [.findings[] | ., .also[]?
       | select(.severity != "note" and .rule != "unchecked" and .function == $function and (.file | endswith("/" + $name)))
       | [.severity, .producer, .consumer, .needs]];
     def verdict($round; $kind; $function): found("\($round).\($kind)"; $function) - found("0.\($kind)"; $function)
