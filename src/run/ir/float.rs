@@ -346,6 +346,12 @@ impl FloatStep {
         let may_fuse = self.flags.contains(Flags::CONTRACT);
         let is_special = a == 0. || !a.is_finite();
         Some(Answer::Float(match self.op {
+            // A value that is added to itself may become a product, and be fused before it overflows.
+            FloatOp::Add
+                if may_fuse && a == b && !is_special && format.round(a + b).is_infinite() =>
+            {
+                return None;
+            }
             FloatOp::Add => a + b,
             FloatOp::Sub => a - b,
             FloatOp::MulLegacy if a == 0. || b == 0. => return Some(Answer::Loose(0.)),

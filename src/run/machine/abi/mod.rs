@@ -17,7 +17,7 @@ use super::memory::{Memories, Setting};
 use super::wave::{EXEC, Mode, Register, TTMP0, Wave};
 use super::{Result, Target};
 use crate::code::Instruction;
-use crate::gpu::Feature;
+use crate::gpu::{Feature, Generation};
 use crate::run::launch::{Launch, WorkGroup};
 use crate::run::signature::{Convention, FloatMode, Signature};
 use crate::syntax::asm::Declared;
@@ -42,6 +42,13 @@ fn mode_of(float_mode: FloatMode) -> Mode {
             | bits_if(float_mode.ieee, Mode::IEEE)
             | bits_if(float_mode.dx10_clamp, Mode::DX10_CLAMP),
     )
+}
+
+/// Where hull and geometry shaders get their wave's offset in scratch from gfx9 on.
+const MERGED_SCRATCH_OFFSET: usize = 5;
+
+fn may_be_merged(signature: &Signature, target: &Target) -> bool {
+    signature.convention == Convention::GeometryShader && target.generation() >= Generation::Gfx9
 }
 
 /// A work-item's ids in the first so many dimensions, with ten bits for each.
@@ -120,7 +127,10 @@ impl Entry {
         let mut pages = launch.memory.pages();
         let reads_own_table =
             is_pal && pages.any(|(_, address, _)| address >> 32 == layout::CODE >> 32);
-        if reads_own_table && self.limits.scratch != Some(0) {
+        let has_offset_among_arguments = may_be_merged(signature, target)
+            && target.has_scratch_buffer()
+            && matches!(&self.kind, Kind::Shader(interface) if interface.next_sgpr > MERGED_SCRATCH_OFFSET);
+        if (reads_own_table || has_offset_among_arguments) && self.limits.scratch != Some(0) {
             return super::unsupported("scratch that a driver sets up");
         }
         memories.has_driver_table = is_pal && !reads_own_table;
@@ -190,6 +200,9 @@ impl Entry {
             Kind::Shader(interface) => {
                 let offset = layout::scratch_offset(wave.id);
                 wave.set(Register::Scalar(interface.next_sgpr), 0, offset);
+                if may_be_merged(signature, target) {
+                    wave.scalars[MERGED_SCRATCH_OFFSET] = offset;
+                }
                 if target.subtarget.os == "mesa3d" {
                     let resource = layout::scratch_resource(layout::SCRATCH).map(u32::to_le_bytes);
                     memories.store.write(
