@@ -21,6 +21,7 @@ pub fn presence(case: &Case, compiler: &Compiler, settings: &Settings, limits: L
         flags: case.flags.clone(),
         run_line: None,
         object: None,
+        build: Default::default(),
     };
     let settings = Settings {
         compiler: compiler.clone(),

@@ -91,7 +91,7 @@ fn of_assembly(
         &module.modes,
         &job.flags,
     )?);
-    let file = File::without_ir(asm::Kernels::of_text(text));
+    let file = File::without_ir(asm::Kernels::of_text(module.text));
     Ok(assembly::profiles(
         text,
         module,

@@ -227,7 +227,7 @@ impl Reader<'_, '_> {
         };
         let mut callees = Callees::default();
         add_callees(&mut callees, &module.functions, &subtarget);
-        let file = File::without_ir(Kernels::of_text(text));
+        let file = File::without_ir(Kernels::of_text(module.text));
         self.functions(&module.functions, &subtarget, place, (&callees, &file));
         Ok(())
     }

@@ -159,9 +159,10 @@ public:
   ParseStatus parseDirective(AsmToken Name) override {
     add(StatementKind::Directive, Name.getLoc());
     StringRef Word = Name.getString();
-    if (!Word.starts_with(".amd") && !Word.starts_with(".hsa"))
+    if (!Word.starts_with(".amd") && !Word.starts_with(".hsa") && Word != ".size")
       return Target.parseDirective(Name);
-    // These change from version to version and lay down no code, so Rust reads them, and LLVM does not.
+    // These lay down no code, so Rust reads them, and LLVM does not. The target's own change from
+    // version to version, and LLVM aborts on a size that it cannot work out.
     std::string End = (".end_" + Word.drop_front()).str();
     bool IsBlock = Word == ".amdhsa_kernel" || Word == ".amd_kernel_code_t" || Word.ends_with("_metadata") ||
                    Word == ".amdgpu_info";

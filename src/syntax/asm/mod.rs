@@ -55,6 +55,8 @@ pub fn starts_like_assembly(line: &str) -> bool {
 
 #[derive(Debug, Default)]
 pub struct Module<'a> {
+    /// What was parsed. In a file with macros that is their expansion.
+    pub text: &'a str,
     /// The processor that a directive names, such as `gfx942`.
     pub gpu: Option<String>,
     /// The modes that it names, as features such as `-xnack`.

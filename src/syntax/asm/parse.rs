@@ -57,6 +57,7 @@ pub fn parse(text: &str) -> Module<'_> {
         declarations,
         ..
     } = Parser::read(text);
+    module.text = text;
     module.functions = split_into_functions(statements, &declarations);
     let is_by_hand = !module.is_from_llvm;
     let mut statements = module.functions.iter().flat_map(|it| &it.statements);
