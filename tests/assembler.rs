@@ -186,3 +186,16 @@ fn a_path_that_some_values_take_is_one() {
         assert!(!is_safe(first, second), "{first} / {second}");
     }
 }
+
+#[test]
+fn what_would_abort_or_hang_llvms_assembler_costs_no_job() {
+    let with_macro = |rest: &str| format!("{HEAD}k:\n.rept 1\nLOAD\n.endr\nUSE\n{rest}\n");
+    assert_eq!(
+        lines_of(&with_macro("s_endpgm\n.size k, .Lnowhere-k")),
+        ["missing-wait 7"]
+    );
+    assert_eq!(
+        lines_of(&with_macro("v_mov_b32 v0, v1 \"\ns_endpgm")).len(),
+        1
+    );
+}

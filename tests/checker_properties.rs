@@ -189,8 +189,15 @@ fn the_checker_agrees_with_a_simulation_of_all_completion_orders() {
             .collect();
         let scratch = Scratch::new();
         let file = scratch.write("random.s", texts.concat());
-        let findings =
-            wavediff(&["verify", &file, "--mcpu", machine.cpu, "--format=json"]).findings();
+        let findings = wavediff(&[
+            "verify",
+            &file,
+            "--mcpu",
+            machine.cpu,
+            "--format=json",
+            "--max-notes=100000",
+        ])
+        .findings();
         let (mut unsafe_count, mut advice_count) = (0, 0);
         for (index, (steps, text)) in programs.iter().zip(&texts).enumerate() {
             let name = format!("f{index}");

@@ -250,6 +250,12 @@ fn a_killed_worker_costs_one_job() {
 }
 
 #[test]
+fn a_compiler_that_prints_nothing_has_not_passed() {
+    let run = Run::of(&mut misbehaving(&Scratch::new(), "exit 0"));
+    assert_fails_alone(&run, "k.ll", "printed nothing");
+}
+
+#[test]
 fn a_missing_compiler_is_named() {
     let run = wavediff(&["check", "llvm-tests/kernels", "--llc", "/no/such/llc"]);
     assert!(

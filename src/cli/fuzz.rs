@@ -17,8 +17,9 @@ use super::report::allowed_names;
 use crate::driver::{Settings, Task};
 use crate::finding::Severity;
 use crate::fuzz::{Groups, Programs};
+use crate::generate::random::{Aim, Series};
 use crate::gpu::Gpu;
-use crate::llvm::isolate;
+use crate::llvm::{Compiler, isolate};
 use crate::reduce::{self, Reducer};
 use crate::report::{self, Format, Presentation};
 use result::Hunt;
@@ -39,6 +40,14 @@ pub struct Arguments {
     /// The number of the first program, to repeat one or to go on from an earlier run
     #[arg(long, value_name = "N", default_value_t = 0)]
     first: u64,
+    /// Which kinds of program to write, in turn
+    #[arg(
+        long,
+        value_enum,
+        value_delimiter = ',',
+        default_value = "waits,values"
+    )]
+    aim: Vec<Aim>,
     /// The folder for the tests and report.json; it is made if need be
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -80,7 +89,7 @@ fn duration(text: &str) -> Result<Duration, String> {
 }
 
 impl Arguments {
-    fn programs(&self) -> Result<Programs> {
+    fn programs(&self, compiler: &Compiler) -> Result<Programs> {
         ensure!(
             self.target.mtriple.is_none(),
             "`fuzz` takes the triple from each program's kind, not --mtriple"
@@ -96,19 +105,24 @@ impl Arguments {
             DEFAULT_COUNT
         });
         Ok(Programs {
-            seed: self.seed,
+            series: Series {
+                seed: self.seed,
+                aims: self.aim.clone(),
+                gpus: self.target.mcpu.iter().map(gpu).collect::<Result<_>>()?,
+                global_isel: self.target.global_isel,
+                llvm_major: compiler.major()?,
+            },
             indices: self.first..self.first.saturating_add(count),
             deadline: self.time.map(|time| Instant::now() + time),
-            gpus: self.target.mcpu.iter().map(gpu).collect::<Result<_>>()?,
-            global_isel: self.target.global_isel,
             arguments: self.target.choice().arguments,
         })
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
-    let (programs, allowed) = (arguments.programs()?, allowed_names(&arguments.allow)?);
     let settings = arguments.scope.settings(Task::Check)?;
+    let programs = arguments.programs(&settings.compiler)?;
+    let allowed = allowed_names(&arguments.allow)?;
     let llvm_reduce = (!arguments.no_reduce)
         .then(|| reduce::find_llvm_reduce(&settings.compiler))
         .transpose()?;
@@ -135,6 +149,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         };
         let progress = progress(Some(groups.count() as u64), "groups reduced");
         groups.reduce(&reducer, limits.workers, || progress.inc(1))?;
+        groups.merge_alike()?;
     }
     hunt.finish(groups.into_list(), &settings);
     hunt.report.fail_on = arguments.fail_on;

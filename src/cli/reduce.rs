@@ -17,7 +17,7 @@ use crate::driver::{self, Job, Settings, Task};
 use crate::finding::{Finding, LLVM_CRASH};
 use crate::llvm::isolate;
 use crate::reduce::survey::{self, Presence};
-use crate::reduce::{self, Case, Cause, Reducer, Symptom, lit};
+use crate::reduce::{self, Case, Cause, Reducer, Symptom, lit, signature};
 use crate::report::filing::{self, Filing};
 use crate::report::{continued, counted, one_line};
 
@@ -108,7 +108,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
             compilers.push((other.release()?, presence));
         }
         let name = output.file_name().unwrap_or_default().to_string_lossy();
+        let witness = reduced.case.finding.witness.as_ref();
         let filing = Filing {
+            pass: witness.and_then(|_| signature::blamed_pass(&reduced.case, &settings, timeout)),
             case: &reduced.case,
             test: &test,
             name: &name,

@@ -9,8 +9,10 @@ use serde::Serialize;
 
 use crate::driver::{FailureKind, Input, Job, Outcome, Settings, file};
 use crate::finding::Finding;
+use crate::isa::Opcode;
+use crate::llvm::Flags;
 use crate::llvm::isolate::is_interrupted;
-use crate::reduce::{self, Case, Cause, Reducer, Symptom, lit};
+use crate::reduce::{self, Case, Cause, Reducer, Symptom, lit, signature};
 
 /// Of the words of a cause that go into a file's name.
 const MAX_NAME_WORDS: usize = 8;
@@ -27,6 +29,9 @@ pub struct Group {
     pub example: u64,
     pub test: PathBuf,
     pub reduced: bool,
+    /// For a wrong value that has been reduced, the pass after which the code is first wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
     /// Why the reduction did not run to its end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cut_short: Option<String>,
@@ -65,7 +70,7 @@ impl<'a> Groups<'a> {
         let first_of_each: BTreeMap<_, _> = symptoms
             .into_iter()
             .rev()
-            .map(|symptom| (Cause::of(&symptom.finding), symptom))
+            .map(|symptom| (first_cause(&symptom.finding, job), symptom))
             .collect();
         for (cause, Symptom { finding, failure }) in first_of_each {
             let case = Case::new(job, finding)?;
@@ -79,6 +84,7 @@ impl<'a> Groups<'a> {
                     example: index,
                     test: self.fresh_path(&cause),
                     reduced: false,
+                    pass: None,
                     cut_short: None,
                     case: case.clone(),
                     failure,
@@ -134,6 +140,9 @@ impl<'a> Groups<'a> {
                     (group.case, group.cut_short, group.reduced) =
                         (reduced.case, reduced.cut_short, true);
                     group.save(seed, settings)?;
+                    if is_wrong_value(&group.case.finding) {
+                        group.pass = signature::blamed_pass(&group.case, settings, reducer.timeout);
+                    }
                 }
                 done();
             }
@@ -147,9 +156,71 @@ impl<'a> Groups<'a> {
         })
     }
 
+    /// Gives each reduced wrong value its signature for a cause, so that one bug is one group.
+    pub fn merge_alike(&mut self) -> Result<()> {
+        let has_signature =
+            |_: &Cause, group: &mut Group| group.reduced && is_wrong_value(&group.case.finding);
+        let mut groups: Vec<_> = self
+            .by_cause
+            .extract_if(.., has_signature)
+            .map(|(_, group)| group)
+            .collect();
+        groups.sort_by_key(|group| group.case.text.len());
+        for group in &groups {
+            std::fs::remove_file(&group.test)
+                .with_context(|| format!("cannot remove {}", group.test.display()))?;
+        }
+        for mut group in groups {
+            let pass = group.pass.as_deref().unwrap_or("no pass");
+            let selector = selector(&group.case.flags);
+            group.detail = format!(
+                "{} in {selector}, {pass}",
+                signature::form(&group.case.text)
+            );
+            let cause = Cause {
+                name: group.name.clone(),
+                detail: group.detail.clone(),
+            };
+            if let Some(kept) = self.by_cause.get_mut(&cause) {
+                kept.programs += group.programs;
+                kept.gpus.append(&mut group.gpus);
+                kept.first = kept.first.min(group.first);
+                continue;
+            }
+            group.test = self.fresh_path(&cause);
+            group.save(self.seed, self.settings)?;
+            self.by_cause.insert(cause, group);
+        }
+        Ok(())
+    }
+
     pub fn into_list(self) -> Vec<Group> {
         self.by_cause.into_values().collect()
     }
+}
+
+fn is_wrong_value(finding: &Finding) -> bool {
+    finding.witness.is_some() && finding.known_bug.is_none()
+}
+
+pub fn selector(flags: &Flags) -> &'static str {
+    if flags.global_isel {
+        "global-isel"
+    } else {
+        "selection-dag"
+    }
+}
+
+/// Until it is reduced, a wrong value goes by the instruction at which it seems to go astray.
+fn first_cause(finding: &Finding, job: &Job) -> Cause {
+    let mut cause = Cause::of(finding);
+    if is_wrong_value(finding) {
+        let marked = finding.excerpt.iter().find(|line| line.primary);
+        let opcode = marked.and_then(|line| Opcode::first_in(&line.text));
+        let mnemonic = opcode.map_or("", |opcode| opcode.mnemonic);
+        cause.detail = format!("{mnemonic} in {}", selector(&job.flags));
+    }
+    cause
 }
 
 impl Group {

@@ -15,26 +15,21 @@ pub use groups::{Group, Groups};
 pub use reach::Reach;
 
 use crate::driver::{self, Input, Job, Limits, Outcome, Plan, Settings, TargetChoice, Task};
-use crate::generate::random;
-use crate::gpu::Gpu;
+use crate::generate::random::Series;
 use crate::llvm::isolate::is_interrupted;
 
 /// Which programs to check.
 pub struct Programs {
-    pub seed: u64,
+    pub series: Series,
     pub indices: Range<u64>,
     pub deadline: Option<Instant>,
-    /// Empty for every family.
-    pub gpus: Vec<&'static Gpu>,
-    /// `None` for both selectors.
-    pub global_isel: Option<bool>,
     /// `llc` arguments on top of each program's own.
     pub arguments: Vec<String>,
 }
 
 impl Programs {
     fn job(&self, index: u64) -> Result<Job> {
-        let file = random::program(self.seed, index, &self.gpus, self.global_isel)?;
+        let file = self.series.program(index)?;
         let input = Input::Memory {
             name: file.name,
             bytes: file.text.clone().into_bytes(),

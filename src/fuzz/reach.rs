@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::groups::selector;
 use crate::driver::{self, Job, Outcome};
 
 /// All counts are of programs.
@@ -28,16 +29,11 @@ impl Reach {
     }
 
     pub fn add(&mut self, job: &Job, outcome: &Outcome) {
-        let selector = if job.flags.global_isel {
-            "global-isel"
-        } else {
-            "selection-dag"
-        };
         let selectors = self
             .targets
             .entry(job.flags.cpu.clone().unwrap_or_default())
             .or_default();
-        *selectors.entry(selector).or_default() += 1;
+        *selectors.entry(selector(&job.flags)).or_default() += 1;
         for (rule, count) in &mut self.rules {
             *count += u64::from(outcome.findings.iter().any(|finding| finding.rule == *rule));
         }

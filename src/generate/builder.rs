@@ -4,6 +4,7 @@ use anyhow::{Context as _, Result, anyhow};
 use inkwell::builder::Builder;
 use inkwell::context::Context;
 use inkwell::intrinsics::Intrinsic;
+use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::targets::TargetTriple;
 use inkwell::types::{BasicMetadataTypeEnum, BasicTypeEnum, PointerType};
@@ -34,6 +35,23 @@ impl<'c> ModuleBuilder<'c> {
             module,
             code: context.create_builder(),
         }
+    }
+
+    /// Starts from text. LLVM's reader declares the intrinsics that it calls.
+    pub fn parse(context: &'c Context, name: &str, triple: &str, text: &str) -> Result<Self> {
+        let layout = crate::llvm::data_layout().get_data_layout();
+        let layout = layout.as_str().to_string_lossy();
+        let text =
+            format!("target datalayout = \"{layout}\"\ntarget triple = \"{triple}\"\n{text}\0");
+        let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), name);
+        let module = context
+            .create_module_from_ir(buffer)
+            .map_err(|problem| anyhow!("generated invalid IR: {problem}"))?;
+        Ok(ModuleBuilder {
+            context,
+            module,
+            code: context.create_builder(),
+        })
     }
 
     /// Adds a function that returns nothing, and puts `code` in its entry block.

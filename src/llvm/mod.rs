@@ -55,6 +55,13 @@ pub enum Compiler {
 }
 
 impl Compiler {
+    pub fn major(&self) -> Result<u32, Error> {
+        match self {
+            Compiler::External(llc) => external::major(llc),
+            Compiler::Linked => Ok(MAJOR),
+        }
+    }
+
     /// Such as `LLVM version 22.1.8`.
     pub fn release(&self) -> Result<String, Error> {
         match self {

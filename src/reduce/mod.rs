@@ -3,6 +3,7 @@
 mod cause;
 pub mod lit;
 mod search;
+pub mod signature;
 pub mod survey;
 
 use std::path::PathBuf;
@@ -65,6 +66,19 @@ impl Case {
             flags,
             finding,
         })
+    }
+
+    fn job(&self) -> Job {
+        Job {
+            input: Input::Memory {
+                name: format!("test.{}", self.extension()),
+                bytes: self.text.as_bytes().into(),
+            },
+            flags: self.flags.clone(),
+            run_line: None,
+            object: None,
+            build: Default::default(),
+        }
     }
 
     fn extension(&self) -> &'static str {

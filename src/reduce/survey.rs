@@ -1,7 +1,7 @@
 //! Which compilers have the finding of a case.
 
 use super::{Case, Cause, take_symptoms};
-use crate::driver::{self, Input, Job, Limits, Settings};
+use crate::driver::{self, Limits, Settings};
 use crate::finding::{Finding, is_unread_function};
 use crate::llvm::Compiler;
 
@@ -13,51 +13,46 @@ pub enum Presence {
 }
 
 pub fn presence(case: &Case, compiler: &Compiler, settings: &Settings, limits: Limits) -> Presence {
-    let job = Job {
-        input: Input::Memory {
-            name: format!("test.{}", case.extension()),
-            bytes: case.text.as_bytes().into(),
-        },
-        flags: case.flags.clone(),
-        run_line: None,
-        object: None,
-        build: Default::default(),
-    };
     let settings = Settings {
         compiler: compiler.clone(),
         ..settings.clone()
     };
     let mut presence = Presence::Unknown("the run was interrupted".to_owned());
-    driver::run_jobs([job].into_iter(), &settings, limits, |_, mut outcome| {
-        // A wrong value cannot show in code that was not run.
-        let is_value = crate::checks::values::has_made(&case.finding);
-        let not_run = outcome
-            .runs
-            .not_run
-            .keys()
-            .next()
-            .filter(|_| is_value)
-            .cloned();
-        let symptoms = take_symptoms(&mut outcome);
-        // Versions differ in the bugs that they are known to have, so names do not count.
-        let cause = |finding: &Finding| {
-            Cause::of(&Finding {
-                known_bug: None,
-                ..finding.clone()
-            })
-        };
-        let is_same = |finding| cause(finding) == cause(&case.finding);
-        let obstacle = symptoms
-            .iter()
-            .find(|it| it.failure.is_some() || is_unread_function(&it.finding));
-        presence = if symptoms.iter().any(|symptom| is_same(&symptom.finding)) {
-            Presence::Present
-        } else {
-            obstacle
-                .map(|it| it.finding.message.clone())
-                .or(not_run)
-                .map_or(Presence::Absent, Presence::Unknown)
-        };
-    });
+    driver::run_jobs(
+        [case.job()].into_iter(),
+        &settings,
+        limits,
+        |_, mut outcome| {
+            // A wrong value cannot show in code that was not run.
+            let is_value = crate::checks::values::has_made(&case.finding);
+            let not_run = outcome
+                .runs
+                .not_run
+                .keys()
+                .next()
+                .filter(|_| is_value)
+                .cloned();
+            let symptoms = take_symptoms(&mut outcome);
+            // Versions differ in the bugs that they are known to have, so names do not count.
+            let cause = |finding: &Finding| {
+                Cause::of(&Finding {
+                    known_bug: None,
+                    ..finding.clone()
+                })
+            };
+            let is_same = |finding| cause(finding) == cause(&case.finding);
+            let obstacle = symptoms
+                .iter()
+                .find(|it| it.failure.is_some() || is_unread_function(&it.finding));
+            presence = if symptoms.iter().any(|symptom| is_same(&symptom.finding)) {
+                Presence::Present
+            } else {
+                obstacle
+                    .map(|it| it.finding.message.clone())
+                    .or(not_run)
+                    .map_or(Presence::Absent, Presence::Unknown)
+            };
+        },
+    );
     presence
 }

@@ -15,6 +15,8 @@ pub struct Filing<'a> {
     /// The lit test, and the name of its file.
     pub test: &'a str,
     pub name: &'a str,
+    /// For a wrong value, the pass after which the code is first wrong.
+    pub pass: Option<String>,
     /// Each compiler's release, the one that made the finding first.
     pub compilers: Vec<(String, Presence)>,
 }
@@ -35,6 +37,7 @@ pub fn write(filing: &Filing, out: &mut dyn Write) -> io::Result<()> {
         case,
         test,
         name,
+        pass,
         compilers,
     } = filing;
     let finding = Finding {
@@ -83,6 +86,13 @@ pub fn write(filing: &Filing, out: &mut dyn Write) -> io::Result<()> {
             out,
             "In lane {}, the right result is {right}, and the code gives {wrong}.\n",
             witness.lane
+        )?;
+    }
+    if let Some(pass) = pass {
+        writeln!(
+            out,
+            "By `-opt-bisect-limit`, the fault comes with {}.\n",
+            cell(pass)
         )?;
     }
     writeln!(out, "{}\n", source_of_rule(&finding))?;

@@ -4,10 +4,11 @@
 //! on, as `-opt-bisect-limit` does, and the search is for the first pass that makes the code wrong.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
-use super::side::Build;
+use super::side::{Build, Side};
 use crate::checks::CheckVerdict;
-use crate::driver::{Runner, Step};
+use crate::driver::{Job, Runner, Settings, Step};
 use crate::finding::Finding;
 
 const SELECTION: &str = "instruction selection";
@@ -37,6 +38,27 @@ pub fn blame(findings: Vec<&mut Finding>, build: &Build, runner: &mut Runner) {
             .as_deref()
             .and_then(|function| search.culprit(function, all.len() as i64));
     }
+}
+
+/// The pass of `llc` behind the wrong value that a job gives.
+pub fn pass_at_fault(
+    llc: PathBuf,
+    job: Job,
+    finding: &Finding,
+    settings: &Settings,
+    runner: &mut Runner,
+) -> Option<String> {
+    let side = Side {
+        path: llc,
+        arguments: Vec::new(),
+    };
+    let mut finding = finding.clone();
+    blame(
+        vec![&mut finding],
+        &Build::alone(&side, job, settings),
+        runner,
+    );
+    finding.pass
 }
 
 struct Search<'a> {

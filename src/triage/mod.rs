@@ -25,6 +25,7 @@ mod tally;
 mod totals;
 mod waits;
 
+pub use bisect::pass_at_fault;
 pub use cases::Cases;
 pub use change::Class;
 pub use result::{Entry, Example, Group, Triage};

@@ -74,6 +74,18 @@ impl<'a> Build<'a> {
         }
     }
 
+    /// A build that is compared with no other.
+    pub fn alone(side: &'a Side, job: Job, settings: &'a Settings) -> Self {
+        Build {
+            side,
+            job,
+            functions: Vec::new(),
+            checks: &[Check::Values],
+            trials: settings.trials,
+            launch: &settings.launch,
+        }
+    }
+
     pub fn with_argument(&self, argument: &str) -> Self {
         let mut build = self.clone();
         build.job.flags.add(argument);

@@ -25,7 +25,7 @@ impl Hunt {
     pub fn new(programs: &Programs, settings: &Settings) -> Hunt {
         Hunt {
             report: Report::new(&Plan::default(), settings),
-            seed: programs.seed,
+            seed: programs.series.seed,
             next: programs.indices.start,
             interrupted: false,
             groups: Vec::new(),

@@ -1,14 +1,6 @@
-//! Random programs, aimed at what wait insertion and its neighbours get wrong.
-//!
-//! A program is one function whose state is a few 32-bit slots. Each statement reads some slots and
-//! writes others, so results stay in flight for a random stretch, across joins and back edges. Each
-//! program draws on only a few kinds of statement, which makes rare pairs meet far more often than
-//! an even mix would.
-//!
-//! No program has undefined behaviour. Addresses are masked into their objects, shift counts are
-//! masked, what decides a branch or an address is frozen, loops count down, and barriers stand only
-//! where the whole work-group goes.
+//! Random programs, of two kinds.
 
+mod calculation;
 mod catalogue;
 mod target;
 mod types;
@@ -24,20 +16,49 @@ use super::builder::ModuleBuilder;
 use crate::gpu::Gpu;
 use target::Target;
 
-/// Program number `index` of a seed, as a lit test. With no `gpus`, the programs go round all families.
-pub fn program(
-    seed: u64,
-    index: u64,
-    gpus: &[&'static Gpu],
-    global_isel: Option<bool>,
-) -> Result<File> {
-    let mut rng = Rng::new(Rng::new(seed).draw().wrapping_add(index));
-    let target = Target::choose(index, gpus, global_isel, &mut rng);
-    let context = Context::create();
-    let module = ModuleBuilder::new(&context, &format!("seed-{seed}-{index}"), target.triple());
-    writer::build(&module, &target, rng)?;
-    module.into_file(
-        &format!("Program {index} of `wavediff fuzz --seed {seed}`."),
-        [target.flags.join(" ")],
-    )
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Aim {
+    /// Accesses, fences and barriers, whose results stay in flight across branches
+    Waits,
+    /// Calculations of every type, which are made to be run
+    Values,
+}
+
+/// What settles each program, beside its number.
+pub struct Series {
+    pub seed: u64,
+    /// The programs take these in turn.
+    pub aims: Vec<Aim>,
+    /// Empty to go round all families.
+    pub gpus: Vec<&'static Gpu>,
+    /// `None` for both selectors.
+    pub global_isel: Option<bool>,
+    /// The version of the compiler, which decides what intrinsics there are.
+    pub llvm_major: u32,
+}
+
+impl Series {
+    /// One program, as a lit test.
+    pub fn program(&self, index: u64) -> Result<File> {
+        let (seed, aims) = (self.seed, self.aims.len() as u64);
+        let mut rng = Rng::new(Rng::new(seed).draw().wrapping_add(index));
+        let aim = self.aims[(index % aims) as usize];
+        let target = Target::choose(self, aim, index / aims, &mut rng);
+        let (context, name) = (Context::create(), format!("seed-{seed}-{index}"));
+        let module = match aim {
+            Aim::Waits => {
+                let module = ModuleBuilder::new(&context, &name, target.triple());
+                writer::build(&module, &target, rng)?;
+                module
+            }
+            Aim::Values => {
+                let text = calculation::write(&target, rng);
+                ModuleBuilder::parse(&context, &name, target.triple(), &text)?
+            }
+        };
+        module.into_file(
+            &format!("Program {index} of `wavediff fuzz --seed {seed}`."),
+            [target.flags.join(" ")],
+        )
+    }
 }

@@ -1,6 +1,6 @@
 //! What a program is compiled for: the GPU, the selector, the modes and the kind of function.
 
-use super::Rng;
+use super::{Aim, Rng, Series};
 use crate::gpu::Generation::{self, *};
 use crate::gpu::Gpu;
 
@@ -81,6 +81,7 @@ pub struct Target {
     pub generation: Generation,
     pub stage: Stage,
     pub global_isel: bool,
+    pub llvm_major: u32,
     /// For `llc`.
     pub flags: Vec<String>,
     pub attributes: Vec<(&'static str, &'static str)>,
@@ -88,30 +89,28 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn choose(
-        index: u64,
-        gpus: &[&'static Gpu],
-        global_isel: Option<bool>,
-        rng: &mut Rng,
-    ) -> Target {
-        let turn = |count: usize| (index % count as u64) as usize;
-        let gpu = match gpus {
+    /// `round` counts the programs with this aim.
+    pub fn choose(series: &Series, aim: Aim, round: u64, rng: &mut Rng) -> Target {
+        let turn = |count: usize| (round % count as u64) as usize;
+        let gpu = match &series.gpus[..] {
             [] => Gpu::named(ROTATION[turn(ROTATION.len())]).expect("a known GPU"),
-            _ => gpus[turn(gpus.len())],
+            gpus => gpus[turn(gpus.len())],
         };
         let mut target = Target {
             generation: gpu.generation,
             stage: Stage::Kernel,
-            global_isel: global_isel.unwrap_or(rng.percent(35)),
+            global_isel: series.global_isel.unwrap_or(rng.percent(35)),
+            llvm_major: series.llvm_major,
             flags: vec![format!("-mcpu={}", gpu.name)],
             attributes: Vec::new(),
             features: Vec::new(),
         };
-        let graphics = usize::from(target.is(On::GRAPHICS));
+        let shaders = usize::from(aim == Aim::Waits);
+        let graphics = shaders * usize::from(target.is(On::GRAPHICS));
         target.stage = rng.weighted(&[
             (5, Stage::Kernel),
             (2, Stage::Function),
-            (3, Stage::Compute),
+            (3 * shaders, Stage::Compute),
             (3 * graphics, Stage::Pixel),
             (graphics, Stage::Vertex),
         ]);

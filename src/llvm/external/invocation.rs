@@ -167,13 +167,19 @@ impl<'a> Invocation<'a> {
             arguments.retain(|argument| !argument.ends_with("-verify-machineinstrs"));
         }
         arguments.extend(extra);
-        process::run(self.llc, &arguments, &self.input, &mut |line| {
+        let text = process::run(self.llc, &arguments, &self.input, &mut |line| {
             if listener(line)? {
                 return Ok(true);
             }
             self.require_recognized(line)?;
             Ok(false)
-        })
+        })?;
+        // Even a module with no function gives some text, so this must not pass for one.
+        if text.trim().is_empty() {
+            let reason = "the compiler printed nothing: it is no llc, or it was killed";
+            return Err(Error::Stopped(reason.to_owned()));
+        }
+        Ok(text)
     }
 
     /// `llc` only warns of a GPU or a feature that it does not know, and compiles for something else.

@@ -180,6 +180,10 @@ pub(super) fn assembler_messages(llc: &Path, cpu: &str, features: &str, text: &s
     messages
 }
 
+pub(super) fn major(llc: &Path) -> Result<u32, Error> {
+    Ok(process::version(llc)?.major)
+}
+
 /// The line of `--version` that names the release.
 pub(super) fn release(llc: &Path) -> Result<String, Error> {
     let text = process::run(llc, &["--version".to_owned()], &[], &mut |_| Ok(false))?;

@@ -182,6 +182,10 @@ public:
   bool parseInstruction(ParseInstructionInfo &Info, StringRef Name, SMLoc Loc, OperandVector &Operands) override {
     add(StatementKind::Instruction, Loc);
     Statements.back().Symbols = symbolsIn(Statements.back().Text);
+    // The string would swallow the lines after it, and the target's parser never returns if it runs to the end.
+    StringRef Code = Statements.back().Text.split(';').first.split("//").first.split("/*").first;
+    if (Code.count('"') % 2)
+      return Error(Loc, "a quotation mark is not closed");
     return refuseIf(Target.parseInstruction(Info, Name, Loc, Operands));
   }
 

@@ -1,4 +1,13 @@
-//! A program's frame: its parameters, the memory it may touch, and how its slots are put to use.
+//! Random programs that are aimed at what wait insertion and its neighbours get wrong.
+//!
+//! A program is one function whose state is a few 32-bit slots. Each statement reads some slots and
+//! writes others, so results stay in flight for a random stretch, across joins and back edges. Each
+//! program draws on only a few kinds of statement, which makes rare pairs meet far more often than
+//! an even mix would.
+//!
+//! No program has undefined behaviour. Addresses are masked into their objects, shift counts are
+//! masked, what decides a branch or an address is frozen, loops count down, and barriers stand only
+//! where the whole work-group goes.
 
 mod arithmetic;
 mod control;
