@@ -65,7 +65,7 @@ pub struct Arguments {
     /// Exit with 1 on a finding of this severity or worse; with `note`, notes get groups too
     #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
     fail_on: Severity,
-    /// Silence a rule or a known LLVM bug; `known` stands for all known bugs
+    /// Silence a rule or a known LLVM bug; `known` stands for all known bugs, and `failed` for jobs that fail
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow: Vec<String>,
     /// List every group's finding, and every pair of producer and consumer that was reached
@@ -122,7 +122,13 @@ impl Arguments {
 pub fn run(arguments: &Arguments) -> Result<u8> {
     let settings = arguments.scope.settings(Task::Check)?;
     let programs = arguments.programs(&settings.compiler)?;
-    let allowed = allowed_names(&arguments.allow)?;
+    // Only here is a failed job a symptom like any other.
+    let (failed, names): (Vec<_>, Vec<_>) = arguments
+        .allow
+        .iter()
+        .cloned()
+        .partition(|name| name == reduce::FAILED.id);
+    let allowed = [allowed_names(&names)?, failed].concat();
     let llvm_reduce = (!arguments.no_reduce)
         .then(|| reduce::find_llvm_reduce(&settings.compiler))
         .transpose()?;

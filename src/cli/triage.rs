@@ -128,16 +128,17 @@ fn compare(arguments: &Arguments) -> Result<u8> {
     ))
 }
 
-fn is_compiled_code(path: &Path) -> bool {
-    // A compiler may be a script that quotes assembly.
-    let is_assembly = || {
-        path.is_file()
-            && which::which(path).is_err()
-            && matches!(kind_of_file(path), Ok(Some(InputKind::Assembly)))
+fn is_compiled_code(path: &Path, has_sources: bool) -> bool {
+    let has_code = || match kind_of_file(path) {
+        // A compiler may be a script that quotes assembly.
+        Ok(Some(InputKind::Assembly)) => which::which(path).is_err(),
+        // It may also have a bundle's magic words among its strings.
+        Ok(Some(InputKind::Binary)) => !has_sources,
+        _ => false,
     };
     path.is_dir()
         || InputKind::of_extension(path).is_some_and(InputKind::is_compiled)
-        || is_assembly()
+        || path.is_file() && has_code()
 }
 
 impl Arguments {
@@ -152,7 +153,8 @@ impl Arguments {
                 )
             }
         };
-        let compiles = !is_compiled_code(old) && !is_compiled_code(new);
+        let is_code = |side| is_compiled_code(side, !self.paths.is_empty());
+        let compiles = !is_code(old) && !is_code(new);
         if compiles {
             ensure!(
                 !self.paths.is_empty(),
@@ -168,12 +170,12 @@ impl Arguments {
                 bail!("{} does not exist", missing.display());
             }
             ensure!(
-                is_compiled_code(old) && is_compiled_code(new) && old.is_dir() == new.is_dir(),
-                "--old and --new must be two compilers, two folders of assembly or two files of assembly"
+                is_code(old) && is_code(new) && old.is_dir() == new.is_dir(),
+                "--old and --new must be two compilers, two folders of compiled code or two files of it"
             );
             ensure!(
                 self.paths.is_empty() && !has_own_arguments,
-                "--old and --new are assembly, so there is nothing to compile: leave out PATH, --old-arg and --new-arg"
+                "--old and --new are compiled code, so there is nothing to compile: leave out PATH, --old-arg and --new-arg"
             );
         }
         Ok(Options {

@@ -31,6 +31,8 @@ pub enum Task {
 pub enum Step {
     /// Each function's `Profile`. The input may be assembly already.
     Profiles,
+    /// What the chosen kernels of compiled code leave in memory.
+    Behaviours,
     /// What the compiler prints.
     Text,
     /// The compiler's passes.

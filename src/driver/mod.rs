@@ -4,6 +4,7 @@ mod assembly;
 mod clang;
 mod commands;
 mod content;
+mod disassembly;
 mod fallback;
 pub mod file;
 mod forms;

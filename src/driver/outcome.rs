@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::profile::Profile;
 use super::{Job, Settings};
 use crate::checks::values::RunTotals;
+use crate::checks::values::behaviour::Behaviour;
 use crate::checks::{Check, CheckCounts, CheckVerdict};
 use crate::finding::{Finding, LLVM_CRASH, Verdict};
 use crate::llvm::Error;
@@ -115,6 +116,8 @@ pub struct Outcome {
     pub ends_interim: bool,
     /// For `Step::Profiles`.
     pub profiles: Vec<Profile>,
+    /// For `Step::Behaviours`.
+    pub behaviours: BTreeMap<String, Behaviour>,
     /// For `Task::Recheck`: each function's `code_digest`.
     pub code_digests: BTreeMap<String, String>,
     /// For `Task::Recheck`: the functions that the `caches` check applies to.
@@ -219,6 +222,7 @@ impl Outcome {
         self.failure = self.failure.take().or(part.failure);
         self.output += &part.output;
         self.profiles.extend(part.profiles);
+        self.behaviours.extend(part.behaviours);
         self.code_digests.extend(part.code_digests);
         self.with_cache_proof.extend(part.with_cache_proof);
         self.compiler_passes.extend(part.compiler_passes);

@@ -204,6 +204,10 @@ bugs! {
         "The data of a wide buffer store with an SGPR offset is overwritten with no wait state.";
     GDS_AFTER_AGPR_READ "gds-after-agpr-read" 0..=OPEN, Unconfirmed, None, [],
         "On gfx908, an access that also reads M0 gets no wait states after v_accvgpr_read.";
+    HALF_INTERP_AFTER_M0 "half-interp-after-m0" 0..=OPEN, Unconfirmed, None, [],
+        "On gfx9, a 16-bit interpolation gets no wait state after a write of M0.";
+    REPLAY_ACROSS_ASM "replay-across-asm" 0..=OPEN, Unconfirmed, None, [],
+        "With XNACK, inline assembly with no instruction is taken to end a run of loads.";
     SAVEEXEC_AFTER_ACCESS "saveexec-after-access" 0..=OPEN, Doubtful, None, [],
         "On gfx101x, s_and_saveexec and its kin overwrite the EXEC that an access still reads.";
     WMMA_THEN_TRANS "wmma-then-trans" 21..=22, Confirmed, pull!(186269), [],

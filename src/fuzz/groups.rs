@@ -158,13 +158,14 @@ impl<'a> Groups<'a> {
 
     /// Gives each reduced wrong value its signature for a cause, so that one bug is one group.
     pub fn merge_alike(&mut self) -> Result<()> {
-        let has_signature =
-            |_: &Cause, group: &mut Group| group.reduced && is_wrong_value(&group.case.finding);
-        let mut groups: Vec<_> = self
-            .by_cause
-            .extract_if(.., has_signature)
-            .map(|(_, group)| group)
-            .collect();
+        let mut groups = Vec::new();
+        for (cause, group) in std::mem::take(&mut self.by_cause) {
+            if group.reduced && is_wrong_value(&group.case.finding) {
+                groups.push(group);
+            } else {
+                self.by_cause.insert(cause, group);
+            }
+        }
         groups.sort_by_key(|group| group.case.text.len());
         for group in &groups {
             std::fs::remove_file(&group.test)

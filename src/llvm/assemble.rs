@@ -48,5 +48,9 @@ fn errors_in(messages: &str) -> Vec<(usize, String)> {
             reason.trim_end().to_owned(),
         ))
     };
-    messages.lines().filter_map(error).collect()
+    let errors = messages.lines().filter_map(error);
+    // The text has no labels, which an assembler that goes on to make an object then misses.
+    errors
+        .filter(|(_, reason): &(usize, String)| !reason.starts_with("undefined label"))
+        .collect()
 }

@@ -235,7 +235,7 @@ fn narrowed(settings: &Settings, finding: &Finding) -> Settings {
             .retain(|pass| finding.pass.as_deref() == Some(pass.name()));
         narrowed
             .checks
-            .retain(|check| *check != Check::Values || values::has_made(finding));
+            .retain(|check| (*check == Check::Values) == values::has_made(finding));
     }
     // An unnamed function's number changes as others go.
     narrowed.functions = finding

@@ -13,6 +13,8 @@ pub struct Effects {
     pub written: Memory,
     /// For each of those pages, one bit for each byte that no longer holds what it first did.
     pub changed: Vec<(Space, u64, u64)>,
+    /// Some byte of global memory was written more than once.
+    pub has_rewritten: bool,
     /// The function's result, gathered from where its convention puts it.
     pub returned: Option<Values>,
     /// The lanes whose result lacks the extension that the function promises.

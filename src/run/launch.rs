@@ -25,6 +25,8 @@ pub struct Launch {
     pub arguments: Vec<Values>,
     /// Memory before the run. It includes the initial values of global variables.
     pub memory: Memory,
+    /// What the rest of global memory holds. Without this it is junk.
+    pub filling: Option<Filling>,
     /// The LDS that pointer arguments may reach, which lies above the code's own variables. It
     /// starts as `memory` has it, and writes to it are effects. Other LDS starts as junk.
     pub lent_lds: Range<u32>,
@@ -42,6 +44,33 @@ pub struct Launch {
     /// The bytes that follow a kernel's own arguments, laid out for the module's code object
     /// version. A callable function gets a pointer to them.
     pub hidden_arguments: Vec<u8>,
+}
+
+/// Small numbers of one type, which differ from word to word.
+#[derive(Clone, Copy, Debug)]
+pub enum Filling {
+    Integers,
+    Floats,
+    Halves,
+}
+
+impl Filling {
+    pub fn word_at(self, address: u64) -> u32 {
+        let number = (mix([(address >> 32) as u32, 0, 0, 0], address as u32, 0) >> 61) as u8 + 1;
+        match self {
+            Filling::Integers => number.into(),
+            Filling::Floats => f32::from(number).to_bits(),
+            Filling::Halves => u32::from(half::f16::from(number).to_bits()) * 0x1_0001,
+        }
+    }
+
+    pub fn words(self) -> &'static str {
+        match self {
+            Filling::Integers => "integers from 1 to 8",
+            Filling::Floats => "floats from 1 to 8",
+            Filling::Halves => "pairs of halves from 1 to 8",
+        }
+    }
 }
 
 /// Work-items are numbered with x fastest, then y, then z. Work-item `n` is lane

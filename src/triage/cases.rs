@@ -72,7 +72,11 @@ impl Cases {
                     passed_over.push(job.input.name());
                 } else {
                     let within = path.strip_prefix(&side.path).unwrap_or(&path).to_owned();
-                    let key = (within, job.flags.cpu.clone());
+                    // A library may have several code objects for one GPU, which pair up in their order.
+                    let mut key = (within, job.flags.cpu.clone(), 0);
+                    while paired.get(&key).is_some_and(|jobs| jobs[index].is_some()) {
+                        key.2 += 1;
+                    }
                     paired.entry(key).or_default()[index] = Some(job);
                 }
             }
@@ -80,7 +84,7 @@ impl Cases {
         passed_over.dedup();
         let files = paired
             .keys()
-            .map(|(path, _)| path)
+            .map(|(path, ..)| path)
             .collect::<std::collections::BTreeSet<_>>()
             .len() as u64;
         let case = |[old, new]: [Option<Job>; 2]| Case {

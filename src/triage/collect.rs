@@ -102,7 +102,9 @@ impl Collector {
                 Some(counts) => counts.count(outcome),
                 None => is_shown_right = false,
             }
-            is_shown_right &= outcome == CheckVerdict::Passed;
+            // A race is looked for by a run, which may leave some accesses out.
+            let is_unexplored = check == Check::Sharing && outcome == CheckVerdict::Unchecked;
+            is_shown_right &= outcome == CheckVerdict::Passed || is_unexplored;
         }
         let changed = &mut self.triage.changed;
         match verdict.class {

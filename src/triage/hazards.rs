@@ -3,6 +3,7 @@
 use super::Options;
 use super::change::{Change, Class};
 use super::tally::{Places, Tally, is_aligned, is_skeleton, lines_of};
+use crate::checks::values;
 use crate::code::Category;
 use crate::driver::profile::{Hazard, Profile, Role};
 use crate::finding::{Bug, Finding, Severity};
@@ -191,6 +192,9 @@ fn describe(
         Some(consumer) => format!("{} is {fate}", consumer.phrase()),
         None if signature.remedy.is_some() || finding.rule.ends_with("-wait") => {
             signature.title(verb)
+        }
+        None if safe_side.values.is_none() && values::has_made(finding) => {
+            "the kernel computes other values".to_owned()
         }
         None => crate::driver::rules()
             .find(|rule| rule.id == finding.rule)

@@ -1,6 +1,9 @@
 //! Gives the late passes of both compilers the same MIR, so that what selection, scheduling and
 //! register allocation did differently drops out.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::pair::Pair;
@@ -10,6 +13,10 @@ use crate::driver::profile::Profile;
 use crate::driver::{Runner, Step};
 
 pub const FIRST_LATE_PASS: &str = "si-memory-legalizer";
+
+static IMPLICIT_VCC: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(implicit(?:-def)?(?: [a-z]+)* \$vcc)_lo").expect("valid pattern")
+});
 
 /// Fills in `Pair::isolated` where waits changed along with other code, and both compilers read the MIR.
 pub fn isolate(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Runner) {
@@ -38,6 +45,20 @@ pub fn isolate(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Runner
     }
 }
 
+/// LLVM prints two things that its own reader refuses. It wants all of VCC as an implicit operand, and
+/// narrows that by itself. The slot for emergency spills is misnumbered, and the late passes need none.
+fn readable_again(mir: &str) -> String {
+    let mut readable = String::with_capacity(mir.len());
+    for line in mir
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("scavengeFI:"))
+    {
+        readable += &IMPLICIT_VCC.replace_all(line, "$1");
+        readable.push('\n');
+    }
+    readable
+}
+
 /// What `author` and `reader`, in that order, make of the author's MIR.
 fn resume_both(
     author: &Build,
@@ -50,6 +71,7 @@ fn resume_both(
         .with_argument("-simplify-mir")
         .step(Step::Text, runner)?
         .output;
+    let mir = readable_again(&mir);
     // Printed MIR loses facts, so the author too must start from it, for both to lose the same.
     let mut resume = |build: &Build| {
         let profiles = build

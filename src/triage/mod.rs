@@ -4,6 +4,7 @@
 //! assembly differs cost more: a look at the source's fences (`source`), a compile of the same MIR by
 //! both sides (`isolate`), and for a new hazard a search for the pass (`blame`).
 
+mod behaviour;
 mod bisect;
 mod blame;
 mod cases;
@@ -181,6 +182,9 @@ fn compare(
     runner: &mut Runner,
 ) -> Vec<Verdict> {
     let (mut pairs, singles) = pair::pair_up(before, after, options);
+    if !options.compiles && options.checks.contains(&Check::Values) {
+        behaviour::run_both(&mut pairs, old, new, runner);
+    }
     if options.is_quick {
         let may_have_fences = !options.compiles || Contents::of(&new.job.input).has_ordering;
         let may_differ_unseen = !options.compiles && !is_same_text(&old.job, &new.job);

@@ -32,10 +32,14 @@ const SHAPES: &[(&Bug, Shape)] = &[
     (bugs::MFMA_TWENTIETH_STATE, |case| case.violation.needed == 20 && case.violation.present == 19),
     (bugs::GDS_AFTER_AGPR_READ, |case| case.producer.is.contains(Is::AGPR_READ)
         && case.violation.rule.consumer.0.contains(Is::LDS) && case.consumer.is.intersects(Is::SENDS_M0 | Is::INDEXES_BY_M0)),
+    (bugs::HALF_INTERP_AFTER_M0, |case| case.violation.rule.consumer.0.contains(Is::INDEXES_BY_M0)
+        && case.consumer.is.contains(Is::INTERPOLATES) && case.consumer.instruction.opcode.slots()[0].ty.total_bits() == 16),
     (bugs::WMMA_THEN_TRANS, |case| case.producer.is.contains(Is::WMMA) && case.consumer.is.contains(Is::TRANS)),
     (bugs::WMMA_THEN_DUAL, |case| case.producer.is.contains(Is::WMMA) && case.consumer.instruction.partner.is_some()),
     (bugs::TRANS_THEN_DUAL, |case| case.producer.is.contains(Is::TRANS) && case.consumer.instruction.partner.is_some()
         && case.violation.rule.consumer.1 == Registers::Written),
+    (bugs::REPLAY_ACROSS_ASM, |case| matches!(case.violation.rule.measure, Measure::Outside(_))
+        && (case.violation.producer..case.violation.consumer).any(|id| case.is_inline(id))),
     (bugs::REPLAY_LONG_RUN, |case| matches!(case.violation.rule.measure, Measure::Outside(_))
         && case.violation.consumer > case.violation.producer + REMEMBERED),
     (bugs::SPACING_ONE_PATH, |case| case.has_detour()),

@@ -5,6 +5,7 @@
 //! which the IR had no undefined behaviour and no result that it allows matches the code's.
 
 mod assembler;
+pub mod behaviour;
 mod blame;
 mod build;
 mod compare;

@@ -15,6 +15,7 @@ use super::prove::sharing::File;
 use super::subtargets::Subtargets;
 use super::{FailureKind, InputKind, Job, Outcome, Settings, Step, prove};
 use crate::checks::site::{Maker, Place, unchecked};
+use crate::checks::values::behaviour;
 use crate::checks::waits::findings::describe::Subject;
 use crate::checks::waits::{Depth, Program, analyze};
 use crate::finding::Finding;
@@ -29,21 +30,23 @@ pub(super) fn run(
     kind: InputKind,
     bytes: Vec<u8>,
 ) -> Result<Outcome, Error> {
-    let of_profiles = |profiles| Outcome {
-        profiles,
-        ..Outcome::default()
-    };
     let llc = match (kind, &settings.compiler) {
         (InputKind::Assembly, _) => {
             let text = String::from_utf8_lossy(&bytes);
-            let read =
-                |module: &asm::Module, _: Option<&str>| of_assembly(&text, module, job, settings);
-            return super::assembly::with_module(&text, job, settings, read).map(of_profiles);
+            let read = |module: &asm::Module, _: Option<&str>| {
+                of_compiled_code(
+                    step,
+                    module,
+                    asm::Kernels::of_text(module.text),
+                    job,
+                    settings,
+                )
+            };
+            return super::assembly::with_module(&text, job, settings, read);
         }
-        (InputKind::Binary, _) | (_, Compiler::Linked) => {
-            return Err(Error::Rejected(
-                "triage compares assembly: disassemble the file with llvm-objdump -d".to_owned(),
-            ));
+        (InputKind::Binary, _) => return of_object(step, &bytes, job, settings),
+        (_, Compiler::Linked) => {
+            return Err(Error::Rejected("triage has no compiler for it".to_owned()));
         }
         (_, Compiler::External(llc)) => llc,
     };
@@ -57,7 +60,12 @@ pub(super) fn run(
         Err(error) => return Err(error),
     };
     Ok(match step {
-        Step::Profiles => of_profiles(of_compile(&invocation, &source, &job.flags, settings)?),
+        Step::Profiles => Outcome {
+            profiles: of_compile(&invocation, &source, &job.flags, settings)?,
+            ..Outcome::default()
+        },
+        // With IR there is a better judge than the other side.
+        Step::Behaviours => Outcome::default(),
         Step::Text => Outcome {
             output: invocation.run([])?,
             ..Outcome::default()
@@ -77,12 +85,23 @@ pub(super) fn run(
     })
 }
 
-fn of_assembly(
-    text: &str,
+fn of_object(step: Step, bytes: &[u8], job: &Job, settings: &Settings) -> Result<Outcome, Error> {
+    let object = asm::code_object(bytes).map_err(Error::Rejected)?;
+    let subtarget = prove::standing::subtarget_for(object.gpu, &[], &job.flags)?;
+    let kernels = asm::Kernels::of_object(bytes);
+    let is_wanted =
+        |piece: &asm::MachineCode| piece.is_called || settings.includes_function(&piece.name);
+    let text = super::disassembly::as_assembly(&object, &kernels, &subtarget, is_wanted)?;
+    of_compiled_code(step, &asm::parse(&text), kernels, job, settings)
+}
+
+fn of_compiled_code(
+    step: Step,
     module: &asm::Module,
+    kernels: asm::Kernels,
     job: &Job,
     settings: &Settings,
-) -> Result<Vec<Profile>, Error> {
+) -> Result<Outcome, Error> {
     let gpu = module
         .gpu_given(job.flags.cpu.as_deref())
         .map_err(Error::Rejected)?;
@@ -91,15 +110,18 @@ fn of_assembly(
         &module.modes,
         &job.flags,
     )?);
-    let file = File::without_ir(asm::Kernels::of_text(module.text));
-    Ok(assembly::profiles(
-        text,
-        module,
-        &file,
-        &job.flags,
-        settings,
-        |_| Ok(Rc::clone(&subtarget)),
-    ))
+    let mut outcome = Outcome::default();
+    if step == Step::Behaviours {
+        let names = settings.functions.iter().map(String::as_str);
+        outcome.behaviours = behaviour::of_kernels(module.text, &kernels, names, &subtarget);
+    } else {
+        let file = File::without_ir(kernels);
+        outcome.profiles =
+            assembly::profiles(module.text, module, &file, &job.flags, settings, |_| {
+                Ok(Rc::clone(&subtarget))
+            });
+    }
+    Ok(outcome)
 }
 
 fn of_compile(

@@ -11,10 +11,11 @@ use crate::checks::spacing::Callees;
 use crate::checks::waits::{EXPERT_MODE, Program};
 use crate::code::{Function, Gap, Outline};
 use crate::driver::assembly::with_module;
+use crate::driver::disassembly::each_group;
 use crate::driver::parts::{Content, each_part};
 use crate::driver::{InputKind, Job, Outcome, Settings};
 use crate::gpu::{Gpu, Subtarget};
-use crate::llvm::{self, Disassembler, Error, Flags, LineTable, Source, Unreadable};
+use crate::llvm::{self, Error, Flags, LineTable, Source, Unreadable};
 use crate::syntax::asm::{self, Kernels, MachineCode};
 use crate::syntax::mir::Snapshot;
 
@@ -311,9 +312,6 @@ impl Reader<'_, '_> {
         let file = &File::without_ir(Kernels::of_object(bytes));
         let modes = Vec::from_iter(object.rules_out_xnack.then(|| "-xnack".to_owned()));
         let subtarget = subtarget_for(object.gpu, &modes, self.flags)?;
-        let disassembler =
-            |is_wave64| Disassembler::new(object.gpu, is_wave64).map_err(Error::Rejected);
-        let disassemblers = [disassembler(false)?, disassembler(true)?];
         let place = Place {
             name: NAMELESS,
             maker: Maker::Llvm(object.llvm_major),
@@ -322,28 +320,11 @@ impl Reader<'_, '_> {
             facts: None,
         };
         let mut callees = Callees::default();
-        // A compiled function stands alone, so a large library is never in memory as text all at once.
-        let may_connect = |a: &MachineCode, b: &MachineCode| !a.is_compiled && !b.is_compiled;
-        for pieces in object.pieces.chunk_by(may_connect) {
-            if !pieces
-                .iter()
-                .any(|piece| piece.is_called || self.settings.includes_function(&piece.name))
-            {
-                continue;
-            }
-            let listing = |piece: &MachineCode| {
-                let is_wave64 = piece.is_wave64.unwrap_or(subtarget.wave_size() == 64);
-                disassemblers[usize::from(is_wave64)].listing(&piece.bytes, piece.address)
-            };
-            let listings: Vec<String> = pieces.iter().map(listing).collect();
-            let functions = pieces
-                .iter()
-                .zip(&listings)
-                .flat_map(|(piece, listing)| piece.functions(listing));
-            let mut functions = asm::join_connected(functions.collect());
+        let settings = self.settings;
+        let is_wanted =
+            |piece: &MachineCode| piece.is_called || settings.includes_function(&piece.name);
+        each_group(&object, &subtarget, is_wanted, |mut functions| {
             for function in &mut functions {
-                let labels = object.labels.get(&function.section);
-                function.add_labels(labels.map_or(&[], Vec::as_slice));
                 for statement in &mut function.statements {
                     let at = |address| lines.location(function.section, address);
                     statement.location = statement.address.and_then(at);
@@ -351,7 +332,6 @@ impl Reader<'_, '_> {
             }
             add_callees(&mut callees, &functions, &subtarget);
             self.functions(&functions, &subtarget, place, (&callees, file));
-        }
-        Ok(())
+        })
     }
 }

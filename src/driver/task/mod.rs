@@ -33,7 +33,9 @@ pub fn run(job: &Job, settings: &Settings, publish: Publish) {
     };
     let takes_builds = matches!(settings.task, Task::Check | Task::Verify | Task::Explain);
     let result = match job.input.kind(&bytes) {
-        InputKind::Binary if takes_builds => contents::of_binary(job, settings, &bytes, publish),
+        InputKind::Binary if takes_builds || matches!(settings.task, Task::Profile(_)) => {
+            contents::of_binary(job, settings, &bytes, publish)
+        }
         InputKind::Source if takes_builds => contents::of_source(job, settings, publish),
         kind => run_code(job, settings, kind, bytes, publish),
     };

@@ -197,7 +197,7 @@ impl Target {
         if self.stage.is_shader() {
             "amdgcn-amd-amdpal"
         } else if self.is(On::only(Gfx6)) {
-            "amdgcn-mesa-mesa3d"
+            "amdgcn--"
         } else {
             "amdgcn-amd-amdhsa"
         }

@@ -113,7 +113,7 @@ pub fn caveats(triage: &Triage) -> Option<String> {
 pub fn limits(triage: &Triage) -> Vec<String> {
     let checks: Vec<_> = triage.checks.keys().copied().collect();
     if triage.assembly_only {
-        // A quick triage of two compilers still has the IR to run the code against.
+        // The code may still have been run: against its IR in a quick triage, or against the old code.
         let has_run = triage
             .checks
             .get(&Check::Values)
@@ -129,7 +129,7 @@ pub fn limits(triage: &Triage) -> Vec<String> {
         if has_run {
             limits.insert(
                 0,
-                "Only assembly was read for waits: fences were not checked.".to_owned(),
+                "Only assembly was read for waits: fences and caches were not checked.".to_owned(),
             );
         }
         return limits;

@@ -63,6 +63,7 @@ impl Executable<'_> {
                     Space::Lds => lent_lds.contains(&address),
                     Space::Scratch { .. } => address < launch.lent_scratch.end.into(),
                 });
+        machine.effects.has_rewritten = machine.memories.store.has_rewritten;
         machine.effects.approximated = machine.alu.approximated;
         Ok(machine.effects)
     }
@@ -121,6 +122,7 @@ impl<'a> Machine<'a> {
             memories: Memories {
                 store: Store::new(
                     [&launch.memory, &executable.tables],
+                    launch.filling,
                     Junk(conditions.junk_seed),
                 ),
                 setting: Setting::default(),

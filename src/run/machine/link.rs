@@ -219,6 +219,27 @@ impl<'a> Executable<'a> {
         linker.fault.map_or(Ok(linker.executable), Err)
     }
 
+    pub fn reads_own_address(&self) -> bool {
+        self.instructions
+            .iter()
+            .flatten()
+            .any(|it| it.opcode.operation == Operation::GetPc)
+    }
+
+    pub fn calculates_with_floats(&self) -> bool {
+        let halves = self
+            .instructions
+            .iter()
+            .flatten()
+            .flat_map(Instruction::halves);
+        halves.map(|it| it.opcode).any(|opcode| {
+            !matches!(
+                opcode.class,
+                Class::Memory(_, crate::isa::Action::Load | crate::isa::Action::Store)
+            ) && opcode.slots().iter().any(|slot| slot.ty.is_float())
+        })
+    }
+
     /// The step that a jump to an address leads to.
     pub(super) fn step_at(&self, address: u64) -> Option<usize> {
         let within_code = || {

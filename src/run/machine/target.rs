@@ -21,7 +21,7 @@ pub struct Target {
 
 impl Target {
     /// For code whose compiler is not known.
-    pub(super) fn plain(subtarget: &Subtarget) -> Target {
+    pub fn plain(subtarget: &Subtarget) -> Target {
         Target {
             subtarget: subtarget.clone(),
             llvm_major: u32::MAX,

@@ -167,15 +167,21 @@ impl<'a> Kernels<'a> {
             File::Text(text) => {
                 Descriptor::of_fields(self.declared.get_or_init(|| Declared::read(text)), name)
             }
-            File::Object(bytes) => {
-                let read = || {
-                    elf(bytes)
-                        .map(|file| descriptors(&file))
-                        .unwrap_or_default()
-                };
-                Descriptor::of_bytes(self.encoded.get_or_init(read).get(name)?)
-            }
+            File::Object(_) => Descriptor::of_bytes(self.encoded_descriptor(name)?),
         }
+    }
+
+    /// `None` in assembly too.
+    pub(super) fn encoded_descriptor(&self, name: &str) -> Option<&[u8]> {
+        let File::Object(bytes) = self.file else {
+            return None;
+        };
+        let read = || {
+            elf(bytes)
+                .map(|file| descriptors(&file))
+                .unwrap_or_default()
+        };
+        self.encoded.get_or_init(read).get(name).copied()
     }
 
     pub fn metadata(&self, name: &str) -> Option<&Metadata> {

@@ -14,6 +14,7 @@ mod labels;
 mod name;
 mod operand;
 mod parse;
+mod printed_descriptor;
 mod relocation;
 mod split;
 mod targets;
@@ -22,13 +23,13 @@ mod tests;
 
 use std::borrow::Cow;
 
-pub use code_object::{MachineCode, code_object, gpu_of, kernels_of};
+pub use code_object::{CodeObject, MachineCode, code_object, gpu_of, kernels_of};
 pub use container::{Content, OFFLOAD_MAGIC, ObjectPlace, entries};
 pub use declared::{Declared, SCRATCH_RESOURCE_SYMBOLS};
 pub use expanded::{Assembled, Buffer, Event, EventKind, Expanded, Spot, Written};
 pub use expression::constant;
 pub use join::join_connected;
-pub use kernels::{Argument, AsyncMark, Descriptor, Kernels, Passed, UserValue};
+pub use kernels::{Argument, AsyncMark, Descriptor, Kernels, Metadata, Passed, UserValue};
 pub use operand::{Operand, Signs, Value};
 pub use parse::{parse, parse_by_function, parse_fragment};
 use smallvec::SmallVec;

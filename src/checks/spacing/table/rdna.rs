@@ -42,10 +42,22 @@ pub fn gfx10_rows() -> Vec<Rule> {
             .cured_by(Is::SA_SDST | Is::VALU_WRITES_SGPR).remedy(SA_SDST),
         on("1010-1013", "a vector access follows an LDS access across a branch", "LLVM, ACO")
             .between(Is::LDS, Is::VMEM_BUT_FLAT).across(Is::BRANCH, 1..=u8::MAX)
+            .exactly(|pair| (!pair.consumer.is.contains(Is::INDEXES_BY_M0)).into())
             .cured_by(Is::VSCNT | Is::LDS | Is::VMEM_BUT_FLAT).remedy(store_wait),
+        on("1010-1013", "a direct load follows an LDS access across a branch", "LLVM")
+            .between(Is::LDS, Is::VMEM_BUT_FLAT).across(Is::BRANCH, 1..=u8::MAX)
+            .exactly(|pair| pair.consumer.is.contains(Is::INDEXES_BY_M0).into())
+            .cured_by(Is::VSCNT | Is::LDS | Is::VMEM_BUT_FLAT).remedy(store_wait)
+            .disputed("LLVM 24 takes a direct load for an LDS access itself"),
         on("1010-1013", "an LDS access follows a vector access across a branch", "LLVM, ACO")
             .between(Is::VMEM_BUT_FLAT, Is::LDS).across(Is::BRANCH, 1..=u8::MAX)
+            .exactly(|pair| (!pair.producer.is.contains(Is::INDEXES_BY_M0)).into())
             .cured_by(Is::VSCNT | Is::LDS | Is::VMEM_BUT_FLAT).remedy(store_wait),
+        on("1010-1013", "an LDS access follows a direct load across a branch", "LLVM")
+            .between(Is::VMEM_BUT_FLAT, Is::LDS).across(Is::BRANCH, 1..=u8::MAX)
+            .exactly(|pair| pair.producer.is.contains(Is::INDEXES_BY_M0).into())
+            .cured_by(Is::VSCNT | Is::LDS | Is::VMEM_BUT_FLAT).remedy(store_wait)
+            .disputed("LLVM 24 takes a direct load for an LDS access itself"),
         on("1010-1013", "a buffer access with an odd offset follows a long image instruction", "LLVM, ACO")
             .between(Is::LONG_NSA, Is::UNALIGNED_BUFFER).states(1),
         on("1010-1013", "an image access with separate addresses follows the write of a lane", "ACO")

@@ -1,6 +1,6 @@
 //! Turns a shape into instructions. The head of `shapes/mod.rs` describes the notation.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -38,10 +38,8 @@ impl Writer<'_> {
         };
         let holes = HOLE.captures_iter(shape.steps);
         for letter in holes.filter_map(|hole| letter_in(hole.get(1)?.as_str())) {
-            if !choices.types.contains_key(&letter) {
-                choices
-                    .types
-                    .insert(letter, ty.relative(letter, &mut self.rng)?);
+            if let Entry::Vacant(entry) = choices.types.entry(letter) {
+                entry.insert(ty.relative(letter, &mut self.rng)?);
             }
         }
         if !self.frame.globals.contains(shape.declarations) {

@@ -88,6 +88,11 @@ fn add_pieces(
     if matches!(scalar, Scalar::Pointer { bits: 129.., .. }) {
         return unsupported("a buffer fat pointer as an argument or a result");
     }
+    if count > 1 && scalar.bits() > 32 && !scalar.bits().is_multiple_of(32) {
+        return unsupported(
+            "a vector of wide, odd integers as an argument or a result, for which no convention is stated",
+        );
+    }
     if matches!(scalar, Scalar::Half | Scalar::BFloat)
         && target.widens_halves()
         && target.uses_global_isel

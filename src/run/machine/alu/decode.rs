@@ -14,6 +14,8 @@ use crate::run::machine::{Result, unsupported};
 
 pub type Calculations = SmallVec<[Calculation; 1]>;
 
+/// 0.5, 1, 2, 4 and the reciprocal of two pi, without their signs.
+const INLINE_BFLOATS: [u64; 5] = [0x3f00, 0x3f80, 0x4000, 0x4080, 0x3e22];
 const fn scalar(element: Element, bits: u16) -> Type {
     Type {
         element,
@@ -359,6 +361,17 @@ impl<'i> Decoder<'i> {
             } else {
                 selectors >> position & 1
             };
+            // An inline constant comes as a float, whose upper half is the bfloat (llvm-project#209861).
+            if let Value::Constant(bits @ 65..0xfff0) = operand.value
+                && ty.element == Element::BrainFloat
+                && INLINE_BFLOATS.contains(&(bits & 0x7fff))
+            {
+                operand.value = Value::Constant(bits << 16);
+            }
+            // LLVM's two selectors disagree on whether that is the constant again.
+            if ty.bits == 32 && chosen == 1 && matches!(operand.value, Value::Constant(1..)) {
+                return unsupported("the upper word of a constant in a packed instruction");
+            }
             sources.push((Source::new(&operand, element(ty, chosen), ty)?, ty));
         }
         let result = self.result_type.map(|ty| self.result_element(ty, index));

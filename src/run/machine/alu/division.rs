@@ -51,9 +51,25 @@ pub fn scale(format: Format, chosen: f64, denominator: f64, numerator: f64) -> (
     }
 }
 
+/// Of the two doubles beside an inexact sum, the odd one. That cannot pass for a tie in a narrower format.
+fn made_odd(sum: f64, left: f64, right: f64) -> f64 {
+    let share = sum - left;
+    let lost = (left - (sum - share)) + (right - share);
+    if lost == 0. || !sum.is_finite() || sum.to_bits() & 1 == 1 {
+        sum
+    } else if lost > 0. {
+        sum.next_up()
+    } else {
+        sum.next_down()
+    }
+}
+
 /// `a * b + quotient`, scaled back and only then rounded.
 pub fn scaled_fma(format: Format, a: f64, b: f64, quotient: f64) -> f64 {
-    let sum = a.mul_add(b, quotient);
+    let mut sum = a.mul_add(b, quotient);
+    if format == Format::Single {
+        sum = made_odd(sum, a * b, quotient);
+    }
     if quotient.abs() >= 1. {
         return scaled(format.rounded(sum), step(format));
     }

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::run::launch::lanes_in;
+use crate::run::launch::{Filling, MACHINE_ADDRESSES, lanes_in};
 use crate::run::machine::ones;
 use crate::run::machine::wave::Junk;
 use crate::run::memory::{Memory, PAGE_SIZE, Space};
@@ -17,16 +17,25 @@ struct Page {
 
 pub struct Store<'a> {
     initial: [&'a Memory; 2],
+    filling: Option<Filling>,
     junk: Junk,
+    /// Some byte of the program's global memory has been written twice.
+    pub has_rewritten: bool,
     pages: Vec<Page>,
     positions: FxHashMap<(Space, u64), usize>,
     last: usize,
 }
 
+fn is_programs(space: Space, address: u64) -> bool {
+    space == Space::Global && !MACHINE_ADDRESSES.contains(&address)
+}
+
 impl<'a> Store<'a> {
-    pub fn new(initial: [&'a Memory; 2], junk: Junk) -> Self {
+    pub fn new(initial: [&'a Memory; 2], filling: Option<Filling>, junk: Junk) -> Self {
         Store {
             initial,
+            filling,
+            has_rewritten: false,
             junk,
             pages: Vec::new(),
             positions: FxHashMap::default(),
@@ -71,6 +80,13 @@ impl<'a> Store<'a> {
         for (index, word) in (0..).zip(bytes.chunks_exact_mut(8)) {
             word.copy_from_slice(&self.junk.at((address ^ owner) + index).to_le_bytes());
         }
+        if let Some(filling) = self.filling
+            && is_programs(space, address)
+        {
+            for (offset, word) in (0..).step_by(4).zip(bytes.chunks_exact_mut(4)) {
+                word.copy_from_slice(&filling.word_at(address + offset).to_le_bytes());
+            }
+        }
         match self
             .initial
             .iter()
@@ -104,7 +120,10 @@ impl<'a> Store<'a> {
             let (head, tail) = bytes.split_at(bytes.len().min(PAGE_SIZE - offset));
             let page = self.page(space, address - offset as u64);
             page.bytes[offset..][..head.len()].copy_from_slice(head);
-            page.written |= ones(head.len() as u32) << offset;
+            let mask = ones(head.len() as u32) << offset;
+            let was_written = page.written & mask != 0;
+            page.written |= mask;
+            self.has_rewritten |= was_written && is_programs(space, address);
             (address, bytes) = (address.wrapping_add(head.len() as u64), tail);
         }
     }

@@ -1,0 +1,306 @@
+//! Runs a kernel that has no IR, so that two builds of it can be held against each other.
+//!
+//! The inputs follow from the kernel's metadata alone, so both builds get the same ones. They are
+//! small numbers, with which most kernels stay clear of undefined behaviour and of rounding.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
+
+use super::findings::DOUBTFUL_VALUE;
+use crate::finding::{Finding, WRONG_VALUE};
+use crate::gpu::{Feature, Subtarget};
+use crate::run::effects::{Effects, Stop};
+use crate::run::launch::{Conditions, Filling, Launch, Values, WorkGroup};
+use crate::run::machine::{Executable, Listing, Target};
+use crate::run::memory::Space;
+use crate::run::signature::{Convention, Extension, Parameter, Passing, Shape, Signature, Type};
+use crate::syntax::asm::{Kernels, Metadata, Passed};
+
+/// Each with the value of every argument that is a number, and whether it has a single work-item.
+const TRIALS: [(Filling, u32, bool); 6] = [
+    (Filling::Integers, 3, true),
+    (Filling::Integers, 64, true),
+    (Filling::Integers, 5, false),
+    (Filling::Integers, 100, false),
+    (Filling::Floats, 64, false),
+    (Filling::Halves, 64, false),
+];
+const STEP_BUDGET: u64 = 200_000;
+/// More of a run's words would cost more to send than they could tell.
+const KEPT_WORDS: usize = 1024;
+const DISPATCH_PACKET: u64 = 0x1000;
+const GROUPS: u32 = 4;
+/// LDS that a launch adds is taken to start here, above most kernels' own.
+const ADDED_LDS: u32 = 0x8000;
+
+/// What one build of a kernel did in each of the trials.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Behaviour {
+    runs: Vec<Run>,
+    /// Two builds may round differently, and both be right.
+    has_floats: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Run {
+    Left(Trace),
+    /// What the code does that no right kernel would, as a clause.
+    Broke(String),
+    /// It says nothing of the code.
+    Unknown,
+}
+
+/// What a run left in global memory.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Trace {
+    digest: u64,
+    /// The first words, by their addresses. Bytes that were not written count as 0.
+    words: BTreeMap<u64, u32>,
+    work_items: u32,
+    /// Nothing in it rests on the order of work-items, or on pointers that were made of numbers.
+    is_certain: bool,
+}
+
+pub enum Comparison {
+    /// No trial showed anything on both sides.
+    NotRun,
+    Same,
+    Differs(Box<Finding>),
+}
+
+/// Those of the kernels that can be run.
+pub fn of_kernels<'n>(
+    assembly: &str,
+    kernels: &Kernels,
+    names: impl Iterator<Item = &'n str>,
+    subtarget: &Subtarget,
+) -> BTreeMap<String, Behaviour> {
+    let listing = Listing::new(assembly);
+    let of_kernel = |name: &str| {
+        let (metadata, function) = (kernels.metadata(name)?, listing.function(name)?);
+        let mut target = Target::plain(subtarget);
+        if let Some(is_wave64) = function.is_wave64 {
+            target.subtarget.set(Feature::Wave32, !is_wave64);
+        }
+        let signature = signature_of(metadata);
+        let code =
+            Executable::new(&listing, name, &signature, &FxHashMap::default(), &target).ok()?;
+        // In an object, such an address leads to data that was left behind.
+        if code.reads_own_address() && function.statements.iter().any(|it| it.address.is_some()) {
+            return None;
+        }
+        let runs = TRIALS.map(|trial| {
+            run(
+                &code,
+                metadata,
+                &launch_of(metadata, trial, target.wave_size()),
+            )
+        });
+        let behaviour = Behaviour {
+            runs: runs.into(),
+            has_floats: code.calculates_with_floats(),
+        };
+        Some((name.to_owned(), behaviour))
+    };
+    names.filter_map(of_kernel).collect()
+}
+
+fn size_of_arguments(metadata: &Metadata) -> usize {
+    let ends = metadata
+        .arguments
+        .iter()
+        .map(|it| it.offset.saturating_add(it.size));
+    ends.max().unwrap_or(0).min(1 << 16) as usize
+}
+
+/// All arguments, the hidden ones too, are passed as one block of bytes.
+fn signature_of(metadata: &Metadata) -> Signature {
+    let ty = Type {
+        shape: Shape::Aggregate(Vec::new()),
+        size: size_of_arguments(metadata) as u64,
+        alignment: 1,
+    };
+    Signature {
+        convention: Convention::Kernel,
+        parameters: vec![Parameter {
+            name: String::new(),
+            ty,
+            passing: Passing::Value,
+            in_sgprs: true,
+            extension: Extension::Junk,
+            is_used: true,
+        }],
+        ..Signature::default()
+    }
+}
+
+fn launch_of(
+    metadata: &Metadata,
+    (filling, number, is_alone): (Filling, u32, bool),
+    wave_size: u32,
+) -> Launch {
+    let most = metadata.most_work_items.unwrap_or(64).clamp(1, 256);
+    let size = metadata
+        .required_size
+        .filter(|size| size.iter().all(|side| (1..=1024).contains(side)));
+    let size = size.unwrap_or([if is_alone { 1 } else { most }, 1, 1]);
+    let mut bytes = vec![0; size_of_arguments(metadata)];
+    for (position, argument) in (1_u64..).zip(&metadata.arguments) {
+        let value = match argument.kind {
+            Passed::Pointer => position << 40,
+            Passed::LdsPointer => u64::from(ADDED_LDS) + position % 8 * 0x1000,
+            Passed::Number => number.into(),
+            Passed::GroupSize(axis) => size[axis].into(),
+            Passed::GroupCount => GROUPS.into(),
+            Passed::Leftover | Passed::Other => 0,
+        };
+        let room = bytes
+            .iter_mut()
+            .skip(argument.offset as usize)
+            .take(argument.size as usize);
+        for (byte, part) in room.zip(value.to_le_bytes().into_iter().cycle()) {
+            *byte = part;
+        }
+    }
+    let mut launch = Launch {
+        group: WorkGroup {
+            size,
+            count: [GROUPS; 3],
+            wave_size,
+            ..WorkGroup::default()
+        },
+        arguments: vec![Values::Uniform(bytes)],
+        filling: Some(filling),
+        has_dynamic_lds: true,
+        dispatch_packet: DISPATCH_PACKET,
+        ..Launch::default()
+    };
+    for (axis, side) in (0..).zip(size) {
+        let memory = &mut launch.memory;
+        memory.write(
+            Space::Global,
+            DISPATCH_PACKET + 4 + 2 * axis,
+            &(side as u16).to_le_bytes(),
+        );
+        memory.write(
+            Space::Global,
+            DISPATCH_PACKET + 12 + 4 * axis,
+            &(side * GROUPS).to_le_bytes(),
+        );
+    }
+    launch
+}
+
+/// Each trial runs twice, with other junk in what nothing has set.
+fn run(code: &Executable, metadata: &Metadata, launch: &Launch) -> Run {
+    let has_struct = metadata
+        .arguments
+        .iter()
+        .any(|it| it.kind == Passed::Number && it.size > 8);
+    let attempt = |junk_seed| {
+        let conditions = Conditions {
+            junk_seed,
+            approximation_ulps: 0,
+            step_budget: STEP_BUDGET,
+        };
+        match code.run(launch, conditions) {
+            Ok(effects) => Ok(trace_of(&effects, launch.group.work_items(), has_struct)),
+            Err(Stop::Trapped { what, .. }) => Err(Run::Broke(what.to_owned())),
+            Err(Stop::Broke { what, .. }) => Err(Run::Broke(format!("goes wrong: {what}"))),
+            Err(Stop::Unsupported { .. } | Stop::Endless { .. }) => Err(Run::Unknown),
+        }
+    };
+    let both = attempt(1).and_then(|first| Ok((first, attempt(2)?)));
+    match both {
+        Ok((first, second)) if first.digest == second.digest => Run::Left(first),
+        Ok(_) => Run::Broke(
+            "leaves a value that rests on registers or memory which nothing has set".to_owned(),
+        ),
+        Err(run) => run,
+    }
+}
+
+fn trace_of(effects: &Effects, work_items: u32, has_struct: bool) -> Trace {
+    let mut words = BTreeMap::new();
+    for (_, start, page) in effects.written.pages() {
+        for offset in crate::run::launch::lanes_in(page.present) {
+            let address = start + offset as u64;
+            *words.entry(address & !3).or_insert(0) |=
+                u32::from(page.bytes[offset]) << (8 * (address & 3));
+        }
+    }
+    Trace {
+        digest: FxBuildHasher.hash_one(&words),
+        words: words.into_iter().take(KEPT_WORDS).collect(),
+        work_items,
+        is_certain: !has_struct && (work_items == 1 || !effects.has_rewritten),
+    }
+}
+
+/// What the new build does where the old left `was`, if that is something else.
+fn difference(was: &Trace, new: &Run) -> Option<String> {
+    let is = match new {
+        Run::Left(is) if is.digest != was.digest => is,
+        Run::Broke(what) => return Some(format!("the new code {what}, and the old does not")),
+        Run::Left(_) | Run::Unknown => return None,
+    };
+    let shown = |trace: &Trace, address| {
+        trace
+            .words
+            .get(address)
+            .map_or("nothing".to_owned(), |word| format!("{word:#x}"))
+    };
+    let addresses = was.words.keys().chain(is.words.keys());
+    let first = addresses
+        .filter(|address| was.words.get(address) != is.words.get(address))
+        .min();
+    Some(match first {
+        Some(address) => format!(
+            "the new code leaves `{}` at `{address:#x}` where the old leaves `{}`",
+            shown(is, address),
+            shown(was, address)
+        ),
+        None => "the new code leaves other values in memory than the old".to_owned(),
+    })
+}
+
+pub fn compare(old: &Behaviour, new: &Behaviour) -> Comparison {
+    let mut comparison = Comparison::NotRun;
+    for ((old_run, new_run), (filling, number, _)) in old.runs.iter().zip(&new.runs).zip(TRIALS) {
+        let Run::Left(was) = old_run else {
+            continue;
+        };
+        let Some(message) = difference(was, new_run) else {
+            let has_shown = !was.words.is_empty() && matches!(new_run, Run::Left(_));
+            if has_shown && matches!(comparison, Comparison::NotRun) {
+                comparison = Comparison::Same;
+            }
+            continue;
+        };
+        let may_be_rounding = (old.has_floats || new.has_floats) && matches!(new_run, Run::Left(_));
+        let is_certain = was.is_certain && !may_be_rounding;
+        let mut finding = if is_certain {
+            WRONG_VALUE
+        } else {
+            DOUBTFUL_VALUE
+        }
+        .finding(message);
+        finding.notes.push(format!(
+            "the group has {} work-items, argument N points to N << 40 or is {number}, and memory holds {}",
+            was.work_items,
+            filling.words()
+        ));
+        if is_certain {
+            return Comparison::Differs(Box::new(finding));
+        }
+        finding.notes.push(
+            "both may be right if they round differently, or if these inputs make a race"
+                .to_owned(),
+        );
+        comparison = Comparison::Differs(Box::new(finding));
+    }
+    comparison
+}
