@@ -146,6 +146,10 @@ fn a_path_that_contradicts_its_own_compares_is_no_witness() {
             "s_cmp_eq_u32 s2, 1",
             "s_sub_u32 s2, s2, 1; s_cmp_eq_u32 s2, 0",
         ),
+        (
+            "s_cmp_eq_u32 s2, 1",
+            "s_mov_b32 s5, s2; s_sub_i32 s5, s5, 1; s_cmp_eq_i32 s5, 0",
+        ),
         ("s_cmp_lt_u32 s2, s3", "s_cmp_gt_u32 s3, s2"),
         ("s_bitcmp1_b32 s2, 3", "s_bitcmp1_b32 s2, 3"),
         (
@@ -162,6 +166,10 @@ fn a_path_that_some_values_take_is_one() {
     for (first, second) in [
         ("s_cmp_eq_u32 s2, 1", "s_cmp_eq_u32 s2, 2"),
         ("s_cmp_eq_u32 s2, 1", "s_cmp_eq_u32 s3, 1"),
+        (
+            "s_cmp_eq_u32 s2, 1",
+            "s_add_i32 s5, s2, 1; s_cmp_eq_i32 s5, 0",
+        ),
         ("s_cmp_eq_u32 s2, 1", "s_add_u32 s3, s3, s3"),
         ("s_cmp_lt_i32 s2, 2", "s_cmp_lt_u32 s2, 2"),
         ("s_cmp_lt_i32 s2, s3", "s_cmp_lt_u32 s2, s3"),

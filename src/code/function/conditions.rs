@@ -16,6 +16,8 @@ const MAX_DEPTH: u8 = 3;
 pub(super) enum Term {
     Register(Span),
     Constant(u64),
+    /// A 32-bit number plus a constant, wrapping round.
+    Plus(Box<Term>, u32),
     /// What an instruction makes of these sources.
     Result(&'static str, Vec<Term>),
     /// What it makes of SCC.
@@ -118,6 +120,7 @@ impl Term {
         match self {
             Term::Register(own) => own.overlaps(registers),
             Term::Constant(_) => false,
+            Term::Plus(term, _) => term.reads(registers),
             Term::Result(_, parts)
             | Term::Flag(_, parts)
             | Term::Equal(parts)
@@ -286,8 +289,19 @@ impl Reader<'_> {
             && let Some((instruction, mut sources)) = self.sources_of(id, depth - 1)
             && instruction.operand(Role::Result).and_then(|it| it.span()) == Some(span)
         {
-            return match instruction.opcode.operation {
-                Operation::Move => sources.pop(),
+            let is_word = span.range().len == 1 && is_on_integers(instruction);
+            let plus =
+                |term: &Term, step: u64| Some(Term::Plus(Box::new(term.clone()), step as u32));
+            return match (instruction.opcode.operation, &sources[..]) {
+                (Operation::Move, _) => sources.pop(),
+                (Operation::Add, [term, Term::Constant(step)] | [Term::Constant(step), term])
+                    if is_word =>
+                {
+                    plus(term, *step)
+                }
+                (Operation::Subtract, [term, Term::Constant(step)]) if is_word => {
+                    plus(term, step.wrapping_neg())
+                }
                 _ => Some(Term::Result(instruction.opcode.mnemonic, sources)),
             };
         }
@@ -322,7 +336,12 @@ impl Reader<'_> {
             mirror(&mut sources, &mut condition);
         }
         if let ([subject, Term::Constant(bound)], 32) = (&sources[..], ty.bits) {
-            let sets_scc = Numbers::comparing(condition, *bound as u32, is_signed)?;
+            let mut sets_scc = Numbers::comparing(condition, *bound as u32, is_signed)?;
+            // A test of a number less one is a test of that number, which other branches may make too.
+            let mut subject = subject;
+            while let Term::Plus(term, step) = subject {
+                (subject, sets_scc) = (term, sets_scc.plus(step.wrapping_neg()));
+            }
             return test(subject.clone(), sets_scc);
         }
         if matches!(condition, Condition::Gt | Condition::Le) {

@@ -6,6 +6,7 @@ use crate::checks::spacing::rule::{Measure, Pair, Rewrite, Rule, on};
 use crate::code::Control;
 use crate::finding::bugs;
 use crate::gpu::{Span, Subtarget};
+use crate::isa::{Action, Class, Unit};
 
 const TRAP_STATUS: u8 = 3;
 
@@ -92,7 +93,12 @@ pub fn rows() -> Vec<Rule> {
             .from(Is::SALU, Written, m0).to(Is::SENDS_M0, Any).states(1)
             .disputed("LLVM waits for this only from gfx8 on"),
         on("900-950", "a SALU writes the M0 that serves as an index or an address", "ISA, LLVM, ACO")
-            .from(Is::SALU, Written, m0).to(Is::INDEXES_BY_M0, Any).states(1),
+            .from(Is::SALU, Written, m0).to(Is::INDEXES_BY_M0, Any).states(1)
+            .exactly(|pair| (!is_direct_buffer_load(pair.consumer)).into()),
+        on("900-950", "a SALU writes the M0 of a direct load from a buffer", "LLVM, ACO")
+            .from(Is::SALU, Written, m0).to(Is::INDEXES_BY_M0, Any).states(1)
+            .exactly(|pair| is_direct_buffer_load(pair.consumer).into())
+            .disputed("the ISA asks this only of global and scratch loads, and AMD's own kernels leave it out"),
         on("6", "a lane of an interpolated value is read", "ACO")
             .from(Is::INTERPOLATES, Written, File::Vector).to(Is::READS_LANE, Source(0)).states(1)
             .disputed("LLVM has no such rule"),
@@ -138,7 +144,7 @@ pub fn cdna3_rows() -> Vec<Rule> {
         on("942-950", "a VALU writes a VGPR of which a lane is read", "ISA, LLVM")
             .from(Is::VALU, Written, File::Vector).to(Is::READS_LANE, Source(0)).states(1),
         on("942-950", "a VALU writes EXEC before a lane is read or written", "ISA, LLVM")
-            .from(Is::VALU, Written, File::Just(Span::EXEC)).to(Is::READS_LANE | Is::PICKS_LANE, Any).states(4),
+            .from(Is::VALU, Written, File::Just(Span::EXEC)).to(Is::READS_LANE | Is::PICKS_LANE, Any).states(4).rewrite(by_salu),
 
         on("950", "a VALU writes an operand of a lane permutation", "ISA, LLVM")
             .from(Is::VALU, Written, File::Vector).to(Is::PERMLANE, Used).states(2),
@@ -176,4 +182,8 @@ pub fn replay_rows() -> Vec<Rule> {
         ]);
     }
     rows
+}
+
+fn is_direct_buffer_load(actor: Actor) -> bool {
+    actor.instruction.opcode.class == Class::Memory(Unit::Buffer, Action::DirectLoad)
 }
