@@ -195,6 +195,7 @@ fn the_checker_agrees_with_a_simulation_of_all_completion_orders() {
             "--mcpu",
             machine.cpu,
             "--format=json",
+            "--checks=waits",
             "--max-notes=100000",
         ])
         .findings();

@@ -29,7 +29,10 @@ fn group_names(report: &Value) -> Vec<&str> {
 
 #[test]
 fn a_short_run_finds_known_bugs_and_no_difference() {
-    let run = fuzz(&Scratch::new(), "--seed 1 --count 300 --no-reduce");
+    let run = fuzz(
+        &Scratch::new(),
+        "--aim waits --seed 1 --count 300 --no-reduce",
+    );
     let report = run.json();
     assert_eq!((run.status, &report["summary"]["jobs"]), (1, &300.into()));
     for pass in ["waitcnt", "memory-model"] {
@@ -272,4 +275,21 @@ fn one_gpus_job_does_not_change_the_next() {
     );
     let report = wavediff(&["check", &scratch.path(""), "--jobs=1", "--format=json"]).json();
     assert_eq!(report["passes"]["waitcnt"]["match"], 2, "{report:#}");
+}
+
+#[test]
+fn calculations_show_wrong_values_and_each_gets_its_pass() {
+    let run = fuzz(
+        &Scratch::new(),
+        "--aim values --seed 1 --count 60 --allow known,failed --reduce-time 10",
+    );
+    let report = run.json();
+    let values = &report["checks"]["values"];
+    assert!(values["passed"].as_u64() > Some(45), "{values}");
+    let groups = report["groups"].as_array().expect("a list");
+    let mut wrong_values = groups.iter().filter(|it| it["name"] == "wrong-value");
+    assert!(
+        wrong_values.any(|group| group["pass"].is_string()),
+        "{groups:?}"
+    );
 }
