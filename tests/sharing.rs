@@ -118,6 +118,14 @@ fn in_loop(body: &str) -> String {
 }
 
 #[test]
+fn races_of_one_kind_are_one_finding() {
+    let twice = format!("{WRITE}; {READ}; {SYNC}; {WRITE}; {READ}");
+    let alarms = alarms(&verify("k.s", kernel("gfx950", STATED, &twice), &[]));
+    assert_eq!(alarms.len(), 1, "{alarms:?}");
+    assert_eq!(alarms[0]["also"].as_array().map(Vec::len), Some(1));
+}
+
+#[test]
 fn waves_need_a_wait_and_a_barrier_between_a_write_and_a_read() {
     assert_finds("gfx950", &format!("{WRITE}; {SYNC}; {READ}"), "");
     assert_finds("gfx950", &format!("{WRITE}; {READ}"), "error race");

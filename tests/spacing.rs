@@ -160,3 +160,16 @@ fn a_shader_part_settles_its_sgprs_before_the_next_begins() {
         run.stdout
     );
 }
+
+#[test]
+fn the_m0_of_a_direct_load_is_disputed_only_for_a_buffer() {
+    let scratch = Scratch::new();
+    for (load, severity) in [
+        ("global_load_lds_dword v0, s[0:1]", "error"),
+        ("buffer_load_dword v0, s[0:3], 0 offen lds", "warning"),
+    ] {
+        let code = format!("f:\n s_mov_b32 m0, 0\n {load}\n s_endpgm\n");
+        let run = verify(&[&scratch.write("load.s", code), "--mcpu=gfx942"]);
+        assert_eq!(severities(&run), [severity], "{}", run.stdout);
+    }
+}

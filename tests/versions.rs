@@ -196,3 +196,11 @@ fn a_fusion_of_true_16_bit_values_is_tied_to_the_ir() {
     );
     assert_eq!(alarms(&wrong)[0]["rule"], "wrong-value", "{}", wrong.stdout);
 }
+
+#[test]
+fn code_is_run_by_the_conventions_of_its_compiler() {
+    let input = "tests/llvm23/conventions.ll";
+    let run = wavediff(&["check", input, "--llc", &LLC_23, "--format=json"]);
+    let values = &run.json()["checks"]["values"];
+    assert_eq!(values["passed"], 6, "{}", run.stdout);
+}

@@ -31,8 +31,8 @@ fn groups<T, K: Eq + Hash>(
     groups
 }
 
-/// Makes one finding of those of a function that one wait would cure, or that break one rule of
-/// spacing. The nearest to its producer stands for all.
+/// Makes one finding of those of a function that one wait would cure, or that have one
+/// cause. The nearest to its producer stands for all.
 pub fn fold(findings: Vec<Finding>) -> Vec<Finding> {
     let key = |it: &Finding| {
         let function = (

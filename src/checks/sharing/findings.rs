@@ -56,6 +56,18 @@ fn verb(visit: &Visit) -> &'static str {
     }
 }
 
+/// An unrolled kernel repeats one mistake many times, and a report shows those races as one.
+fn broken_rule(conflict: &Conflict) -> Option<String> {
+    let lack = match conflict.gap {
+        Gap::Wait => return None,
+        Gap::Barrier => "with no barrier",
+        Gap::WaitAtBarrier => "with no wait before the barrier",
+        Gap::Signal => "after its signal",
+    };
+    let (first, second) = (verb(&conflict.earlier), verb(&conflict.later));
+    Some(format!("a wave {second} what another {first}, {lack}"))
+}
+
 fn why_only_warning(doubt: Doubt) -> &'static str {
     match doubt {
         Doubt::CopyIsSlower => {
@@ -204,6 +216,10 @@ impl Describer<'_> {
         };
         if !is_sure {
             finding.severity = Severity::Warning;
+        }
+        // A fault of the compiler must not come to stand under one of the source.
+        if matches!(blame, None | Some(Blame::Source)) {
+            finding.cause = broken_rule(conflict);
         }
         self.between(
             self.site.locate(finding, marks, notes),

@@ -108,6 +108,7 @@ impl Build {
             widens_halves: machine.widens_halves(),
             float_flags: self.float_flags(),
             flushes_denormals: flushes("denormal-fp-math") || flushes("denormal-fp-math-f32"),
+            heeds_quoted_denormal_modes: self.options.llvm_major < 23,
         };
         Some((ir, machine))
     }

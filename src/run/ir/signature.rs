@@ -2,6 +2,7 @@
 
 use super::layout;
 use super::routine::Promises;
+use super::target::Target;
 use crate::run::signature::{
     self, Convention, Extension, FloatMode, Parameter, Passing, Shape, Signature,
 };
@@ -80,6 +81,7 @@ pub fn signature<'t, 'a: 't>(
     result: &Type,
     parameters: impl Iterator<Item = (&'t Type, &'t Attributes<'a>)>,
     attributes: &Attributes,
+    target: &Target,
 ) -> Result<Signature, String> {
     let convention = match prefix.convention() {
         "amdgpu_kernel" | "spir_kernel" => Convention::Kernel,
@@ -112,7 +114,7 @@ pub fn signature<'t, 'a: 't>(
         attributes: strings
             .map(|(key, value)| (key.to_string(), value.to_string()))
             .collect(),
-        float_mode: float_mode(convention, attributes),
+        float_mode: float_mode(convention, attributes, target),
         has_known_callers: (prefix.has("internal") || prefix.has("private"))
             && attributes.has("norecurse"),
         writes_idle_lanes: false,
@@ -120,15 +122,20 @@ pub fn signature<'t, 'a: 't>(
 }
 
 /// Any mode for denormals but IEEE's counts as flushing.
-fn float_mode(convention: Convention, attributes: &Attributes) -> FloatMode {
+fn float_mode(convention: Convention, attributes: &Attributes, target: &Target) -> FloatMode {
     // LLVM 23 writes both of the older attributes as `denormal_fpenv(MODE, float: MODE)`.
     let both = attributes.argument("denormal_fpenv").unwrap_or("");
     let (general, single) = match both.split_once("float:") {
         Some((general, single)) => (general, Some(single)),
         None => (both, None),
     };
-    let general = attributes.string("denormal-fp-math").unwrap_or(general);
-    let single = attributes.string("denormal-fp-math-f32").or(single);
+    let quoted = |key| {
+        attributes
+            .string(key)
+            .filter(|_| target.heeds_quoted_denormal_modes)
+    };
+    let general = quoted("denormal-fp-math").unwrap_or(general);
+    let single = quoted("denormal-fp-math-f32").or(single);
     let flushes = |mode: &str| {
         mode.split([',', '|'])
             .any(|part| !matches!(part.trim(), "" | "ieee"))

@@ -19,4 +19,6 @@ pub struct Target {
     pub float_flags: Flags,
     /// Whether `llc`'s options flush denormals.
     pub flushes_denormals: bool,
+    /// Whether `"denormal-fp-math"` means anything. LLVM 23 keeps it in text, and ignores it.
+    pub heeds_quoted_denormal_modes: bool,
 }

@@ -51,6 +51,12 @@ impl Target {
         !is_asked && !self.subtarget.has(Feature::ArchitectedFlatScratch)
     }
 
+    /// Whether a shader's first two SGPRs lead to its scratch. LLVM 24 drops them where the hardware sets it up.
+    pub(super) fn passes_scratch_pointer(&self) -> bool {
+        let is_needless = self.subtarget.has(Feature::ArchitectedFlatScratch);
+        self.subtarget.os == "mesa3d" && !(is_needless && self.llvm_major >= 24)
+    }
+
     /// Up to LLVM 22, GPUs with no 16-bit arithmetic hold each 16-bit float as a 32-bit one.
     pub fn widens_halves(&self) -> bool {
         self.generation() < Generation::Gfx8 && self.llvm_major < 23

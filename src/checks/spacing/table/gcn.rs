@@ -185,5 +185,5 @@ pub fn replay_rows() -> Vec<Rule> {
 }
 
 fn is_direct_buffer_load(actor: Actor) -> bool {
-    actor.instruction.opcode.class == Class::Memory(Unit::Buffer, Action::DirectLoad)
+    actor.instruction.class == Class::Memory(Unit::Buffer, Action::DirectLoad)
 }

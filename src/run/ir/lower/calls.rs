@@ -216,8 +216,13 @@ impl<'a> Builder<'_, 'a> {
         let call = self.completed(callee, call)?;
         let arguments = || instruction.operands.iter().zip(&call.argument_attributes);
         let types = arguments().map(|(operand, attributes)| (&operand.ty, attributes));
-        let signature =
-            signature::signature(&call.prefix, &instruction.ty, types, &call.attributes)?;
+        let signature = signature::signature(
+            &call.prefix,
+            &instruction.ty,
+            types,
+            &call.attributes,
+            &self.target,
+        )?;
         if call.is_variadic {
             return Err("a variadic function".into());
         } else if !matches!(

@@ -99,6 +99,7 @@ pub fn lower(
         &header.result,
         parameters,
         &header.attributes,
+        &target,
     )?;
     let mut float_flags = target.float_flags;
     for (key, flags) in FLAG_ATTRIBUTES {

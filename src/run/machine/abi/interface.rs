@@ -115,14 +115,7 @@ fn add_pieces(
         Scalar::Integer { .. } if matches!(ty.shape, Shape::Scalar(_)) => Form::Bits(extension),
         _ => Form::Bits(Extension::Junk),
     };
-    let is_float = match scalar {
-        Scalar::Float => true,
-        Scalar::Half => target.generation() >= Generation::Gfx8 || target.widens_halves(),
-        Scalar::BFloat => {
-            target.widens_halves() || count == 1 && target.generation() >= Generation::Gfx8
-        }
-        _ => false,
-    };
+    let is_float = is_returned_as_float(scalar, count, target);
     for element in 0..elements {
         for low in (0..element_bits).step_by(32) {
             let first_bit = start + u64::from(element * element_bits + low);
@@ -135,6 +128,17 @@ fn add_pieces(
         }
     }
     Ok(())
+}
+
+/// A shader returns floats in VGPRs and all else in SGPRs. Each LLVM counts more types as floats.
+fn is_returned_as_float(scalar: Scalar, count: u32, target: &Target) -> bool {
+    let has_16_bit_types = target.generation() >= Generation::Gfx8;
+    match (scalar, target.llvm_major) {
+        (Scalar::Float | Scalar::Half, _) | (Scalar::BFloat | Scalar::Double, 24..) => true,
+        (Scalar::BFloat, 23) => has_16_bit_types,
+        (Scalar::BFloat, _) => !has_16_bit_types || count == 1,
+        _ => false,
+    }
 }
 
 fn pieces_of(parameter: &Parameter, target: &Target) -> Result<Vec<Piece>> {
@@ -177,7 +181,7 @@ impl Allocator {
             }
             Convention::GraphicsCallable => (run(4..30), 32),
             _ => (
-                run(if target.subtarget.os == "mesa3d" {
+                run(if target.passes_scratch_pointer() {
                     2
                 } else {
                     0

@@ -203,7 +203,7 @@ impl Entry {
                 if may_be_merged(signature, target) {
                     wave.scalars[MERGED_SCRATCH_OFFSET] = offset;
                 }
-                if target.subtarget.os == "mesa3d" {
+                if target.passes_scratch_pointer() {
                     let resource = layout::scratch_resource(layout::SCRATCH).map(u32::to_le_bytes);
                     memories.store.write(
                         crate::run::memory::Space::Global,
