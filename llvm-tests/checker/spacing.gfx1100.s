@@ -38,3 +38,9 @@ masks_show_wave32:
   s_mov_b32 s4, 0
   s_mov_b32 s6, s4
   s_endpgm
+
+carry_chain_writes_its_own_mask:
+  v_add_co_u32 v0, s[4:5], v0, v1
+  v_add_co_ci_u32 v2, s[4:5], v2, v3, s[4:5]
+  v_mov_b32 v4, s4
+  s_endpgm

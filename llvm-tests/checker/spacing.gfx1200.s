@@ -25,3 +25,10 @@ callees_do_not:
   v_cndmask_b32 v0, v1, v2, vcc_lo                            ; error missing-wait-state s_wait_alu depctr_va_vcc(0)
   s_wait_alu 0xfffd
   s_setpc_b64 s[30:31]
+
+prefetch_settles_a_write:
+  v_mov_b32 v0, s4
+  v_readfirstlane_b32 s4, v1
+  s_prefetch_data s[0:1], 0x0, null, 0
+  v_mov_b32 v1, s4
+  s_endpgm

@@ -11,3 +11,9 @@ beside_a_wmma:
   v_nop
   v_mov_b32 v8, 0                                             ; error missing-wait-state v_nop (3 times)
   s_endpgm
+
+barrier_state_is_no_load:
+  s_get_barrier_state s3, 0
+  s_load_b32 s4, s[4:5], 0x0
+  s_wait_kmcnt 0
+  s_endpgm

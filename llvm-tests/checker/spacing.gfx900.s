@@ -47,3 +47,9 @@ replayed_store:
   global_load_dword v4, v[0:1], off
   global_load_dword v2, v[0:1], off offset:4                  ; warning missing-wait-state s_nop 0
   s_endpgm
+
+scalar_cache_control_ends_a_run:
+  global_load_dword v1, v1, s[0:1]
+  s_dcache_wb
+  s_waitcnt vmcnt(0) lgkmcnt(0)
+  s_endpgm

@@ -3,7 +3,7 @@
 ;
 ; From LLVM 23, on gfx6 and gfx7, a bfloat that is only moved passes through a multiplication, which changes a signalling NaN.
 
-define void @f(ptr addrspace(1) %out, <4 x bfloat> %value) {
+define void @f(i32 %unused, ptr addrspace(1) %out, <4 x bfloat> %value) {
 entry:
   br label %next
 next:

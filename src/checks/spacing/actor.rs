@@ -6,7 +6,7 @@ use crate::code::{
     Control, Dependency, Field, Function, Instruction, ItemId, Operand, Part, Role, Value,
 };
 use crate::gpu::{Counter, Generation, RegFile, Span};
-use crate::isa::{Action, Class, Effects, Element, Operation, Pipe, Place, Unit};
+use crate::isa::{Action, Cache, Class, Effects, Element, Operation, Pipe, Place, Unit};
 
 bitflags! {
     /// A row of the table names a set of these, and an instruction fits if it has any.
@@ -194,12 +194,16 @@ impl<'a> Actor<'a> {
     pub fn new(instruction: &'a Instruction, class: Class, generation: Generation) -> Actor<'a> {
         let mut is = match class {
             Class::Valu(pipe) => valu_kinds(instruction, pipe, generation),
+            // It counts like a scalar load, and is a SALU instruction.
+            Class::Memory(Unit::Scalar, _) if reads_barrier_state(instruction) => {
+                scalar_kinds(instruction, class)
+            }
             Class::Memory(unit, action) => access_kinds(instruction, unit, action),
             Class::Wait => wait_kinds(instruction),
             Class::Nop => Is::NOP,
             Class::Export => Is::EXPORT,
             Class::ParameterLoad => parameter_load_kinds(instruction, generation),
-            Class::Cache(_) if instruction.opcode.layout.has(Place::Offset) => Is::SMEM,
+            Class::Cache(Cache::ScalarWriteBack | Cache::ScalarOther) => Is::SMEM,
             Class::Cache(_) => Is::VMEM | Is::VMEM_BUT_FLAT,
             _ => scalar_kinds(instruction, class),
         };
@@ -277,6 +281,11 @@ impl<'a> Actor<'a> {
             },
         }
     }
+}
+
+fn reads_barrier_state(instruction: &Instruction) -> bool {
+    instruction.opcode.operation == Operation::Query
+        && instruction.operand(Role::Source(0)).is_some()
 }
 
 fn operand_kinds(operand: &Operand) -> Is {

@@ -49,16 +49,20 @@ impl Exposure {
         if read != 0 {
             let pairs = (read | read >> 1) & EVEN_BITS;
             self.read_pairs |= pairs | pairs << 1;
-            self.last_masks = bits_of(actor, Registers::Mask);
-            self.masks |= self.last_masks;
+            self.last_masks = 0;
         }
     }
 
-    /// The first write after a mask's use is the one at risk.
+    /// The first write after a mask's use is the one at risk. That is never the write of the
+    /// instruction that uses it, as in a carry chain, so its own mask counts only from here.
     pub fn write(&mut self, actor: Actor) {
         if self.masks != 0 && actor.is.contains(Is::WRITES_SGPR) {
             self.masks &= !bits_of(actor, Registers::Written);
             self.last_masks &= self.masks;
+        }
+        if actor.is.contains(Is::VALU) {
+            self.last_masks |= bits_of(actor, Registers::Mask);
+            self.masks |= self.last_masks;
         }
     }
 

@@ -103,6 +103,7 @@ impl<'a> Walk<'a> {
                 self.look_back(id, actor);
                 exposure.read(actor);
                 self.path.push((actor, exposure));
+                exposure.write(actor);
             }
         }
         for next in code.flow.graph.successors(block) {

@@ -40,10 +40,11 @@ pub fn gfx10_rows() -> Vec<Rule> {
         on("1010-1013", "a VALU overwrites the EXEC that another kind of instruction reads", "LLVM, ACO")
             .from(Is::NOT_VALU, Read, exec).to(Is::VALU, Written)
             .cured_by(Is::SA_SDST | Is::VALU_WRITES_SGPR).remedy(SA_SDST),
+        // A generic flat access between the two is enough for LLVM, and not for ACO.
         on("1010-1013", "a vector access follows an LDS access across a branch", "LLVM, ACO")
             .between(Is::LDS, Is::VMEM_BUT_FLAT).across(Is::BRANCH, 1..=u8::MAX)
             .exactly(|pair| (!pair.consumer.is.contains(Is::INDEXES_BY_M0)).into())
-            .cured_by(Is::VSCNT | Is::LDS | Is::VMEM_BUT_FLAT).remedy(store_wait),
+            .cured_by(Is::VSCNT | Is::LDS | Is::VMEM_BUT_FLAT).perhaps_cured_by(Is::VMEM).remedy(store_wait),
         on("1010-1013", "a direct load follows an LDS access across a branch", "LLVM")
             .between(Is::LDS, Is::VMEM_BUT_FLAT).across(Is::BRANCH, 1..=u8::MAX)
             .exactly(|pair| pair.consumer.is.contains(Is::INDEXES_BY_M0).into())
@@ -52,7 +53,7 @@ pub fn gfx10_rows() -> Vec<Rule> {
         on("1010-1013", "an LDS access follows a vector access across a branch", "LLVM, ACO")
             .between(Is::VMEM_BUT_FLAT, Is::LDS).across(Is::BRANCH, 1..=u8::MAX)
             .exactly(|pair| (!pair.producer.is.contains(Is::INDEXES_BY_M0)).into())
-            .cured_by(Is::VSCNT | Is::LDS | Is::VMEM_BUT_FLAT).remedy(store_wait),
+            .cured_by(Is::VSCNT | Is::LDS | Is::VMEM_BUT_FLAT).perhaps_cured_by(Is::VMEM).remedy(store_wait),
         on("1010-1013", "an LDS access follows a direct load across a branch", "LLVM")
             .between(Is::VMEM_BUT_FLAT, Is::LDS).across(Is::BRANCH, 1..=u8::MAX)
             .exactly(|pair| pair.producer.is.contains(Is::INDEXES_BY_M0).into())

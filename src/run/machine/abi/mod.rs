@@ -85,14 +85,13 @@ impl Entry {
                         .number(&[Declared::PIXEL_INPUTS])
                         .or(declared.pixel_inputs_of_all),
                 )?;
-                // A driver decides how much LDS a shader has.
-                (
-                    Kind::Shader(interface),
-                    Limits {
-                        lds: None,
-                        ..fields.limits()
-                    },
-                )
+                // A driver decides how much LDS a shader has. With dynamic VGPRs it also adds
+                // scratch in which to save them, and the stack lies above that.
+                let block_size = signature.attributes.get("amdgpu-dynamic-vgpr-block-size");
+                let mut limits = fields.limits();
+                limits.lds = None;
+                limits.scratch.take_if(|_| block_size.is_some());
+                (Kind::Shader(interface), limits)
             }
         };
         Ok(Entry { kind, limits })

@@ -183,10 +183,16 @@ fn judge_address(ours: &Access, llvm: &Access, rules: OffsetRules, likeness: &mu
         );
         return likeness.fault(Aspect::Address, message);
     }
-    let same_register = matches!(
-        agreement(ours, llvm, |operands| &operands.offset_register),
-        Agreement::Same
-    );
+    // A register that only one side can work out may hold what the other has folded into its immediate.
+    let is_worked_out = |side: &Access| {
+        let is_exact = |operands: &Operands| operands.offset_register.get(0, 32).is_exact(32);
+        side.trials.iter().all(is_exact)
+    };
+    let same_register = is_worked_out(ours) == is_worked_out(llvm)
+        && matches!(
+            agreement(ours, llvm, |operands| &operands.offset_register),
+            Agreement::Same
+        );
     if mine.immediate != theirs.immediate
         && (same_register || mine.direction == Direction::LoadToLds)
     {
