@@ -294,7 +294,14 @@ impl<'p> Trial<'p> {
                     at.registers.inexact(sources) | at.registers.lanes_equal(sources[0], 0);
                 Halt::if_any(broken & at.active, "a broken assumption")?;
             }
-            Op::WaveBarrier => self.store.clock.pass_wave_barrier(),
+            Op::WaveBarrier => {
+                // Lanes in another arm of a branch may come before it or after.
+                let group = self.launch.group;
+                let launched = group.active_lanes(at.first_work_item / group.wave_size);
+                if launched & !(at.active | self.killed) == 0 {
+                    self.store.clock.pass_wave_barrier();
+                }
+            }
             Op::Unsupported(what) => return Err(Halt::Unsupported(what.clone())),
             Op::Call(_) | Op::GroupBarrier => {
                 unreachable!("`resume` runs the steps that leave a frame")
