@@ -120,9 +120,9 @@ fn in_loop(body: &str) -> String {
 #[test]
 fn races_of_one_kind_are_one_finding() {
     let twice = format!("{WRITE}; {READ}; {SYNC}; {WRITE}; {READ}");
-    let alarms = alarms(&verify("k.s", kernel("gfx950", STATED, &twice), &[]));
-    assert_eq!(alarms.len(), 1, "{alarms:?}");
-    assert_eq!(alarms[0]["also"].as_array().map(Vec::len), Some(1));
+    let run = verify("k.s", kernel("gfx950", STATED, &twice), &[]);
+    assert_eq!(summary(&run), "error race, error race");
+    assert_eq!(run.json()["summary"]["errors"], 1, "{}", run.stdout);
 }
 
 #[test]
