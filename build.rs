@@ -5,8 +5,8 @@ use std::process::{Command, exit};
 use std::{env, fs};
 
 const SHIM: &str = "src/llvm/shim";
-/// The parts of LLVM that wavediff calls.
-const COMPONENTS: &str = "amdgpu debuginfodwarf irreader mirparser";
+/// The parts of LLVM that wavediff calls. Dropping one of inkwell's modules may free an execution engine.
+const COMPONENTS: &str = "amdgpu debuginfodwarf executionengine irreader mirparser";
 const ADVICE: &str = "On Debian: apt-get install llvm-22-dev g++. From conda-forge: install llvmdev=22 and set \
                       LLVM_SYS_221_PREFIX to that environment.";
 
