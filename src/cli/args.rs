@@ -170,6 +170,7 @@ impl ScopeArgs {
             functions: self.function.clone(),
             fix: false,
             sources: SourceOptions::default(),
+            original_ir: None,
         })
     }
 }

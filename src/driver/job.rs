@@ -71,6 +71,8 @@ pub struct Settings {
     pub functions: Vec<String>,
     pub fix: bool,
     pub sources: SourceOptions,
+    /// For a profile of MIR that a compiler printed: the IR that it was given, to run the code against.
+    pub original_ir: Option<String>,
 }
 
 /// What the assembler and clang are told about the user's sources.

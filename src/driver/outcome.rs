@@ -122,6 +122,8 @@ pub struct Outcome {
     pub code_digests: BTreeMap<String, String>,
     /// For `Task::Recheck`: the functions that the `caches` check applies to.
     pub with_cache_proof: BTreeSet<String>,
+    /// For `Task::Recheck`: the verdict of the `sharing` check on each function that it applies to.
+    pub sharing: BTreeMap<String, CheckVerdict>,
     /// For `Step::Passes` and `Step::OptionalPasses`.
     pub compiler_passes: Vec<String>,
     /// For `Task::Hunt`.
@@ -225,6 +227,7 @@ impl Outcome {
         self.behaviours.extend(part.behaviours);
         self.code_digests.extend(part.code_digests);
         self.with_cache_proof.extend(part.with_cache_proof);
+        self.sharing.extend(part.sharing);
         self.compiler_passes.extend(part.compiler_passes);
         self.pass_times.extend(part.pass_times);
     }

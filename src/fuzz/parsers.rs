@@ -247,6 +247,7 @@ fn run(
         checks: crate::checks::Check::all().to_vec(),
         fix,
         sources: Default::default(),
+        original_ir: None,
     };
     let mut has_failed = false;
     driver::run(&job, &settings, &mut |outcome| {

@@ -1,5 +1,7 @@
 //! What a run of machine code leaves for the world to see, or why it stopped short.
 
+use std::collections::BTreeSet;
+
 use super::launch::Values;
 use super::memory::{Memory, Space};
 
@@ -23,6 +25,8 @@ pub struct Effects {
     pub exports: Vec<Export>,
     /// The calls of missing callees, in the order in which they ran.
     pub calls: Vec<Call>,
+    /// The instructions that a call or another computed jump went to.
+    pub jumped_to: BTreeSet<Line>,
     /// Whether an approximate instruction gave an inexact result.
     pub approximated: bool,
     /// The instructions run, over all waves, and those of them that do something in each lane.
@@ -49,6 +53,9 @@ pub struct Call {
     /// One for each parameter. These are indexed by lane, not by work-item.
     pub arguments: Vec<Values>,
 }
+
+/// What `Stop::Trapped` says of an instruction whose very job it is to stop the wave.
+pub const TRAPS: &str = "traps";
 
 /// Why the code did not run to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]

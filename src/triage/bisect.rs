@@ -3,29 +3,34 @@
 //! Only final code can be run. So the compiler is told to skip every optional pass from some point
 //! on, as `-opt-bisect-limit` does, and the search is for the first pass that makes the code wrong.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use super::mandatory::{self, is_wrong};
 use super::side::{Build, Side};
-use crate::checks::CheckVerdict;
+use crate::checks::Check;
+use crate::driver::profile::Profile;
 use crate::driver::{Job, Runner, Settings, Step};
 use crate::finding::Finding;
 
-const SELECTION: &str = "instruction selection";
-const MANDATORY: &str = "a pass that cannot be skipped";
-
-/// Sets `pass` on each finding for which it can be told.
-pub fn blame(findings: Vec<&mut Finding>, build: &Build, runner: &mut Runner) {
+/// Sets `pass` on each finding for which it can be told. The build `right` has none of them.
+pub fn blame(
+    findings: Vec<&mut Finding>,
+    build: &Build,
+    right: Option<&Build>,
+    runner: &mut Runner,
+) {
     if findings.is_empty() {
         return;
     }
-    let build = build.only(
+    let build = build.checking(&[Check::Values]).only(
         findings
             .iter()
             .filter_map(|finding| finding.function.clone()),
     );
     let mut search = Search {
         build,
+        right,
         runner,
         seen: BTreeMap::new(),
     };
@@ -56,6 +61,7 @@ pub fn pass_at_fault(
     blame(
         vec![&mut finding],
         &Build::alone(&side, job, settings),
+        None,
         runner,
     );
     finding.pass
@@ -63,9 +69,10 @@ pub fn pass_at_fault(
 
 struct Search<'a> {
     build: Build<'a>,
+    right: Option<&'a Build<'a>>,
     runner: &'a mut Runner,
-    /// The verdict on each function under each further argument.
-    seen: BTreeMap<String, BTreeSet<(String, CheckVerdict)>>,
+    /// The code under each limit on the number of passes.
+    seen: BTreeMap<i64, Vec<Profile>>,
 }
 
 fn limit(passes: i64) -> String {
@@ -81,42 +88,31 @@ impl Search<'_> {
         Some(listed.ok()?.compiler_passes)
     }
 
-    fn has_verdict(&mut self, function: &str, argument: String, verdict: CheckVerdict) -> bool {
-        let run = |argument: &String| {
-            let profiles = self
-                .build
-                .with_argument(argument)
-                .profiles(self.runner)
-                .unwrap_or_default();
-            profiles
-                .into_iter()
-                .filter_map(|profile| Some((profile.name, profile.values?)))
-                .collect()
+    fn is_wrong_after(&mut self, passes: i64, function: &str) -> Option<bool> {
+        let compile = || {
+            let limited = self.build.with_argument(&limit(passes));
+            limited.profiles(self.runner).unwrap_or_default()
         };
-        self.seen
-            .entry(argument)
-            .or_insert_with_key(run)
-            .contains(&(function.to_owned(), verdict))
+        is_wrong(self.seen.entry(passes).or_insert_with(compile), function)
     }
 
     /// The code is known to be wrong after all `passes`.
     fn culprit(&mut self, function: &str, passes: i64) -> Option<String> {
-        if self.has_verdict(function, limit(0), CheckVerdict::Failed) {
-            let other = format!("-global-isel={}", !self.build.job.flags.global_isel);
-            let is_selectors = self.has_verdict(function, other, CheckVerdict::Passed);
-            return Some(if is_selectors { SELECTION } else { MANDATORY }.to_owned());
+        if self.is_wrong_after(0, function) == Some(true) {
+            let bare = self.build.with_argument(&limit(0));
+            return Some(mandatory::culprit(function, &bare, self.right, self.runner));
         }
         let (mut right, mut wrong) = (0, passes);
         while right + 1 < wrong {
             let middle = right.midpoint(wrong);
-            if self.has_verdict(function, limit(middle), CheckVerdict::Failed) {
+            if self.is_wrong_after(middle, function) == Some(true) {
                 wrong = middle;
             } else {
                 right = middle;
             }
         }
         // Code that could not be made or run is no evidence that the earlier passes are right.
-        if !self.has_verdict(function, limit(right), CheckVerdict::Passed) {
+        if self.is_wrong_after(right, function) != Some(false) {
             return None;
         }
         self.passes_up_to(wrong)?.pop()

@@ -6,14 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::hazards::Signature;
-use super::isolate::FIRST_LATE_PASS;
+use super::isolate::{FIRST_LATE_PASS, WAIT_INSERTION};
 use super::side::Build;
 use crate::checks::Check;
 use crate::driver::{Runner, Step};
 use crate::finding::{Finding, UNCHECKED};
 use crate::passes::Pass;
 
-const WAIT_INSERTION: &str = "si-insert-waitcnts";
 /// Stands for whatever comes after the last pass on MIR, a wrapper script included.
 const PRINTER: &str = "the assembly printer";
 
@@ -81,15 +80,8 @@ impl Search<'_> {
 
     fn later_passes(&mut self) -> Vec<String> {
         let list = || {
-            let listed = self.build.step(Step::Passes, self.runner);
-            let all = listed.unwrap_or_default().compiler_passes;
-            // A name that comes twice is an analysis, or else `-stop-after` would take the first.
-            let is_unique = |pass: &&String| all.iter().filter(|other| other == pass).count() == 1;
-            all.iter()
-                .skip_while(|pass| *pass != WAIT_INSERTION)
-                .filter(is_unique)
-                .cloned()
-                .collect()
+            let all = self.build.stops(self.runner).into_iter();
+            all.skip_while(|pass| pass != WAIT_INSERTION).collect()
         };
         self.later_passes.get_or_insert_with(list).clone()
     }

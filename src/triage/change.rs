@@ -70,11 +70,12 @@ pub struct Cause {
     pub title: String,
 }
 
-/// Lines of the old and of the new profile.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Lines of the old and of the new profile. Where a side has several, any of them may be the one that
+/// the other side lacks, and the listing chooses.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Focus {
-    pub old: Option<usize>,
-    pub new: Option<usize>,
+    pub old: Vec<usize>,
+    pub new: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -107,9 +108,16 @@ impl Change {
         }
     }
 
-    pub fn at(self, old: Option<usize>, new: Option<usize>) -> Change {
+    pub fn at(
+        self,
+        old: impl IntoIterator<Item = usize>,
+        new: impl IntoIterator<Item = usize>,
+    ) -> Change {
         Change {
-            focus: Focus { old, new },
+            focus: Focus {
+                old: old.into_iter().collect(),
+                new: new.into_iter().collect(),
+            },
             ..self
         }
     }

@@ -1,13 +1,14 @@
 //! Adds up the verdicts of all cases.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::change::{Change, Class};
 use super::groups::Groups;
 use super::pair::{Verdict, is_unsafe};
 use super::result::{Changed, Entry, Summary, Triage};
-use super::{Cases, Judged, Options, totals};
-use crate::checks::{Check, CheckCounts, CheckVerdict};
+use super::{Cases, Judged, Options, totals, unjudged};
+use crate::checks::{Check, CheckCounts};
 use crate::driver::{Unreadable, shell_word};
 use crate::finding::{Finding, LLVM_CRASH};
 
@@ -16,6 +17,7 @@ const SCHEMA: u32 = 1;
 pub struct Collector {
     triage: Triage,
     groups: Groups,
+    checks: Vec<Check>,
 }
 
 impl Collector {
@@ -37,6 +39,7 @@ impl Collector {
                 .map(|check| (*check, CheckCounts::default()))
                 .collect(),
             changed: Changed::default(),
+            unjudged: BTreeMap::new(),
             not_checked: Vec::new(),
             classes: Class::ALL.map(|class| (class, 0)).into(),
             groups: Vec::new(),
@@ -51,6 +54,7 @@ impl Collector {
         Collector {
             triage,
             groups: Groups::default(),
+            checks: options.checks.clone(),
         }
     }
 
@@ -81,7 +85,7 @@ impl Collector {
         let summary = &mut self.triage.summary;
         summary.regressions += usize::from(verdict.class.is_regression());
         summary.uncompared +=
-            usize::from(verdict.class == Class::CouldNotCompare && !case.is_refused_by_both);
+            usize::from(verdict.class == Class::CouldNotCompare && !verdict.is_refused_by_both);
         let Some(function) = &verdict.function else {
             summary.jobs_not_compared += usize::from(verdict.class == Class::CouldNotCompare);
             return;
@@ -96,23 +100,10 @@ impl Collector {
             .iter()
             .copied()
             .chain(values.map(|values| (Check::Values, values)));
-        let mut is_shown_right = values.is_some();
         for (check, outcome) in outcomes {
-            match self.triage.checks.get_mut(&check) {
-                Some(counts) => counts.count(outcome),
-                None => is_shown_right = false,
+            if let Some(counts) = self.triage.checks.get_mut(&check) {
+                counts.count(outcome);
             }
-            // A race is looked for by a run, which may leave some accesses out.
-            let is_unexplored = check == Check::Sharing && outcome == CheckVerdict::Unchecked;
-            is_shown_right &= outcome == CheckVerdict::Passed || is_unexplored;
-        }
-        let changed = &mut self.triage.changed;
-        match verdict.class {
-            Class::Unchanged => {}
-            class if class.is_regression() => changed.regressed += 1,
-            Class::NewlyFixed => changed.fixed += 1,
-            class if is_shown_right && class != Class::CouldNotCompare => changed.judged += 1,
-            _ => changed.unjudged += 1,
         }
         summary.functions += 1;
         *self.triage.classes.entry(verdict.class).or_default() += 1;
@@ -124,7 +115,26 @@ impl Collector {
         }
     }
 
+    /// Counts a changed function. If it stays unjudged, this gives the reason.
+    fn settle(&mut self, verdict: &Verdict) -> Option<String> {
+        verdict.function.as_ref()?;
+        let changed = &mut self.triage.changed;
+        if verdict.class.is_regression() {
+            changed.regressed += 1;
+        } else if verdict.class == Class::NewlyFixed {
+            changed.fixed += 1;
+        } else if let Some(reason) = unjudged::reason(verdict, &self.checks) {
+            changed.unjudged += 1;
+            *self.triage.unjudged.entry(reason.clone()).or_default() += 1;
+            return Some(reason);
+        } else {
+            changed.judged += 1;
+        }
+        None
+    }
+
     fn list(&mut self, case: &Judged, verdict: Verdict) {
+        let unjudged = self.settle(&verdict);
         let only = verdict
             .function
             .as_ref()
@@ -144,6 +154,7 @@ impl Collector {
                 .as_ref()
                 .is_some_and(|pair| !pair.wait_changes.is_empty()),
             message: telling.and_then(|change| change.detail.clone()),
+            unjudged,
             replay: format!("{}{}", case.replay, only.unwrap_or_default()),
         };
         let crash = match &entry.message {

@@ -25,7 +25,7 @@ pub fn doubt(old: &Profile, weaker: &Change) -> Option<Change> {
     } else {
         return None;
     };
-    Some(Change::new(class, title).at(weaker.focus.old, weaker.focus.new))
+    Some(Change::new(class, title).at(weaker.focus.old.clone(), weaker.focus.new.clone()))
 }
 
 /// The instructions that come with fences.

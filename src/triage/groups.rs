@@ -44,8 +44,8 @@ impl Candidate {
             ..
         } = self.change;
         let code = self.pair.map(|pair| match pair.isolated.as_deref() {
-            Some((old, new)) if is_isolated => listing::rows(old, new, focus),
-            _ => listing::rows(&pair.old, &pair.new, focus),
+            Some((old, new)) if is_isolated => listing::rows(old, new, &focus),
+            _ => listing::rows(&pair.old, &pair.new, &focus),
         });
         Example {
             member: self.member,

@@ -4,11 +4,13 @@
 use std::collections::BTreeSet;
 
 use super::change::{Change, Class};
-use super::tally::{Places, Tally, is_aligned, lines_of, operands, operations, without_registers};
+use super::tally::{Places, Tally, lines_of, operands, operations, without_registers};
 use crate::code::Category;
 use crate::driver::profile::{Line, Notable, Profile, Role};
 
 const CACHE_POLICIES: [&str; 8] = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "nv"];
+
+type Differ = fn(&Line, &Line) -> bool;
 
 pub fn has_cache_policy(line: &Line) -> bool {
     operands(&line.text).any(|word| CACHE_POLICIES.contains(&word) || word.starts_with("scope:"))
@@ -19,7 +21,7 @@ pub fn is_reordering(old: &Profile, new: &Profile) -> bool {
     first_other_operation(old, new).is_none()
 }
 
-fn first_other_operation(old: &Profile, new: &Profile) -> Option<(Option<usize>, Option<usize>)> {
+fn first_other_operation(old: &Profile, new: &Profile) -> Option<(Vec<usize>, Vec<usize>)> {
     let shape = |half: &str| {
         // Commuting the sources of an operation is a matter of order too.
         let shape = without_registers(half);
@@ -79,13 +81,24 @@ pub fn other_changes(old: &Profile, new: &Profile) -> Vec<Change> {
         return vec![other_operations(old, new).unwrap_or_else(constants)];
     }
     let work = |profile| lines_of(profile, Role::Work);
-    if let Some(((_, was), (_, is))) = work(old).zip(work(new)).find(|(was, is)| was.0 != is.0) {
-        let title = if is_aligned(old, new) {
-            "other registers"
-        } else {
-            "another order"
-        };
-        return vec![Change::new(Class::RegistersOrOrder, title).at(Some(was), Some(is))];
+    let first = |differ: Differ| {
+        let mut both = work(old).zip(work(new));
+        let ((_, was), (_, is)) = both.find(|(was, is)| differ(was.0, is.0))?;
+        Some(([was], [is]))
+    };
+    let kinds: [(&str, Differ); 3] = [
+        ("another order", |was, is| {
+            !operations(&was.text).eq(operations(&is.text))
+        }),
+        ("other registers", |was, is| {
+            !operands(&was.text).eq(operands(&is.text))
+        }),
+        ("other encodings", |was, is| was != is),
+    ];
+    for (title, differ) in kinds {
+        if let Some((was, is)) = first(differ) {
+            return vec![Change::new(Class::RegistersOrOrder, title).at(was, is)];
+        }
     }
     let padding = Tally::of(old, new, |profile| {
         lines_of(profile, Role::Padding).map(|(line, at)| (line.mnemonic(), at))
@@ -130,8 +143,10 @@ fn other_operations(old: &Profile, new: &Profile) -> Option<Change> {
         (None, Some((is, _))) => format!("`{is}` added"),
         (None, None) => return None,
     };
-    let was = lost.and_then(|(_, places)| places.surplus().0);
-    let is = gained.and_then(|(_, places)| places.surplus().1);
+    let was = lost.into_iter().flat_map(|(_, places)| places.surplus().0);
+    let is = gained
+        .into_iter()
+        .flat_map(|(_, places)| places.surplus().1);
     Some(Change::new(Class::InstructionsChanged, title).at(was, is))
 }
 
@@ -190,8 +205,10 @@ fn cache_controls(old: &Profile, new: &Profile) -> Vec<Change> {
             (None, None) => continue,
         };
         let (was, is) = (
-            lost.and_then(|(_, places)| places.surplus().0),
-            gained.and_then(|(_, places)| places.surplus().1),
+            lost.into_iter().flat_map(|(_, places)| places.surplus().0),
+            gained
+                .into_iter()
+                .flat_map(|(_, places)| places.surplus().1),
         );
         changes.push(
             Change::new(class, format!("{subject} {verb}"))

@@ -1,22 +1,20 @@
 //! Gives the late passes of both compilers the same MIR, so that what selection, scheduling and
 //! register allocation did differently drops out.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use rustc_hash::FxHashMap;
 
+use super::handover::Handover;
 use super::pair::Pair;
 use super::side::{Build, Error};
+use super::source::Contents;
 use super::tally::skeleton;
+use crate::checks::Check;
+use crate::driver::Runner;
 use crate::driver::profile::Profile;
-use crate::driver::{Runner, Step};
 
 pub const FIRST_LATE_PASS: &str = "si-memory-legalizer";
 
-static IMPLICIT_VCC: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(implicit(?:-def)?(?: [a-z]+)* \$vcc)_lo").expect("valid pattern")
-});
+pub const WAIT_INSERTION: &str = "si-insert-waitcnts";
 
 /// Fills in `Pair::isolated` where waits changed along with other code, and both compilers read the MIR.
 pub fn isolate(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Runner) {
@@ -28,7 +26,8 @@ pub fn isolate(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Runner
         return;
     }
     let names = || pairs.iter().map(|pair| pair.new.name.clone());
-    let (old, new) = (old.only(names()), new.only(names()));
+    // This code only explains a change of waits, so no other check is worth its time.
+    let [old, new] = [old, new].map(|build| build.only(names()).checking(&[Check::Waits]));
     // A compiler reads older MIR more often than newer, and we are not told which side is the older.
     let sides = resume_both(&old, &new, runner)
         .or_else(|_| resume_both(&new, &old, runner).map(|[new, old]| [old, new]));
@@ -45,41 +44,23 @@ pub fn isolate(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Runner
     }
 }
 
-/// LLVM prints two things that its own reader refuses. It wants all of VCC as an implicit operand, and
-/// narrows that by itself. The slot for emergency spills is misnumbered, and the late passes need none.
-fn readable_again(mir: &str) -> String {
-    let mut readable = String::with_capacity(mir.len());
-    for line in mir
-        .lines()
-        .filter(|line| !line.trim_start().starts_with("scavengeFI:"))
-    {
-        readable += &IMPLICIT_VCC.replace_all(line, "$1");
-        readable.push('\n');
-    }
-    readable
-}
-
 /// What `author` and `reader`, in that order, make of the author's MIR.
 fn resume_both(
     author: &Build,
     reader: &Build,
     runner: &mut Runner,
 ) -> Result<[FxHashMap<String, Profile>; 2], Error> {
-    // Without its default values, MIR has fewer fields that another version spells differently.
-    let printer = author.with_argument(&format!("-stop-before={FIRST_LATE_PASS}"));
-    let mir = printer
-        .with_argument("-simplify-mir")
-        .step(Step::Text, runner)?
-        .output;
-    let mir = readable_again(&mir);
+    // The tags of fences cannot be read back, so each must have been heeded before the handover.
+    let first_pass = if Contents::of(&author.job.input).has_fence_tags {
+        WAIT_INSERTION
+    } else {
+        FIRST_LATE_PASS
+    };
+    let handover = Handover::before(first_pass, author, runner)?;
     // Printed MIR loses facts, so the author too must start from it, for both to lose the same.
     let mut resume = |build: &Build| {
-        let profiles = build
-            .of_mir(&mir)
-            .with_argument(&format!("-start-before={FIRST_LATE_PASS}"))
-            .profiles(runner)?;
+        let profiles = handover.finish(build, runner)?.into_iter();
         Ok(profiles
-            .into_iter()
             .map(|profile| (profile.name.clone(), profile))
             .collect())
     };

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::align::align;
 use super::change::Focus;
+use super::tally::without_registers;
 use crate::driver::profile::{Line, Profile, Role};
 
-/// Rows on each side of the change. Producers and consumers further away are added.
-const REACH: usize = 40;
-/// Lines further from the change are not aligned, which keeps the diff's cost bounded.
-const ALIGNED_LINES: usize = 2000;
+/// Rows on each side of the change. Producers and consumers further away are added, and what lies
+/// between is left out.
+const REACH: usize = 6;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Row {
@@ -20,6 +20,9 @@ pub struct Row {
     /// It shows the change that the group is about.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_focus: bool,
+    /// The two lines differ, but only in their registers or their encoding.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_renamed: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -47,36 +50,86 @@ impl Row {
         self.old.as_ref().map(|cell| &cell.text) != self.new.as_ref().map(|cell| &cell.text)
     }
 
+    /// Whether it is shown as a difference. Other registers are noise, unless they are the very change.
+    pub fn is_marked(&self) -> bool {
+        self.is_changed() && (self.is_focus || !self.is_renamed)
+    }
+
     pub fn cells(&self) -> [Option<&Cell>; 2] {
         [self.old.as_ref(), self.new.as_ref()]
     }
 }
 
-pub fn rows(old: &Profile, new: &Profile, focus: Focus) -> Vec<Row> {
+pub fn rows(old: &Profile, new: &Profile, focus: &Focus) -> Vec<Row> {
     let (mut before, mut after) = (cells(old), cells(new));
     let row = |(was, is): (Option<usize>, Option<usize>)| Row {
         old: was.and_then(|at| before[at].take()),
         new: is.and_then(|at| after[at].take()),
-        is_focus: was.is_some() && was == focus.old || is.is_some() && is == focus.new,
+        is_focus: false,
+        is_renamed: was.zip(is).is_some_and(|(was, is)| {
+            let (was, is) = (&old.lines[was].text, &new.lines[is].text);
+            was != is && without_registers(was) == without_registers(is)
+        }),
     };
-    let rows: Vec<_> = align(old, new, focus).into_iter().map(row).collect();
-    let centre = rows
-        .iter()
-        .position(|row| row.is_focus)
-        .or(rows.iter().position(Row::is_changed))
-        .unwrap_or(0);
-    let is_near = |index: usize, row: &Row| index.abs_diff(centre) <= REACH || row.is_focus;
-    let linked = linked_lines(
-        rows.iter()
-            .enumerate()
-            .filter(|(index, row)| is_near(*index, row))
-            .map(|(_, row)| row),
-    );
+    let centre = focus.old.first().or(focus.new.first()).unwrap_or(&0);
+    let pairings = align(&old.lines, &new.lines, *centre);
+    let mut rows: Vec<_> = pairings.into_iter().map(row).collect();
+    for (side, lines) in [&focus.old, &focus.new].into_iter().enumerate() {
+        let is_candidate = |row: &&mut Row| {
+            row.cells()[side].is_some_and(|cell| lines.contains(&(cell.number - 1)))
+        };
+        let candidates = rows.iter_mut().filter(is_candidate);
+        if let Some(row) = candidates.min_by_key(|row| likeness(row)) {
+            row.is_focus = true;
+        }
+    }
+    let mut centres: Vec<_> = (0..rows.len()).filter(|at| rows[*at].is_focus).collect();
+    if centres.is_empty() {
+        centres.extend((0..rows.len()).min_by_key(|at| likeness(&rows[*at])));
+    }
+    let is_near = |index: usize| centres.iter().any(|at| index.abs_diff(*at) <= REACH);
+    let near = rows.iter().enumerate().filter(|(index, _)| is_near(*index));
+    let linked = linked_lines(near.map(|(_, row)| row));
     rows.into_iter()
         .enumerate()
-        .filter(|(index, row)| is_near(*index, row) || is_linked(row, &linked))
+        .filter(|(index, row)| is_near(*index) || is_linked(row, &linked))
         .map(|(_, row)| row)
         .collect()
+}
+
+/// The row that shows a change best has the lowest.
+pub fn likeness(row: &Row) -> u8 {
+    if row.old.is_none() || row.new.is_none() {
+        0
+    } else if row.is_renamed {
+        2
+    } else if row.is_changed() {
+        1
+    } else {
+        3
+    }
+}
+
+/// Each row, after the number of lines that were left out before it.
+pub fn with_folds<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<(usize, &'a Row)> {
+    let mut last = [None; 2];
+    let mut folds = Vec::new();
+    for row in rows {
+        let mut folded = 0;
+        for (last, cell) in last.iter_mut().zip(row.cells()) {
+            if let Some(cell) = cell
+                && let Some(previous) = last.replace(cell.number)
+            {
+                folded = folded.max(cell.number - previous - 1);
+            }
+        }
+        if folded > 0 {
+            // A side with no line in this row would report the same fold once more.
+            last = row.cells().map(|cell| cell.map(|cell| cell.number));
+        }
+        folds.push((folded, row));
+    }
+    folds
 }
 
 /// The producers and consumers that these rows name, as a side and a line number.
@@ -148,39 +201,4 @@ fn cells(profile: &Profile) -> Vec<Option<Cell>> {
         });
     }
     cells.into_iter().map(Some).collect()
-}
-
-/// Pairs lines by mnemonic, so that a change of registers leaves them side by side.
-fn align(old: &Profile, new: &Profile, focus: Focus) -> Vec<(Option<usize>, Option<usize>)> {
-    let start = focus
-        .old
-        .or(focus.new)
-        .unwrap_or(0)
-        .saturating_sub(ALIGNED_LINES / 2);
-    let window = |profile: &Profile| {
-        start.min(profile.lines.len())..(start + ALIGNED_LINES).min(profile.lines.len())
-    };
-    let (before, after) = (window(old), window(new));
-    let [was, is] = [&old.lines[before.clone()], &new.lines[after.clone()]]
-        .map(|lines| lines.iter().map(Line::mnemonic).collect::<Vec<_>>());
-    let mut stretches = vec![(0..before.start, 0..after.start)];
-    for (tag, old, new) in capture_diff_slices(Algorithm::Myers, &was, &is)
-        .iter()
-        .map(|op| op.as_tag_tuple())
-    {
-        let (old, new) = (
-            old.start + before.start..old.end + before.start,
-            new.start + after.start..new.end + after.start,
-        );
-        stretches.push(match tag {
-            DiffTag::Delete => (old, 0..0),
-            DiffTag::Insert => (0..0, new),
-            DiffTag::Equal | DiffTag::Replace => (old, new),
-        });
-    }
-    stretches.push((before.end..old.lines.len(), after.end..new.lines.len()));
-    let side_by_side = |(mut old, mut new): (std::ops::Range<usize>, std::ops::Range<usize>)| {
-        (0..old.len().max(new.len())).map(move |_| (old.next(), new.next()))
-    };
-    stretches.into_iter().flat_map(side_by_side).collect()
 }

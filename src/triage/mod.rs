@@ -4,6 +4,7 @@
 //! assembly differs cost more: a look at the source's fences (`source`), a compile of the same MIR by
 //! both sides (`isolate`), and for a new hazard a search for the pass (`blame`).
 
+mod align;
 mod behaviour;
 mod bisect;
 mod blame;
@@ -12,18 +13,22 @@ mod change;
 mod collect;
 mod descriptor;
 mod failure;
+mod fallback;
 mod fences;
 mod groups;
+mod handover;
 mod hazards;
 mod instructions;
 mod isolate;
 pub mod listing;
+mod mandatory;
 mod pair;
 mod result;
 mod side;
 mod source;
 mod tally;
 mod totals;
+mod unjudged;
 mod waits;
 
 pub use bisect::pass_at_fault;
@@ -36,7 +41,7 @@ pub use totals::Total;
 use crate::checks::{Check, values};
 use crate::driver::profile::Profile;
 use crate::driver::{self, Job, Limits, Runner, Settings, Step, Task, shell_word};
-use crate::finding::{Finding, UNCHECKED};
+use crate::finding::{Finding, Severity, UNCHECKED};
 use crate::llvm::Compiler;
 use crate::llvm::isolate::is_interrupted;
 use cases::Case;
@@ -83,8 +88,6 @@ struct Judged {
     replay: String,
     /// For a reason that may be the new side's fault.
     has_failed: bool,
-    /// Both compilers reject the input, so there is no code that could have got worse.
-    is_refused_by_both: bool,
     verdicts: Vec<Verdict>,
 }
 
@@ -129,9 +132,9 @@ fn judge(case: Case, options: &Options, runner: &mut Runner) -> Judged {
         );
     };
     judged.replay = replay(&old, &new, options);
-    let old = Build::new(&options.old, old, options);
-    let new = Build::new(&options.new, new, options);
-    judged.verdicts = match (old.profiles(runner), new.profiles(runner)) {
+    let (old, before) = fallback::compile(Build::new(&options.old, old, options), runner);
+    let (new, after) = fallback::compile(Build::new(&options.new, new, options), runner);
+    judged.verdicts = match (before, after) {
         (Ok(before), Ok(after)) => compare([before, after], &old, &new, options, runner),
         (Ok(before), Err(error)) => {
             judged.has_failed = matches!(error, Error::Failed(_));
@@ -139,9 +142,12 @@ fn judge(case: Case, options: &Options, runner: &mut Runner) -> Judged {
         }
         (Err(error), Ok(after)) => failure::old_side_failed(&error, &after),
         (Err(old_error), Err(error)) => {
-            judged.is_refused_by_both =
-                options.compiles && failure::is_refusal(&old_error) && failure::is_refusal(&error);
-            vec![failure::both_sides_failed(&error)]
+            vec![Verdict {
+                is_refused_by_both: options.compiles
+                    && failure::is_refusal(&old_error)
+                    && failure::is_refusal(&error),
+                ..failure::both_sides_failed(&error)
+            }]
         }
     };
     judged
@@ -181,7 +187,8 @@ fn compare(
     options: &Options,
     runner: &mut Runner,
 ) -> Vec<Verdict> {
-    let (mut pairs, singles) = pair::pair_up(before, after, options);
+    let (mut pairs, mut singles) = pair::pair_up(before, after, options);
+    singles.extend(fallback::take_verdicts(&mut pairs));
     if !options.compiles && options.checks.contains(&Check::Values) {
         behaviour::run_both(&mut pairs, old, new, runner);
     }
@@ -200,14 +207,15 @@ fn compare(
     let mut verdicts: Vec<_> = paired.chain(singles).collect();
     if !options.is_quick {
         let changes = verdicts.iter_mut().flat_map(|verdict| &mut verdict.changes);
-        let unsafe_changes = changes.filter(|change| change.cause.class == Class::NewlyUnsafe);
-        let hazards = unsafe_changes.filter_map(|change| change.hazard.as_deref_mut());
+        let hazards = changes.filter_map(|change| change.hazard.as_deref_mut());
         let (wrong_values, hazards): (Vec<_>, Vec<_>) =
             hazards.partition(|finding| values::has_made(finding));
-        bisect::blame(wrong_values, new, runner);
+        bisect::blame(wrong_values, new, Some(old), runner);
         // Wait states and races show only in final code, so no pass can be blamed for them.
         let hazards = hazards.into_iter().filter(|finding| {
-            !Check::Spacing.has_made(finding) && !Check::Sharing.has_made(finding)
+            finding.severity == Severity::Error
+                && !Check::Spacing.has_made(finding)
+                && !Check::Sharing.has_made(finding)
         });
         blame::blame(hazards.collect(), new, runner);
     }

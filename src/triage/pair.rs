@@ -37,6 +37,8 @@ pub struct Verdict {
     pub proofs: Vec<(Check, CheckVerdict)>,
     /// The same for the check of values, which needs IR.
     pub values: Option<CheckVerdict>,
+    /// Both compilers reject the input, so there is no code that could have got worse.
+    pub is_refused_by_both: bool,
 }
 
 impl Verdict {
@@ -49,6 +51,7 @@ impl Verdict {
             pair: None,
             proofs: Vec::new(),
             values: profile.and_then(|profile| profile.values),
+            is_refused_by_both: false,
         }
     }
 
@@ -206,6 +209,7 @@ impl Pair {
             values: self.new.values,
             pair: Some(self),
             proofs,
+            is_refused_by_both: false,
         }
     }
 
@@ -274,7 +278,9 @@ impl Pair {
             .iter()
             .find(|change| change.cause.class == class);
         vec![Change {
-            focus: example.map(|change| change.focus).unwrap_or_default(),
+            focus: example
+                .map(|change| change.focus.clone())
+                .unwrap_or_default(),
             ..Change::new(class, title)
         }]
     }

@@ -22,6 +22,8 @@ pub struct Triage {
     /// The new side's functions.
     pub checks: BTreeMap<Check, CheckCounts>,
     pub changed: Changed,
+    /// The unjudged functions, by their reasons.
+    pub unjudged: BTreeMap<String, usize>,
     /// Sentences on what was not checked, for people who read the JSON.
     pub not_checked: Vec<String>,
     /// Functions.
@@ -71,7 +73,7 @@ pub struct Summary {
 pub struct Changed {
     pub regressed: usize,
     pub fixed: usize,
-    /// The proofs hold, and a run shows the new code right.
+    /// The proofs hold, and a run shows the new code right, or equal to the old.
     pub judged: usize,
     pub unjudged: usize,
 }
@@ -89,6 +91,9 @@ pub struct Entry {
     /// Why it could not be compared, or what its hazard is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// Why it counts as unjudged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unjudged: Option<String>,
     pub replay: String,
 }
 

@@ -57,6 +57,7 @@ pub struct Build<'a> {
     checks: &'a [Check],
     trials: u32,
     launch: &'a Stated,
+    original_ir: Option<String>,
 }
 
 impl<'a> Build<'a> {
@@ -71,6 +72,7 @@ impl<'a> Build<'a> {
             checks: &options.checks,
             trials: options.trials,
             launch: &options.launch,
+            original_ir: None,
         }
     }
 
@@ -83,6 +85,7 @@ impl<'a> Build<'a> {
             checks: &[Check::Values],
             trials: settings.trials,
             launch: &settings.launch,
+            original_ir: None,
         }
     }
 
@@ -92,12 +95,12 @@ impl<'a> Build<'a> {
         build
     }
 
-    /// The same build of MIR that one of the sides printed.
-    pub fn of_mir(&self, mir: &str) -> Self {
+    /// The same build of IR or MIR that one of the sides printed. The file's name tells which.
+    pub fn of_printed(&self, name: &str, text: &str) -> Self {
         let mut build = self.clone();
         build.job.input = crate::driver::Input::Memory {
-            name: "late.mir".to_owned(),
-            bytes: mir.into(),
+            name: name.to_owned(),
+            bytes: text.into(),
         };
         build
             .job
@@ -105,6 +108,21 @@ impl<'a> Build<'a> {
             .arguments
             .retain(|argument| !argument.trim_start_matches('-').starts_with("start-"));
         build
+    }
+
+    pub fn checking(&self, checks: &'a [Check]) -> Self {
+        Build {
+            checks,
+            ..self.clone()
+        }
+    }
+
+    /// Its code is run against this IR, whatever its input is.
+    pub fn run_against(&self, ir: &str) -> Self {
+        Build {
+            original_ir: Some(ir.to_owned()),
+            ..self.clone()
+        }
     }
 
     pub fn only(&self, functions: impl IntoIterator<Item = String>) -> Self {
@@ -126,6 +144,7 @@ impl<'a> Build<'a> {
             launch: self.launch.clone(),
             fix: false,
             sources: Default::default(),
+            original_ir: self.original_ir.clone(),
         }
     }
 
@@ -144,6 +163,15 @@ impl<'a> Build<'a> {
 
     pub fn step(&self, step: Step, runner: &mut Runner) -> Result<Outcome, Error> {
         self.run(Task::Profile(step), &[], runner)
+    }
+
+    /// The passes after which the compiler can be told to stop, in their order.
+    pub fn stops(&self, runner: &mut Runner) -> Vec<String> {
+        let listed = self.step(Step::Passes, runner);
+        let all = listed.unwrap_or_default().compiler_passes;
+        // A name that comes twice is an analysis, or else `-stop-after` would take the first.
+        let is_unique = |pass: &&String| all.iter().filter(|other| other == pass).count() == 1;
+        all.iter().filter(is_unique).cloned().collect()
     }
 
     pub fn profiles(&self, runner: &mut Runner) -> Result<Vec<Profile>, Error> {

@@ -19,6 +19,7 @@ use crate::passes::Pass;
 /// What the input may hold. Bitcode is not searched, and may hold anything.
 pub struct Contents {
     pub has_ordering: bool,
+    pub has_fence_tags: bool,
     has_buffers: bool,
     has_reductions: bool,
 }
@@ -42,6 +43,7 @@ impl Contents {
                 "volatile",
                 ".lds",
             ]),
+            has_fence_tags: has(&["mmra !"]),
             has_buffers: has(&["buffer.load", "buffer.store", "buffer.atomic"]),
             has_reductions: has(&["wave.reduce"]),
         }
@@ -148,6 +150,7 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
             Ok(sides) => {
                 let [_, (_, new)] = &sides;
                 pair.new.has_cache_proof = new.with_cache_proof.contains(name);
+                pair.new.sharing = new.sharing.get(name).copied();
                 let findings = sides
                     .each_mut()
                     .map(|(findings, _)| findings.remove(name).unwrap_or_default());

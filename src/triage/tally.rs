@@ -23,12 +23,12 @@ impl Places {
         !self.old.is_empty() && !self.new.is_empty()
     }
 
-    /// A place to show, on the side that has more.
-    pub fn surplus(&self) -> (Option<usize>, Option<usize>) {
+    /// The places on the side that has more.
+    pub fn surplus(&self) -> (Vec<usize>, Vec<usize>) {
         if self.grew() {
-            (None, self.new.last().copied())
+            (Vec::new(), self.new.clone())
         } else {
-            (self.old.last().copied(), None)
+            (self.old.clone(), Vec::new())
         }
     }
 }
@@ -76,9 +76,8 @@ pub fn skeleton(profile: &Profile) -> impl Iterator<Item = &Line> {
 
 /// The same instructions in the same order, perhaps on other registers.
 pub fn is_aligned(old: &Profile, new: &Profile) -> bool {
-    skeleton(old)
-        .map(Line::mnemonic)
-        .eq(skeleton(new).map(Line::mnemonic))
+    let is_alike = |(was, is): (&Line, &Line)| operations(&was.text).eq(operations(&is.text));
+    skeleton(old).count() == skeleton(new).count() && skeleton(old).zip(skeleton(new)).all(is_alike)
 }
 
 /// The operations of a line, whichever encoding its registers and its neighbour allowed.

@@ -182,16 +182,16 @@ fn by_place(old: &Profile, new: &Profile) -> Vec<Change> {
 
 fn by_purpose<'a>(old: &'a Profile, new: &'a Profile, is_reordering: bool) -> Vec<Change> {
     let mut changes = Vec::new();
-    let mut add = |grew: bool, title, (was, is): (Option<usize>, Option<usize>)| {
-        let (was, is) = (
-            was.map(|index| &old.waits[index]),
-            is.map(|index| &new.waits[index]),
-        );
-        let line = |wait: &CounterWait| wait.line;
-        changes.extend(
-            is.or(was)
-                .map(|wait| change(grew, title, wait).at(was.map(line), is.map(line))),
-        );
+    let mut add = |grew: bool, title, (was, is): (Vec<usize>, Vec<usize>)| {
+        let lines = |profile: &'a Profile, waits: Vec<usize>| {
+            waits.into_iter().map(|index| profile.waits[index].line)
+        };
+        let any = if grew {
+            &new.waits[is[0]]
+        } else {
+            &old.waits[was[0]]
+        };
+        changes.push(change(grew, title, any).at(lines(old, was), lines(new, is)));
     };
     let purposes = Tally::of(old, new, |profile| {
         profile
@@ -257,15 +257,12 @@ fn by_purpose<'a>(old: &'a Profile, new: &'a Profile, is_reordering: bool) -> Ve
 
 /// Whether a change is to a wait that only the source can justify.
 pub fn may_serve_memory_model(change: &Change, old: &Profile, new: &Profile) -> bool {
-    let is_unexplained = |profile: &Profile, line: Option<usize>| {
-        let first = profile.waits.partition_point(|wait| Some(wait.line) < line);
-        let mut waits = profile.waits[first..]
-            .iter()
-            .take_while(|wait| Some(wait.line) == line);
-        waits.any(|wait| {
+    let is_unexplained = |profile: &Profile, lines: &[usize]| {
+        profile.waits.iter().any(|wait| {
             Some(&wait.counter) == change.variant.as_ref()
                 && (wait.reasons.is_empty() || wait.is_too_strong)
+                && lines.binary_search(&wait.line).is_ok()
         })
     };
-    is_unexplained(old, change.focus.old) || is_unexplained(new, change.focus.new)
+    is_unexplained(old, &change.focus.old) || is_unexplained(new, &change.focus.new)
 }

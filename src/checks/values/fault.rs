@@ -1,5 +1,7 @@
 //! Runs the code on a trial's launch, and tells how it went wrong, if it did.
 
+use std::collections::BTreeSet;
+
 use super::compare::{Difference, compare};
 use crate::run::effects::{Contract, Line, Stop};
 use crate::run::ir::trial::Trial;
@@ -34,10 +36,12 @@ pub enum Doubt {
 }
 
 pub enum Judgement {
-    /// With the number of values compared.
-    Agrees(u64),
+    /// With the number of values compared, and the code's `Effects::jumped_to`.
+    Agrees(u64, BTreeSet<Line>),
     /// With a short noun phrase for what is not modelled.
     Unsupported(String),
+    /// LLVM makes a trap of an LDS variable in a function that no kernel calls.
+    TrapsAtLds,
     Wrong(Fault),
 }
 
@@ -58,15 +62,12 @@ pub fn judge(trial: &Trial, code: &Executable, conditions: Conditions) -> (Judge
     let effects = match code.run(&trial.launch, conditions) {
         Ok(effects) => effects,
         Err(Stop::Trapped { .. }) if trial.program.has_unplaced_lds => {
-            return (
-                Judgement::Unsupported("a trap at an LDS variable".into()),
-                [0; 2],
-            );
+            return (Judgement::TrapsAtLds, [0; 2]);
         }
         Err(stop) => {
             let judgement = match Fault::of_stop(stop) {
                 // In another order the IR may have undefined behaviour.
-                Ok(_) if trial.has_ordered_atomics => Judgement::Agrees(0),
+                Ok(_) if trial.has_ordered_atomics => Judgement::Agrees(0, BTreeSet::new()),
                 Ok(fault) => Judgement::Wrong(fault),
                 Err(what) => Judgement::Unsupported(what),
             };
@@ -84,7 +85,7 @@ pub fn judge(trial: &Trial, code: &Executable, conditions: Conditions) -> (Judge
         effects.is_ok_and(|effects| compare(trial, &effects).is_ok())
     };
     let judgement = match compare(trial, &effects) {
-        Ok(compared) => Judgement::Agrees(compared),
+        Ok(compared) => Judgement::Agrees(compared, effects.jumped_to),
         Err(difference)
             if effects.approximated && (agrees_if_off_by(1) || agrees_if_off_by(-1)) =>
         {

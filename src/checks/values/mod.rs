@@ -20,11 +20,13 @@ pub use build::Build;
 pub use findings::{RULES, has_made};
 pub use totals::RunTotals;
 
+use std::collections::BTreeSet;
+
 use self::fault::Fault;
 use self::search::{Obstacle, Subject};
 use super::CheckVerdict;
 use crate::finding::{Finding, Severity};
-use crate::run::effects::Stop;
+use crate::run::effects::{Line, Stop};
 use crate::run::inputs::steering::Clues;
 use crate::run::ir::program::Program;
 use crate::run::machine::{Executable, Listing};
@@ -43,6 +45,10 @@ pub struct Checker<'a> {
 pub struct Ruling {
     pub finding: Option<Finding>,
     pub totals: RunTotals,
+    /// Nothing was compared, as each trial ended in the trap for an LDS variable, or left nothing.
+    pub only_traps: bool,
+    /// The lines that its calls went to.
+    jumped_to: BTreeSet<Line>,
 }
 
 impl Ruling {
@@ -94,7 +100,24 @@ impl<'a> Checker<'a> {
                 }
             }
         };
-        names.iter().zip(refusals).map(ruling).collect()
+        let mut rulings: Vec<_> = names.iter().zip(refusals).map(ruling).collect();
+        self.credit_callees(names, &mut rulings);
+        rulings
+    }
+
+    /// A function that cannot be run alone has still been run if a caller that passed has called it.
+    fn credit_callees(&self, names: &[&str], rulings: &mut [Ruling]) {
+        let passed = rulings.iter().filter(|ruling| ruling.finding.is_none());
+        let called: BTreeSet<_> = passed
+            .flat_map(|ruling| &ruling.jumped_to)
+            .copied()
+            .collect();
+        for (name, ruling) in names.iter().zip(rulings) {
+            let first = self.listing.own_instructions(name).next();
+            if first.is_some_and(|statement| called.contains(&statement.line)) {
+                ruling.totals.not_run.clear();
+            }
+        }
     }
 
     fn attributes(&self, name: &str) -> Attributes<'a> {
@@ -153,10 +176,12 @@ impl<'a> Checker<'a> {
             neighbours: self.definitions.max(1),
         };
         let summary = search::search(&subject, trials);
-        if summary.totals.trials == 0 && program.has_unplaced_lds {
-            return Ruling::not_run(Obstacle::InIr("an LDS variable outside a kernel".into()));
-        } else if summary.totals.trials == 0 {
-            return Ruling::not_run(summary.obstacle.unwrap_or(Obstacle::NothingKnown));
+        if summary.totals.trials == 0 {
+            let obstacle = summary.obstacle.unwrap_or(Obstacle::NothingKnown);
+            return Ruling {
+                only_traps: obstacle == Obstacle::TrapAtLds,
+                ..Ruling::not_run(obstacle)
+            };
         }
         let finding = summary.fault.map(|(fault, recipe)| {
             describer.of_run(&subject, &shrink::shrink(&subject, fault, recipe))
@@ -164,6 +189,8 @@ impl<'a> Checker<'a> {
         Ruling {
             finding,
             totals: summary.totals,
+            only_traps: false,
+            jumped_to: summary.jumped_to,
         }
     }
 }

@@ -3,11 +3,13 @@
 //! Work is counted in steps and lanes, never by a clock, so that a verdict can be repeated. The
 //! plans that compare something share it, and a plan that only gives undefined behaviour is dropped.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::RunTotals;
 use super::fault::{Fault, Judgement, conditions, judge};
 use crate::rng::Rng;
+use crate::run::effects::{Line, Stop, TRAPS};
 use crate::run::inputs::plan::{Crowd, Floats, Integers, Plan, Style};
 use crate::run::inputs::steering::{Clues, Focus};
 use crate::run::inputs::{Input, Inventor};
@@ -40,6 +42,7 @@ pub enum Obstacle {
     Race,
     Undefined(&'static str),
     NothingKnown,
+    TrapAtLds,
     InIr(String),
     InCode(String),
 }
@@ -47,6 +50,10 @@ pub enum Obstacle {
 impl fmt::Display for Obstacle {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Obstacle::TrapAtLds => write!(
+                out,
+                "its code traps at an LDS variable that no kernel places"
+            ),
             Obstacle::OutOfSteps => write!(out, "the IR ran too long in each trial"),
             Obstacle::Race => write!(out, "the IR's work-items raced in each trial"),
             Obstacle::Undefined(why) => write!(out, "each trial of the IR met {why}"),
@@ -62,6 +69,8 @@ pub struct Summary {
     pub totals: RunTotals,
     pub obstacle: Option<Obstacle>,
     pub fault: Option<(Fault, Recipe)>,
+    /// The lines that calls went to, in the trials that compared something.
+    pub jumped_to: BTreeSet<Line>,
 }
 
 pub struct Subject<'p> {
@@ -109,6 +118,8 @@ struct Search<'s> {
     step_budget: u64,
     summary: Summary,
 }
+
+const UNPLACED_LDS: &str = "an LDS variable outside a kernel";
 
 /// The work for any function, and for each step that it has. Compiling it costs LLVM about twice that.
 const BASE_WORK: u64 = 60_000;
@@ -254,6 +265,13 @@ impl<'s> Search<'s> {
             self.work += 30 * trial.store.page_count() as u64;
             let (obstacle, lanes) = match ended {
                 Ok(()) => return Some(trial),
+                Err(Halt::Undefined { .. }) if self.subject.program.has_unplaced_lds => {
+                    let conditions = conditions(&trial, recipe.seed);
+                    match self.subject.code.run(&trial.launch, conditions) {
+                        Err(Stop::Trapped { what: TRAPS, .. }) => (Obstacle::TrapAtLds, 0),
+                        _ => (Obstacle::InIr(UNPLACED_LDS.into()), u64::MAX),
+                    }
+                }
                 Err(Halt::Undefined { lanes, why }) => (Obstacle::Undefined(why), lanes),
                 Err(Halt::Misplaced(short)) if attempt == 1 => {
                     recipe.skew = short;
@@ -289,7 +307,16 @@ impl<'s> Search<'s> {
         let (judgement, steps) = judge(&trial, self.subject.code, conditions(&trial, recipe.seed));
         self.charge(steps, recipe.group);
         let compared = match judgement {
-            Judgement::Agrees(compared) => compared,
+            Judgement::Agrees(compared, jumped_to) => {
+                if compared > 0 {
+                    self.summary.jumped_to.extend(jumped_to);
+                }
+                compared
+            }
+            Judgement::TrapsAtLds => {
+                self.note(Obstacle::TrapAtLds);
+                return false;
+            }
             Judgement::Unsupported(what) => {
                 self.note(Obstacle::InCode(what));
                 return false;

@@ -130,24 +130,30 @@ fn of_compile(
     flags: &Flags,
     settings: &Settings,
 ) -> Result<Vec<Profile>, Error> {
-    let text = invocation.run([])?;
+    let (text, mut fallbacks) = invocation.run_with_fallbacks()?;
     let module = asm::parse(&text);
     let input = source.text();
     let mut subtargets = Subtargets::new(&input, flags, &invocation.triple, &invocation.cpu);
-    let compiled = invocation.compiled(source, Some(text.clone()))?;
+    let mut compiled = invocation.compiled(source, Some(text.clone()))?;
+    compiled.disassembled = settings.original_ir.clone().or(compiled.disassembled);
     let file = File::compiled(&compiled, source, &input, flags);
     let mut profiles = assembly::profiles(&text, &module, &file, flags, settings, |name| {
         subtargets.of(name, &module.modes)
     });
-    // Where there is IR, the shape of a hazard is not enough to lay it to a known bug.
-    for hazard in profiles.iter_mut().flat_map(|profile| &mut profile.hazards) {
-        hazard.finding.known_bug = None;
+    for profile in &mut profiles {
+        profile.fallback = fallbacks.remove(&profile.name);
+        // Where there is IR, the shape of a hazard is not enough to lay it to a known bug.
+        for hazard in &mut profile.hazards {
+            hazard.finding.known_bug = None;
+        }
     }
-    if prove::values::applies(settings, source) {
+    if prove::values::applies(settings, source) || settings.original_ir.is_some() {
         let names = profiles.iter().map(|profile| &*profile.name);
         let rulings = prove::values::judge(names, source, &compiled, flags, settings);
         for (profile, ruling) in profiles.iter_mut().zip(rulings) {
             profile.values = Some(ruling.verdict());
+            profile.only_traps = ruling.only_traps;
+            profile.not_run = ruling.totals.not_run.into_keys().next();
             profile.hazards.extend(ruling.finding.map(|finding| Hazard {
                 finding,
                 producer: None,

@@ -24,9 +24,15 @@ pub struct Profile {
     pub hazards: Vec<Hazard>,
     /// The verdict of the `values` check, if it applies. Its finding is among the hazards.
     pub values: Option<CheckVerdict>,
+    /// Why that check compared nothing.
+    pub not_run: Option<String>,
+    /// Each trial ended in the trap for an unplaced LDS variable, or left nothing.
+    pub only_traps: bool,
+    /// What GlobalISel said when it left the function to SelectionDAG, if remarks were asked for.
+    pub fallback: Option<String>,
     /// The `caches` check applies, and a look at the source has put its findings among the hazards.
     pub has_cache_proof: bool,
-    /// That of the `sharing` check on the assembly alone, if it applies.
+    /// That of the `sharing` check, if it applies.
     pub sharing: Option<CheckVerdict>,
     /// Why the checker could not judge the function.
     pub unchecked: Option<String>,

@@ -189,8 +189,13 @@ impl<'a> Prover<'a> {
         let mut notes = Vec::new();
         for mut seen in self.seen.drain(..) {
             seen.caches.add_to(&mut seen.verdict);
-            if seen.caches.applies() && self.settings.task == Task::Recheck {
-                outcome.with_cache_proof.insert(seen.name.clone());
+            if self.settings.task == Task::Recheck {
+                if seen.caches.applies() {
+                    outcome.with_cache_proof.insert(seen.name.clone());
+                }
+                if let Some((verdict, _)) = seen.verdict.sharing {
+                    outcome.sharing.insert(seen.name.clone(), verdict);
+                }
             }
             notes.extend(seen.verdict.record_with(values.remove(&seen.name), outcome));
         }

@@ -1,5 +1,6 @@
 //! An external `llc`, set up for one input.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use inkwell::context::Context;
@@ -146,6 +147,23 @@ impl<'a> Invocation<'a> {
             Ok(line.starts_with("BISECT: "))
         })?;
         Ok(passes)
+    }
+
+    /// What `llc` prints, and the remark on each function that GlobalISel left to SelectionDAG.
+    pub fn run_with_fallbacks(&self) -> Result<(String, BTreeMap<String, String>), Error> {
+        let (mut fallbacks, mut remark) = (BTreeMap::new(), None);
+        let text = self.run_listening(Vec::new(), &mut |line| {
+            let line = line.trim_end();
+            if let Some(located) = line.strip_prefix("remark: ") {
+                remark = located.split_once(": ").map(|(_, text)| text.to_owned());
+            } else if let Some((_, function)) = line.split_once("used fallback path for ")
+                && let Some(remark) = remark.take()
+            {
+                fallbacks.insert(function.to_owned(), remark);
+            }
+            Ok(false)
+        })?;
+        Ok((text, fallbacks))
     }
 
     /// What `llc` prints: assembly, or MIR if an argument stops it early.

@@ -221,7 +221,7 @@ fn diff_rows(diff: &[DiffLine]) -> Vec<Row> {
         rows.extend((0..length).map(|_| Row {
             old: ours.next(),
             new: theirs.next(),
-            is_focus: false,
+            ..Row::default()
         }));
     }
     rows

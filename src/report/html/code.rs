@@ -2,28 +2,21 @@
 
 use maud::{Markup, html};
 
-use crate::triage::listing::{Cell, Link, Row};
+use crate::report::counted;
+use crate::triage::listing::{Cell, Link, Row, with_folds};
 
 /// A wait can serve dozens of loads; the most binding come first.
 const MAX_LINKS: usize = 3;
 
 /// `id` is unique in the page.
 pub(super) fn side_by_side(id: &str, headings: [&str; 2], rows: &[Row]) -> Markup {
-    let mut last = [None; 2];
-    let mut follows_gap = |row: &Row| {
-        let numbers = last
-            .iter_mut()
-            .zip(row.cells())
-            .filter_map(|(last, cell)| Some((last.replace(cell?.number)?, cell?.number)));
-        numbers.filter(|(last, number)| last + 1 != *number).count() > 0
-    };
     html! {
         .code { table {
             colgroup { col.number; col; col.number; col; }
             thead { tr { @for heading in headings { th colspan="2" { (heading) } } } }
-            @for row in rows {
-                @if follows_gap(row) { tr.gap { td colspan="4" { "⋯" } } }
-                tr.changed[row.is_changed()].focus[row.is_focus] {
+            @for (folded, row) in with_folds(rows.iter()) {
+                @if folded > 0 { tr.gap { td colspan="4" { "⋯ " (counted(folded as u64, "line")) } } }
+                tr.changed[row.is_marked()].focus[row.is_focus] {
                     @for (side, cell) in ["old", "new"].into_iter().zip(row.cells()) {
                         @match cell {
                             Some(cell) => (line(&format!("{id}-{side}"), side, cell)),

@@ -6,7 +6,9 @@ use maud::{Markup, html};
 
 use super::{Switch, code, filters, name, prose, replay, row, skipped, write_page};
 use crate::report::coverage::verdicts;
-use crate::report::triage::wording::{caveats, conclusion, count, extent, number, scope, sections};
+use crate::report::triage::wording::{
+    caveats, conclusion, count, extent, number, scope, sections, unjudged,
+};
 use crate::triage::{Class, Entry, Example, Group, Total, Triage};
 
 pub(in crate::report) fn write(triage: &Triage, out: &mut dyn Write) -> io::Result<()> {
@@ -37,6 +39,10 @@ pub(in crate::report) fn write(triage: &Triage, out: &mut dyn Write) -> io::Resu
                     (group(triage, each, &format!("g{section_index}-{index}"), section_index + index == 0))
                 }
             }
+        }
+        @if !triage.unjudged.is_empty() {
+            h2 { "Unjudged" }
+            ul { @for reason in unjudged(triage) { li { (prose(&reason)) } } }
         }
         (totals(&triage.totals))
         (skipped(&triage.skipped))

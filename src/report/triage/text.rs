@@ -4,9 +4,11 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::wording::{Section, caveats, conclusion, count, extent, number, scope, sections};
+use super::wording::{
+    Section, caveats, conclusion, count, extent, number, scope, sections, unjudged,
+};
 use crate::report::{coverage, one_line, text::row};
-use crate::triage::listing::{Cell, Row, is_linked, linked_lines};
+use crate::triage::listing::{Cell, Row, is_linked, likeness, linked_lines, with_folds};
 use crate::triage::{Class, Example, Group, Triage};
 
 const SCREEN_LINES: usize = 60;
@@ -17,6 +19,8 @@ const CLASSES_PER_LINE: usize = 4;
 /// Rows of code on each side of a change.
 const CONTEXT: usize = 1;
 const MAX_SNIPPET: usize = 90;
+/// So many reasons for unjudged functions are given.
+const MAX_REASONS: usize = 3;
 /// A compact group is its title and one example.
 const LINES_PER_GROUP: usize = 2;
 
@@ -108,6 +112,10 @@ fn foot(triage: &Triage, verbose: bool) -> Vec<String> {
         let files = triage.passed_over.iter();
         lines.extend(files.map(|file| format!("passed over: {}", one_line(file))));
     }
+    let reasons = unjudged(triage);
+    let shown = if verbose { usize::MAX } else { MAX_REASONS };
+    let reasons = reasons.iter().take(shown);
+    lines.extend(reasons.map(|reason| one_line(reason)));
     lines.extend(caveats(triage));
     let style = if triage.summary.regressions > 0 {
         AnsiColor::BrightRed.on_default().bold()
@@ -171,18 +179,13 @@ fn excerpt(rows: &[Row]) -> Vec<String> {
             .any(|row| row.is_focus)
     };
     let mut lines = Vec::new();
-    let mut next = None;
-    for (index, row) in rows
-        .iter()
-        .enumerate()
-        .filter(|(index, row)| is_near(*index) || is_linked(row, &linked))
-    {
-        lines.extend(
-            next.replace(index + 1)
-                .filter(|next| *next != index)
-                .map(|_| "        ...".to_owned()),
-        );
-        let marks = if row.is_changed() {
+    let shown = rows.iter().enumerate();
+    let shown = shown.filter(|(index, row)| is_near(*index) || is_linked(row, &linked));
+    for (folded, row) in with_folds(shown.map(|(_, row)| row)) {
+        if folded > 0 {
+            lines.push("        ...".to_owned());
+        }
+        let marks = if row.is_marked() {
             [Some(('-', REMOVED)), Some(('+', ADDED))]
         } else {
             [None, Some((' ', Style::new()))]
@@ -242,9 +245,9 @@ fn compact(triage: &Triage, sections: &[Section], room: usize) -> Vec<String> {
 /// How many groups each section shows: one each, then what matters most, then in turns.
 fn share(sections: &[Section], mut room: usize) -> Vec<usize> {
     let wish = |section: &Section| match section.groups[0].class {
-        class if class.is_regression() => 4,
-        class if class.is_wait_change() => 10,
-        _ => 1,
+        class if class.is_regression() => 8,
+        class if class.is_wait_change() => 4,
+        _ => 2,
     };
     let mut shares = vec![0; sections.len()];
     let mut grant = |limit: &dyn Fn(&Section) -> usize| {
@@ -291,7 +294,7 @@ fn around(rows: &[Row], old: &Cell, new: &Cell) -> String {
     }
     let centre = rows.iter().position(|row| row.is_focus).unwrap_or(0);
     let changed = rows.iter().enumerate().filter(|(_, row)| row.is_changed());
-    let nearest = changed.min_by_key(|(index, _)| index.abs_diff(centre));
+    let nearest = changed.min_by_key(|(index, row)| (likeness(row) > 1, index.abs_diff(centre)));
     nearest
         .map(|(_, row)| difference(row.old.as_ref(), row.new.as_ref()))
         .unwrap_or_default()

@@ -109,6 +109,16 @@ pub fn caveats(triage: &Triage) -> Option<String> {
     (!caveats.is_empty()).then(|| format!("Also: {}.", caveats.join(", ")))
 }
 
+/// A sentence for each reason why functions are unjudged, the commonest first.
+pub fn unjudged(triage: &Triage) -> Vec<String> {
+    let mut reasons: Vec<_> = triage.unjudged.iter().collect();
+    reasons.sort_by_key(|(_, functions)| Reverse(**functions));
+    let sentence = |(reason, functions): (&String, &usize)| {
+        format!("{} unjudged: {reason}.", count(*functions, "function"))
+    };
+    reasons.into_iter().map(sentence).collect()
+}
+
 /// Sentences on the questions that were not asked.
 pub fn limits(triage: &Triage) -> Vec<String> {
     let checks: Vec<_> = triage.checks.keys().copied().collect();

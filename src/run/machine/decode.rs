@@ -11,6 +11,7 @@ use super::wave::{Mode, Register, Sgpr};
 use super::{Problem, Result, Target, unsupported};
 use crate::code::{Control, ExportTarget, Flags, Instruction, Role};
 use crate::isa::{self, Class, Logic, Operation, Unit};
+use crate::run::effects::TRAPS;
 
 #[derive(Clone, Debug)]
 pub enum Action {
@@ -134,7 +135,7 @@ pub fn decode(instruction: &Instruction, target: &Target, label: Option<usize>) 
         },
         (GetPc, _) => Action::GetPc(result()?),
         (End, _) => Action::End,
-        (Trap | Illegal | CodeEnd, _) => Action::Stop(Problem::Trapped("traps")),
+        (Trap | Illegal | CodeEnd, _) => Action::Stop(Problem::Trapped(TRAPS)),
         (SaveExec(logic) | WriteExec(logic), _) => Action::ChangeExec {
             logic,
             source: source(result_bits)?,

@@ -356,6 +356,8 @@ impl<'a> Machine<'a> {
         wave.next = self.executable.step_at(address).ok_or(Problem::Trapped(
             "jumps to an address that its IR never reaches",
         ))?;
+        let step = &self.executable.steps[wave.next];
+        self.effects.jumped_to.insert(step.line);
         Ok(State::Running)
     }
 

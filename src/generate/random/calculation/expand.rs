@@ -111,6 +111,7 @@ impl Writer<'_> {
             "index" => rng.below(ty.length as usize).to_string(),
             "indices" => ((1 << ty.length.ilog2()) - 1).to_string(),
             "shuffle" => constants::shuffle(result.length, ty.length, rng),
+            "pair" => format!("{{{result}, {ty}}}"),
             "bytes" => ty.bytes().to_string(),
             "icmp" => self.one_of("eq|ne|ult|ule|ugt|uge|slt|sle|sgt|sge", choices),
             "fcmp" => self.one_of(

@@ -90,7 +90,9 @@ impl Entry {
                 let block_size = signature.attributes.get("amdgpu-dynamic-vgpr-block-size");
                 let mut limits = fields.limits();
                 limits.lds = None;
-                limits.scratch.take_if(|_| block_size.is_some());
+                limits
+                    .scratch
+                    .take_if(|_| block_size.is_some_and(|size| size != "0"));
                 (Kind::Shader(interface), limits)
             }
         };

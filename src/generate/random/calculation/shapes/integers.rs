@@ -84,6 +84,45 @@ pub const ARITHMETIC: &[Shape] = &[
     shape(Words, "or {T} {k}, {2}; and {T} $1, {-5}; {udiv|urem|sdiv|srem} {T} {a}, $2"),
 ];
 
+/// Ways to spell an operation that the hardware has, or that LLVM has a node for.
+#[rustfmt::skip]
+pub const IDIOMS: &[Shape] = &[
+    // Overflow.
+    shape(Integers, "call {pair:B} @llvm.{s|u}{add|sub|mul}.with.overflow({T} {a}, {T} {ak}); extractvalue {pair:B} $1, 0; \
+                     extractvalue {pair:B} $1, 1; select {B} $3, {T} {ak2}, {T} $2"),
+    shape(Words, "call {pair:B} @llvm.u{add|sub}.with.overflow({T} {a}, {T} {ak}); extractvalue {pair:B} $1, 1; {zext|sext} {B} $2 to {T}; \
+                  {add|sub} {T} {b}, {ak2}; {sub|add} {T} $4, $3"),
+    shape(Integers, "icmp {ugt|uge|ult} {T} {a}, {ak}; sub {T} {a}, {ak}; select {B} $1, {T} $2, {T} {0}"),
+    // Distances, averages and narrowing with saturation.
+    shape(Integers, "icmp {ugt|sgt|ult|slt} {T} {a}, {b}; sub {T} {a}, {b}; sub {T} {b}, {a}; select {B} $1, {T} $2, {T} $3; add {T} $4, {ak}"),
+    shape(Integers, "{zext|sext} {T} {a} to {W}; {zext|sext} {T} {ak} to {W}; sub {W} $1, $2; call {W} @llvm.abs({W} $3, i1 false); trunc {W} $4 to {T}"),
+    shape(Integers, "{zext|sext} {T} {a} to {W}; {zext|sext} {T} {ak} to {W}; add {W} $1, $2; add {W} $3, {1:W}; {lshr|ashr} {W} {$3|$4}, {1:W}; trunc {W} $5 to {T}"),
+    shape(Integers, "{zext|sext} {T} {-1} to {W}; call {W} @llvm.smax({W} {a:W}, {W} {0:W}); call {W} @llvm.{s|u}min({W} $2, {W} $1); trunc {W} $3 to {T}"),
+    shape(Integers, "ashr {T} {a}, {top}; {xor|add} {T} {a}, $1; {sub|xor} {T} $2, $1"),
+    // Tests of the sign and of single bits, and selects of constants.
+    shape(Integers, "icmp {slt|sgt|eq|ne} {I} {a:I}, {0:I}; select {B} $1, {T} {k}, {T} {k2}; {add|sub|and|or|xor|mul} {T} {b}, $2"),
+    shape(Integers, "select {B} {a:B}, {T} {0}, {T} {b}; {add|sub|or|xor} {T} {c}, $1"),
+    shape(Integers, "and {T} {x}, {amounts}; shl {T} {1}, $1; xor {T} $2, {-1}; {and|or|xor} {T} {a}, {$2|$3}"),
+    shape(Flags, "{lshr|ashr|shl} {I} {a:I}, {shift:I}; icmp {icmp} {I} $1, {k:I}"),
+    shape(Flags, "{add|sub|xor|or} {I} {a:I}, {ak:I}; icmp {icmp} {I} $1, {a:I}"),
+    shape(Integers, "{zext|sext} {N} {a:N} to {T}; {sext|zext} {N} {ak:N} to {T}; icmp {icmp} {T} $1, $2; select {B} $3, {T} $1, {T} {ak2}"),
+    shape(Flags, "call {I} @llvm.{ctpop|bitreverse}({I} {a:I}); icmp {icmp} {I} $1, {1:I}"),
+    // Shifts and rotations by a variable, and wide shifts of which a part is used.
+    shape(Words, "and {T} {x}, {amounts}; sub {T} {0}, {x}; and {T} $2, {amounts}; shl {T} {a}, $1; lshr {T} {a}, $3; or {T} $4, $5"),
+    shape(Words, "and {T} {x}, {amounts}; or {T} $1, {half}; {shl|lshr|ashr} {T} {ak}, $2"),
+    shape(Integers, "and {W} {x:W}, {amounts:W}; {shl|lshr|ashr} {W} {ak:W}, $1; trunc {W} $2 to {T}"),
+    shape(Integers, "{zext|sext} {N} {a:N} to {T}; {shl|lshr|ashr} {T} $1, {shift}; {and|or|add} {T} $2, {mask}"),
+    shape(Integers, "{add|or|xor|mul} {T} {a}, {k}; {shl|lshr|ashr} {T} $1, {shift}; {add|or|sub} {T} $2, {ak}"),
+    shape(Integers, "{zext|sext} {N} {a:N} to {T}; call {T} @llvm.{ctlz|cttz}({T} $1, i1 false); {xor|sub|lshr} {T} $2, {top}"),
+    shape(Integers, "call {W} @llvm.{ctlz|cttz}({W} {a:W}, i1 false); call {W} @llvm.umin({W} $1, {W} {shift:W}); trunc {W} $2 to {T}"),
+    // Products by constants, and wide products of which a part is used.
+    shape(Integers, "mul {T} {a}, {k}; {add|sub} {T} {ak}, $1"),
+    shape(Integers, "add {T} {a}, {1}; mul {T} $1, {b}; {lshr|ashr} {T} $2, {shift}"),
+    shape(Integers, "{lshr|ashr} {T} {a}, {shift}; {ashr|lshr} {T} {b}, {shift2}; mul {T} $1, $2; {add|sub} {T} $3, {$1|$2}"),
+    shape(Words, "and {T} {x}, {amounts}; shl {T} {1}, $1; u{div|rem} {T} {a}, $2"),
+    shape(Words, "{lshr|ashr} {T} {x}, {shift}; {ashr|lshr} {T} {y}, {shift2}; and {T} $2, {-5}; or {T} $3, {1}; {udiv|urem|sdiv|srem} {T} $1, $4"),
+];
+
 #[rustfmt::skip]
 pub const HARDWARE: &[Shape] = &[
     shape(Only("i32"), "call i32 @llvm.amdgcn.{u|s}bfe(i32 {ak}, i32 {shift}, i32 {shift2})"),
@@ -94,6 +133,9 @@ pub const HARDWARE: &[Shape] = &[
     shape(Only("i32"), "call i32 @llvm.amdgcn.sffbh(i32 {ak})"),
     shape(Only("i32"), "call i32 @llvm.amdgcn.udot{4|8}(i32 {a}, i32 {ak}, i32 {ak2}, i1 {true|false})").on(On::between(Gfx90a, Gfx942)),
     shape(Only("i32"), "call i32 @llvm.amdgcn.sudot4(i1 {true|false}, i32 {a}, i1 {false|true}, i32 {ak}, i32 {ak2}, i1 false)").on(On::between(Gfx11, Gfx12)),
+    shape(Only("i32"), "call i32 @llvm.amdgcn.sdot{4|8}(i32 {a}, i32 {ak}, i32 {ak2}, i1 {true|false})").on(On::between(Gfx90a, Gfx942)),
+    shape(Only("i16, i32"), "call {T} @llvm.amdgcn.bitop3({T} {ak}, {T} {ak2}, {T} {ak3}, i32 {1|22|104|150|202|216|232|254})").on(On::only(Gfx1250)),
+    shape(Only("i32, i64"), "call {T} @llvm.amdgcn.s.{wqm|quadmask}({T} {u}); icmp eq {T} {u2}, 0; select i1 $2, {T} $1, {T} {k}").with_memory(),
     shape(Only("<2 x i16>"), "call <2 x i16> @llvm.amdgcn.cvt.pk.{u|i}16(i32 {ak:i32}, i32 {ak2:i32})"),
     shape(Only("<2 x half>"), "call <2 x half> @llvm.amdgcn.cvt.pkrtz(float {ak:float}, float {ak2:float})"),
 ];
@@ -107,5 +149,10 @@ pub const VECTORS: &[Shape] = &[
     shape(Vectors, "shufflevector {V} {a:V}, {V} {ak:V}, {shuffle:V}"),
     shape(Vectors, "select i1 {a:i1}, {T} {b}, {T} {ak}"),
     shape(Only("i8, i16, i32, i64"), "call {T} @llvm.vector.reduce.{add|mul|and|or|xor|smin|umax}({V} {a:V})"),
+    shape(Vectors, "insertelement {T} poison, {E} {a:E}, i32 0; shufflevector {T} $1, {T} {ak}, {shuffle}; select {B} {b:B}, {T} $2, {T} {ak2}"),
+    shape(Vectors, "extractelement {T} {a}, i32 {index}; insertelement {T} {ak}, {E} $1, i32 {index2}; insertelement {T} $2, {E} {ak:E}, i32 {index3}"),
+    shape(Scalars, "and i32 {x:i32}, {indices:V}; and i32 {y:i32}, {indices:V}; insertelement {V} {ak:V}, {T} {ak}, i32 $1; extractelement {V} $3, i32 $2"),
+    shape(Only("<2 x half>, <4 x half>, <2 x bfloat>, <2 x float>"), "fneg {T} {a}; shufflevector {T} $1, {T} {b}, {shuffle}; {fadd|fmul} {T} $2, {ak}"),
+    shape(Only("<2 x i16>, <4 x i16>, <2 x i32>"), "shufflevector {T} {a}, {T} {ak}, {shuffle}; {add|sub|mul} {T} $1, {ak2}"),
     shape(Only("<2 x i16>, <2 x i32>, <4 x i8>, <4 x i16>"), "{and|or|xor|add|sub|mul} {T} {a}, {k}"),
 ];

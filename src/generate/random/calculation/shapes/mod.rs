@@ -12,6 +12,7 @@
 //! | `{-1}`, `{top}`, `{half}`, `{sign}` | That number; the width less one, half of it, the sign bit. |
 //! | `{amounts}`, `{indices}` | A mask that keeps a shift, or an index into a vector, in range. |
 //! | `{add\|sub}`, `{icmp}`, `{fcmp}` | One of these words; a predicate. |
+//! | `{pair:B}` | A structure of a T and that type. |
 //! | `{wrap}`, `{fast}` | Flags that may make poison, or nothing. |
 //! | `{cell}`, `{stack}`, `{tile}`, `{buffer}` | Global memory of the lane's own, an alloca, LDS, a resource. |
 
@@ -29,11 +30,15 @@ pub const SUBJECTS: &[(usize, &[Shape])] = &[
     (6, integers::COMMON),
     (8, integers::BITS),
     (8, integers::ARITHMETIC),
+    (8, integers::IDIOMS),
     (3, integers::HARDWARE),
     (5, integers::VECTORS),
     (4, floats::COMMON),
     (8, floats::SPECIAL),
+    (7, floats::IDIOMS),
     (4, memory::ROUND_TRIPS),
+    (6, memory::NEIGHBOURS),
+    (2, memory::ATOMICS),
     (1, memory::PIPELINES),
     (3, waves::CROSS_LANE),
     (2, waves::MATRICES),

@@ -25,6 +25,9 @@ pub const CROSS_LANE: &[Shape] = &[
     shape(Only("float"), "call float @llvm.amdgcn.update.dpp(float {k}, float {a}, i32 {177|257|273}, i32 15, i32 15, i1 {true|false}); \
                           {fadd|fsub|fmul} float $1, {ak}; call float @llvm.amdgcn.fmed3(float $2, float 0.0, float {1.0|2.0})").on(On::since(Gfx8)).may_be_poison(),
     shape(Only("i32"), "call i32 @llvm.amdgcn.permlane{|x}16(i32 {a}, i32 {b}, i32 {k}, i32 {k2}, i1 false, i1 {true|false})").on(On::since(Gfx10)).may_be_poison(),
+    shape(Only("i32, i64, float"), "call {T} @llvm.amdgcn.mov.dpp8({T} {a}, i32 {1|342391|16434824})").on(On::since(Gfx10)).may_be_poison(),
+    shape(Any, "trunc i64 {u:i64} to i63; zext i63 $1 to i128; trunc i128 $2 to {wave}; call i1 @llvm.amdgcn.inverse.ballot({wave} $3); \
+                select i1 $4, {T} {a}, {T} {ak}").with_memory(),
     shape(Only("i32"), "call i32 @llvm.amdgcn.set.inactive(i32 {x}, i32 {k}); {lshr|ashr|shl} i32 $1, {shift}; \
                         call i32 @llvm.amdgcn.update.dpp(i32 0, i32 $2, i32 {177|27|273}, i32 15, i32 15, i1 false); {add|or|xor} i32 $3, $2; \
                         call i32 @llvm.amdgcn.strict.wwm(i32 $4)").on(On::since(Gfx8)),

@@ -1,0 +1,149 @@
+//! What `triage` concludes about a changed function: who is to blame, and what is left unjudged.
+
+mod common;
+
+use common::{LLC_23, Scratch, lit_test, llvm_tool, wavediff};
+use serde_json::{Value, json};
+
+/// The kernel gives the variable its place only in the function that it calls.
+const WITH_LDS: &str = "@cell = internal addrspace(3) global [64 x i32] poison
+@spare = internal addrspace(3) global [64 x i32] poison
+define void @called(ptr addrspace(1) %to, i32 %x) noinline {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(3) @cell, i32 %id
+  store volatile i32 %x, ptr addrspace(3) %own
+  %y = load volatile i32, ptr addrspace(3) %own
+  %at = getelementptr i32, ptr addrspace(1) %to, i32 %id
+  store i32 %y, ptr addrspace(1) %at
+  ret void
+}
+define i32 @forsaken(i32 %x) {
+  %at = getelementptr i32, ptr addrspace(3) @spare, i32 %x
+  %y = load i32, ptr addrspace(3) %at
+  ret i32 %y
+}
+define amdgpu_kernel void @kernel(ptr addrspace(1) %to, i32 %x) \"amdgpu-flat-work-group-size\"=\"1,64\" {
+  call void @called(ptr addrspace(1) %to, i32 %x)
+  ret void
+}
+define i32 @opaque(i32 %x) {
+  %y = call i32 asm sideeffect \"v_not_b32 $0, $1\", \"=v,v\"(i32 %x)
+  %z = mul i32 %y, 3
+  ret i32 %z
+}
+";
+
+/// LLVM 23 cannot legalize the first function on gfx9, with GlobalISel.
+const HALVES: &str = "define half @narrow(half %x) {
+  %y = fadd half %x, %x
+  ret half %y
+}
+define i32 @wide(i32 %x) {
+  %y = add i32 %x, 7
+  ret i32 %y
+}
+";
+
+/// With two loads in flight at a fence that has tags, and a direct load to LDS.
+const TAGGED: &str = "define amdgpu_kernel void @tagged(ptr addrspace(1) %from, ptr addrspace(3) %to, ptr addrspace(1) %out) {
+  %x = load i32, ptr addrspace(1) %from
+  store i32 %x, ptr addrspace(1) %out
+  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %from, ptr addrspace(3) %to, i32 4, i32 0, i32 0)
+  fence syncscope(\"workgroup\") release, !mmra !0
+  ret void
+}
+!0 = !{!\"amdgpu-synchronize-as\", !\"local\"}
+";
+
+fn llc_22() -> String {
+    llvm_tool("llc").display().to_string()
+}
+
+fn triage(old: &str, new: &str, arguments: &[&str]) -> (i32, Value) {
+    let start = ["triage", "--old", old, "--new", new, "--format=json"];
+    let run = wavediff(&[&start[..], arguments].concat());
+    (run.status, run.json())
+}
+
+#[test]
+fn a_pass_that_cannot_be_skipped_is_named_too() {
+    for (input, pass) in [
+        (
+            "fat-pointer-array-stride",
+            "amdgpu-lower-buffer-fat-pointers",
+        ),
+        ("bitop3-drops-shared-and", "instruction selection"),
+    ] {
+        let path = format!("llvm-tests/values/{input}.ll");
+        let (status, report) = triage(&LLC_23, &llc_22(), &[&path]);
+        assert_eq!((status, &report["findings"][0]["pass"]), (1, &json!(pass)));
+    }
+}
+
+#[test]
+fn only_what_no_run_has_covered_is_unjudged_and_the_reason_is_given() {
+    let scratch = Scratch::new();
+    let input = scratch.write("lds.ll", lit_test(&["gfx900"], WITH_LDS));
+    let (_, report) = triage(&llc_22(), &llc_22(), &["--new-arg=-O0", &input]);
+    assert_eq!(
+        (&report["changed"], &report["unjudged"]),
+        (
+            &json!({"regressed": 0, "fixed": 0, "judged": 3, "unjudged": 1}),
+            &json!({"its IR has inline assembly with effects": 1})
+        )
+    );
+}
+
+#[test]
+fn a_function_that_global_isel_gives_up_on_is_a_regression_and_loses_no_other() {
+    let scratch = Scratch::new();
+    let input = scratch.write("halves.ll", HALVES);
+    let arguments = [&input, "--mcpu=gfx900", "--global-isel"];
+    let (status, report) = triage(&llc_22(), &LLC_23, &arguments);
+    let summary = &report["summary"];
+    assert_eq!(
+        (status, &summary["functions"], &summary["uncompared"]),
+        (1, &json!(2), &json!(0))
+    );
+    assert_eq!(report["groups"][0]["title"], "GlobalISel now gives up");
+    assert_eq!(report["changed"]["regressed"], 1);
+    let (status, report) = triage(&LLC_23, &llc_22(), &arguments);
+    assert_eq!((status, &report["changed"]["fixed"]), (0, &json!(1)));
+}
+
+#[test]
+fn tagged_fences_and_direct_loads_do_not_stop_isolation() {
+    let scratch = Scratch::new();
+    let input = scratch.write("tagged.ll", TAGGED);
+    let arguments = [
+        &input,
+        "--mcpu=gfx942",
+        "--new-arg=-amdgpu-scalarize-global-loads=0",
+    ];
+    let (_, report) = triage(&llc_22(), &LLC_23, &arguments);
+    assert_eq!(report["summary"]["isolated"], 1, "{report:#}");
+}
+
+#[test]
+fn an_example_marks_the_wait_that_is_gone_and_no_renamed_register() {
+    let scratch = Scratch::new();
+    let kernel = |body: &str| {
+        format!("\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\nk:\n{body}\ts_endpgm\n")
+    };
+    let load = |to| format!("\tglobal_load_dword v{to}, v[0:1], off\n");
+    let use_of =
+        |from| format!("\ts_waitcnt vmcnt(0)\n\tglobal_store_dword v[0:1], v{from}, off\n");
+    let old = [
+        load(2),
+        use_of(2),
+        "\tds_read_b32 v2, v0\n\ts_waitcnt lgkmcnt(0)\n\tv_not_b32 v2, v2\n".to_owned(),
+    ];
+    let new = [load(7), use_of(7), "\tv_not_b32 v7, v7\n".to_owned()];
+    let old = scratch.write("old.s", kernel(&old.concat()));
+    let new = scratch.write("new.s", kernel(&new.concat()));
+    let text = wavediff(&["triage", "--old", &old, "--new", &new]).stdout;
+    assert!(
+        text.contains("      - s_waitcnt lgkmcnt(0)\n        v_not_b32 v7, v7\n"),
+        "{text}"
+    );
+}
