@@ -28,7 +28,7 @@ define amdgpu_kernel void @kernel(ptr addrspace(1) %to, i32 %x) \"amdgpu-flat-wo
 }
 define i32 @opaque(i32 %x) {
   %y = call i32 asm sideeffect \"v_not_b32 $0, $1\", \"=v,v\"(i32 %x)
-  %z = mul i32 %y, 3
+  %z = and i32 %y, 255
   ret i32 %z
 }
 ";

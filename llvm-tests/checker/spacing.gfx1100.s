@@ -44,3 +44,20 @@ carry_chain_writes_its_own_mask:
   v_add_co_ci_u32 v2, s[4:5], v2, v3, s[4:5]
   v_mov_b32 v4, s4
   s_endpgm
+
+results_on_both_sides_of_exec:
+  v_mov_b32 v0, 1
+  s_mov_b64 exec, -1
+  v_mov_b32 v1, 2
+  v_add_f32 v2, v0, v1                                        ; error missing-wait-state s_waitcnt_depctr depctr_va_vdst(0)
+  s_endpgm
+
+second_result_is_replaced_further_on:
+  v_mov_b32 v0, 1
+  s_mov_b64 exec, -1
+  v_mov_b32 v3, 0
+  v_mov_b32 v4, 0
+  v_mov_b32 v1, 2
+  v_mov_b32 v1, 3
+  v_add_f32 v2, v0, v1
+  s_endpgm

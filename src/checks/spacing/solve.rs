@@ -6,10 +6,10 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashSet;
 
 use super::Analysis;
-use super::actor::{Actor, Is};
+use super::actor::{Actor, Is, Registers};
 use super::exposure::Exposure;
 use super::pending::Pending;
-use super::rule::{Pair, Prelude, Rule};
+use super::rule::{Pair, Prelude, Rewrite, Rule};
 use super::table::TABLE;
 use super::violation::{self, Violation};
 use crate::code::{Context, Entry, Function, Item, ItemId};
@@ -134,7 +134,9 @@ impl<'a> Solver<'a> {
             }));
         }
         state.pending.retain_mut(|pending| {
-            pending.without == Some(id) || pending.pass(self.rule(pending), actor)
+            pending.without == Some(id)
+                || !self.replaces_second_result(pending, actor)
+                    && pending.pass(self.rule(pending), actor)
         });
         for pending in fresh {
             self.add(&mut state.pending, pending);
@@ -149,6 +151,17 @@ impl<'a> Solver<'a> {
             state.pending.clear();
             state.exposure = Exposure::AFTER_OTHER_CODE;
         }
+    }
+
+    /// A hazard of two results keeps the registers of the first. It also ends with the second.
+    fn replaces_second_result(&self, pending: &Pending, actor: Actor) -> bool {
+        let rule = self.rule(pending);
+        rule.prelude == Some(Prelude::RowBefore)
+            && matches!(rule.rewrite, Some(Rewrite::Ends(kinds)) if actor.is.intersects(kinds))
+            && self.actors[pending.producer as usize].is_some_and(|producer| {
+                let mut results = rule.produced_by(producer);
+                results.all(|span| actor.touches(Registers::Written, span))
+            })
     }
 
     fn violation(&self, pending: &Pending, id: ItemId, consumer: Actor) -> Option<Violation> {

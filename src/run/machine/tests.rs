@@ -55,6 +55,12 @@ fn instructions_compute_what_the_manuals_say() {
             0x00ff_4488,
         ),
         ("gfx900", "v_ffbh_i32 v0, v0", [0xfff0_0000, 0, 0], 12),
+        (
+            "gfx1250",
+            "v_fma_mix_f32_bf16 v0, v0, 1.0, v1 op_sel:[0,1,0] op_sel_hi:[0,1,0]",
+            [ONE, 0, 0],
+            ONE,
+        ),
         ("gfx900", "v_alignbit_b32 v0, v0, v1, 32", [1, 2, 0], 2),
         (
             "gfx900",

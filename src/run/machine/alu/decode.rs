@@ -16,6 +16,7 @@ pub type Calculations = SmallVec<[Calculation; 1]>;
 
 /// 0.5, 1, 2, 4 and the reciprocal of two pi, without their signs.
 const INLINE_BFLOATS: [u64; 5] = [0x3f00, 0x3f80, 0x4000, 0x4080, 0x3e22];
+
 const fn scalar(element: Element, bits: u16) -> Type {
     Type {
         element,
@@ -26,6 +27,18 @@ const fn scalar(element: Element, bits: u16) -> Type {
 
 const HALF_WORD: Type = scalar(Element::Bits, 16);
 const SINGLE: Type = scalar(Element::Float, 32);
+
+/// An inline constant comes as a float, whose upper half is the bfloat (llvm-project#183487, #209861).
+fn with_bfloat_on_top(value: Value, ty: Type) -> Value {
+    match value {
+        Value::Constant(bits @ 65..0xfff0)
+            if ty.element == Element::BrainFloat && INLINE_BFLOATS.contains(&(bits & 0x7fff)) =>
+        {
+            Value::Constant(bits << 16)
+        }
+        other => other,
+    }
+}
 
 /// Both halves of a dual instruction.
 pub fn decode(instruction: &Instruction, generation: Generation) -> Result<Calculations> {
@@ -361,13 +374,7 @@ impl<'i> Decoder<'i> {
             } else {
                 selectors >> position & 1
             };
-            // An inline constant comes as a float, whose upper half is the bfloat (llvm-project#209861).
-            if let Value::Constant(bits @ 65..0xfff0) = operand.value
-                && ty.element == Element::BrainFloat
-                && INLINE_BFLOATS.contains(&(bits & 0x7fff))
-            {
-                operand.value = Value::Constant(bits << 16);
-            }
+            operand.value = with_bfloat_on_top(operand.value, ty);
             // LLVM's two selectors disagree on whether that is the constant again.
             if ty.bits == 32 && chosen == 1 && matches!(operand.value, Value::Constant(1..)) {
                 return unsupported("the upper word of a constant in a packed instruction");
@@ -428,6 +435,7 @@ impl<'i> Decoder<'i> {
         for (position, &(mut operand, narrow)) in self.inputs.iter().enumerate() {
             operand.abs |= modifiers.neg_hi >> position & 1 == 1;
             if modifiers.op_sel_hi >> position & 1 == 1 {
+                operand.value = with_bfloat_on_top(operand.value, narrow);
                 sources.push((
                     Source::new(&operand, element(narrow, self.op_sel(position)), narrow)?,
                     narrow,
