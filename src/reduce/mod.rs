@@ -25,7 +25,7 @@ use crate::finding::Finding;
 use crate::llvm::isolate::is_interrupted;
 use crate::llvm::{Flags, Language};
 use crate::syntax::ir;
-use search::Search;
+use search::{ROUNDS_FOR_IR, Search};
 
 /// An input with one of its findings. The flags name the whole target, so the text need not.
 #[derive(Clone)]
@@ -119,22 +119,42 @@ impl Reducer<'_> {
     /// `progress` hears of each smaller case.
     pub fn reduce(&self, mut case: Case, mut progress: impl FnMut(&Case)) -> Result<Reduced> {
         let deadline = Instant::now() + self.budget;
-        let is_stopped = || is_interrupted() || Instant::now() > deadline;
-        let options = match (case.language, &case.flags.triple, &case.flags.cpu) {
-            (Language::Mir, Some(triple), Some(cpu)) => {
-                vec![
-                    format!("-mtriple={triple}"),
-                    format!("-mcpu={cpu}"),
-                    "-simplify-mir".to_owned(),
-                ]
-            }
-            _ => Vec::new(),
+        let rounds = match (case.language, &case.flags.triple, &case.flags.cpu) {
+            (Language::Mir, Some(triple), Some(cpu)) => vec![vec![
+                format!("-mtriple={triple}"),
+                format!("-mcpu={cpu}"),
+                "-simplify-mir".to_owned(),
+            ]],
+            (Language::Mir, ..) => vec![Vec::new()],
+            _ => ROUNDS_FOR_IR.map(|option| vec![option.to_owned()]).into(),
         };
+        let mut cut_short = None;
+        for options in rounds {
+            if cut_short.is_none() {
+                cut_short = self.search(&mut case, &options, deadline, &mut progress)?;
+            }
+        }
+        if case.language == Language::Ir {
+            let tidied = lit::tidy(&case.text).into_bytes();
+            self.try_each(&mut case, std::iter::once(tidied), |_, _| {});
+        }
+        Ok(Reduced { case, cut_short })
+    }
+
+    /// Runs `llvm-reduce` once. If it does not come to its end, this tells why.
+    fn search(
+        &self,
+        case: &mut Case,
+        options: &[String],
+        deadline: Instant,
+        progress: &mut impl FnMut(&Case),
+    ) -> Result<Option<String>> {
+        let is_stopped = || is_interrupted() || Instant::now() > deadline;
         let search = Search::start(
             &self.llvm_reduce,
             case.text.as_bytes(),
             case.extension(),
-            &options,
+            options,
         )?;
         // The IR that goes with MIR is a stub, which ends in `unreachable`.
         let allowed = if case.language == Language::Mir {
@@ -153,24 +173,19 @@ impl Reducer<'_> {
             .candidates()
             .take_while(|_| !is_stopped())
             .filter(is_defined);
-        self.try_each(&mut case, candidates, |case, is_interesting| {
+        self.try_each(case, candidates, |case, is_interesting| {
             search.answer(is_interesting);
             if is_interesting {
                 progress(case);
             }
         });
-        let cut_short = if Instant::now() > deadline {
+        Ok(if Instant::now() > deadline {
             Some(format!("its {} s ran out", self.budget.as_secs_f64()))
         } else if is_interrupted() {
             Some("it was interrupted".to_owned())
         } else {
             search.finish().err().map(|error| error.to_string())
-        };
-        if case.language == Language::Ir {
-            let tidied = lit::tidy(&case.text).into_bytes();
-            self.try_each(&mut case, std::iter::once(tidied), |_, _| {});
-        }
-        Ok(Reduced { case, cut_short })
+        })
     }
 
     /// Makes each candidate that has the same finding the new `case`, and tells `judged` whether it did.

@@ -19,8 +19,14 @@ use crate::llvm::Compiler;
 const START: &str = r#"exec "$@" 3<&0 </dev/null"#;
 const TEST: &str = r#"printf '%s\n' "$1" >&3 && read -r status <&3 && exit "$status""#;
 
-/// Those that would make the program undefined, and those that swap one operation for another.
-const SKIPPED_PASSES: &str = "operands-poison,operands-nan,opcodes,ir-passes";
+/// The searches that IR goes through. The first only deletes: `llvm-reduce` would come back to that
+/// after all its other passes, which are slow on a large input. The second skips the passes that would
+/// make the program undefined, and those that swap one operation for another.
+pub const ROUNDS_FOR_IR: [&str; 2] = [
+    "--delta-passes=functions,function-bodies,instructions,simplify-conditionals-true,\
+     simplify-conditionals-false,simplify-cfg,arguments",
+    "--skip-delta-passes=operands-poison,operands-nan,opcodes,ir-passes",
+];
 
 /// The one that came with the compiler reads and writes that compiler's IR.
 pub fn find_llvm_reduce(compiler: &Compiler) -> Result<PathBuf> {
@@ -70,7 +76,6 @@ impl Search {
             .arg("--test=/bin/sh")
             .args(test)
             .args(options);
-        command.args((extension != "mir").then(|| format!("--skip-delta-passes={SKIPPED_PASSES}")));
         command.args([
             "--skip-verify-interesting-after-counting-chunks",
             "--max-pass-iterations=10",
