@@ -63,7 +63,7 @@ pub fn unchecked(name: &str, gap: &Gap, is_in_file: bool) -> Finding {
     let finding = UNCHECKED.finding(format!("the code was not checked: {}", gap.reason));
     Finding {
         function: Some(name.to_owned()),
-        line: gap.line.filter(|_| is_in_file),
+        line: if is_in_file { gap.line } else { None },
         ..finding
     }
 }
@@ -94,7 +94,11 @@ impl Site<'_> {
         }
         Finding {
             function: Some(self.place.name.to_owned()),
-            line: origin.line().filter(|_| self.place.is_in_file),
+            line: if self.place.is_in_file {
+                origin.line()
+            } else {
+                None
+            },
             source,
             excerpt: self.excerpt(marks),
             notes,

@@ -294,9 +294,11 @@ fn flags_for_cpu(cpu: &str, lines: &[RunLine], text: &str) -> Flags {
     let first = lines.iter().find_map(|line| line.flags.as_ref().ok());
     let mut flags = Flags {
         overrides_functions: true,
-        triple: first
-            .and_then(|flags| flags.triple.clone())
-            .filter(|_| !text.contains("target triple")),
+        triple: if text.contains("target triple") {
+            None
+        } else {
+            first.and_then(|flags| flags.triple.clone())
+        },
         only_passes: first
             .map(|flags| flags.only_passes.clone())
             .unwrap_or_default(),

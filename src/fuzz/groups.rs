@@ -132,9 +132,11 @@ impl<'a> Groups<'a> {
     ) -> Result<()> {
         let (seed, settings) = (self.seed, self.settings);
         let queue = Mutex::new(self.by_cause.values_mut());
-        let next = || queue.lock().ok()?.next().filter(|_| !is_interrupted());
+        let next = || queue.lock().ok()?.next();
         let work = || -> Result<()> {
-            while let Some(group) = next() {
+            while !is_interrupted()
+                && let Some(group) = next()
+            {
                 if reduce::is_reducible(&group.case.finding, group.failure) {
                     let reduced = reducer.reduce(group.case.clone(), |_| {})?;
                     (group.case, group.cut_short, group.reduced) =

@@ -74,9 +74,10 @@ fn compiled(variants: &[&[&str]]) -> Vec<String> {
             .arg(file.path())
             .output()
             .ok()?;
-        String::from_utf8(output.stdout)
-            .ok()
-            .filter(|_| output.status.success())
+        if !output.status.success() {
+            return None;
+        }
+        String::from_utf8(output.stdout).ok()
     };
     let spread = sources
         .iter()

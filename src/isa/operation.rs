@@ -269,6 +269,7 @@ pub enum Operation {
     Gather,
     IntersectRay,
     Query,
+    QueryBarrier,
     Clock,
     Prefetch,
     WriteBack,

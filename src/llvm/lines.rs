@@ -66,6 +66,6 @@ impl LineTable {
         let section = if is_linked { 0 } else { section };
         let count = self.rows.partition_point(|row| row.0 <= (section, address));
         let ((own, _), location) = self.rows[..count].last()?;
-        location.filter(|_| *own == section)
+        if *own == section { *location } else { None }
     }
 }

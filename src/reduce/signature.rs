@@ -55,9 +55,8 @@ pub fn form(ir: &str) -> String {
         Regex::new(r"@llvm\.([a-z_.]+?)(\.[a-z]+\d|\.x\(|\d|\()").expect("valid pattern")
     });
     let mut operations = BTreeSet::new();
-    for line in ir.lines() {
-        let Some((_, instruction)) = line.split_once(" = ").filter(|_| line.starts_with(' '))
-        else {
+    for line in ir.lines().filter(|line| line.starts_with(' ')) {
+        let Some((_, instruction)) = line.split_once(" = ") else {
             continue;
         };
         let intrinsic = INTRINSIC

@@ -25,13 +25,11 @@ pub fn presence(case: &Case, compiler: &Compiler, settings: &Settings, limits: L
         |_, mut outcome| {
             // A wrong value cannot show in code that was not run.
             let is_value = crate::checks::values::has_made(&case.finding);
-            let not_run = outcome
-                .runs
-                .not_run
-                .keys()
-                .next()
-                .filter(|_| is_value)
-                .cloned();
+            let not_run = if is_value {
+                outcome.runs.not_run.keys().next().cloned()
+            } else {
+                None
+            };
             let symptoms = take_symptoms(&mut outcome);
             // Versions differ in the bugs that they are known to have, so names do not count.
             let cause = |finding: &Finding| {

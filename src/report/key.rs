@@ -54,7 +54,11 @@ impl Key {
             file,
             flags: flags.to_owned(),
             function: finding.function.clone(),
-            cpu: finding.cpu.clone().filter(|_| !flags.contains("-mcpu=")),
+            cpu: if flags.contains("-mcpu=") {
+                None
+            } else {
+                finding.cpu.clone()
+            },
             rule: finding.rule.clone(),
             pass: finding.pass.clone(),
             producer: mnemonic(&finding.producer),

@@ -191,11 +191,8 @@ impl Report {
             object: job.object.as_ref().map(|object| object.number),
         });
         self.count(&outcome);
-        if let Some(earlier) = job
-            .build
-            .earlier_forms
-            .last()
-            .filter(|_| outcome.repeated > 0)
+        if outcome.repeated > 0
+            && let Some(earlier) = job.build.earlier_forms.last()
         {
             self.repeats.push(Repeat {
                 file: job.input.name(),
@@ -262,7 +259,9 @@ impl Report {
         self.findings = grouping::fold(std::mem::take(&mut self.findings));
         self.summary.grouped = self.findings.iter().map(|it| it.also.len() as u64).sum();
         // A note that can fail the run must be seen.
-        if let Some(most) = self.max_notes.filter(|_| self.fail_on > Severity::Note) {
+        if self.fail_on > Severity::Note
+            && let Some(most) = self.max_notes
+        {
             self.summary.omitted_notes += grouping::cap_advice(&mut self.findings, most);
         }
     }

@@ -94,7 +94,11 @@ impl Collector {
             .unmatched_functions
             .retain(|name| name != function);
         // A function that only the old side has got no verdicts.
-        let values = verdict.values.filter(|_| !verdict.proofs.is_empty());
+        let values = if verdict.proofs.is_empty() {
+            None
+        } else {
+            verdict.values
+        };
         let outcomes = verdict
             .proofs
             .iter()

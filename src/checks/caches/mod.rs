@@ -71,8 +71,10 @@ fn asks_anything(view: &View, source: Option<&Source>) -> bool {
     let needs_control =
         |order: Order| view.write_back_for(order).is_some() || view.invalidate_for(order).is_some();
     let needs_bits = |request: &Request| {
-        let action = request.action.filter(|_| request.is_cached);
-        action.is_some_and(|action| view.bits_scope_for(action, request.order).is_some())
+        request.is_cached
+            && request
+                .action
+                .is_some_and(|action| view.bits_scope_for(action, request.order).is_some())
     };
     let mut requests = source.into_iter().flat_map(|source| &source.requests);
     view.program.fence_orders().any(needs_control)

@@ -142,7 +142,7 @@ impl Paths<'_> {
             Class::Cache(_) => self.control(state, id),
             Class::Memory(Unit::Scalar, Action::Load) => {
                 let may_change = self.view.memory(id).is_some_and(|it| it.may_change());
-                if let Some(guard) = state.guard.filter(|_| may_change) {
+                if may_change && let Some(guard) = state.guard {
                     log.push(Fault::ScalarLoad {
                         load: id,
                         guard,

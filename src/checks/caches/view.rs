@@ -34,7 +34,10 @@ impl View<'_> {
     pub fn order(&self, id: ItemId) -> Option<Order> {
         // AMDGPUUsage takes an atomic load of constant memory for a plain one.
         let memory = self.memory(id)?;
-        memory.order.filter(|_| memory.spaces != Touch::CONSTANT)
+        if memory.spaces == Touch::CONSTANT {
+            return None;
+        }
+        memory.order
     }
 
     pub fn bits(&self, id: ItemId) -> Bits {

@@ -319,14 +319,16 @@ impl Group<'_, '_> {
         let footprint = &mut self.footprint;
         footprint.clear();
         let is_worth_it = access.in_lds.is_some() || address.is_known();
-        if let Some(reach) = reach.filter(|_| is_worth_it && !address.has(Basis::UNKNOWN)) {
+        if is_worth_it
+            && !address.has(Basis::UNKNOWN)
+            && let Some(reach) = reach
+        {
             reach.visit(&runner.wave, footprint);
         }
         let mut digest = FxHasher::default();
-        footprint
-            .lines
-            .iter()
-            .for_each(|bytes| digest.write_u64(bytes.range().start));
+        for bytes in &footprint.lines {
+            digest.write_u64(bytes.range().start);
+        }
         self.run.digest = self.run.digest.rotate_left(7) ^ digest.finish();
         if address.is_known() {
             self.run.lds_end = self.run.lds_end.max(footprint.lds_end);
@@ -339,7 +341,11 @@ impl Group<'_, '_> {
         }
 
         let instruction = self.effects.code.item(item).instruction.as_ref();
-        let stored = instruction.zip(reach).filter(|_| has_data);
+        let stored = if has_data {
+            instruction.zip(reach)
+        } else {
+            None
+        };
         let visit = Visit {
             item,
             wave: runner.id,

@@ -58,7 +58,10 @@ pub fn judge(program: &Program, place: Place, surroundings: Surroundings) -> Opt
             kernels, stated, ..
         },
     ) = (program.code, surroundings);
-    let source = surroundings.source.filter(|_| code.entry != Entry::Callee);
+    let source = match code.entry {
+        Entry::Callee => None,
+        _ => surroundings.source,
+    };
     let writes_lds = (0..program.ops.len() as ItemId).any(|id| may_write_lds(program, id));
     let may_have_group =
         source.is_some_and(|it| it.may_have_groups() || stated.group_size.is_some());

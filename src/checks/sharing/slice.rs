@@ -30,7 +30,9 @@ fn bits(span: Span) -> impl Iterator<Item = (usize, u64)> {
 
 impl Registers {
     fn add(&mut self, span: Span) {
-        bits(span).for_each(|(word, bit)| self.0[word] |= bit);
+        for (word, bit) in bits(span) {
+            self.0[word] |= bit;
+        }
     }
 
     fn add_all(&mut self, other: &Registers) {

@@ -195,7 +195,9 @@ impl<'a> Actor<'a> {
         let mut is = match class {
             Class::Valu(pipe) => valu_kinds(instruction, pipe, generation),
             // It counts like a scalar load, and is a SALU instruction.
-            Class::Memory(Unit::Scalar, _) if reads_barrier_state(instruction) => {
+            Class::Memory(Unit::Scalar, _)
+                if instruction.opcode.operation == Operation::QueryBarrier =>
+            {
                 scalar_kinds(instruction, class)
             }
             Class::Memory(unit, action) => access_kinds(instruction, unit, action),
@@ -281,11 +283,6 @@ impl<'a> Actor<'a> {
             },
         }
     }
-}
-
-fn reads_barrier_state(instruction: &Instruction) -> bool {
-    instruction.opcode.operation == Operation::Query
-        && instruction.operand(Role::Source(0)).is_some()
 }
 
 fn operand_kinds(operand: &Operand) -> Is {

@@ -122,9 +122,11 @@ impl<'a> Walk<'a> {
         {
             let (mut present, mut passed) = (0, 0);
             for (index, &(producer, exposure)) in self.path.iter().enumerate().rev() {
-                let spans = rule
-                    .produced_by(producer)
-                    .filter(|_| producer.is.intersects(rule.producer.0));
+                let mut spans = Vec::new();
+                if producer.is.intersects(rule.producer.0) {
+                    spans.extend(rule.produced_by(producer));
+                }
+                let spans = spans.into_iter();
                 for span in spans.filter(|span| rule.is_consumed_by(consumer, *span)) {
                     let is_rewritten = self.path[index + 1..].iter().any(|(between, _)| {
                         matches!(rule.rewrite, Some(Rewrite::Ends(kinds)) if between.is.intersects(kinds))

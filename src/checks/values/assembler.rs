@@ -36,7 +36,10 @@ impl Checker<'_> {
                 }
             }
             let reasons: FxHashMap<_, _> = assembler(&cpu, &features, &text).into_iter().collect();
-            let Some(gpu) = Gpu::named(&cpu).filter(|_| !reasons.is_empty()) else {
+            if reasons.is_empty() {
+                continue;
+            }
+            let Some(gpu) = Gpu::named(&cpu) else {
                 continue;
             };
             for position in positions {

@@ -76,9 +76,11 @@ impl Address {
             .as_ref()
             .zip(other.pointer.as_ref())
             .filter(|(a, b)| a.base == b.base);
-        let offsets = same_base
-            .map(|(a, b)| (a.offset, b.offset))
-            .or(own.offset.zip(theirs.offset).filter(|_| is_same_object));
+        let offsets = match same_base {
+            Some((a, b)) => Some((a.offset, b.offset)),
+            None if is_same_object => own.offset.zip(theirs.offset),
+            None => None,
+        };
         let meet = offsets
             .zip(self.bytes.zip(other.bytes))
             .map(|((a, b), (a_bytes, b_bytes))| {

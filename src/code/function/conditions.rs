@@ -140,8 +140,10 @@ impl Term {
         }
         let result = instruction.operand(Role::Result).and_then(|it| it.span());
         let is_whole = result.is_some_and(|it| it.range().len == 1 && *self == Term::Register(it));
-        let sources = sources(instruction).filter(|_| is_whole && is_on_integers(instruction));
-        let Some(sources) = sources else {
+        if !is_whole || !is_on_integers(instruction) {
+            return Change::Unknown;
+        }
+        let Some(sources) = sources(instruction) else {
             return Change::Unknown;
         };
         match (instruction.opcode.operation, &sources[..]) {

@@ -29,7 +29,11 @@ impl<'a> Function<'a> {
             &mut builder,
             &function.statements,
             Context::empty(),
-            function.end_address.filter(|_| function.is_compiled),
+            if function.is_compiled {
+                function.end_address
+            } else {
+                None
+            },
             Origin::Assembly,
         )?;
         let entry = settle_entry(function, &mut builder.items)?;

@@ -219,14 +219,14 @@ impl<'s> Jumps<'s> {
             self.subroutines.exits.remove(&site);
             self.subroutines.pointers.insert(register);
             for place in reach.places {
-                match self.statements[index].first_sgpr().filter(|_| is_call) {
-                    Some(link) => {
+                match self.statements[index].first_sgpr() {
+                    Some(link) if is_call => {
                         let target = self.id(place);
                         self.subroutines
                             .calls
                             .push(LocalCall { site, target, link });
                     }
-                    None => self.edges.push((index, place)),
+                    _ => self.edges.push((index, place)),
                 }
             }
         }

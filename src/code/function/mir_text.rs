@@ -62,10 +62,8 @@ fn memory_operands(instr: &Instr, unit: Unit) -> Vec<String> {
 /// The long encodings mix modifiers in among their sources, so their zeros are left out.
 fn alu_operands(instr: &Instr, has_modifiers: bool) -> Vec<String> {
     let shown = |operand: &Operand| match operand {
-        Operand::Reg(register) => register
-            .physical()
-            .filter(|_| !register.is_implicit())
-            .map(spell),
+        Operand::Reg(register) if register.is_implicit() => None,
+        Operand::Reg(register) => register.physical().map(spell),
         Operand::Imm(0) if has_modifiers => None,
         Operand::Text(TextKind::RegMask, _) => None,
         Operand::Block(number) => Some(format!("bb.{number}")),

@@ -187,7 +187,10 @@ fn judge(
 fn counter_wait(profile: &Profile, program: &Program, wait: &Explanation) -> Option<CounterWait> {
     let line = |op: ItemId| profile.line_numbered(op + 1);
     let dependency = |reason: &Reason| Dependency {
-        producer: line(reason.producer).filter(|_| reason.cause != Cause::Entry),
+        producer: match reason.cause {
+            Cause::Entry => None,
+            _ => line(reason.producer),
+        },
         // A shader part ends without an instruction.
         consumer: line(reason.consumer).unwrap_or(profile.lines.len() - 1),
         is_on_register: matches!(

@@ -188,7 +188,7 @@ fn excerpt(finding: &Finding, id: &str) -> Markup {
                     td.number { (line.number) }
                     td id={ (id) "-" (line.number) } {
                         (line.text.trim())
-                        @if let Some(link) = link.as_ref().filter(|_| line.primary) { (code::link(id, link)) }
+                        @if let (true, Some(link)) = (line.primary, &link) { (code::link(id, link)) }
                     }
                     td.label { (line.label.as_deref().unwrap_or_default()) }
                 }

@@ -101,14 +101,13 @@ fn foot(triage: &Triage, verbose: bool) -> Vec<String> {
             lines.extend(worst.map(|case| row([""; 6]) + &case));
         }
     }
-    let skipped = triage.skipped.iter().filter(|_| verbose);
-    lines.extend(skipped.map(|line| {
-        one_line(&format!(
-            "skipped: {}:{}: {}",
-            line.file, line.line, line.reason
-        ))
-    }));
     if verbose {
+        for line in &triage.skipped {
+            lines.push(one_line(&format!(
+                "skipped: {}:{}: {}",
+                line.file, line.line, line.reason
+            )));
+        }
         let files = triage.passed_over.iter();
         lines.extend(files.map(|file| format!("passed over: {}", one_line(file))));
     }

@@ -130,9 +130,11 @@ fn float_mode(convention: Convention, attributes: &Attributes, target: &Target) 
         None => (both, None),
     };
     let quoted = |key| {
-        attributes
-            .string(key)
-            .filter(|_| target.heeds_quoted_denormal_modes)
+        if target.heeds_quoted_denormal_modes {
+            attributes.string(key)
+        } else {
+            None
+        }
     };
     let general = quoted("denormal-fp-math").unwrap_or(general);
     let single = quoted("denormal-fp-math-f32").or(single);

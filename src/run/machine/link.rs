@@ -38,7 +38,10 @@ impl<'a> Listing<'a> {
     /// The first instruction of a function that its GPU cannot run. Inline assembly is its author's.
     pub fn illegal_instruction(&self, name: &str, target: &Target) -> Option<Stop> {
         lift(self.function(name)?, target).find_map(|(statement, instruction, is_inline)| {
-            let what = legality::fault(&instruction?.ok().filter(|_| !is_inline)?, target)?;
+            if is_inline {
+                return None;
+            }
+            let what = legality::fault(&instruction?.ok()?, target)?;
             Some(Problem::Broke(Contract::InstructionSet, what).at(statement.line))
         })
     }

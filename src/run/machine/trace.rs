@@ -95,19 +95,21 @@ impl Tracer {
         for operand in &instruction.operands {
             let is_exec = operand.role == Role::Implicit
                 && registers(operand).next() == Some(Register::Scalar(EXEC));
-            for register in registers(operand).filter(|_| operand.is_read() && !is_exec) {
-                match self.register_writers.get(&register) {
-                    Some(writer) => step.sources.push(*writer),
-                    None => step
-                        .inputs
-                        .extend(operand.span().map(|span| span.to_string())),
+            if operand.is_read() && !is_exec {
+                for register in registers(operand) {
+                    match self.register_writers.get(&register) {
+                        Some(writer) => step.sources.push(*writer),
+                        None => step
+                            .inputs
+                            .extend(operand.span().map(|span| span.to_string())),
+                    }
                 }
             }
             if matches!(operand.role, Role::Data(_)) {
                 step.stored
                     .extend(registers(operand).map(|register| wave.get(register, self.lane)));
             }
-            let Some(span) = operand.span().filter(|_| operand.role == Role::Result) else {
+            let (Role::Result, Some(span)) = (operand.role, operand.span()) else {
                 continue;
             };
             step.results = match (Register::first_of(span), span.range().half) {

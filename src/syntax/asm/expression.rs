@@ -27,7 +27,10 @@ const MAX_NESTING: u8 = 32;
 /// `None` unless the whole text is an expression whose symbols all have values.
 pub(super) fn evaluate(text: &str, symbols: &Symbols) -> Option<i64> {
     evaluate_with(text, &|name, arguments| {
-        symbols.get(name).copied().filter(|_| arguments.is_empty())
+        if !arguments.is_empty() {
+            return None;
+        }
+        symbols.get(name).copied()
     })
 }
 

@@ -1,3 +1,5 @@
+//! Tests of the parser of assembly.
+
 use super::{Body, Value, parse, parse_fragment};
 use crate::gpu::Register;
 

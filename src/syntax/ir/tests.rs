@@ -1,3 +1,5 @@
+//! Tests of the parser of IR.
+
 use super::parser::Error;
 use super::*;
 

@@ -1,3 +1,5 @@
+//! Tests of the parser and the printer of MIR.
+
 use super::*;
 use crate::gpu::{Generation, Half, RegFile, RegRange, Register};
 

@@ -111,7 +111,10 @@ impl Comparison for Buffers<'_> {
     }
 
     fn compare(&mut self, trace: &Trace) -> Option<Judgement> {
-        let answer = trace.at(ANSWER).filter(|_| self.is_needed.get())?;
+        if !self.is_needed.get() {
+            return None;
+        }
+        let answer = trace.at(ANSWER)?;
         if self.compilation.source.language == Language::Mir
             && trace.at(Stage::BeforeLegalizer).is_none()
         {

@@ -89,9 +89,11 @@ impl Comparison for ThreeOp<'_> {
     fn compare(&mut self, trace: &Trace) -> Option<Judgement> {
         let selected = trace.at(Stage::BeforeFinalize)?;
         let (function, facts) = (&selected.function, &selected.facts);
-        let generic = trace
-            .at(Stage::BeforeSelection)
-            .filter(|_| !fell_back(trace, function));
+        let generic = if fell_back(trace, function) {
+            None
+        } else {
+            trace.at(Stage::BeforeSelection)
+        };
         let review = match (generic, &trace.selection_input) {
             (Some(generic), _) => match review_global_isel(generic, selected) {
                 Ok(review) => Some(review),

@@ -44,9 +44,9 @@ pub fn find<'a>(
     let mut use_counts: FxHashMap<Reg, u32> = FxHashMap::default();
     let mut constants = FxHashMap::default();
     for instr in function.instrs().filter(|instr| !instr.is_debug()) {
-        instr
-            .uses()
-            .for_each(|used| *use_counts.entry(used.reg).or_default() += 1);
+        for used in instr.uses() {
+            *use_counts.entry(used.reg).or_default() += 1;
+        }
         if let ("S_MOV_B32", [Operand::Reg(result), constant @ Operand::Imm(value)]) =
             (instr.opcode, &instr.operands[..])
         {

@@ -89,10 +89,11 @@ impl<'a> Expansions<'a> {
             } else {
                 block.instrs.len()
             };
-            let successors = block
-                .successors
-                .clone()
-                .filter(|_| position < last.0 || ends_in_branch);
+            let successors = if position < last.0 || ends_in_branch {
+                block.successors.clone()
+            } else {
+                None
+            };
             Block {
                 number: block.number,
                 successors,

@@ -45,9 +45,10 @@ impl Comparison for WaveReduce {
                 .flat_map(|block| block.get_instructions())
                 .any(may_reduce)
         };
-        match function.is_none_or(instrs) {
-            true => Stages::of(&[Stage::BeforeFinalize, Stage::AfterFinalize]),
-            false => Stages::NONE,
+        if function.is_none_or(instrs) {
+            Stages::of(&[Stage::BeforeFinalize, Stage::AfterFinalize])
+        } else {
+            Stages::NONE
         }
     }
 
@@ -114,7 +115,9 @@ impl Comparison for WaveReduce {
                 }
             }
         }
-        if let Some(phi) = stale_phi(&answer.function).filter(|_| stale_phi(&ours).is_none()) {
+        if let Some(phi) = stale_phi(&answer.function)
+            && stale_phi(&ours).is_none()
+        {
             whole.verdict = Verdict::Differs;
             let message =
                 format!("after LLVM's expansion, `{phi}` names a block that does not lead to it");
@@ -204,7 +207,9 @@ fn faults(
         .flat_map(|block| &block.instrs)
         .filter_map(missing)
         .collect();
-    if let Some(reader) = pseudo.scc_reader.filter(|_| changes_scc(blocks)) {
+    if let Some(reader) = pseudo.scc_reader
+        && changes_scc(blocks)
+    {
         found.push((
             findings::clobbered_scc(pseudo.instr, reader, subtarget),
             Some(bugs::REDUCE_CLOBBERS_SCC),
@@ -238,7 +243,9 @@ fn may_reduce(instr: InstructionValue) -> bool {
 fn pseudos_of(instrs: &[Instr]) -> Vec<Pseudo<'_>> {
     let (mut pseudos, mut reader) = (Vec::new(), None);
     for instr in instrs.iter().rev() {
-        reader = reader.filter(|_| !instr.defs().any(is_scc));
+        if instr.defs().any(is_scc) {
+            reader = None;
+        }
         if instr.opcode.starts_with("WAVE_REDUCE_") {
             pseudos.push(Pseudo {
                 instr,

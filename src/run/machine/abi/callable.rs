@@ -84,7 +84,9 @@ pub fn enter(
         }
     }
     if interface.returns_in_memory {
-        lanes_in(lanes).for_each(|lane| wave.lanes_mut(Vgpr::new(0))[lane] = STACK_START);
+        for lane in lanes_in(lanes) {
+            wave.lanes_mut(Vgpr::new(0))[lane] = STACK_START;
+        }
     }
     interface.put_arguments(wave, store, &launch.arguments, lanes, stack.into());
 }
@@ -241,7 +243,9 @@ pub fn call_missing(
                 index,
             })) {
                 let values = junk.lanes((file << 16 | index) as u64);
-                lanes_in(lanes).for_each(|lane| register[lane] = values[lane]);
+                for lane in lanes_in(lanes) {
+                    register[lane] = values[lane];
+                }
             }
         }
     }

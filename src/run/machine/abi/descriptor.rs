@@ -144,15 +144,23 @@ impl Fields<'_> {
         ]);
         Limits {
             vgprs,
-            agprs: agprs.filter(|_| !self.target.has_foreign_descriptor),
+            agprs: if self.target.has_foreign_descriptor {
+                None
+            } else {
+                agprs
+            },
             // From gfx10 on, every wave has all SGPRs.
-            sgprs: sgprs.filter(|_| self.target.generation() < Generation::Gfx10),
+            sgprs: if self.target.generation() < Generation::Gfx10 {
+                sgprs
+            } else {
+                None
+            },
             lds: self.number(&[
                 ".amdhsa_group_segment_fixed_size",
                 "workgroup_group_segment_byte_size",
                 "LDSByteSize",
             ]),
-            scratch: scratch.filter(|_| !can_grow),
+            scratch: if can_grow { None } else { scratch },
         }
     }
 

@@ -90,9 +90,9 @@ impl Entry {
                 let block_size = signature.attributes.get("amdgpu-dynamic-vgpr-block-size");
                 let mut limits = fields.limits();
                 limits.lds = None;
-                limits
-                    .scratch
-                    .take_if(|_| block_size.is_some_and(|size| size != "0"));
+                if block_size.is_some_and(|size| size != "0") {
+                    limits.scratch = None;
+                }
                 (Kind::Shader(interface), limits)
             }
         };
@@ -136,7 +136,11 @@ impl Entry {
         }
         memories.has_driver_table = is_pal && !reads_own_table;
         memories.scratch_size = self.limits.scratch;
-        memories.lds_size = self.limits.lds.filter(|_| !launch.has_dynamic_lds);
+        memories.lds_size = if launch.has_dynamic_lds {
+            None
+        } else {
+            self.limits.lds
+        };
         if launch.has_dynamic_lds
             && !launch.lent_lds.is_empty()
             && self.own_lds() > launch.lent_lds.start.into()

@@ -56,7 +56,11 @@ fn register(instruction: &Instruction, role: Role) -> Option<(Register, Option<H
     let span = instruction.operand(role)?.span()?;
     Some((
         Register::first_of(span),
-        span.range().half.filter(|_| span.is_vector()),
+        if span.is_vector() {
+            span.range().half
+        } else {
+            None
+        },
     ))
 }
 

@@ -94,7 +94,9 @@ impl<'a> Store<'a> {
         {
             Some(page) if page.present == u64::MAX => bytes = page.bytes,
             Some(page) => {
-                lanes_in(page.present).for_each(|offset| bytes[offset] = page.bytes[offset])
+                for offset in lanes_in(page.present) {
+                    bytes[offset] = page.bytes[offset];
+                }
             }
             None => {}
         }

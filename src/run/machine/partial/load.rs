@@ -33,8 +33,16 @@ impl Load {
             .operand(Role::Data(0))
             .and_then(|data| data.span());
         Load {
-            reach: Reach::new(instruction, subtarget.generation()).filter(|_| has_address),
-            stored: data.filter(|_| is_store).map(Register::first_of),
+            reach: if has_address {
+                Reach::new(instruction, subtarget.generation())
+            } else {
+                None
+            },
+            stored: if is_store {
+                data.map(Register::first_of)
+            } else {
+                None
+            },
             basis: if may_poll {
                 Basis::POLLED
             } else {

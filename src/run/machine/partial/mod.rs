@@ -280,7 +280,9 @@ impl PartialWave {
             Register::Scalar(index) => self.wave.scalars[index] = value,
             Register::Vector(vector) => {
                 let values = self.wave.lanes_mut(vector);
-                lanes_in(lanes).for_each(|lane| values[lane] = value);
+                for lane in lanes_in(lanes) {
+                    values[lane] = value;
+                }
             }
         }
         let shaded = if basis == Basis::EXACT { 0 } else { lanes };

@@ -114,11 +114,14 @@ impl Reach {
         };
         let is_pair = matches!(operation, LoadPair | StorePair | SwapPair);
         let is_scalar = unit == Unit::Scalar;
-        let step = match is_pair {
-            true if instruction.opcode.has(Effects::WIDE_STRIDE) => 64 * i64::from(size),
-            true => size.into(),
-            false if is_scalar && generation < Generation::Gfx8 => 4,
-            false => 1,
+        let step = if is_pair && instruction.opcode.has(Effects::WIDE_STRIDE) {
+            64 * i64::from(size)
+        } else if is_pair {
+            size.into()
+        } else if is_scalar && generation < Generation::Gfx8 {
+            4
+        } else {
+            1
         };
         Some(Reach {
             way,

@@ -123,7 +123,7 @@ impl Assembled {
         let file = elf(&self.object).ok();
         let mut writer = Writer {
             assembled: self,
-            decode: decode.filter(|_| file.is_some()),
+            decode: if file.is_some() { decode } else { None },
             has_addresses: decode.is_some()
                 && file.is_some()
                 && self.is_whole

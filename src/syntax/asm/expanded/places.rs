@@ -235,10 +235,13 @@ fn markers_of(buffer: &Buffer) -> Vec<Marker> {
             continue;
         };
         let is_own = markers.first().is_none_or(|it| it.next.file == next.file);
-        let included_at = markers.last().filter(|_| !is_own).map(|last| {
-            let reached = last.next.line + (at - last.at - 1);
-            last.included_at.unwrap_or(reached)
-        });
+        let included_at = match markers.last() {
+            Some(last) if !is_own => {
+                let reached = last.next.line + (at - last.at - 1);
+                Some(last.included_at.unwrap_or(reached))
+            }
+            _ => None,
+        };
         markers.push(Marker {
             at,
             next,

@@ -142,7 +142,8 @@ fn loaded(instruction: &Instruction, operands: &Operands, trial: Trial) -> Value
     let mut value = Value::default();
     for position in 0..MAX_DWORDS {
         let dword = trial.input((place.map(|part| part.value), position));
-        let dword = match instruction.extension().filter(|_| position == 0) {
+        let dword = match instruction.extension() {
+            _ if position > 0 => dword,
             Some((bits, true)) => sign_extend(dword, bits).cast_unsigned(),
             Some((bits, false)) => dword & low_bits(bits),
             None => dword,

@@ -17,9 +17,9 @@ impl<'a> Users<'a> {
     fn of(function: &'a Function) -> Self {
         let mut users: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for instr in function.instrs() {
-            instr
-                .uses()
-                .for_each(|operand| users.entry(operand.reg).or_default().push(instr));
+            for operand in instr.uses() {
+                users.entry(operand.reg).or_default().push(instr);
+            }
         }
         Users(users)
     }

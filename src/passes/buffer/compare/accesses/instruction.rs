@@ -54,11 +54,10 @@ fn direction(opcode: &str) -> Option<Direction> {
         .strip_prefix('T')
         .unwrap_or(opcode)
         .strip_prefix("BUFFER_")?;
-    match rest
-        .split('_')
-        .next()
-        .filter(|_| !rest.contains("_ADDR64"))?
-    {
+    if rest.contains("_ADDR64") {
+        return None;
+    }
+    match rest.split('_').next()? {
         "LOAD" if rest.contains("_LDS_") => Some(Direction::LoadToLds),
         "LOAD" => Some(Direction::Load),
         "STORE" => Some(Direction::Store),

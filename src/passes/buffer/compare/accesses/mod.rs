@@ -137,10 +137,8 @@ fn compare_returned(ours: &Behaviour, llvm: &Behaviour, comparison: &mut Compari
     let pairs = || ours.returned.iter().zip(&llvm.returned);
     let correspond = ours.returned.len() == llvm.returned.len()
         && pairs().all(|(a, b)| (a.0, a.1) == (b.0, b.1));
-    let first = pairs()
-        .filter(|_| correspond)
-        .find_map(|(a, b)| Some((a.0, conflict(&a.2, &b.2)?)));
-    if let Some((register, (_, mine, theirs))) = first {
+    let first = pairs().find_map(|(a, b)| Some((a.0, conflict(&a.2, &b.2)?)));
+    if correspond && let Some((register, (_, mine, theirs))) = first {
         let message = format!(
             "the function returns {theirs:#x} in {} where it should return {mine:#x}",
             Reg::Physical(register)

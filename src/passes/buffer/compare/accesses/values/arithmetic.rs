@@ -57,9 +57,12 @@ impl Alu {
                 bits,
                 is_signed,
             } => {
-                let number = |source| match is_signed {
-                    true => i128::from(sign_extend(source, bits)),
-                    false => i128::from(source & low_bits(bits)),
+                let number = |source| {
+                    if is_signed {
+                        i128::from(sign_extend(source, bits))
+                    } else {
+                        i128::from(source & low_bits(bits))
+                    }
                 };
                 (
                     0,

@@ -27,9 +27,9 @@ pub fn evaluate(machine: &Machine, instr: &Instr, sources: &[Operand]) -> Option
                 Value::default(),
                 shape.bits().checked_div(sources.len() as u32)?,
             );
-            (0..)
-                .zip(sources)
-                .for_each(|(index, part)| whole.insert(index * width, width, &machine.read(part)));
+            for (index, part) in (0..).zip(sources) {
+                whole.insert(index * width, width, &machine.read(part));
+            }
             whole
         }
         "G_EXTRACT_VECTOR_ELT" => {

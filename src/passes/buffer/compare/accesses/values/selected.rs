@@ -101,9 +101,11 @@ fn arithmetic(machine: &Machine, instr: &Instr) -> Option<Vec<Value>> {
         if has_modifiers && !is_flag && rest.next()?.imm()? != 0 {
             return None;
         }
-        let bits = machine
-            .read(rest.next().or(implicit_flag.filter(|_| is_flag))?)
-            .get(0, 64);
+        let operand = match rest.next() {
+            None if is_flag => implicit_flag,
+            explicit => explicit,
+        };
+        let bits = machine.read(operand?).get(0, 64);
         *value = bits.value;
         is_exact &= bits.is_exact(64);
     }

@@ -115,10 +115,11 @@ impl Value {
     }
 
     pub fn exact_if(mut self, condition: bool) -> Value {
-        self.0
-            .iter_mut()
-            .filter(|_| !condition)
-            .for_each(|limb| limb.exact = 0);
+        if !condition {
+            for limb in &mut self.0 {
+                limb.exact = 0;
+            }
+        }
         self
     }
 
