@@ -122,6 +122,10 @@ impl Collector {
     /// Counts a changed function. If it stays unjudged, this gives the reason.
     fn settle(&mut self, verdict: &Verdict) -> Option<String> {
         verdict.function.as_ref()?;
+        // With no code on one side nothing is known to have changed. It counts as not compared.
+        if verdict.class == Class::CouldNotCompare && verdict.proofs.is_empty() {
+            return None;
+        }
         let changed = &mut self.triage.changed;
         if verdict.class.is_regression() {
             changed.regressed += 1;

@@ -332,7 +332,7 @@ impl Builder<'_, '_> {
             flags: flags | self.float_flags,
             may_flush,
             may_stay_wide: self.target.widens_halves
-                && format.bits == 16
+                && format == Format::HALF
                 && !matches!(op, FloatOp::Resize(_)),
         }
     }
