@@ -61,3 +61,10 @@ second_result_is_replaced_further_on:
   v_mov_b32 v1, 3
   v_add_f32 v2, v0, v1
   s_endpgm
+
+both_results_in_one_operand:
+  v_mov_b32 v0, 1
+  s_mov_b64 exec, -1
+  v_mov_b32 v1, 2
+  v_cvt_f32_f64 v2, v[0:1]                                    ; warning missing-wait-state s_waitcnt_depctr depctr_va_vdst(0)
+  s_endpgm

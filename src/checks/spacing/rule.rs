@@ -260,12 +260,18 @@ impl Rule {
         let meets = |own: Span| pair.consumer.halves(to).any(|other| other.overlaps(own));
         let is_about_registers =
             from != Registers::Any && to != Registers::Any && self.prelude.is_none();
+        let has_both_results =
+            |operand: Span| operand.overlaps(pair.span) && pair.producer.touches(from, operand);
         if self.dispute.is_some() {
             self.dispute
         } else if is_perhaps_cured {
             Some("sources disagree on whether an instruction between the two ends this")
         } else if is_about_registers && !pair.producer.halves(from).any(meets) {
             Some("the two use different halves of the register, which LLVM takes to be independent")
+        } else if self.prelude == Some(Prelude::RowBefore)
+            && pair.consumer.registers(to).any(has_both_results)
+        {
+            Some("the two results are parts of one operand, which LLVM takes for one result")
         } else {
             None
         }
