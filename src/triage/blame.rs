@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::hazards::Signature;
 use super::isolate::{FIRST_LATE_PASS, WAIT_INSERTION};
+use super::mandatory::SELECTION;
 use super::side::Build;
 use crate::checks::Check;
 use crate::driver::{Runner, Step};
@@ -35,7 +36,7 @@ pub fn blame(findings: Vec<&mut Finding>, build: &Build, runner: &mut Runner) {
         finding.pass = match finding.pass.as_deref() {
             Some(name) if name == Pass::WaveReduce.name() => Some("finalize-isel".to_owned()),
             Some(name) if name == Pass::MemoryModel.name() => Some(FIRST_LATE_PASS.to_owned()),
-            Some(name) if name != Pass::Waitcnt.name() => Some("instruction selection".to_owned()),
+            Some(name) if name != Pass::Waitcnt.name() => Some(SELECTION.to_owned()),
             _ => search.first_pass_with(finding),
         };
     }

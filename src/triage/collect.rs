@@ -17,7 +17,6 @@ const SCHEMA: u32 = 1;
 pub struct Collector {
     triage: Triage,
     groups: Groups,
-    checks: Vec<Check>,
 }
 
 impl Collector {
@@ -54,7 +53,6 @@ impl Collector {
         Collector {
             triage,
             groups: Groups::default(),
-            checks: options.checks.clone(),
         }
     }
 
@@ -131,7 +129,7 @@ impl Collector {
             changed.regressed += 1;
         } else if verdict.class == Class::NewlyFixed {
             changed.fixed += 1;
-        } else if let Some(reason) = unjudged::reason(verdict, &self.checks) {
+        } else if let Some(reason) = unjudged::reason(verdict, &self.triage.checks) {
             changed.unjudged += 1;
             *self.triage.unjudged.entry(reason.clone()).or_default() += 1;
             return Some(reason);

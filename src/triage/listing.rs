@@ -98,7 +98,7 @@ pub fn rows(old: &Profile, new: &Profile, focus: &Focus) -> Vec<Row> {
 }
 
 /// The row that shows a change best has the lowest.
-pub fn likeness(row: &Row) -> u8 {
+fn likeness(row: &Row) -> u8 {
     if row.old.is_none() || row.new.is_none() {
         0
     } else if row.is_renamed {

@@ -11,7 +11,7 @@ use crate::driver::profile::Profile;
 use crate::driver::{Runner, Step};
 use crate::syntax::mir::{Documents, parse_documents};
 
-const SELECTION: &str = "instruction selection";
+pub const SELECTION: &str = "instruction selection";
 const UNKNOWN: &str = "a pass that cannot be skipped";
 /// From here on the IR steers lanes with intrinsics of the back end's own, and cannot be run.
 const STRUCTURING: &str = "amdgpu-unify-divergent-exit-nodes";

@@ -1,18 +1,20 @@
 //! Why a changed function that is neither worse nor better has still not been shown right.
 
+use std::collections::BTreeMap;
+
 use super::change::Class;
 use super::pair::Verdict;
-use crate::checks::{Check, CheckVerdict};
+use crate::checks::{Check, CheckCounts, CheckVerdict};
 
 /// `None` if the proofs hold, and a run shows the new code right or equal to the old.
-pub fn reason(verdict: &Verdict, checks: &[Check]) -> Option<String> {
+pub fn reason(verdict: &Verdict, checks: &BTreeMap<Check, CheckCounts>) -> Option<String> {
     if verdict.class == Class::CouldNotCompare {
         return Some("it could not be compared".to_owned());
     }
     let needed = verdict.proofs.iter().map(|(check, _)| check);
     if let Some(check) = needed
         .chain([&Check::Values])
-        .find(|check| !checks.contains(check))
+        .find(|check| !checks.contains_key(check))
     {
         return Some(format!("this run left out `{}`", check.name()));
     }

@@ -126,8 +126,8 @@ impl<'a> Walk<'a> {
                 if producer.is.intersects(rule.producer.0) {
                     spans.extend(rule.produced_by(producer));
                 }
-                let spans = spans.into_iter();
-                for span in spans.filter(|span| rule.is_consumed_by(consumer, *span)) {
+                spans.retain(|span| rule.is_consumed_by(consumer, *span));
+                for span in spans {
                     let is_rewritten = self.path[index + 1..].iter().any(|(between, _)| {
                         matches!(rule.rewrite, Some(Rewrite::Ends(kinds)) if between.is.intersects(kinds))
                             && between.touches(Registers::Written, span)

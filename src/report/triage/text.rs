@@ -8,7 +8,7 @@ use super::wording::{
     Section, caveats, conclusion, count, extent, number, scope, sections, unjudged,
 };
 use crate::report::{coverage, one_line, text::row};
-use crate::triage::listing::{Cell, Row, is_linked, likeness, linked_lines, with_folds};
+use crate::triage::listing::{Cell, Row, is_linked, linked_lines, with_folds};
 use crate::triage::{Class, Example, Group, Triage};
 
 const SCREEN_LINES: usize = 60;
@@ -293,7 +293,7 @@ fn around(rows: &[Row], old: &Cell, new: &Cell) -> String {
     }
     let centre = rows.iter().position(|row| row.is_focus).unwrap_or(0);
     let changed = rows.iter().enumerate().filter(|(_, row)| row.is_changed());
-    let nearest = changed.min_by_key(|(index, row)| (likeness(row) > 1, index.abs_diff(centre)));
+    let nearest = changed.min_by_key(|(index, row)| (row.is_renamed, index.abs_diff(centre)));
     nearest
         .map(|(_, row)| difference(row.old.as_ref(), row.new.as_ref()))
         .unwrap_or_default()
