@@ -112,6 +112,29 @@ fn a_function_that_global_isel_gives_up_on_is_a_regression_and_loses_no_other() 
 }
 
 #[test]
+fn a_failure_of_the_back_ends_own_pass_is_a_regression_too() {
+    let scratch = Scratch::new();
+    let kernel = "define amdgpu_kernel void @narrow(ptr addrspace(1) %out, float %x) {
+  %y = fptrunc float %x to half
+  %z = bitcast half %y to i16
+  store i16 %z, ptr addrspace(1) %out
+  ret void
+}
+";
+    let input = scratch.write("narrow.ll", kernel);
+    let (status, report) = triage(
+        &llc_22(),
+        &LLC_23,
+        &[&input, "--mcpu=gfx1100", "--global-isel"],
+    );
+    assert_eq!((status, &report["changed"]["regressed"]), (1, &json!(1)));
+    let message = report["functions"][0]["message"]
+        .as_str()
+        .expect("a message");
+    assert!(message.contains("RegBankLegalize"), "{message}");
+}
+
+#[test]
 fn tagged_fences_and_direct_loads_do_not_stop_isolation() {
     let scratch = Scratch::new();
     let input = scratch.write("tagged.ll", TAGGED);

@@ -25,7 +25,7 @@ pub fn compile<'a>(
     if is_fatal && build.job.flags.global_isel {
         let lenient = build
             .with_argument("-global-isel-abort=2")
-            .with_argument("-pass-remarks-missed=gisel");
+            .with_argument("-pass-remarks-missed=gisel|regbank");
         if let Ok(profiles) = lenient.profiles(runner) {
             return (lenient, Ok(profiles));
         }

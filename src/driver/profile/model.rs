@@ -28,7 +28,7 @@ pub struct Profile {
     pub not_run: Option<String>,
     /// Each trial ended in the trap for an unplaced LDS variable, or left nothing.
     pub only_traps: bool,
-    /// What GlobalISel said when it left the function to SelectionDAG, if remarks were asked for.
+    /// What GlobalISel said when it left the function to SelectionDAG.
     pub fallback: Option<String>,
     /// The `caches` check applies, and a look at the source has put its findings among the hazards.
     pub has_cache_proof: bool,

@@ -156,9 +156,9 @@ impl<'a> Invocation<'a> {
             let line = line.trim_end();
             if let Some(located) = line.strip_prefix("remark: ") {
                 remark = located.split_once(": ").map(|(_, text)| text.to_owned());
-            } else if let Some((_, function)) = line.split_once("used fallback path for ")
-                && let Some(remark) = remark.take()
-            {
+            } else if let Some((_, function)) = line.split_once("used fallback path for ") {
+                // The warning is the evidence. Not every pass gives a remark with it.
+                let remark = remark.take().unwrap_or_else(|| line.to_owned());
                 fallbacks.insert(function.to_owned(), remark);
             }
             Ok(false)
