@@ -133,12 +133,31 @@ fn the_dpp_reductions_of_llvm_23_show_their_bugs() {
 }
 
 #[test]
-fn the_xcnt_bugs_of_llvm_23_are_named() {
-    for name in ["xcnt-removed-branch", "xcnt-flat-in-run"] {
+fn the_wait_bugs_of_llvm_23_are_named() {
+    for name in [
+        "xcnt-removed-branch",
+        "xcnt-flat-in-run",
+        "store-by-back-edge",
+        "halves-of-two-kinds",
+    ] {
         let input = format!("llvm-tests/bugs/{name}.ll");
         let run = wavediff(&["check", &input, "--llc", &LLC_23, "--format=json"]);
         assert_eq!(named_bugs(&run), [name]);
     }
+}
+
+#[test]
+fn a_wait_that_llvm_23_keeps_in_a_kernels_loop_is_not_blamed_on_a_forgotten_store() {
+    let scratch = Scratch::new();
+    let text = std::fs::read_to_string("llvm-tests/bugs/store-by-back-edge.ll");
+    let kernel = text
+        .expect("the input is there")
+        .replace("define void", "define amdgpu_ps void");
+    let input = scratch.write("kernel.ll", kernel.replace("amdhsa", "amdpal"));
+    assert_eq!(with_edited(&LLC_23, "", "check", &input).status, 0);
+    let before_barrier = r"/s_waitcnt vmcnt\(0\)$/{N;/s_barrier/D}";
+    let run = with_edited(&LLC_23, before_barrier, "verify", &input);
+    assert_eq!(named_bugs(&run), ["none"]);
 }
 
 #[test]

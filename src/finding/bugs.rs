@@ -171,6 +171,11 @@ bugs! {
     INVALIDATE_HIDES_STORES "invalidate-hides-stores" 24..=OPEN, Unconfirmed, None, [InvalidateHidesStores],
         "On gfx942 a release, a volatile access or a return loses its wait for a store if a \
          buffer_inv is pending too.";
+    STORE_BY_BACK_EDGE "store-by-back-edge" 23..=OPEN, Unconfirmed, None, [StoreByBackEdge],
+        "Before gfx10, a store that comes by a back edge is forgotten if no wait on vmcnt stands \
+         between the loop and a call or a callee's entry.";
+    HALVES_OF_TWO_KINDS "halves-of-two-kinds" 23..=OPEN, Unconfirmed, None, [SeparateHalves],
+        "A load to half a VGPR does not wait for a write of another kind to the other half.";
     GDS_COUNT_OUT_OF_ORDER "gds-count-out-of-order" 21..=OPEN, Unconfirmed, None, [GdsCountOutOfOrder],
         "An always-GDS instruction waits for a count above 0, although another kind of operation \
          on lgkmcnt may finish out of turn.";

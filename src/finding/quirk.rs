@@ -106,6 +106,11 @@ quirks! {
     AtomicRunSpansFlat "atomic-run-spans-flat" 23..=OPEN,
         "A generic flat access is taken for an LDS access, so it does not end a run of atomics, \
          and the next atomic gets no wait on xcnt.";
+    StoreByBackEdge "store-by-back-edge" 23..=OPEN,
+        "Before gfx10, a loop is not visited again for a store on its back edge, if a caller or a \
+         callee may have left one too.";
+    SeparateHalves "separate-halves" 23..=OPEN,
+        "A load to half a VGPR is held only against that half, though it may write all of it.";
     FlushesIdleCounters "flushes-idle-counters" 23..=OPEN,
         "The wait before a loop also asks for counters that the GPU lacks, which on a second \
          visit adds an s_waitcnt that waits for nothing.";

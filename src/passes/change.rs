@@ -10,8 +10,6 @@ use crate::syntax::mir::Facts;
 pub enum Change {
     /// Asynchronous copies are counted, and `WAIT_ASYNCMARK` waits for them.
     AsyncMarks,
-    /// A load to half a VGPR holds up only a VALU instruction's use of the other half.
-    SeparateHalves,
     /// Branches, messages, barriers and accesses to hardware registers drain xcnt.
     ImplicitXcntDrains,
     /// Of a run of atomics, only the first waits on xcnt.
@@ -55,7 +53,6 @@ impl Change {
         match self {
             EntryWriteBack => 23..=23,
             AsyncMarks
-            | SeparateHalves
             | ImplicitXcntDrains
             | OneXcntWaitPerRun
             | FlushBeforeReadAhead

@@ -216,7 +216,7 @@ impl Issue<'_, '_> {
                 },
             );
         }
-        if returns_nothing && model.counts_buffer_invalidates() && !operation.loads_to_lds() {
+        if returns_nothing && model.tells_stores_from_loads() && !operation.loads_to_lds() {
             return (Load, Kinds::STORE_AMONG_LOADS);
         }
         if !model.traits.split_counters {

@@ -194,6 +194,11 @@ impl<'a> Model<'a> {
         change.is_in(self.facts)
     }
 
+    /// On a GPU where the two share vmcnt.
+    pub fn tells_stores_from_loads(&self) -> bool {
+        !self.has_store_counter && self.has(Change::VmcntEndsUnknownStores)
+    }
+
     pub fn counts_buffer_invalidates(&self) -> bool {
         self.generation == Generation::Gfx942 && self.has(Change::CountedInvalidate)
     }

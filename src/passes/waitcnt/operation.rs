@@ -220,7 +220,7 @@ impl<'a> Operation<'a> {
 /// The registers that an operand occupies while an operation is in flight.
 pub fn span_of(operand: &RegOperand, model: &Model) -> Option<Span> {
     registers(operand).map(|span| {
-        if model.halves_interfere && !model.has(Change::SeparateHalves) {
+        if model.halves_interfere && !model.quirks.has(Quirk::SeparateHalves) {
             span.widened()
         } else {
             span

@@ -10,7 +10,6 @@ use super::queue::Queue;
 use crate::finding::Quirk;
 use crate::gpu::Counter::{self, *};
 use crate::gpu::{Span, Wait};
-use crate::passes::Change;
 use crate::syntax::mir::Instr;
 
 #[derive(Clone, Debug, Default)]
@@ -86,7 +85,7 @@ impl<'a> Pending<'a> {
 
     /// A callee does not drain the store counter, so any stores may be in flight across a call.
     pub fn assume_unknown_stores(&mut self, model: &Model) {
-        let kinds = if !model.has_store_counter && model.has(Change::VmcntEndsUnknownStores) {
+        let kinds = if model.tells_stores_from_loads() {
             Kinds::STORE_ON_VMCNT
         } else {
             Kinds::ANY_STORE
@@ -281,7 +280,7 @@ impl<'a> Pending<'a> {
     }
 
     /// Says whether a wait could now be tighter. Depths count for that only up to `telling_depth`.
-    pub fn join(&mut self, other: &Pending<'a>, telling_depth: u32) -> bool {
+    pub fn join(&mut self, other: &Pending<'a>, telling_depth: u32, model: &Model) -> bool {
         if other[Km].kinds.contains(Kinds::BARRIER_RESULT) {
             let is_first = !self[Km].kinds.contains(Kinds::BARRIER_RESULT);
             let is_same =
@@ -291,6 +290,12 @@ impl<'a> Pending<'a> {
             } else {
                 None
             };
+        }
+        // LLVM keeps one mark for both kinds of store, so a real one brings it nothing new.
+        if model.quirks.has(Quirk::StoreByBackEdge)
+            && self[Store].kinds.contains(Kinds::STORE_ON_VMCNT)
+        {
+            self[Load].kinds |= other[Load].kinds & Kinds::STORE_AMONG_LOADS;
         }
         let marks = [&*self, other].map(|side| side.marks.by_age(&side[Load]));
         let mut is_tighter = false;

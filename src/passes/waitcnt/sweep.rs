@@ -54,7 +54,7 @@ pub fn place_waits<'a>(
         }
         for &successor in cfg.graph.successors(block) {
             let is_tighter = match &mut incoming[successor.index()] {
-                Some(known) => known.join(&pending, telling_depth),
+                Some(known) => known.join(&pending, telling_depth, model),
                 unknown => unknown.replace(pending.clone()).is_none(),
             };
             if is_tighter {

@@ -25,6 +25,10 @@ const SHAPES: &[(&Bug, Shape)] = &[
         |case| case.generation() == Generation::Gfx942 && matches!(case.hazard.cause, Cause::Return | Cause::Order(_))
             && matches!(case.producer(), Class::Memory(unit, Action::Store | Action::Atomic) if unit != Unit::Lds)
             && case.program.ops.iter().any(|op| op.class == Class::Cache(Cache::Invalidate))),
+    (bugs::STORE_BY_BACK_EDGE,
+        |case| case.generation() < Generation::Gfx10 && matches!(case.hazard.cause, Cause::Barrier | Cause::Return)
+            && matches!(case.producer(), Class::Memory(unit, Action::Store | Action::Atomic) if unit != Unit::Lds)
+            && case.may_cross_back_edge()),
     (bugs::LDS_DMA_NOT_LGKM,
         |case| matches!(case.hazard.stream, Stream::Lds | Stream::FlatOnLds) && case.hazard.present.is_some()
             && case.passes(|class| matches!(class, Class::Memory(Unit::Global | Unit::Scratch, Action::DirectLoad)))),
@@ -88,7 +92,10 @@ const SHAPES: &[(&Bug, Shape)] = &[
     (bugs::GFX12_ISFIRST_SCC,
         |case| case.hazard.stream == Stream::BarrierScc),
     (bugs::TRUE16_D16_OTHER_HALF,
-        |case| case.is_on_result() && case.is_between_halves()),
+        |case| case.is_on_result() && case.is_between_halves() && matches!(case.consumer(), Class::Valu(_))),
+    (bugs::HALVES_OF_TWO_KINDS,
+        |case| matches!(case.hazard.cause, Cause::Overwrite(_)) && case.is_between_halves() && case.writes_other_half()
+            && matches!(case.consumer(), Class::Memory(_, Action::Load))),
     (bugs::LDS_DMA_RELEASE,
         |case| case.is_release() && matches!(case.producer(), Class::Memory(_, Action::DirectLoad))),
     (bugs::CUMODE_RELEASE,
@@ -204,7 +211,13 @@ impl Case<'_> {
         result.is_some_and(|span| span.overlaps(register))
     }
 
-    /// The producer loads half of a register, and the consumer is VALU work on a half.
+    fn writes_other_half(&self) -> bool {
+        let load = self.program.instruction(self.hazard.consumer);
+        let half = load.and_then(|it| it.operand(Role::Result)?.span());
+        half.is_some_and(|half| !self.sets(self.hazard.producer, half))
+    }
+
+    /// Both ends work on half of a register.
     fn is_between_halves(&self) -> bool {
         let has_half = |id| {
             let operands = self
@@ -216,9 +229,7 @@ impl Case<'_> {
                 .filter_map(Operand::span)
                 .any(|span| span != span.widened())
         };
-        matches!(self.consumer(), Class::Valu(_))
-            && has_half(self.hazard.producer)
-            && has_half(self.hazard.consumer)
+        has_half(self.hazard.producer) && has_half(self.hazard.consumer)
     }
 
     fn passes_wait_for_copies(&self) -> bool {
