@@ -44,6 +44,14 @@ define i32 @wide(i32 %x) {
 }
 ";
 
+const OPAQUE_KERNEL: &str = "define amdgpu_kernel void @opaque(ptr addrspace(1) %out, i32 %x) {
+  %y = call i32 asm sideeffect \"v_not_b32 $0, $1\", \"=v,v\"(i32 %x)
+  %z = and i32 %y, 255
+  store i32 %z, ptr addrspace(1) %out
+  ret void
+}
+";
+
 /// With two loads in flight at a fence that has tags, and a direct load to LDS.
 const TAGGED: &str = "define amdgpu_kernel void @tagged(ptr addrspace(1) %from, ptr addrspace(3) %to, ptr addrspace(1) %out) {
   %x = load i32, ptr addrspace(1) %from
@@ -132,6 +140,61 @@ fn a_failure_of_the_back_ends_own_pass_is_a_regression_too() {
         .as_str()
         .expect("a message");
     assert!(message.contains("RegBankLegalize"), "{message}");
+}
+
+#[test]
+fn a_crash_that_gives_way_to_wrong_code_is_a_regression() {
+    let scratch = Scratch::new();
+    let crashing = scratch.script(
+        "llc",
+        r#"case "$*" in --version|--help*) exec "$LLC" "$@";; esac; kill -SEGV $$"#,
+    );
+    // Only a look at the source's fences shows the second fault.
+    for (input, rule) in [
+        ("values/bitop3-drops-shared-and.ll", "wrong-value"),
+        ("bugs/loop-fence-lds.ll", "missing-wait"),
+    ] {
+        let path = format!("llvm-tests/{input}");
+        let (status, report) = triage(&crashing, &llc_22(), &[&path]);
+        let finding = &report["findings"][0];
+        assert_eq!((status, &finding["rule"]), (1, &json!(rule)), "{input}");
+        assert!(finding["pass"].is_string(), "{finding:#}");
+        let (status, report) = triage(&crashing, &llc_22(), &[&path, "--allow", rule]);
+        assert_eq!((status, &report["changed"]["regressed"]), (0, &json!(0)));
+    }
+}
+
+#[test]
+fn a_function_that_global_isel_now_takes_answers_for_its_values() {
+    let scratch = Scratch::new();
+    let input = scratch.write("halves.ll", HALVES);
+    let faulty = scratch.tampering_llc("*", "s/v_add_f16/v_mul_f16/");
+    let (status, report) = triage(
+        &LLC_23,
+        &faulty,
+        &[&input, "--mcpu=gfx900", "--global-isel"],
+    );
+    assert_eq!(
+        (status, &report["findings"][0]["rule"]),
+        (1, &json!("wrong-value"))
+    );
+}
+
+#[test]
+fn a_kernel_whose_ir_cannot_be_run_is_run_against_its_old_code() {
+    let scratch = Scratch::new();
+    let input = scratch.write("opaque.ll", lit_test(&["gfx900"], OPAQUE_KERNEL));
+    let (_, report) = triage(&llc_22(), &llc_22(), &["--new-arg=-O0", &input]);
+    assert_eq!(
+        (
+            &report["checks"]["values"]["unchecked"],
+            &report["changed"]["judged"]
+        ),
+        (&json!(1), &json!(1))
+    );
+    let faulty = scratch.tampering_llc("*", "s/v_and_b32/v_or_b32/");
+    let (_, report) = triage(&llc_22(), &faulty, &[&input]);
+    assert_eq!(report["changed"]["unjudged"], 1, "{report:#}");
 }
 
 #[test]

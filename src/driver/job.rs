@@ -31,7 +31,7 @@ pub enum Task {
 pub enum Step {
     /// Each function's `Profile`. The input may be assembly already.
     Profiles,
-    /// What the chosen kernels of compiled code leave in memory.
+    /// What the code of the chosen kernels leaves in memory.
     Behaviours,
     /// What the compiler prints.
     Text,

@@ -2,10 +2,10 @@
 
 use super::change::{Change, Class};
 use super::pair::Verdict;
-use super::side::Error;
-
-use crate::driver::FailureKind;
+use super::side::{Build, Error};
+use super::{Options, alone};
 use crate::driver::profile::Profile;
+use crate::driver::{FailureKind, Runner};
 
 /// Words in a compiler's message, and what they say about the compiler. The first that fits counts.
 const REFUSALS: [(&str, &str); 7] = [
@@ -50,37 +50,33 @@ fn crash_site(message: &str) -> (Option<&str>, Option<&str>) {
     )
 }
 
-/// A crash ends a whole compile, so the other functions of its module are left uncompared.
-fn crash_verdicts(
+/// A crash ends a whole compile, so the other functions of its module are left uncompared. Gives
+/// their verdicts, and the functions that it crashed on: all, if LLVM names none of them.
+fn split_at_crash(
     side: &str,
     message: &str,
-    survivors: &[Profile],
-    verdict: impl Fn(&str, Option<&Profile>) -> Change,
-) -> Vec<Verdict> {
-    let (pass, function) = crash_site(message);
-    let site = pass
-        .map(|pass| format!(" in the pass '{pass}'"))
-        .unwrap_or_default();
-    let culprit = survivors
+    survivors: Vec<Profile>,
+) -> (Vec<Profile>, Vec<Verdict>) {
+    let (_, function) = crash_site(message);
+    let is_named = |profile: &Profile| Some(&*profile.name) == function;
+    if !survivors.iter().any(is_named) {
+        return (survivors, Vec::new());
+    }
+    let (culprits, others): (Vec<_>, Vec<_>) = survivors.into_iter().partition(is_named);
+    let title = format!("the {side} side crashes on another function of the file");
+    let change = Change::new(Class::CouldNotCompare, title).because(message);
+    let others = others
         .iter()
-        .position(|profile| Some(&*profile.name) == function);
-    let bystander = Change::new(
-        Class::CouldNotCompare,
-        format!("the {side} side crashes on another function of the file"),
-    );
-    let each = survivors.iter().enumerate().map(|(index, profile)| {
-        let is_culprit = culprit.is_none_or(|culprit| culprit == index);
-        let change = if is_culprit {
-            verdict(&site, Some(profile))
-        } else {
-            bystander.clone()
-        };
-        Verdict::without_code(Some(profile), change.because(message))
-    });
-    let nameless = survivors
-        .is_empty()
-        .then(|| Verdict::without_code(None, verdict(&site, None).because(message)));
-    each.chain(nameless).collect()
+        .map(|profile| Verdict::without_code(Some(profile), change.clone()));
+    (culprits, others.collect())
+}
+
+fn crash(class: Class, words: &str, message: &str) -> Change {
+    let title = match crash_site(message) {
+        (Some(pass), _) => format!("{words} in the pass '{pass}'"),
+        (None, _) => words.to_owned(),
+    };
+    Change::new(class, title).because(message)
 }
 
 fn for_each_function(profiles: &[Profile], change: &Change) -> Vec<Verdict> {
@@ -96,28 +92,35 @@ fn for_each_function(profiles: &[Profile], change: &Change) -> Vec<Verdict> {
         .collect()
 }
 
-pub fn new_side_failed(old: &[Profile], error: &Error) -> Vec<Verdict> {
+pub fn new_side_failed(old: Vec<Profile>, error: &Error) -> Vec<Verdict> {
     let Error::Crashed(message) = error else {
-        return for_each_function(old, &incomparable("the new side", error));
+        return for_each_function(&old, &incomparable("the new side", error));
     };
-    crash_verdicts("new", message, old, |site, _| {
-        Change::new(Class::NewlyCrashes, format!("crash{site}"))
-    })
+    let (culprits, others) = split_at_crash("new", message, old);
+    let mut verdicts = for_each_function(&culprits, &crash(Class::NewlyCrashes, "crash", message));
+    verdicts.extend(others);
+    verdicts
 }
 
-pub fn old_side_failed(error: &Error, new: &[Profile]) -> Vec<Verdict> {
+pub fn old_side_failed(
+    error: &Error,
+    profiles: Vec<Profile>,
+    new: &Build,
+    options: &Options,
+    runner: &mut Runner,
+) -> Vec<Verdict> {
     let Error::Crashed(message) = error else {
-        return for_each_function(new, &incomparable("the old side", error));
+        return for_each_function(&profiles, &incomparable("the old side", error));
     };
-    crash_verdicts("old", message, new, |site, profile| match profile {
-        Some(profile) if !profile.is_proved() || profile.unknown_intrinsic.is_some() => {
-            Change::new(
-                Class::CouldNotCompare,
-                "the old side crashes, and the new code is not proved to have its waits",
-            )
-        }
-        _ => Change::new(Class::NewlyFixed, format!("no more crash{site}")),
-    })
+    let fix = crash(Class::NewlyFixed, "no more crash", message);
+    if profiles.is_empty() {
+        return vec![Verdict::without_code(None, fix)];
+    }
+    let (culprits, others) = split_at_crash("old", message, profiles);
+    let culprits = culprits.into_iter().map(|profile| (profile, fix.clone()));
+    let mut verdicts = alone::verdicts(culprits.collect(), new, options, runner);
+    verdicts.extend(others);
+    verdicts
 }
 
 pub fn both_sides_failed(new_error: &Error) -> Verdict {

@@ -33,35 +33,19 @@ pub fn compile<'a>(
     (build, strict)
 }
 
-/// Takes out the pairs that have no code of GlobalISel's on some side.
-pub fn take_verdicts(pairs: &mut Vec<Pair>) -> Vec<Verdict> {
+/// Takes out the pairs that have no code of GlobalISel's on the new side.
+pub fn take_failures(pairs: &mut Vec<Pair>) -> Vec<Verdict> {
     let (mut verdicts, mut refused) = (Vec::new(), None);
     pairs.retain(|pair| {
-        let (class, title, remark) = match (&pair.old.fallback, &pair.new.fallback) {
-            (None, None) => return true,
-            (None, Some(remark)) => (Class::NewlyCrashes, "GlobalISel now gives up", remark),
-            (Some(remark), None) if is_sound(&pair.new) => {
-                (Class::NewlyFixed, "GlobalISel no longer gives up", remark)
-            }
-            (Some(remark), None) => (
-                Class::CouldNotCompare,
-                "the old GlobalISel gives up, and the new code is not proved",
-                remark,
-            ),
-            (Some(_), Some(remark)) => {
-                refused = Some(remark.clone());
-                return false;
-            }
+        let Some(remark) = &pair.new.fallback else {
+            return true;
         };
-        // The remark prints the instruction, whose opcode follows its results.
-        let instruction = remark.split_once(" = ").map(|(_, rest)| rest);
-        let change = Change {
-            variant: instruction
-                .and_then(|it| it.split(' ').find(|word| word.contains('_')))
-                .map(str::to_owned),
-            ..Change::new(class, title).because(remark)
-        };
-        verdicts.push(Verdict::without_code(Some(&pair.new), change));
+        if pair.old.fallback.is_some() {
+            refused = Some(remark.clone());
+        } else {
+            let change = change(Class::NewlyCrashes, "GlobalISel now gives up", remark);
+            verdicts.push(Verdict::without_code(Some(&pair.new), change));
+        }
         false
     });
     if let Some(remark) = refused {
@@ -74,6 +58,24 @@ pub fn take_verdicts(pairs: &mut Vec<Pair>) -> Vec<Verdict> {
     verdicts
 }
 
-fn is_sound(profile: &Profile) -> bool {
-    profile.is_proved() && profile.hazards.is_empty() && profile.unknown_intrinsic.is_none()
+/// Takes out the pairs that have no code of GlobalISel's on the old side, and gives their new sides.
+pub fn take_fixes(pairs: &mut Vec<Pair>) -> Vec<(Profile, Change)> {
+    let fixed = pairs.extract_if(.., |pair| pair.old.fallback.is_some());
+    let with_change = |pair: Pair| {
+        let title = "GlobalISel no longer gives up";
+        let fix = change(Class::NewlyFixed, title, &pair.old.fallback?);
+        Some((pair.new, fix))
+    };
+    fixed.filter_map(with_change).collect()
+}
+
+fn change(class: Class, title: &str, remark: &str) -> Change {
+    // The remark prints the instruction, whose opcode follows its results.
+    let instruction = remark.split_once(" = ").map(|(_, rest)| rest);
+    Change {
+        variant: instruction
+            .and_then(|it| it.split(' ').find(|word| word.contains('_')))
+            .map(str::to_owned),
+        ..Change::new(class, title).because(remark)
+    }
 }

@@ -188,12 +188,13 @@ fn describe(
         !matches!(kind, Category::InlineAssembly | Category::Return)
             && !lines_of(safe_side, Role::Work).any(|(line, _)| line.category == *kind)
     };
+    let was_run_without_ir = safe_side.values.is_none() && !safe_side.lines.is_empty();
     let what = match signature.consumer.filter(is_absent) {
         Some(consumer) => format!("{} is {fate}", consumer.phrase()),
         None if signature.remedy.is_some() || finding.rule.ends_with("-wait") => {
             signature.title(verb)
         }
-        None if safe_side.values.is_none() && values::has_made(finding) => {
+        None if was_run_without_ir && values::has_made(finding) => {
             "the kernel computes other values".to_owned()
         }
         None => crate::driver::rules()

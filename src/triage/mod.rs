@@ -5,6 +5,7 @@
 //! both sides (`isolate`), and for a new hazard a search for the pass (`blame`).
 
 mod align;
+mod alone;
 mod behaviour;
 mod bisect;
 mod blame;
@@ -46,7 +47,7 @@ use crate::llvm::Compiler;
 use crate::llvm::isolate::is_interrupted;
 use cases::Case;
 use collect::Collector;
-use pair::Verdict;
+use pair::{Pairing, Verdict};
 use side::{Build, Error};
 use source::Contents;
 
@@ -138,9 +139,9 @@ fn judge(case: Case, options: &Options, runner: &mut Runner) -> Judged {
         (Ok(before), Ok(after)) => compare([before, after], &old, &new, options, runner),
         (Ok(before), Err(error)) => {
             judged.has_failed = matches!(error, Error::Failed(_));
-            failure::new_side_failed(&before, &error)
+            failure::new_side_failed(before, &error)
         }
-        (Err(error), Ok(after)) => failure::old_side_failed(&error, &after),
+        (Err(error), Ok(after)) => failure::old_side_failed(&error, after, &new, options, runner),
         (Err(old_error), Err(error)) => {
             vec![Verdict {
                 is_refused_by_both: options.compiles
@@ -150,6 +151,9 @@ fn judge(case: Case, options: &Options, runner: &mut Runner) -> Judged {
             }]
         }
     };
+    if !options.is_quick {
+        name_passes(&mut judged.verdicts, &old, &new, runner);
+    }
     judged
 }
 
@@ -167,14 +171,12 @@ fn judge_added_file(
     judged.replay = new.job.replay(&settings, None, None);
     match new.profiles(runner) {
         Ok(profiles) => {
-            let verdicts = profiles
-                .iter()
-                .map(|profile| Verdict::of_added(profile, options));
-            judged.verdicts = verdicts.collect();
+            let added = profiles.into_iter().map(alone::added).collect();
+            judged.verdicts = alone::verdicts(added, new, options, runner);
         }
         Err(error) => {
             judged.has_failed = true;
-            judged.verdicts = failure::new_side_failed(&[], &error);
+            judged.verdicts = failure::new_side_failed(Vec::new(), &error);
         }
     }
     judged
@@ -187,10 +189,17 @@ fn compare(
     options: &Options,
     runner: &mut Runner,
 ) -> Vec<Verdict> {
-    let (mut pairs, mut singles) = pair::pair_up(before, after, options);
-    singles.extend(fallback::take_verdicts(&mut pairs));
+    let Pairing {
+        mut pairs,
+        added,
+        lost,
+    } = pair::pair_up(before, after);
+    let failures = fallback::take_failures(&mut pairs);
+    let mut singles = fallback::take_fixes(&mut pairs);
+    singles.extend(added.into_iter().map(alone::added));
+    let singles = alone::verdicts(singles, new, options, runner);
     if !options.compiles && options.checks.contains(&Check::Values) {
-        behaviour::run_both(&mut pairs, old, new, runner);
+        behaviour::run_without_ir(&mut pairs, old, new, runner);
     }
     if options.is_quick {
         let may_have_fences = !options.compiles || Contents::of(&new.job.input).has_ordering;
@@ -200,26 +209,28 @@ fn compare(
             pair.may_differ_unseen = may_differ_unseen;
         }
     } else {
+        behaviour::run_what_ir_left_open(&mut pairs, old, new, runner);
         source::look_closer(&mut pairs, old, new, runner);
         isolate::isolate(&mut pairs, old, new, runner);
     }
     let paired = pairs.into_iter().map(|pair| pair.into_verdict(options));
-    let mut verdicts: Vec<_> = paired.chain(singles).collect();
-    if !options.is_quick {
-        let changes = verdicts.iter_mut().flat_map(|verdict| &mut verdict.changes);
-        let hazards = changes.filter_map(|change| change.hazard.as_deref_mut());
-        let (wrong_values, hazards): (Vec<_>, Vec<_>) =
-            hazards.partition(|finding| values::has_made(finding));
-        bisect::blame(wrong_values, new, Some(old), runner);
-        // Wait states and races show only in final code, so no pass can be blamed for them.
-        let hazards = hazards.into_iter().filter(|finding| {
-            finding.severity == Severity::Error
-                && !Check::Spacing.has_made(finding)
-                && !Check::Sharing.has_made(finding)
-        });
-        blame::blame(hazards.collect(), new, runner);
-    }
-    verdicts
+    paired.chain(singles).chain(lost).chain(failures).collect()
+}
+
+/// Gives each new hazard the pass that brought it in, where that can be told.
+fn name_passes(verdicts: &mut [Verdict], old: &Build, new: &Build, runner: &mut Runner) {
+    let changes = verdicts.iter_mut().flat_map(|verdict| &mut verdict.changes);
+    let hazards = changes.filter_map(|change| change.hazard.as_deref_mut());
+    let (wrong_values, hazards): (Vec<_>, Vec<_>) =
+        hazards.partition(|finding| values::has_made(finding));
+    bisect::blame(wrong_values, new, Some(old), runner);
+    // Wait states and races show only in final code, so no pass can be blamed for them.
+    let hazards = hazards.into_iter().filter(|finding| {
+        finding.severity == Severity::Error
+            && !Check::Spacing.has_made(finding)
+            && !Check::Sharing.has_made(finding)
+    });
+    blame::blame(hazards.collect(), new, runner);
 }
 
 /// Two files of assembly with the same text, which take none from other files.

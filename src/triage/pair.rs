@@ -24,6 +24,9 @@ pub struct Pair {
     /// If the checker cannot read it, its instructions may differ in ways that their text does not
     /// show, as through a macro.
     pub may_differ_unseen: bool,
+    /// Whether the new code left what the old did, where its IR could not show it right. `None` if
+    /// they were not both run.
+    pub computes_the_same: Option<bool>,
 }
 
 /// What is reported of one function, or of a job that has none to name.
@@ -54,24 +57,6 @@ impl Verdict {
             is_refused_by_both: false,
         }
     }
-
-    /// A function that only the new side has answers for all of its hazards.
-    pub fn of_added(new: &Profile, options: &Options) -> Verdict {
-        let plain = match &new.unchecked {
-            Some(reason) => {
-                incomparable("the checker cannot judge the new code".to_owned()).because(reason)
-            }
-            None => Change::new(Class::Added, "only the new side has the function"),
-        };
-        let mut verdict = Verdict::without_code(Some(new), plain);
-        verdict.proofs = new.proofs();
-        let hazards = hazards::changes(&Profile::default(), new, options);
-        if let Some(class) = hazards.iter().map(|change| change.cause.class).min() {
-            verdict.class = class;
-            verdict.changes.extend(hazards);
-        }
-        verdict
-    }
 }
 
 pub fn is_unsafe(profile: &Profile) -> bool {
@@ -85,12 +70,16 @@ fn incomparable(title: String) -> Change {
     Change::new(Class::CouldNotCompare, title)
 }
 
-/// Pairs functions by name and GPU, and gives a verdict on those that only one side has.
-pub fn pair_up(
-    old: Vec<Profile>,
-    new: Vec<Profile>,
-    options: &Options,
-) -> (Vec<Pair>, Vec<Verdict>) {
+/// The functions of two sides, matched by name and GPU.
+#[derive(Default)]
+pub struct Pairing {
+    pub pairs: Vec<Pair>,
+    pub added: Vec<Profile>,
+    /// For those that only the old side has.
+    pub lost: Vec<Verdict>,
+}
+
+pub fn pair_up(old: Vec<Profile>, new: Vec<Profile>) -> Pairing {
     // A fat binary has each kernel once for each GPU.
     let key = |profile: &Profile| (profile.name.clone(), profile.cpu.clone());
     let has_one_gpu = |side: &[Profile]| side.windows(2).all(|two| two[0].cpu == two[1].cpu);
@@ -107,22 +96,22 @@ pub fn pair_up(
         positions.entry(key(profile)).or_default().push_back(index);
     }
     let mut old: Vec<_> = old.into_iter().map(Some).collect();
-    let (mut pairs, mut singles) = (Vec::new(), Vec::new());
+    let mut pairing = Pairing::default();
     for new in new {
         match positions
             .get_mut(&key(&new))
             .and_then(VecDeque::pop_front)
             .and_then(|index| old[index].take())
         {
-            Some(old) => pairs.push(Pair::new(old, new)),
-            None => singles.push(Verdict::of_added(&new, options)),
+            Some(old) => pairing.pairs.push(Pair::new(old, new)),
+            None => pairing.added.push(new),
         }
     }
     for lost in old.iter().flatten() {
         let change = incomparable("only the old side has the function".to_owned());
-        singles.push(Verdict::without_code(Some(lost), change));
+        pairing.lost.push(Verdict::without_code(Some(lost), change));
     }
-    (pairs, singles)
+    pairing
 }
 
 fn wait_changes(old: &Profile, new: &Profile) -> Vec<Change> {
@@ -143,6 +132,7 @@ impl Pair {
             unfollowed: None,
             has_unseen_fences: false,
             may_differ_unseen: false,
+            computes_the_same: None,
         };
         if pair.is_worth_a_closer_look() {
             pair.wait_changes = wait_changes(&pair.old, &pair.new);

@@ -9,11 +9,11 @@ use super::pair::Pair;
 use super::side::Build;
 use super::tally::{Tally, lines_of, without_registers};
 use super::waits::may_serve_memory_model;
-use crate::checks::values;
+use crate::checks::{CheckVerdict, values};
 use crate::code::Category;
 use crate::driver::profile::{Hazard, Line, Profile, Role};
 use crate::driver::{self, Runner, Task};
-use crate::finding::{Finding, Severity};
+use crate::finding::{DIFFERS, Finding, Severity, UNCHECKED, is_unread_function};
 use crate::passes::Pass;
 
 /// What the input may hold. Bitcode is not searched, and may hold anything.
@@ -123,41 +123,75 @@ pub fn look_closer(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Ru
     }
     passes.sort_unstable();
     passes.dedup();
-    let mut check = |build: &Build| {
-        let build = build.only(pairs.iter().map(|pair| pair.new.name.clone()));
-        let mut outcome = build
-            .run(Task::Recheck, &passes, runner)
-            .map_err(|error| error.to_string())?;
-        // A function that was never seen would pass for one without hazards.
-        if outcome.functions != pairs.len() as u64 {
-            return Err("the MIR and the assembly name different functions".to_owned());
-        }
-        Ok((by_function(std::mem::take(&mut outcome.findings)), outcome))
-    };
-    // What only one side was searched for would pass for a change.
-    let mut sides = check(old).and_then(|old| Ok([old, check(new)?]));
-    for pair in pairs {
-        let name = &pair.new.name;
-        match &mut sides {
-            Err(error) => pair.unfollowed = Some(error.clone()),
-            Ok([(_, old), (_, new)])
-                if old.code_digests.get(name) != Some(&pair.old.code_digest)
-                    || new.code_digests.get(name) != Some(&pair.new.code_digest) =>
-            {
-                pair.unfollowed =
-                    Some("a compiler gave other code when it was asked for its MIR too".to_owned());
-            }
-            Ok(sides) => {
-                let [_, (_, new)] = &sides;
-                pair.new.has_cache_proof = new.with_cache_proof.contains(name);
-                pair.new.sharing = new.sharing.get(name).copied();
-                let findings = sides
-                    .each_mut()
-                    .map(|(findings, _)| findings.remove(name).unwrap_or_default());
-                adopt(pair, findings);
-            }
+    let old_sides: Vec<_> = pairs.iter().map(|pair| &pair.old).collect();
+    let new_sides: Vec<_> = pairs.iter().map(|pair| &pair.new).collect();
+    let before = look(&old_sides, old, &passes, runner);
+    let after = look(&new_sides, new, &passes, runner);
+    for (pair, looks) in pairs.into_iter().zip(before.into_iter().zip(after)) {
+        // What only one side was searched for would pass for a change.
+        match looks {
+            (Ok(old), Ok(new)) => adopt([(&mut pair.old, old), (&mut pair.new, new)]),
+            (Err(reason), _) | (_, Err(reason)) => pair.unfollowed = Some(reason),
         }
     }
+}
+
+/// The same for functions that the other side has no code for.
+pub fn look_at_one_side(profiles: &mut [Profile], build: &Build, runner: &mut Runner) {
+    if profiles.is_empty() {
+        return;
+    }
+    let passes = [Pass::Buffer, Pass::ThreeOp, Pass::WaveReduce];
+    let looks = look(&Vec::from_iter(&*profiles), build, &passes, runner);
+    for (profile, look) in profiles.iter_mut().zip(looks) {
+        match look {
+            Ok(look) => adopt([(profile, look)]),
+            Err(reason) => profile.unchecked = Some(reason),
+        }
+    }
+}
+
+/// What the source showed of one function on one side.
+struct Look {
+    findings: Vec<Finding>,
+    has_cache_proof: bool,
+    sharing: Option<CheckVerdict>,
+}
+
+/// One for each profile, or the reason why its source could not be followed.
+fn look(
+    profiles: &[&Profile],
+    build: &Build,
+    passes: &[Pass],
+    runner: &mut Runner,
+) -> Vec<Result<Look, String>> {
+    let for_all = |reason: &str| profiles.iter().map(|_| Err(reason.to_owned())).collect();
+    let build = build.only(profiles.iter().map(|profile| profile.name.clone()));
+    let outcome = match build.run(Task::Recheck, passes, runner) {
+        Ok(outcome) => outcome,
+        Err(error) => return for_all(&error.to_string()),
+    };
+    // A function that was never seen would pass for one without hazards.
+    if outcome.functions != profiles.len() as u64 {
+        return for_all("the MIR and the assembly name different functions");
+    }
+    let mut findings = by_function(outcome.findings);
+    let of_function = |profile: &&Profile| {
+        let name = &profile.name;
+        if outcome.code_digests.get(name) != Some(&profile.code_digest) {
+            return Err("a compiler gave other code when it was asked for its MIR too".to_owned());
+        }
+        let findings = findings.remove(name).unwrap_or_default();
+        if let Some(gap) = findings.iter().find(|it| is_unread_function(it)) {
+            return Err(gap.message.clone());
+        }
+        Ok(Look {
+            findings,
+            has_cache_proof: outcome.with_cache_proof.contains(name),
+            sharing: outcome.sharing.get(name).copied(),
+        })
+    };
+    profiles.iter().map(of_function).collect()
 }
 
 fn by_function(findings: Vec<Finding>) -> FxHashMap<String, Vec<Finding>> {
@@ -165,7 +199,7 @@ fn by_function(findings: Vec<Finding>) -> FxHashMap<String, Vec<Finding>> {
     // That a compiler differs from our passes, which follow one version of LLVM, says nothing of its safety.
     for finding in findings
         .into_iter()
-        .filter(|it| it.severity > Severity::Note && it.rule != crate::finding::DIFFERS.id)
+        .filter(|it| it.severity > Severity::Note && it.rule != DIFFERS.id)
     {
         functions
             .entry(finding.function.clone().unwrap_or_default())
@@ -175,30 +209,24 @@ fn by_function(findings: Vec<Finding>) -> FxHashMap<String, Vec<Finding>> {
     functions
 }
 
-fn adopt(pair: &mut Pair, sides: [Vec<Finding>; 2]) {
-    let gaps: Vec<_> = sides
-        .iter()
-        .flatten()
-        .filter(|finding| finding.rule == crate::finding::UNCHECKED.id)
-        .cloned()
+/// A pass that could not be followed on one side counts on none.
+fn adopt<const SIDES: usize>(sides: [(&mut Profile, Look); SIDES]) {
+    let all = sides.iter().flat_map(|(_, look)| &look.findings);
+    let unfollowed: Vec<_> = all
+        .filter(|finding| finding.rule == UNCHECKED.id)
+        .map(|gap| gap.pass.clone())
         .collect();
-    if let Some(gap) = gaps
-        .iter()
-        .find(|gap| crate::finding::is_unread_function(gap))
-    {
-        pair.unfollowed = Some(gap.message.clone());
-        return;
-    }
-    for (profile, findings) in [&mut pair.old, &mut pair.new].into_iter().zip(sides) {
-        let judged = findings
-            .into_iter()
-            .filter(|finding| gaps.iter().all(|gap| gap.pass != finding.pass));
-        let located: Vec<_> = judged
+    for (profile, look) in sides {
+        let findings = look.findings.into_iter();
+        let located: Vec<_> = findings
+            .filter(|finding| !unfollowed.contains(&finding.pass))
             .map(|finding| Hazard::locate(finding, profile))
             .collect();
         profile
             .hazards
             .retain(|hazard| values::has_made(&hazard.finding));
         profile.hazards.extend(located);
+        profile.has_cache_proof = look.has_cache_proof;
+        profile.sharing = look.sharing;
     }
 }

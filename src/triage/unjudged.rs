@@ -26,9 +26,15 @@ pub fn reason(verdict: &Verdict, checks: &BTreeMap<Check, CheckCounts>) -> Optio
         }
     }
     let pair = verdict.pair.as_ref();
+    let computes_the_same = pair.and_then(|pair| pair.computes_the_same);
     match verdict.values {
         Some(CheckVerdict::Passed) => None,
         _ if pair.is_some_and(|pair| pair.old.only_traps && pair.new.only_traps) => None,
+        _ if computes_the_same == Some(true) => None,
+        Some(CheckVerdict::Unchecked) if computes_the_same == Some(false) => Some(
+            "it computes other values than before, and its IR cannot tell which are right"
+                .to_owned(),
+        ),
         Some(outcome) => {
             let cause = pair.and_then(|pair| pair.new.not_run.clone());
             Some(cause.unwrap_or_else(|| shortfall(Check::Values, outcome)))

@@ -50,6 +50,11 @@ impl Descriptor {
         }
     }
 
+    /// Only such a kernel comes with the metadata from which a launch can be made.
+    pub fn is_of_hsa_kernel(&self) -> bool {
+        self.fields.keys().any(|name| name.starts_with(".amdhsa_"))
+    }
+
     /// The fields that both have with different values, each with ours and the other's.
     pub fn differences<'a>(
         &'a self,

@@ -64,8 +64,11 @@ pub(super) fn run(
             profiles: of_compile(&invocation, &source, &job.flags, settings)?,
             ..Outcome::default()
         },
-        // With IR there is a better judge than the other side.
-        Step::Behaviours => Outcome::default(),
+        Step::Behaviours => {
+            let text = invocation.run([])?;
+            let kernels = asm::Kernels::of_text(&text);
+            of_compiled_code(step, &asm::parse(&text), kernels, job, settings)?
+        }
         Step::Text => Outcome {
             output: invocation.run([])?,
             ..Outcome::default()

@@ -102,12 +102,6 @@ impl Profile {
             .collect()
     }
 
-    pub fn is_proved(&self) -> bool {
-        self.proofs()
-            .iter()
-            .all(|(_, verdict)| *verdict == CheckVerdict::Passed)
-    }
-
     pub(super) fn line_numbered(&self, number: u32) -> Option<usize> {
         self.numbers.binary_search(&number).ok()
     }
