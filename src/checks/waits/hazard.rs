@@ -173,21 +173,31 @@ pub(super) fn hazards(
         });
     }
     for hazard in &mut hazards {
-        let names_counter = |id: &ItemId| {
-            hazard
-                .needs
-                .iter()
-                .any(|(counter, _)| program.op(*id).wait[counter].is_some())
-        };
-        let present = program.along(hazard).rfind(names_counter);
-        hazard.present = present;
-        if let Some(present) = present.filter(|present| *present != hazard.consumer) {
-            hazard.needs_at_present = needs_before(program, hazard, present);
-        } else {
-            hazard.needs_at_present = hazard.needs;
-        }
+        find_present_wait(program, hazard);
     }
-    // A subroutine has a copy for each call, and its hazards are the same in all.
+    drop_copies(program, &mut hazards);
+    hazards
+}
+
+/// Notes the last wait on the hazard's path that names a needed counter, and so is too weak.
+fn find_present_wait(program: &Program, hazard: &mut Hazard) {
+    let names_counter = |id: &ItemId| {
+        hazard
+            .needs
+            .iter()
+            .any(|(counter, _)| program.op(*id).wait[counter].is_some())
+    };
+    let present = program.along(hazard).rfind(names_counter);
+    hazard.present = present;
+    if let Some(present) = present.filter(|present| *present != hazard.consumer) {
+        hazard.needs_at_present = needs_before(program, hazard, present);
+    } else {
+        hazard.needs_at_present = hazard.needs;
+    }
+}
+
+/// A subroutine has a copy for each call, and its hazards are the same in all.
+fn drop_copies(program: &Program, hazards: &mut Vec<Hazard>) {
     let (original, mut seen) = (|id| program.code.original(id), FxHashSet::default());
     hazards.retain(|hazard| {
         let is_copy = hazard.consumer.max(hazard.producer) >= program.code.own_items();
@@ -197,7 +207,6 @@ pub(super) fn hazards(
             hazard.level,
         )) || !is_copy
     });
-    hazards
 }
 
 /// The wait that cures a hazard from just before an operation on its path. Accesses between that

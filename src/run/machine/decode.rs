@@ -85,8 +85,7 @@ const GROUP_BARRIER: u16 = u16::MAX;
 /// `label` gives the step that a branch goes to.
 pub fn decode(instruction: &Instruction, target: &Target, label: Option<usize>) -> Result<Action> {
     use Operation::*;
-    let (operation, generation) = (instruction.opcode.operation, target.generation());
-    let refuse = || unsupported(format!("`{}`", instruction.opcode.mnemonic));
+    let operation = instruction.opcode.operation;
     let result = || Register::written_by(instruction, Role::Result)?.scalar();
     let source = |bits| Source::of_role(instruction, Role::Source(0), bits);
     let branch = |test| {
@@ -184,6 +183,15 @@ pub fn decode(instruction: &Instruction, target: &Target, label: Option<usize>) 
             waits: true,
         },
         (Nothing | Hint | Prefetch, _) => Action::Nothing,
+        _ => work_on_data(instruction, target)?,
+    })
+}
+
+/// All that neither steers the wave nor changes its state.
+fn work_on_data(instruction: &Instruction, target: &Target) -> Result<Action> {
+    use Operation::*;
+    let (operation, generation) = (instruction.opcode.operation, target.generation());
+    Ok(match (operation, instruction.control) {
         (InterpolateInRegisters, _) | (_, Control::Attribute { .. }) => {
             Action::Interpolate(Box::new(Interpolation::decode(instruction)?))
         }
@@ -221,7 +229,7 @@ pub fn decode(instruction: &Instruction, target: &Target, label: Option<usize>) 
             Class::Wait | Class::Nop | Class::Hint | Class::Cache(_) | Class::Message => {
                 Action::Nothing
             }
-            _ => return refuse(),
+            _ => return unsupported(format!("`{}`", instruction.opcode.mnemonic)),
         },
     })
 }

@@ -237,13 +237,7 @@ impl<'a> Machine<'a> {
                 wave.scalars[SCC] = (new != 0).into();
             }
             &Action::Branch(test, target) => {
-                let is_taken = match test {
-                    Test::Always => true,
-                    Test::Scc(wanted) => (wave.scalars[SCC] != 0) == wanted,
-                    Test::Vcc(wanted) => (wave.mask(VCC) != 0) == wanted,
-                    Test::Exec(wanted) => (wave.exec() != 0) == wanted,
-                };
-                if is_taken {
+                if holds(test, wave) {
                     wave.next = target;
                 }
             }
@@ -270,13 +264,7 @@ impl<'a> Machine<'a> {
                     & ones(field.bits) as u32;
             }
             Action::WriteHardware(field, source) => {
-                let value = source.read(wave, 0) as u32;
-                match field.id {
-                    HardwareField::MODE => wave.mode.set_field(field.first_bit, field.bits, value),
-                    FLAT_SCRATCH_LOW => wave.scalars[FLAT_SCRATCH] = value,
-                    FLAT_SCRATCH_HIGH => wave.scalars[FLAT_SCRATCH + 1] = value,
-                    _ => {}
-                }
+                write_hardware(wave, *field, source.read(wave, 0) as u32);
             }
             &Action::Index(index, operands) => {
                 if let Some(index) = index {
@@ -418,5 +406,23 @@ impl<'a> Machine<'a> {
             interface.result(wave, &mut self.memories.store, STACK_START.into());
         (self.effects.returned, self.effects.badly_extended) = (Some(values), badly_extended);
         State::Ended
+    }
+}
+
+fn holds(test: Test, wave: &Wave) -> bool {
+    match test {
+        Test::Always => true,
+        Test::Scc(wanted) => (wave.scalars[SCC] != 0) == wanted,
+        Test::Vcc(wanted) => (wave.mask(VCC) != 0) == wanted,
+        Test::Exec(wanted) => (wave.exec() != 0) == wanted,
+    }
+}
+
+fn write_hardware(wave: &mut Wave, field: HardwareField, value: u32) {
+    match field.id {
+        HardwareField::MODE => wave.mode.set_field(field.first_bit, field.bits, value),
+        FLAT_SCRATCH_LOW => wave.scalars[FLAT_SCRATCH] = value,
+        FLAT_SCRATCH_HIGH => wave.scalars[FLAT_SCRATCH + 1] = value,
+        _ => {}
     }
 }
