@@ -152,7 +152,7 @@ fn a_wait_that_llvm_23_keeps_in_a_kernels_loop_is_not_blamed_on_a_forgotten_stor
     let text = std::fs::read_to_string("llvm-tests/bugs/store-by-back-edge.ll");
     let kernel = text
         .expect("the input is there")
-        .replace("define void", "define amdgpu_ps void");
+        .replace("define void", "define amdgpu_cs void");
     let input = scratch.write("kernel.ll", kernel.replace("amdhsa", "amdpal"));
     assert_eq!(with_edited(&LLC_23, "", "check", &input).status, 0);
     let before_barrier = r"/s_waitcnt vmcnt\(0\)$/{N;/s_barrier/D}";
