@@ -420,6 +420,9 @@ fn a_crash_is_laid_to_the_function_that_llvm_names() {
         ["sum3"]
     );
     assert_eq!(report["classes"]["could-not-compare"], 2);
+    let bystander = [KERNELS, "--mcpu=gfx900", "--function=scale"];
+    assert_eq!(triage(&llc(), &crashing, &bystander).0, 2);
+    assert_eq!(triage(&crashing, &llc(), &bystander).0, 2);
     let (status, report) = triage(&crashing, &llc(), &[KERNELS, "--mcpu=gfx900"]);
     assert_eq!((status, &report["classes"]["newly-fixed"]), (2, &json!(1)));
     assert_eq!(

@@ -264,6 +264,19 @@ fn an_old_hazard_hides_no_new_one() {
 }
 
 #[test]
+fn a_check_that_is_left_out_finds_nothing() {
+    let scratch = Scratch::new();
+    let read = "v_not_b32 v2, v0";
+    scratch.write(
+        "old/k.s",
+        kernel("k", &format!("L0|s_waitcnt vmcnt(0)|{read}")),
+    );
+    scratch.write("new/k.s", kernel("k", &format!("L0|{read}")));
+    assert_eq!(run(&scratch, &["--checks=waits"]).status, 1);
+    assert_eq!(run(&scratch, &["--checks=spacing"]).status, 0);
+}
+
+#[test]
 fn a_new_function_is_judged_alone() {
     let old = kernel("k", "");
     for (code, expected) in [
@@ -354,83 +367,4 @@ fn other_instructions_are_grouped_by_what_was_traded() {
         "instructions-changed",
         &[title],
     );
-}
-
-const SCALE: &str = r#"
-define amdgpu_kernel void @scale(ptr addrspace(1) %in, ptr addrspace(1) %out, TYPE %by) {
-  %id = call i32 @llvm.amdgcn.workitem.id.x()
-  %from = getelementptr TYPE, ptr addrspace(1) %in, i32 %id
-  %to = getelementptr TYPE, ptr addrspace(1) %out, i32 %id
-  %x = load TYPE, ptr addrspace(1) %from
-  %y = OPERATION TYPE %x, %by
-  store TYPE %y, ptr addrspace(1) %to
-  ret void
-}"#;
-
-/// Triages two builds of that kernel, each given as its operation and its level of optimisation.
-fn builds(
-    ty: &str,
-    sides: [(&str, &str); 2],
-    file_type: &str,
-    cpu: &str,
-) -> (i32, serde_json::Value) {
-    let scratch = Scratch::new();
-    for (side, (operation, level)) in ["old", "new"].into_iter().zip(sides) {
-        let ir = SCALE.replace("TYPE", ty).replace("OPERATION", operation);
-        let name = if file_type == "obj" { "k.o" } else { "k.s" };
-        let output = scratch.write(&format!("{side}/{name}"), "");
-        let mut llc = std::process::Command::new("llc-22");
-        llc.args([
-            "-mtriple=amdgcn-amd-amdhsa",
-            "-mcpu",
-            cpu,
-            level,
-            "-filetype",
-            file_type,
-        ]);
-        assert_eq!(
-            Run::of(llc.args([&scratch.write("k.ll", ir), "-o", &output])).status,
-            0
-        );
-    }
-    let run = run(&scratch, &["--format=json"]);
-    (run.status, run.json())
-}
-
-#[test]
-fn without_ir_the_new_code_is_run_against_the_old() {
-    for (file_type, cpu) in [
-        ("asm", "gfx942"),
-        ("obj", "gfx942"),
-        ("obj", "gfx1100"),
-        ("obj", "gfx900"),
-    ] {
-        let (_, report) = builds("i32", [("mul", "-O0"), ("mul", "-O2")], file_type, cpu);
-        assert_eq!(
-            report["checks"]["values"]["passed"], 1,
-            "{file_type} {cpu}: {report:#}"
-        );
-        assert_eq!(
-            report["changed"]["regressed"], 0,
-            "{file_type} {cpu}: {report:#}"
-        );
-
-        let (status, report) = builds("i32", [("mul", "-O2"), ("add", "-O2")], file_type, cpu);
-        assert_eq!(
-            (status, &report["findings"][0]["rule"]),
-            (1, &json!("wrong-value")),
-            "{report:#}"
-        );
-    }
-}
-
-#[test]
-fn other_floats_without_ir_may_be_rounding() {
-    let (status, report) = builds("float", [("fmul", "-O2"), ("fadd", "-O2")], "asm", "gfx942");
-    assert_eq!(
-        (status, &report["findings"][0]["rule"]),
-        (0, &json!("doubtful-value")),
-        "{report:#}"
-    );
-    assert_eq!(report["changed"]["unjudged"], 1);
 }

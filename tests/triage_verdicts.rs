@@ -44,6 +44,20 @@ define i32 @wide(i32 %x) {
 }
 ";
 
+const TWO_STORES: &str =
+    "define amdgpu_kernel void @two(ptr addrspace(1) noalias %a, ptr addrspace(1) noalias %b) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %first = getelementptr i32, ptr addrspace(1) %a, i32 %id
+  %second = getelementptr i32, ptr addrspace(1) %b, i32 %id
+  %x = load i32, ptr addrspace(1) %first
+  %sum = add i32 %x, 1234
+  %mixed = xor i32 %x, 4321
+  store i32 %sum, ptr addrspace(1) %first
+  store i32 %mixed, ptr addrspace(1) %second
+  ret void
+}
+";
+
 const OPAQUE_KERNEL: &str = "define amdgpu_kernel void @opaque(ptr addrspace(1) %out, i32 %x) {
   %y = call i32 asm sideeffect \"v_not_b32 $0, $1\", \"=v,v\"(i32 %x)
   %z = and i32 %y, 255
@@ -195,6 +209,29 @@ fn a_kernel_whose_ir_cannot_be_run_is_run_against_its_old_code() {
     let faulty = scratch.tampering_llc("*", "s/v_and_b32/v_or_b32/");
     let (_, report) = triage(&llc_22(), &faulty, &[&input]);
     assert_eq!(report["changed"]["unjudged"], 1, "{report:#}");
+}
+
+#[test]
+fn a_fix_counts_only_if_no_wrong_value_can_hide_behind_it() {
+    const WRONG: &str = "s/0x4d2/0x4d3/";
+    const NO_WAIT: &str = r"s/0x4d2/0x4d3/; /s_waitcnt vmcnt\(0\)$/d";
+    const ALSO_WRONG: &str = "s/0x4d2/0x4d3/; s/0x10e1/0x10e2/";
+    const NOT_RUN: &str = r"s/0x4d2/0x4d3/; s/^\ts_endpgm/s_cbranch_cdbgsys .Lx\n.Lx:\n&/";
+    for (old, new, count) in [
+        (WRONG, "", "fixed"),
+        (NO_WAIT, WRONG, "fixed"),
+        (NO_WAIT, ALSO_WRONG, "unjudged"),
+        (WRONG, NOT_RUN, "unjudged"),
+    ] {
+        let scratch = Scratch::new();
+        let input = scratch.write("two.ll", lit_test(&["gfx900"], TWO_STORES));
+        let [old, new] = [("old", old), ("new", new)].map(|(side, edit)| {
+            let edit = scratch.write(&format!("{side}.sed"), edit);
+            scratch.script(side, &format!(r#""$LLC" "$@" | sed -E -f '{edit}'"#))
+        });
+        let (_, report) = triage(&old, &new, &[&input]);
+        assert_eq!(report["changed"][count], 1, "{count}: {report:#}");
+    }
 }
 
 #[test]

@@ -197,6 +197,37 @@ fn faults_that_need_the_right_kind_of_trial_are_found() {
 }
 
 #[test]
+fn constants_are_held_against_their_initializers() {
+    let body = r#"@words = private addrspace(4) constant [3 x i32] [i32 11, i32 22, i32 33]
+@text = addrspace(4) constant [4 x i8] c"a;\0A\00"
+@both = internal addrspace(4) constant [2 x ptr addrspace(4)] [ptr addrspace(4) @words, ptr addrspace(4) @text]
+define i8 @look_up(i32 %table, i32 %index) {
+  %slot = getelementptr ptr addrspace(4), ptr addrspace(4) @both, i32 %table
+  %start = load ptr addrspace(4), ptr addrspace(4) %slot
+  %at = getelementptr i8, ptr addrspace(4) %start, i32 %index
+  %byte = load i8, ptr addrspace(4) %at
+  ret i8 %byte
+}
+"#;
+    assert_eq!(damaged(body, ""), [] as [String; 0]);
+    for (edit, words) in [
+        (
+            r"s/\.long\t22/.long 23/",
+            "`0x17` in byte 4 of the constant `words`",
+        ),
+        (
+            r"/\.long\t33/d",
+            "nothing in byte 8 of the constant `words`",
+        ),
+        (r"s/a;/b;/", "`0x62` in byte 0 of the constant `text`"),
+        (r"s/\.quad\ttext/.quad .Lwords/", "of the constant `both`"),
+    ] {
+        let findings = damaged(body, edit);
+        assert!(findings.concat().contains(words), "{edit}: {findings:?}");
+    }
+}
+
+#[test]
 fn a_compiler_is_held_to_its_own_assembler() {
     let body = "define i32 @f(i32 %a, i32 %b) {\n  %r = sub i32 %a, %b\n  ret i32 %r\n}";
     let findings = damaged(body, "s/v_sub_u32_e32/v_frobnicate/");

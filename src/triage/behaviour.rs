@@ -12,7 +12,7 @@ use crate::finding::Severity;
 pub fn run_without_ir(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Runner) {
     let changed = pairs
         .iter_mut()
-        .filter(|pair| pair.is_worth_a_closer_look());
+        .filter(|pair| pair.may_behave_differently());
     for (pair, comparison) in run_both(changed.collect(), old, new, runner) {
         pair.new.values = match comparison {
             Comparison::NotRun => None,

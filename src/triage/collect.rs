@@ -127,7 +127,7 @@ impl Collector {
         let changed = &mut self.triage.changed;
         if verdict.class.is_regression() {
             changed.regressed += 1;
-        } else if verdict.class == Class::NewlyFixed {
+        } else if verdict.class == Class::NewlyFixed && !unjudged::may_hide_a_wrong_value(verdict) {
             changed.fixed += 1;
         } else if let Some(reason) = unjudged::reason(verdict, &self.triage.checks) {
             changed.unjudged += 1;

@@ -18,7 +18,9 @@ const SIZES: [&str; 8] = [
 pub fn changes(old: &Profile, new: &Profile) -> Vec<Change> {
     let is_news =
         |name: &str| old.lines == new.lines || !SIZES.iter().any(|word| name.contains(word));
-    let change = |(name, was, is): (&str, i64, i64)| {
+    let change = |(name, was, is): (&str, Option<i64>, Option<i64>)| {
+        let [was, is] =
+            [was, is].map(|value| value.map_or("not given".to_owned(), |it| it.to_string()));
         Change::new(Class::InstructionsChanged, "the kernel descriptor changed")
             .of_variant(name.trim_start_matches(".amdhsa_"))
             .because(format!("{name} was {was}, and is {is}"))

@@ -51,15 +51,19 @@ fn crash_site(message: &str) -> (Option<&str>, Option<&str>) {
 }
 
 /// A crash ends a whole compile, so the other functions of its module are left uncompared. Gives
-/// their verdicts, and the functions that it crashed on: all, if LLVM names none of them.
+/// their verdicts, and the functions that it crashed on: all, if LLVM names none that we know.
 fn split_at_crash(
     side: &str,
     message: &str,
     survivors: Vec<Profile>,
+    options: &Options,
 ) -> (Vec<Profile>, Vec<Verdict>) {
     let (_, function) = crash_site(message);
     let is_named = |profile: &Profile| Some(&*profile.name) == function;
-    if !survivors.iter().any(is_named) {
+    let is_left_out = function.is_some_and(|name| {
+        !options.functions.is_empty() && !options.functions.iter().any(|chosen| chosen == name)
+    });
+    if !is_left_out && !survivors.iter().any(is_named) {
         return (survivors, Vec::new());
     }
     let (culprits, others): (Vec<_>, Vec<_>) = survivors.into_iter().partition(is_named);
@@ -92,11 +96,14 @@ fn for_each_function(profiles: &[Profile], change: &Change) -> Vec<Verdict> {
         .collect()
 }
 
-pub fn new_side_failed(old: Vec<Profile>, error: &Error) -> Vec<Verdict> {
+pub fn new_side_failed(old: Vec<Profile>, error: &Error, options: &Options) -> Vec<Verdict> {
     let Error::Crashed(message) = error else {
         return for_each_function(&old, &incomparable("the new side", error));
     };
-    let (culprits, others) = split_at_crash("new", message, old);
+    let (culprits, others) = split_at_crash("new", message, old, options);
+    if culprits.is_empty() && !others.is_empty() {
+        return others;
+    }
     let mut verdicts = for_each_function(&culprits, &crash(Class::NewlyCrashes, "crash", message));
     verdicts.extend(others);
     verdicts
@@ -116,7 +123,7 @@ pub fn old_side_failed(
     if profiles.is_empty() {
         return vec![Verdict::without_code(None, fix)];
     }
-    let (culprits, others) = split_at_crash("old", message, profiles);
+    let (culprits, others) = split_at_crash("old", message, profiles, options);
     let culprits = culprits.into_iter().map(|profile| (profile, fix.clone()));
     let mut verdicts = alone::verdicts(culprits.collect(), new, options, runner);
     verdicts.extend(others);

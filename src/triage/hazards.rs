@@ -3,7 +3,7 @@
 use super::Options;
 use super::change::{Change, Class};
 use super::tally::{Places, Tally, is_aligned, is_skeleton, lines_of};
-use crate::checks::values;
+use crate::checks::{Check, CheckVerdict, values};
 use crate::code::Category;
 use crate::driver::profile::{Hazard, Profile, Role};
 use crate::finding::{Bug, Finding, Severity};
@@ -94,12 +94,24 @@ pub fn changes(old: &Profile, new: &Profile, options: &Options) -> Vec<Change> {
             && places.new.len() < places.old.len()
             && let Some(hazard) = unmatched(old, &places.old, new, &places.new)
             && !options.allows(&hazard.finding)
+            && could_have_shown(new, &hazard.finding)
         {
             let change = describe(Class::NewlyFixed, signature, hazard, new, ["added", "gone"]);
             changes.push(change.at(hazard.consumer, None));
         }
     }
     changes
+}
+
+/// A fault that only a run can find is not gone because the new code could not be run.
+fn could_have_shown(new: &Profile, finding: &Finding) -> bool {
+    if values::has_made(finding) && finding.rule != values::ILLEGAL_INSTRUCTION.id {
+        new.values == Some(CheckVerdict::Passed)
+    } else if Check::Sharing.has_made(finding) {
+        new.sharing != Some(CheckVerdict::Unchecked)
+    } else {
+        true
+    }
 }
 
 /// Among the new side's hazards of one signature, one that is not allowed and that the old side lacks.

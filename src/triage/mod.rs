@@ -139,7 +139,7 @@ fn judge(case: Case, options: &Options, runner: &mut Runner) -> Judged {
         (Ok(before), Ok(after)) => compare([before, after], &old, &new, options, runner),
         (Ok(before), Err(error)) => {
             judged.has_failed = matches!(error, Error::Failed(_));
-            failure::new_side_failed(before, &error)
+            failure::new_side_failed(before, &error, options)
         }
         (Err(error), Ok(after)) => failure::old_side_failed(&error, after, &new, options, runner),
         (Err(old_error), Err(error)) => {
@@ -176,7 +176,7 @@ fn judge_added_file(
         }
         Err(error) => {
             judged.has_failed = true;
-            judged.verdicts = failure::new_side_failed(Vec::new(), &error);
+            judged.verdicts = failure::new_side_failed(Vec::new(), &error, options);
         }
     }
     judged
@@ -193,20 +193,21 @@ fn compare(
         mut pairs,
         added,
         lost,
-    } = pair::pair_up(before, after);
+    } = pair::pair_up(before, after, options);
     let failures = fallback::take_failures(&mut pairs);
     let mut singles = fallback::take_fixes(&mut pairs);
     singles.extend(added.into_iter().map(alone::added));
     let singles = alone::verdicts(singles, new, options, runner);
-    if !options.compiles && options.checks.contains(&Check::Values) {
-        behaviour::run_without_ir(&mut pairs, old, new, runner);
-    }
     if options.is_quick {
-        let may_have_fences = !options.compiles || Contents::of(&new.job.input).has_ordering;
+        let may_have_fences = options.checks.contains(&Check::Waits)
+            && (!options.compiles || Contents::of(&new.job.input).has_ordering);
         let may_differ_unseen = !options.compiles && !is_same_text(&old.job, &new.job);
         for pair in &mut pairs {
             pair.has_unseen_fences = may_have_fences;
             pair.may_differ_unseen = may_differ_unseen;
+        }
+        if !options.compiles && options.checks.contains(&Check::Values) {
+            behaviour::run_without_ir(&mut pairs, old, new, runner);
         }
     } else {
         behaviour::run_what_ir_left_open(&mut pairs, old, new, runner);

@@ -21,8 +21,8 @@ pub struct Pair {
     pub unfollowed: Option<String>,
     /// Its source may have fences, and only its assembly was read.
     pub has_unseen_fences: bool,
-    /// If the checker cannot read it, its instructions may differ in ways that their text does not
-    /// show, as through a macro.
+    /// The two files differ, so it may too, in ways that its text does not show: through a callee,
+    /// or a macro that the checker cannot read.
     pub may_differ_unseen: bool,
     /// Whether the new code left what the old did, where its IR could not show it right. `None` if
     /// they were not both run.
@@ -79,7 +79,7 @@ pub struct Pairing {
     pub lost: Vec<Verdict>,
 }
 
-pub fn pair_up(old: Vec<Profile>, new: Vec<Profile>) -> Pairing {
+pub fn pair_up(old: Vec<Profile>, new: Vec<Profile>, options: &Options) -> Pairing {
     // A fat binary has each kernel once for each GPU.
     let key = |profile: &Profile| (profile.name.clone(), profile.cpu.clone());
     let has_one_gpu = |side: &[Profile]| side.windows(2).all(|two| two[0].cpu == two[1].cpu);
@@ -103,7 +103,7 @@ pub fn pair_up(old: Vec<Profile>, new: Vec<Profile>) -> Pairing {
             .and_then(VecDeque::pop_front)
             .and_then(|index| old[index].take())
         {
-            Some(old) => pairing.pairs.push(Pair::new(old, new)),
+            Some(old) => pairing.pairs.push(Pair::new(old, new, options)),
             None => pairing.added.push(new),
         }
     }
@@ -123,7 +123,11 @@ fn wait_changes(old: &Profile, new: &Profile) -> Vec<Change> {
 }
 
 impl Pair {
-    fn new(old: Profile, new: Profile) -> Pair {
+    fn new(mut old: Profile, mut new: Profile, options: &Options) -> Pair {
+        // Each version prints its own set of fields, and the run against the IR shows a lost one.
+        if options.compiles {
+            old.descriptor.keep_common_fields(&mut new.descriptor);
+        }
         let mut pair = Pair {
             old,
             new,
@@ -148,9 +152,21 @@ impl Pair {
     fn has_changed(&self) -> bool {
         let (old, new) = (&self.old, &self.new);
         old.lines != new.lines
+            || self.has_other_data()
             || old.descriptor.differences(&new.descriptor).next().is_some()
             || old.hazards.len() != new.hazards.len()
             || old.unchecked.is_some() != new.unchecked.is_some()
+    }
+
+    fn has_other_data(&self) -> bool {
+        let both = self.old.data_digest.zip(self.new.data_digest);
+        both.is_some_and(|(old, new)| old != new)
+    }
+
+    /// Its own text may be the same, and a function that it calls may not.
+    pub fn may_behave_differently(&self) -> bool {
+        (self.has_changed() || self.may_differ_unseen && self.new.reaches_outside)
+            && self.obstacle().is_none()
     }
 
     /// Why the two sides cannot be held against each other.
@@ -223,6 +239,10 @@ impl Pair {
             changes = instructions::other_changes(old, new);
         }
         changes.extend(descriptor::changes(old, new));
+        if self.has_other_data() {
+            let title = "data that it may read changed";
+            changes.push(Change::new(Class::InstructionsChanged, title));
+        }
         if changes.is_empty() {
             return (Class::Unchanged, changes);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::change::Class;
-use super::pair::Verdict;
+use super::pair::{Pair, Verdict};
 use crate::checks::{Check, CheckCounts, CheckVerdict};
 
 /// `None` if the proofs hold, and a run shows the new code right or equal to the old.
@@ -41,6 +41,12 @@ pub fn reason(verdict: &Verdict, checks: &BTreeMap<Check, CheckCounts>) -> Optio
         }
         None => Some("it has no IR, and was not run against the old code".to_owned()),
     }
+}
+
+/// A run stops at its first wrong value, so behind one that both sides have there may be a new one.
+pub fn may_hide_a_wrong_value(verdict: &Verdict) -> bool {
+    let is_open = |pair: &Pair| pair.computes_the_same != Some(true);
+    verdict.values == Some(CheckVerdict::Failed) && verdict.pair.as_ref().is_some_and(is_open)
 }
 
 fn shortfall(check: Check, outcome: CheckVerdict) -> String {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::findings::DOUBTFUL_VALUE;
 use crate::finding::{Finding, WRONG_VALUE};
 use crate::gpu::{Feature, Subtarget};
-use crate::run::effects::{Effects, Stop};
+use crate::run::effects::{Contract, Effects, Stop};
 use crate::run::launch::{Conditions, Filling, Launch, Values, WorkGroup};
 use crate::run::machine::{Executable, Listing, Target};
 use crate::run::memory::Space;
@@ -32,6 +32,7 @@ const STEP_BUDGET: u64 = 200_000;
 /// More of a run's words would cost more to send than they could tell.
 const KEPT_WORDS: usize = 1024;
 const DISPATCH_PACKET: u64 = 0x1000;
+const UNSET: &str = "registers or memory which nothing has set";
 const GROUPS: u32 = 4;
 /// LDS that a launch adds is taken to start here, above most kernels' own.
 const ADDED_LDS: u32 = 0x8000;
@@ -49,6 +50,8 @@ enum Run {
     Left(Trace),
     /// What the code does that no right kernel would, as a clause.
     Broke(String),
+    /// It writes the same places each time, but some get junk, as padding and poison may.
+    LeftJunk,
     /// It says nothing of the code.
     Unknown,
 }
@@ -62,6 +65,10 @@ struct Trace {
     work_items: u32,
     /// Nothing in it rests on the order of work-items, or on pointers that were made of numbers.
     is_certain: bool,
+    /// It writes LDS beyond what its descriptor asks for, which the launch then has to add.
+    needs_added_lds: bool,
+    /// A digest of the addresses alone.
+    places: u64,
 }
 
 pub enum Comparison {
@@ -86,8 +93,19 @@ pub fn of_kernels<'n>(
             target.subtarget.set(Feature::Wave32, !is_wave64);
         }
         let signature = signature_of(metadata);
-        let code =
-            Executable::new(&listing, name, &signature, &FxHashMap::default(), &target).ok()?;
+        let code = match Executable::new(&listing, name, &signature, &FxHashMap::default(), &target)
+        {
+            Ok(code) => code,
+            Err(stop) => {
+                return Some((
+                    name.to_owned(),
+                    Behaviour {
+                        runs: vec![Run::of_stop(stop); TRIALS.len()],
+                        has_floats: false,
+                    },
+                ));
+            }
+        };
         // In an object, such an address leads to data that was left behind.
         if code.reads_own_address() && function.statements.iter().any(|it| it.address.is_some()) {
             return None;
@@ -96,7 +114,7 @@ pub fn of_kernels<'n>(
             run(
                 &code,
                 metadata,
-                &launch_of(metadata, trial, target.wave_size()),
+                launch_of(metadata, trial, target.wave_size()),
             )
         });
         let behaviour = Behaviour {
@@ -174,7 +192,6 @@ fn launch_of(
         },
         arguments: vec![Values::Uniform(bytes)],
         filling: Some(filling),
-        has_dynamic_lds: true,
         dispatch_packet: DISPATCH_PACKET,
         ..Launch::default()
     };
@@ -194,8 +211,24 @@ fn launch_of(
     launch
 }
 
-/// Each trial runs twice, with other junk in what nothing has set.
-fn run(code: &Executable, metadata: &Metadata, launch: &Launch) -> Run {
+/// The launch adds LDS only if the kernel cannot do without.
+fn run(code: &Executable, metadata: &Metadata, mut launch: Launch) -> Run {
+    let outcome = run_twice(code, metadata, &launch);
+    if !matches!(
+        outcome,
+        Err(Stop::Broke {
+            rule: Contract::Descriptor,
+            ..
+        })
+    ) {
+        return outcome.unwrap_or_else(Run::of_stop);
+    }
+    launch.has_dynamic_lds = true;
+    run_twice(code, metadata, &launch).unwrap_or_else(Run::of_stop)
+}
+
+/// The second run has other junk in what nothing has set.
+fn run_twice(code: &Executable, metadata: &Metadata, launch: &Launch) -> Result<Run, Stop> {
     let has_struct = metadata
         .arguments
         .iter()
@@ -206,24 +239,31 @@ fn run(code: &Executable, metadata: &Metadata, launch: &Launch) -> Run {
             approximation_ulps: 0,
             step_budget: STEP_BUDGET,
         };
-        match code.run(launch, conditions) {
-            Ok(effects) => Ok(trace_of(&effects, launch.group.work_items(), has_struct)),
-            Err(Stop::Trapped { what, .. }) => Err(Run::Broke(what.to_owned())),
-            Err(Stop::Broke { what, .. }) => Err(Run::Broke(format!("goes wrong: {what}"))),
-            Err(Stop::Unsupported { .. } | Stop::Endless { .. }) => Err(Run::Unknown),
-        }
+        let effects = code.run(launch, conditions)?;
+        Ok(trace_of(&effects, launch, has_struct))
     };
-    let both = attempt(1).and_then(|first| Ok((first, attempt(2)?)));
-    match both {
-        Ok((first, second)) if first.digest == second.digest => Run::Left(first),
-        Ok(_) => Run::Broke(
-            "leaves a value that rests on registers or memory which nothing has set".to_owned(),
-        ),
-        Err(run) => run,
+    let (first, second) = (attempt(1)?, attempt(2)?);
+    Ok(if first.digest == second.digest {
+        Run::Left(first)
+    } else if first.places == second.places {
+        Run::LeftJunk
+    } else {
+        Run::Broke(format!("writes to places that rest on {UNSET}"))
+    })
+}
+
+impl Run {
+    fn of_stop(stop: Stop) -> Run {
+        match stop {
+            Stop::Trapped { what, .. } => Run::Broke(what.to_owned()),
+            Stop::Broke { what, .. } => Run::Broke(format!("goes wrong: {what}")),
+            Stop::Unsupported { .. } | Stop::Endless { .. } => Run::Unknown,
+        }
     }
 }
 
-fn trace_of(effects: &Effects, work_items: u32, has_struct: bool) -> Trace {
+fn trace_of(effects: &Effects, launch: &Launch, has_struct: bool) -> Trace {
+    let work_items = launch.group.work_items();
     let mut words = BTreeMap::new();
     for (_, start, page) in effects.written.pages() {
         for offset in crate::run::launch::lanes_in(page.present) {
@@ -234,19 +274,39 @@ fn trace_of(effects: &Effects, work_items: u32, has_struct: bool) -> Trace {
     }
     Trace {
         digest: FxBuildHasher.hash_one(&words),
+        places: FxBuildHasher.hash_one(Vec::from_iter(words.keys())),
+        needs_added_lds: launch.has_dynamic_lds,
         words: words.into_iter().take(KEPT_WORDS).collect(),
         work_items,
         is_certain: !has_struct && (work_items == 1 || !effects.has_rewritten),
     }
 }
 
-/// What the new build does where the old left `was`, if that is something else.
-fn difference(was: &Trace, new: &Run) -> Option<String> {
-    let is = match new {
-        Run::Left(is) if is.digest != was.digest => is,
-        Run::Broke(what) => return Some(format!("the new code {what}, and the old does not")),
+/// What the new build does where the old left `was`, if that is something else. With it comes the
+/// reason why both may be right, if there is one.
+fn difference(was: &Trace, new: &Run, has_floats: bool) -> Option<(String, Option<&'static str>)> {
+    let race = (!was.is_certain).then_some("these inputs make a race");
+    let (what, doubt) = match new {
+        Run::Left(is) if is.digest != was.digest => {
+            let rounding =
+                has_floats.then_some("they round differently, or if these inputs make a race");
+            return Some((other_values(was, is), rounding.or(race)));
+        }
+        Run::Left(is) if is.needs_added_lds && !was.needs_added_lds => (
+            "writes more LDS than its descriptor asks for".to_owned(),
+            Some("the host now adds LDS at the launch"),
+        ),
+        Run::LeftJunk => (
+            format!("leaves a value that rests on {UNSET}"),
+            Some("that value is padding, or the source leaves it undefined"),
+        ),
+        Run::Broke(what) => (what.clone(), race),
         Run::Left(_) | Run::Unknown => return None,
     };
+    Some((format!("the new code {what}, and the old does not"), doubt))
+}
+
+fn other_values(was: &Trace, is: &Trace) -> String {
     let shown = |trace: &Trace, address| {
         trace
             .words
@@ -257,14 +317,14 @@ fn difference(was: &Trace, new: &Run) -> Option<String> {
     let first = addresses
         .filter(|address| was.words.get(address) != is.words.get(address))
         .min();
-    Some(match first {
+    match first {
         Some(address) => format!(
             "the new code leaves `{}` at `{address:#x}` where the old leaves `{}`",
             shown(is, address),
             shown(was, address)
         ),
         None => "the new code leaves other values in memory than the old".to_owned(),
-    })
+    }
 }
 
 pub fn compare(old: &Behaviour, new: &Behaviour) -> Comparison {
@@ -273,16 +333,15 @@ pub fn compare(old: &Behaviour, new: &Behaviour) -> Comparison {
         let Run::Left(was) = old_run else {
             continue;
         };
-        let Some(message) = difference(was, new_run) else {
+        let has_floats = old.has_floats || new.has_floats;
+        let Some((message, doubt)) = difference(was, new_run, has_floats) else {
             let has_shown = !was.words.is_empty() && matches!(new_run, Run::Left(_));
             if has_shown && matches!(comparison, Comparison::NotRun) {
                 comparison = Comparison::Same;
             }
             continue;
         };
-        let may_be_rounding = (old.has_floats || new.has_floats) && matches!(new_run, Run::Left(_));
-        let is_certain = was.is_certain && !may_be_rounding;
-        let mut finding = if is_certain {
+        let mut finding = if doubt.is_none() {
             WRONG_VALUE
         } else {
             DOUBTFUL_VALUE
@@ -293,13 +352,10 @@ pub fn compare(old: &Behaviour, new: &Behaviour) -> Comparison {
             was.work_items,
             filling.words()
         ));
-        if is_certain {
+        let Some(doubt) = doubt else {
             return Comparison::Differs(Box::new(finding));
-        }
-        finding.notes.push(
-            "both may be right if they round differently, or if these inputs make a race"
-                .to_owned(),
-        );
+        };
+        finding.notes.push(format!("both may be right if {doubt}"));
         comparison = Comparison::Differs(Box::new(finding));
     }
     comparison

@@ -255,7 +255,7 @@ impl Describer<'_> {
             });
     }
 
-    fn finding(&self, rule: Rule, message: String) -> Finding {
+    pub fn finding(&self, rule: Rule, message: String) -> Finding {
         Finding {
             function: Some(self.name.to_owned()),
             cpu: Some(self.gpu.name.to_owned()),

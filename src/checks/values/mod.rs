@@ -9,6 +9,7 @@ pub mod behaviour;
 mod blame;
 mod build;
 mod compare;
+mod constants;
 mod fault;
 mod findings;
 mod search;
@@ -17,7 +18,7 @@ mod totals;
 
 pub use assembler::Assembler;
 pub use build::Build;
-pub use findings::{RULES, has_made};
+pub use findings::{ILLEGAL_INSTRUCTION, RULES, has_made};
 pub use totals::RunTotals;
 
 use std::collections::BTreeSet;
@@ -25,7 +26,7 @@ use std::collections::BTreeSet;
 use self::fault::Fault;
 use self::search::{Obstacle, Subject};
 use super::CheckVerdict;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, WRONG_VALUE};
 use crate::run::effects::{Line, Stop};
 use crate::run::inputs::steering::Clues;
 use crate::run::ir::program::Program;
@@ -151,6 +152,12 @@ impl<'a> Checker<'a> {
             Ok(program) => program,
             Err(what) => return Ruling::not_run(Obstacle::InIr(what)),
         };
+        if let Some(message) = constants::first_fault(&program, &self.listing) {
+            return Ruling {
+                finding: Some(describer.finding(WRONG_VALUE, message)),
+                ..Ruling::default()
+            };
+        }
         let code = match Executable::new(
             &self.listing,
             name,

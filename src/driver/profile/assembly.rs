@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::descriptor::Descriptor;
 use super::line::Line;
 use super::model::{CounterWait, Dependency, Hazard, Profile};
+use crate::checks::Check;
 use crate::checks::sharing::Ruling;
 use crate::checks::site::Place;
 use crate::checks::spacing::Callees;
@@ -18,6 +19,7 @@ use crate::driver::prove::sharing::File;
 use crate::driver::prove::standing::{add_callees, asks_for_expert_mode, maker_of};
 use crate::driver::{Settings, code_digest};
 use crate::gpu::{Counter, RegFile, Register, Subtarget};
+use crate::isa::Operation;
 use crate::llvm::{self, Error, Flags};
 use crate::syntax::asm::{Body, Declared, Function, Module, Statement, Value};
 
@@ -66,6 +68,9 @@ pub(super) fn profiles(
                 facts: None,
             };
             let judged = code::Function::from_assembly(function, &subtarget).and_then(|code| {
+                profile.reaches_outside = code.items.iter().any(|item| {
+                    matches!(item.operation(), Some(Operation::GetPc | Operation::Call))
+                });
                 let mut program = Program::new(&code, is_expert)?;
                 let ruling = file.judge(&mut program, place, settings);
                 judge(
@@ -174,6 +179,10 @@ fn judge(
     let mut verdict = Verdict::of_final_code(subject, &analysis, callees, settings);
     verdict.add_sharing(ruling, &analysis);
     let mut findings = verdict.findings;
+    // The waits were analysed in any case, for their reasons.
+    if !settings.wants(Check::Waits) {
+        findings.retain(|finding| !Check::Waits.has_made(finding));
+    }
     if let Some((verdict, own)) = verdict.sharing {
         profile.sharing = Some(verdict);
         findings.extend(own);

@@ -1,6 +1,6 @@
 //! What a function asks of the hardware, as its descriptor and the compiler's comments state it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,7 @@ const SCRATCH: [&str; 3] = [
     "workitem_private_segment_byte_size",
     "ScratchSize",
 ];
+const HSA_FIELD: &str = ".amdhsa_";
 const OCCUPANCY: &str = "Occupancy";
 /// Without HSA, only these comments give the modes and the size of LDS.
 const COMMENTS: [&str; 3] = ["FloatMode", "IeeeMode", "LDSByteSize"];
@@ -52,18 +53,30 @@ impl Descriptor {
 
     /// Only such a kernel comes with the metadata from which a launch can be made.
     pub fn is_of_hsa_kernel(&self) -> bool {
-        self.fields.keys().any(|name| name.starts_with(".amdhsa_"))
+        self.fields.keys().any(|name| name.starts_with(HSA_FIELD))
     }
 
-    /// The fields that both have with different values, each with ours and the other's.
+    /// The fields with different values, each with ours and the other's. Only between two HSA
+    /// kernels does a missing field count, since the others may be mere comments.
     pub fn differences<'a>(
         &'a self,
         other: &'a Descriptor,
-    ) -> impl Iterator<Item = (&'a str, i64, i64)> {
-        let both = self
+    ) -> impl Iterator<Item = (&'a str, Option<i64>, Option<i64>)> {
+        let counts_missing = self.is_of_hsa_kernel() && other.is_of_hsa_kernel();
+        let names: BTreeSet<_> = self.fields.keys().chain(other.fields.keys()).collect();
+        names.into_iter().filter_map(move |name| {
+            let [own, others] = [self, other].map(|side| side.fields.get(name).copied());
+            let counts = counts_missing || own.is_some() && others.is_some();
+            (counts && own != others).then_some((name.as_str(), own, others))
+        })
+    }
+
+    /// Drops the fields that only one of the two has.
+    pub fn keep_common_fields(&mut self, other: &mut Descriptor) {
+        self.fields
+            .retain(|name, _| other.fields.contains_key(name));
+        other
             .fields
-            .iter()
-            .filter_map(|(name, own)| Some((name.as_str(), *own, *other.fields.get(name)?)));
-        both.filter(|(_, own, other)| own != other)
+            .retain(|name, _| self.fields.contains_key(name));
     }
 }

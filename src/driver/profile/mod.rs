@@ -34,13 +34,9 @@ pub(super) fn run(
         (InputKind::Assembly, _) => {
             let text = String::from_utf8_lossy(&bytes);
             let read = |module: &asm::Module, _: Option<&str>| {
-                of_compiled_code(
-                    step,
-                    module,
-                    asm::Kernels::of_text(module.text),
-                    job,
-                    settings,
-                )
+                let kernels = asm::Kernels::of_text(module.text);
+                let outcome = of_compiled_code(step, module, kernels, job, settings)?;
+                Ok(with_data(outcome, asm::data_digest_of_text(module.text)))
             };
             return super::assembly::with_module(&text, job, settings, read);
         }
@@ -95,7 +91,16 @@ fn of_object(step: Step, bytes: &[u8], job: &Job, settings: &Settings) -> Result
     let is_wanted =
         |piece: &asm::MachineCode| piece.is_called || settings.includes_function(&piece.name);
     let text = super::disassembly::as_assembly(&object, &kernels, &subtarget, is_wanted)?;
-    of_compiled_code(step, &asm::parse(&text), kernels, job, settings)
+    let outcome = of_compiled_code(step, &asm::parse(&text), kernels, job, settings)?;
+    let digest = asm::data_digest_of_object(bytes).map_err(Error::Rejected)?;
+    Ok(with_data(outcome, digest))
+}
+
+fn with_data(mut outcome: Outcome, digest: u64) -> Outcome {
+    for profile in &mut outcome.profiles {
+        profile.data_digest = profile.reaches_outside.then_some(digest);
+    }
+    outcome
 }
 
 fn of_compiled_code(

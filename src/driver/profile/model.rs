@@ -16,6 +16,10 @@ pub struct Profile {
     pub lines: Vec<Line>,
     /// A second compile speaks for this code only if it comes to the same digest.
     pub code_digest: String,
+    /// For compiled code with no IR that can read its file's data: a digest of all that data.
+    pub data_digest: Option<u64>,
+    /// It takes its own address or makes a call, so what it does rests on the rest of its file.
+    pub reaches_outside: bool,
     /// For each line, its number in the checker's listing of the function.
     pub(super) numbers: Vec<u32>,
     /// One for each counter of each wait, in the order of `lines`.

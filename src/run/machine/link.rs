@@ -12,7 +12,7 @@ use crate::isa::{Class, Operation, Place, Unit};
 use crate::run::effects::{Contract, Line, Stop};
 use crate::run::memory::{Memory, PAGE_SIZE, Space};
 use crate::run::signature::Signature;
-use crate::syntax::asm::{self, Body, Declared, Statement};
+use crate::syntax::asm::{self, Body, Datum, Declared, Statement};
 
 /// One file of a compiler's assembly.
 pub struct Listing<'a> {
@@ -61,6 +61,36 @@ impl<'a> Listing<'a> {
             }
             !is_inline && matches!(statement.body, Body::Instruction(_))
         })
+    }
+
+    /// The bytes of a variable, by its name in the IR. `None` if they are not spelt out here.
+    pub fn variable(
+        &self,
+        name: &str,
+        symbols: &FxHashMap<String, u64>,
+    ) -> Option<Vec<Option<u8>>> {
+        let labels = [
+            format!("{name}$local"),
+            name.to_owned(),
+            format!(".L{name}"),
+        ];
+        labels.iter().find_map(|label| self.data(label, symbols))
+    }
+
+    /// A byte is `None` if it rests on a symbol that has no address among `symbols`.
+    fn data(&self, label: &str, symbols: &FxHashMap<String, u64>) -> Option<Vec<Option<u8>>> {
+        let address_of = |name: &str, _: &[i64]| Some(*symbols.get(name_in_ir(name))? as i64);
+        let mut bytes = Vec::new();
+        for datum in self.declared.table(label)? {
+            match datum {
+                Datum::Bytes(plain) => bytes.extend(plain.into_iter().map(Some)),
+                Datum::Number(size, text) => {
+                    let value = self.declared.evaluate(text, &address_of);
+                    bytes.extend((0..size).map(|index| Some(value?.to_le_bytes()[index])));
+                }
+            }
+        }
+        Some(bytes)
     }
 
     /// By its name in the IR.
@@ -287,13 +317,8 @@ impl<'l> Linker<'_, 'l> {
         if let Some(address) = known.or_else(|| self.placed.get(&key).copied()) {
             return Some(address);
         }
-        let (declared, mut bytes) = (&self.listing.declared, Vec::new());
-        for (size, text) in declared.table(symbol)? {
-            let value = declared.evaluate(text, &|name, _| {
-                Some(*self.symbols.get(name_in_ir(name))? as i64)
-            })?;
-            bytes.extend_from_slice(&value.to_le_bytes()[..size]);
-        }
+        let bytes = self.listing.data(symbol, self.symbols)?;
+        let bytes: Vec<u8> = bytes.into_iter().collect::<Option<_>>()?;
         Some(self.place(key, &bytes))
     }
 

@@ -5,6 +5,7 @@ use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
 
+use super::data::Datum;
 use super::expression::evaluate_with;
 
 /// A driver without HSA fills these in with the first two words of the scratch resource.
@@ -22,9 +23,6 @@ pub struct Declared<'a> {
     /// As `PIXEL_INPUTS`, from PAL's metadata, which has one for all of a file's pixel shaders.
     pub pixel_inputs_of_all: Option<u64>,
 }
-
-/// A number of so many bytes, as an expression.
-pub type Datum<'a> = (usize, &'a str);
 
 /// The address by which `.AMDGPU.config` names the register of a pixel shader's inputs.
 const PIXEL_INPUT_REGISTER: &str = "165584";
@@ -161,21 +159,14 @@ impl<'a> Declared<'a> {
         )
     }
 
-    /// The numbers between a label and its `.size`, or `None` if anything else is there.
+    /// The data between a label and its `.size`, or `None` if anything else is there.
     pub fn table(&self, label: &str) -> Option<Vec<Datum<'a>>> {
         let mut table = Vec::new();
         for line in self.labels.get(label)?.lines() {
-            let code = line.split(';').next()?.trim_ascii();
-            let (directive, value) = code.split_once([' ', '\t'])?;
-            match directive {
-                ".byte" => table.push((1, value)),
-                ".short" => table.push((2, value)),
-                ".long" => table.push((4, value)),
-                ".quad" => table.push((8, value)),
-                ".zero" => table.extend(vec![(1, "0"); value.trim().parse::<u16>().ok()?.into()]),
-                ".size" => return Some(table),
-                _ => return None,
+            if line.trim_ascii().starts_with(".size") {
+                return Some(table);
             }
+            table.push(Datum::of_line(line)?);
         }
         None
     }

@@ -5,6 +5,7 @@
 
 mod code_object;
 mod container;
+mod data;
 mod declared;
 mod expanded;
 mod expression;
@@ -25,6 +26,7 @@ use std::borrow::Cow;
 
 pub use code_object::{CodeObject, MachineCode, code_object, gpu_of, kernels_of};
 pub use container::{Content, OFFLOAD_MAGIC, ObjectPlace, entries};
+pub use data::{Datum, data_digest_of_object, data_digest_of_text};
 pub use declared::{Declared, SCRATCH_RESOURCE_SYMBOLS};
 pub use expanded::{Assembled, Buffer, Event, EventKind, Expanded, Spot, Written};
 pub use expression::constant;

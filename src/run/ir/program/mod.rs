@@ -2,6 +2,7 @@
 
 mod roles;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -112,6 +113,19 @@ impl Program {
 
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.routines.iter().flat_map(|routine| &routine.steps)
+    }
+
+    /// Each constant that it can reach, with its bytes, in the order of their names.
+    pub fn constants(&self) -> BTreeMap<&str, &[Option<u8>]> {
+        let mut constants = BTreeMap::new();
+        for (name, address) in &self.symbols {
+            if let Some(object) = self.global_objects.holding(*address, 1)
+                && let Contents::Constant(bytes) = &object.contents
+            {
+                constants.insert(name.as_str(), &bytes[..]);
+            }
+        }
+        constants
     }
 
     /// Whether the code has this byte at the same address, so that a write to it is an effect.
