@@ -104,14 +104,22 @@ define amdgpu_kernel void @plain(ptr addrspace(1) %out) "amdgpu-flat-work-group-
 
 /// Triages the code for `LOOK_UP` against itself after a `sed -E` program, as text or as objects.
 fn edited(edit: &str, extension: &str, arguments: &[&str]) -> (i32, Value) {
+    both_edited(["", edit], extension, arguments)
+}
+
+/// The same, with a program for the old side and one for the new.
+fn both_edited(edits: [&str; 2], extension: &str, arguments: &[&str]) -> (i32, Value) {
     let scratch = Scratch::new();
     scratch.write("k.ll", LOOK_UP);
-    scratch.write("edit.sed", edit);
+    scratch.write("old.sed", edits[0]);
+    scratch.write("new.sed", edits[1]);
     scratch.shell(
         "target='-triple=amdgcn-amd-amdhsa -mcpu=gfx900'
-         llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 k.ll -o old.s
-         sed -E -f edit.sed old.s >new.s
-         for side in old new; do llvm-mc $target -filetype=obj $side.s -o $side.o; done",
+         llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 k.ll -o k.s
+         for side in old new; do
+           sed -E -f $side.sed k.s >$side.s
+           llvm-mc $target -filetype=obj $side.s -o $side.o
+         done",
     );
     let sides = ["old", "new"].map(|side| format!("--{side}={side}.{extension}"));
     let start = ["triage", &sides[0], &sides[1], "--format=json"];
@@ -171,4 +179,91 @@ fn what_the_host_or_the_source_may_excuse_is_a_warning() {
             "{finding:#}"
         );
     }
+}
+
+/// Triages two sides whose edits differ in what stands for `VALUE`.
+fn spelt(edit: &str, values: [&str; 2], function: &str) -> (i32, Value) {
+    let [old, new] = values.map(|value| edit.replace("VALUE", value));
+    both_edited([&old, &new], "s", &["--function", function])
+}
+
+#[test]
+fn a_field_of_a_descriptor_counts_however_it_is_spelt() {
+    for edit in [
+        "s/(kernarg_segment_ptr) 1/\\1 VALUE ; note/",
+        "s|(kernarg_segment_ptr) 1|\\1 /* note */ VALUE // note|",
+        "s/(kernarg_segment_ptr) 1/\\1 (VALUE == 1) \\&\\& 1/",
+        "s/(kernarg_segment_ptr) 1/\\1 VALUE/; s/\\.amdhsa_kernel .*/& ; note/",
+        "s/(kernarg_segment_ptr) 1/\\1 ON/; 1i ON = VALUE ; note",
+        "s/(kernarg_segment_ptr) 1/\\1 ON/; 1i .equ ON, VALUE\n$a .set ON, 1",
+        "s/(kernarg_segment_ptr) 1/\\1 ON ; note/; 1i .macro m\\n.endm\\nON = VALUE",
+    ] {
+        let (status, report) = spelt(edit, ["1", "0"], "plain");
+        let regressed = &report["changed"]["regressed"];
+        assert_eq!((status, regressed), (1, &json!(1)), "{edit}: {report:#}");
+    }
+}
+
+#[test]
+fn a_field_that_only_the_assembler_can_work_out_is_not_passed_over() {
+    let edit = "s/(kernarg_segment_ptr) 1/\\1 .amdgcn.gfx_generation_number - VALUE/";
+    let (_, report) = spelt(edit, ["8", "9"], "plain");
+    assert_eq!(report["changed"]["unjudged"], 1, "{report:#}");
+}
+
+#[test]
+fn another_spelling_of_the_same_is_no_change() {
+    for edit in [
+        "s/kernarg_segment_ptr 1/& ; note/",
+        "s/(kernarg_segment_ptr) 1/\\1 ON/; 1i ON = 1",
+        "s|\\.end_amdhsa_kernel|/*\\n.amdhsa_user_sgpr_kernarg_preload_length 1\\n*/ &|",
+        "/workgroup_id_x 1/d; /denorm_mode_16_64 3/d",
+        "s|\\.long\\t22|.short 0x16, 0 // note|",
+    ] {
+        let (_, report) = edited(edit, "s", &[]);
+        assert_eq!(report["classes"]["unchanged"], 3, "{edit}: {report:#}");
+    }
+}
+
+#[test]
+fn data_counts_however_it_is_spelt_and_wherever_it_lies() {
+    for (edit, count) in [
+        ("s|\\.long\\t22|.short VALUE, 0 // note|", "regressed"),
+        ("s/\\.long\\t22/.long N/; 1i N = VALUE", "regressed"),
+        ("/^table:/{N; s/.*/table: .long VALUE/}", "regressed"),
+        ("s/\\.long\\t22/.4byte VALUE/", "unjudged"),
+        (
+            "s/\\.long\\t22/.long N/; 1i N = VALUE\n$a N = 1",
+            "unjudged",
+        ),
+        ("s/\\.long\\t22/.rept 1\\n.long VALUE\\n.endr/", "unjudged"),
+    ] {
+        let (_, report) = spelt(edit, ["22", "23"], "look_up");
+        assert_eq!(report["changed"][count], 1, "{edit}: {report:#}");
+    }
+    for section in [".text", ".section .tables,\"a\""] {
+        let edit = |value| format!("s/^table:/{section}\\n&/; s/\\.long\\t22/.long {value}/");
+        let (_, report) = both_edited([&edit(22), &edit(23)], "o", &[]);
+        assert_eq!(report["changed"]["unjudged"], 1, "{section}: {report:#}");
+    }
+    let edit = |target| format!("s/\\.long\\t22/.long {target}/");
+    let (_, report) = both_edited([&edit("plain"), &edit("look_up")], "o", &[]);
+    assert_eq!(report["changed"]["unjudged"], 1, "{report:#}");
+}
+
+#[test]
+fn metadata_is_compared_and_only_like_launches_are() {
+    for (edit, count) in [
+        (r"s/(\.offset: +)0$/\14/", "regressed"),
+        ("s/global_buffer/by_value/", "unjudged"),
+        ("s/(max_flat_workgroup_size:) 64/\\1 128/", "judged"),
+    ] {
+        for extension in ["s", "o"] {
+            let (_, report) = edited(edit, extension, &["--function=plain"]);
+            assert_eq!(report["changed"][count], 1, "{edit}: {report:#}");
+        }
+    }
+    let smaller_groups = "s/(max_flat_workgroup_size:) 1024/\\1 64/";
+    let (_, report) = edited(smaller_groups, "s", &["--function=look_up"]);
+    assert_eq!(report["changed"]["judged"], 1, "{report:#}");
 }

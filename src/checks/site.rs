@@ -3,6 +3,7 @@
 use crate::code::{Function, Gap, ItemId, Origin};
 use crate::finding::{ExcerptLine, Finding, UNCHECKED};
 use crate::isa::Class;
+use crate::syntax::asm::Statement;
 use crate::syntax::mir::{Facts, SourceLocation};
 
 /// An excerpt shows the lines between two of its marks if there are no more than this many.
@@ -183,31 +184,29 @@ impl Site<'_> {
 
     fn source(&self, op: ItemId) -> Option<SourceLocation> {
         match self.code.item(op).origin {
-            Origin::Assembly(statement) if statement.location.is_none() => {
-                let frame = statement.written?.frames.first()?;
-                Some(SourceLocation {
-                    file: frame.file.clone(),
-                    line: frame.line,
-                    column: 1,
-                })
-            }
-            Origin::Assembly(statement) => {
-                let location = statement.location?;
-                let (_, file) = self
-                    .place
-                    .files
-                    .iter()
-                    .find(|(number, _)| *number == location.file)?;
-                Some(SourceLocation {
-                    file: (*file).to_owned(),
-                    line: location.line,
-                    column: location.column,
-                })
-            }
+            Origin::Assembly(statement) => source_of(statement, self.place.files),
             Origin::Mir(instr) | Origin::Inline(instr, _) => {
                 self.place.facts?.sources.get(&instr.id?).cloned()
             }
             Origin::Block(_) | Origin::End(_) => None,
         }
     }
+}
+
+/// Where the source of a statement is: by its `.loc`, or else in the macro that it came from.
+pub fn source_of(statement: &Statement, files: &[(u32, &str)]) -> Option<SourceLocation> {
+    let Some(location) = statement.location else {
+        let frame = statement.written?.frames.first()?;
+        return Some(SourceLocation {
+            file: frame.file.clone(),
+            line: frame.line,
+            column: 1,
+        });
+    };
+    let (_, file) = files.iter().find(|(number, _)| *number == location.file)?;
+    Some(SourceLocation {
+        file: (*file).to_owned(),
+        line: location.line,
+        column: location.column,
+    })
 }

@@ -22,23 +22,30 @@ pub(super) fn with_module<T>(
     read: impl FnOnce(&Module, Option<&str>) -> T,
 ) -> T {
     let plain = asm::parse(text);
-    match expand(text, &plain, job, settings) {
-        Ok(Some(expanded)) => {
+    match assemble(text, &plain, job, settings, false) {
+        Ok(Some((assembled, target))) => {
             drop(plain);
-            read(&expanded.module(), None)
+            read(&target.expand(assembled).module(), None)
         }
         Ok(None) => read(&plain, None),
         Err(problem) => read(&plain, Some(&problem)),
     }
 }
 
-/// `None` if the text needs no expansion.
-fn expand(
+/// The code and the data of a text as an object, which has no descriptors and no metadata.
+pub(super) fn object_of(text: &str, job: &Job, settings: &Settings) -> Option<Vec<u8>> {
+    let (assembled, _) = assemble(text, &asm::parse(text), job, settings, true).ok()??;
+    Some(assembled.object)
+}
+
+/// `None` if the text needs no expansion, and the caller no object.
+fn assemble(
     text: &str,
     plain: &Module,
     job: &Job,
     settings: &Settings,
-) -> Result<Option<Expanded>, String> {
+    wants_object: bool,
+) -> Result<Option<(Assembled, Target)>, String> {
     let name = job.input.name();
     let chosen = job.flags.named_cpu().and_then(Gpu::named);
     let gpu = chosen.or_else(|| Gpu::named(plain.gpu.as_deref()?));
@@ -56,7 +63,7 @@ fn expand(
         &preprocessed
     } else if plain.needs_preprocessor {
         return Err("only a file that is named `.S` goes through the C preprocessor".to_owned());
-    } else if plain.needs_assembler || !symbols.is_empty() {
+    } else if wants_object || plain.needs_assembler || !symbols.is_empty() {
         text
     } else {
         return Ok(None);
@@ -86,13 +93,7 @@ fn expand(
     if real != target {
         (target, assembled) = (real, real.assemble(assembly)?);
     }
-    let disassembler = target
-        .gpu
-        .map(|gpu| Disassembler::new(gpu, target.is_wave64));
-    Ok(Some(match disassembler {
-        Some(Ok(disassembler)) => assembled.expand(Some(&|code| disassembler.instruction(code))),
-        _ => assembled.expand(None),
-    }))
+    Ok(Some((assembled, target)))
 }
 
 /// The folders of `.include` and the symbols, from our own flags and from those for clang.
@@ -144,6 +145,15 @@ struct Target {
 }
 
 impl Target {
+    fn expand(self, assembled: Assembled) -> Expanded {
+        match self.gpu.map(|gpu| Disassembler::new(gpu, self.is_wave64)) {
+            Some(Ok(disassembler)) => {
+                assembled.expand(Some(&|code| disassembler.instruction(code)))
+            }
+            _ => assembled.expand(None),
+        }
+    }
+
     /// The file does not say which syntax its 16-bit instructions have, so this takes the one of
     /// which the assembler refuses less.
     fn assemble(self, assembly: Assembly) -> Result<Assembled, String> {

@@ -18,16 +18,17 @@ const SIZES: [&str; 8] = [
 pub fn changes(old: &Profile, new: &Profile) -> Vec<Change> {
     let is_news =
         |name: &str| old.lines == new.lines || !SIZES.iter().any(|word| name.contains(word));
-    let change = |(name, was, is): (&str, Option<i64>, Option<i64>)| {
-        let [was, is] =
-            [was, is].map(|value| value.map_or("not given".to_owned(), |it| it.to_string()));
+    let shown = |value: Option<i64>| value.map_or("not given".to_owned(), |it| it.to_string());
+    let values = old.descriptor.differences(&new.descriptor);
+    let values =
+        values.map(|(name, was, is)| (name, format!("was {}, and is {}", shown(was), shown(is))));
+    let formulas = old.descriptor.other_formulas(&new.descriptor);
+    let formulas = formulas.map(|name| (name, "is worked out in another way".to_owned()));
+    let change = |(name, what): (&str, String)| {
         Change::new(Class::InstructionsChanged, "the kernel descriptor changed")
             .of_variant(name.trim_start_matches(".amdhsa_"))
-            .because(format!("{name} was {was}, and is {is}"))
+            .because(format!("{name} {what}"))
     };
-    let differences = old.descriptor.differences(&new.descriptor);
-    differences
-        .filter(|(name, ..)| is_news(name))
-        .map(change)
-        .collect()
+    let news = values.chain(formulas).filter(|(name, _)| is_news(name));
+    news.map(change).collect()
 }

@@ -154,6 +154,11 @@ impl Pair {
         old.lines != new.lines
             || self.has_other_data()
             || old.descriptor.differences(&new.descriptor).next().is_some()
+            || old
+                .descriptor
+                .other_formulas(&new.descriptor)
+                .next()
+                .is_some()
             || old.hazards.len() != new.hazards.len()
             || old.unchecked.is_some() != new.unchecked.is_some()
     }

@@ -16,7 +16,9 @@ use crate::run::effects::{Contract, Effects, Stop};
 use crate::run::launch::{Conditions, Filling, Launch, Values, WorkGroup};
 use crate::run::machine::{Executable, Listing, Target};
 use crate::run::memory::Space;
-use crate::run::signature::{Convention, Extension, Parameter, Passing, Shape, Signature, Type};
+use crate::run::signature::{
+    Convention, Extension, FloatMode, Parameter, Passing, Shape, Signature, Type,
+};
 use crate::syntax::asm::{Kernels, Metadata, Passed};
 
 /// Each with the value of every argument that is a number, and whether it has a single work-item.
@@ -40,7 +42,8 @@ const ADDED_LDS: u32 = 0x8000;
 /// What one build of a kernel did in each of the trials.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Behaviour {
-    runs: Vec<Run>,
+    /// Each with a digest of its launch. Runs that were launched otherwise cannot be compared.
+    runs: Vec<(u64, Run)>,
     /// Two builds may round differently, and both be right.
     has_floats: bool,
 }
@@ -93,37 +96,35 @@ pub fn of_kernels<'n>(
             target.subtarget.set(Feature::Wave32, !is_wave64);
         }
         let signature = signature_of(metadata);
-        let code = match Executable::new(&listing, name, &signature, &FxHashMap::default(), &target)
-        {
-            Ok(code) => code,
-            Err(stop) => {
-                return Some((
-                    name.to_owned(),
-                    Behaviour {
-                        runs: vec![Run::of_stop(stop); TRIALS.len()],
-                        has_floats: false,
-                    },
-                ));
-            }
-        };
+        let code = Executable::new(&listing, name, &signature, &FxHashMap::default(), &target);
         // In an object, such an address leads to data that was left behind.
-        if code.reads_own_address() && function.statements.iter().any(|it| it.address.is_some()) {
+        if code.as_ref().is_ok_and(Executable::reads_own_address)
+            && function.statements.iter().any(|it| it.address.is_some())
+        {
             return None;
         }
         let runs = TRIALS.map(|trial| {
-            run(
-                &code,
-                metadata,
-                launch_of(metadata, trial, target.wave_size()),
-            )
+            let launch = launch_of(metadata, trial, target.wave_size());
+            let digest = digest_of_launch(metadata, &launch);
+            match &code {
+                Ok(code) => (digest, run(code, metadata, launch)),
+                Err(stop) => (digest, Run::of_stop(stop.clone())),
+            }
         });
         let behaviour = Behaviour {
             runs: runs.into(),
-            has_floats: code.calculates_with_floats(),
+            has_floats: code.is_ok_and(|code| code.calculates_with_floats()),
         };
         Some((name.to_owned(), behaviour))
     };
     names.filter_map(of_kernel).collect()
+}
+
+/// What the caller chooses: the size of the group, and the arguments that are not hidden.
+fn digest_of_launch(metadata: &Metadata, launch: &Launch) -> u64 {
+    let explicit = metadata.arguments.iter().filter(|it| it.kind.is_explicit());
+    let arguments: Vec<_> = explicit.map(|it| (it.kind, it.size)).collect();
+    FxBuildHasher.hash_one((launch.group.size, arguments))
 }
 
 fn size_of_arguments(metadata: &Metadata) -> usize {
@@ -151,6 +152,12 @@ fn signature_of(metadata: &Metadata) -> Signature {
             extension: Extension::Junk,
             is_used: true,
         }],
+        // A descriptor that does not name these two modes has them on.
+        float_mode: FloatMode {
+            ieee: true,
+            dx10_clamp: true,
+            ..FloatMode::default()
+        },
         ..Signature::default()
     }
 }
@@ -329,10 +336,13 @@ fn other_values(was: &Trace, is: &Trace) -> String {
 
 pub fn compare(old: &Behaviour, new: &Behaviour) -> Comparison {
     let mut comparison = Comparison::NotRun;
-    for ((old_run, new_run), (filling, number, _)) in old.runs.iter().zip(&new.runs).zip(TRIALS) {
-        let Run::Left(was) = old_run else {
+    for (runs, (filling, number, _)) in old.runs.iter().zip(&new.runs).zip(TRIALS) {
+        let ((old_launch, Run::Left(was)), (new_launch, new_run)) = runs else {
             continue;
         };
+        if old_launch != new_launch {
+            continue;
+        }
         let has_floats = old.has_floats || new.has_floats;
         let Some((message, doubt)) = difference(was, new_run, has_floats) else {
             let has_shown = !was.words.is_empty() && matches!(new_run, Run::Left(_));

@@ -5,6 +5,7 @@ use super::compare::{Difference, Place};
 use super::fault::{Doubt, Fault, conditions};
 use super::search::Subject;
 use super::shrink::Witness;
+use crate::checks::site::source_of;
 use crate::finding::{ExcerptLine, Finding, Rule, RunWitness, Severity, WRONG_VALUE};
 use crate::gpu::Gpu;
 use crate::isa::{self, Class, Opcode, Unit};
@@ -17,7 +18,6 @@ use crate::run::machine::Listing;
 use crate::run::memory::{PAGE_SIZE, Space};
 use crate::run::signature::Scalar;
 use crate::syntax::asm::{Body, Function, Statement};
-use crate::syntax::mir::SourceLocation;
 
 pub const DOUBTFUL_VALUE: Rule = Rule {
     id: "doubtful-value",
@@ -237,22 +237,7 @@ impl Describer<'_> {
             .statements
             .iter()
             .find(|statement| statement.line == labelled[0].0);
-
-        finding.source = statement
-            .and_then(|statement| statement.location)
-            .and_then(|location| {
-                let (_, file) = self
-                    .listing
-                    .module
-                    .files
-                    .iter()
-                    .find(|(number, _)| *number == location.file)?;
-                Some(SourceLocation {
-                    file: (*file).to_owned(),
-                    line: location.line,
-                    column: location.column,
-                })
-            });
+        finding.source = statement.and_then(|it| source_of(it, &self.listing.module.files));
     }
 
     pub fn finding(&self, rule: Rule, message: String) -> Finding {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::syntax::asm::Declared;
+use crate::syntax::asm::{Declared, Metadata};
 
 /// The names under which the forms of a descriptor give the bytes of scratch for each lane.
 const SCRATCH: [&str; 3] = [
@@ -21,6 +21,8 @@ const COMMENTS: [&str; 3] = ["FloatMode", "IeeeMode", "LDSByteSize"];
 pub struct Descriptor {
     /// Those whose value can be worked out.
     pub fields: BTreeMap<String, i64>,
+    /// The others, each as it is written and with the value that it has if all unknowns are 1.
+    pub formulas: BTreeMap<String, (String, Option<i64>)>,
     pub scratch: Option<usize>,
     /// The waves that fit on one SIMD, by the compiler's count.
     pub occupancy: Option<usize>,
@@ -28,9 +30,9 @@ pub struct Descriptor {
 
 impl Descriptor {
     pub(super) fn of(declared: &Declared, function: &str) -> Descriptor {
-        let value = |name| declared.evaluate(declared.field(function, name)?, &|_, _| None);
+        let value = |name| declared.field(function, name, &|_, _| None);
         let is_comment = |name: &str| name.starts_with(char::is_uppercase) || !name.contains('_');
-        let names = declared.fields(function).iter().map(|(name, _)| *name);
+        let names = declared.field_names(function);
         let has_descriptor = names.clone().any(|name| !is_comment(name));
         let kept = names.filter(|name| {
             if has_descriptor {
@@ -39,15 +41,44 @@ impl Descriptor {
                 COMMENTS.contains(name)
             }
         });
+        let (mut fields, mut formulas) = (BTreeMap::new(), BTreeMap::new());
+        for name in kept {
+            if let Some(value) = value(name) {
+                fields.insert(name.to_owned(), value);
+            } else if let Some(text) = declared.formula(function, name) {
+                let sample = declared.evaluate(text, &|_, _| Some(1));
+                formulas.insert(name.to_owned(), (text.trim().to_owned(), sample));
+            }
+        }
         Descriptor {
-            fields: kept
-                .filter_map(|name| Some((name.to_owned(), value(name)?)))
-                .collect(),
+            fields,
+            formulas,
             scratch: SCRATCH
                 .into_iter()
                 .find_map(value)
                 .and_then(|bytes| bytes.try_into().ok()),
             occupancy: value(OCCUPANCY).and_then(|waves| waves.try_into().ok()),
+        }
+    }
+
+    /// With no IR, nothing else says how the host lays out the arguments and sizes the launch.
+    pub(super) fn add_metadata(&mut self, metadata: &Metadata) {
+        let mut add = |name: &str, value: Option<u32>| {
+            if let Some(value) = value {
+                self.fields.insert(format!("metadata.{name}"), value.into());
+            }
+        };
+        add("group_segment_fixed_size", metadata.lds_size);
+        add("private_segment_fixed_size", metadata.scratch_size);
+        add("kernarg_segment_size", metadata.size_of_arguments);
+        add("max_flat_workgroup_size", metadata.most_work_items);
+        for (axis, size) in metadata.required_size.into_iter().flatten().enumerate() {
+            add(&format!("reqd_workgroup_size[{axis}]"), Some(size));
+        }
+        for (position, argument) in metadata.arguments.iter().enumerate() {
+            let name = format!("args[{position}].{}", argument.kind.name());
+            add(&format!("{name}.offset"), Some(argument.offset));
+            add(&format!("{name}.size"), Some(argument.size));
         }
     }
 
@@ -71,8 +102,20 @@ impl Descriptor {
         })
     }
 
-    /// Drops the fields that only one of the two has.
+    /// The fields that neither side can work out, and that may have different values.
+    pub fn other_formulas<'a>(&'a self, other: &'a Descriptor) -> impl Iterator<Item = &'a str> {
+        let differing = self.formulas.iter().filter(|(name, own)| {
+            let others = other.formulas.get(*name);
+            others.is_some_and(|others| others != *own)
+        });
+        differing.map(|(name, _)| name.as_str())
+    }
+
+    /// Drops the fields that only one of the two has, and the formulas, which each compiler spells
+    /// in its own way.
     pub fn keep_common_fields(&mut self, other: &mut Descriptor) {
+        self.formulas.clear();
+        other.formulas.clear();
         self.fields
             .retain(|name, _| other.fields.contains_key(name));
         other

@@ -5,10 +5,12 @@ mod descriptor;
 mod line;
 mod model;
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 pub use line::{Line, Notable, Role};
 pub use model::{CounterWait, Dependency, Hazard, Profile};
+use rustc_hash::FxBuildHasher;
 
 use super::prove::caches::CacheProof;
 use super::prove::sharing::File;
@@ -35,10 +37,13 @@ pub(super) fn run(
             let text = String::from_utf8_lossy(&bytes);
             let read = |module: &asm::Module, _: Option<&str>| {
                 let kernels = asm::Kernels::of_text(module.text);
-                let outcome = of_compiled_code(step, module, kernels, job, settings)?;
-                Ok(with_data(outcome, asm::data_digest_of_text(module.text)))
+                of_compiled_code(step, module, kernels, job, settings)
             };
-            return super::assembly::with_module(&text, job, settings, read);
+            let mut outcome = super::assembly::with_module(&text, job, settings, read)?;
+            if outcome.profiles.iter().any(|it| it.reaches_outside) {
+                note_data(&mut outcome, data_digest_of_text(&text, job, settings));
+            }
+            return Ok(outcome);
         }
         (InputKind::Binary, _) => return of_object(step, &bytes, job, settings),
         (_, Compiler::Linked) => {
@@ -91,16 +96,26 @@ fn of_object(step: Step, bytes: &[u8], job: &Job, settings: &Settings) -> Result
     let is_wanted =
         |piece: &asm::MachineCode| piece.is_called || settings.includes_function(&piece.name);
     let text = super::disassembly::as_assembly(&object, &kernels, &subtarget, is_wanted)?;
-    let outcome = of_compiled_code(step, &asm::parse(&text), kernels, job, settings)?;
-    let digest = asm::data_digest_of_object(bytes).map_err(Error::Rejected)?;
-    Ok(with_data(outcome, digest))
+    let mut outcome = of_compiled_code(step, &asm::parse(&text), kernels, job, settings)?;
+    note_data(
+        &mut outcome,
+        asm::data_digest(bytes).map_err(Error::Rejected)?,
+    );
+    Ok(outcome)
 }
 
-fn with_data(mut outcome: Outcome, digest: u64) -> Outcome {
+/// Data can be spelt in many ways, so it is taken from the object. If the assembler makes none, any
+/// change to the text may be one of the data.
+fn data_digest_of_text(text: &str, job: &Job, settings: &Settings) -> u64 {
+    super::assembly::object_of(text, job, settings)
+        .and_then(|object| asm::data_digest(&object).ok())
+        .unwrap_or_else(|| FxBuildHasher.hash_one(text))
+}
+
+fn note_data(outcome: &mut Outcome, digest: u64) {
     for profile in &mut outcome.profiles {
         profile.data_digest = profile.reaches_outside.then_some(digest);
     }
-    outcome
 }
 
 fn of_compiled_code(
@@ -128,6 +143,11 @@ fn of_compiled_code(
             assembly::profiles(module.text, module, &file, &job.flags, settings, |_| {
                 Ok(Rc::clone(&subtarget))
             });
+        for profile in &mut outcome.profiles {
+            if let Some(metadata) = file.kernels.metadata(&profile.name) {
+                profile.descriptor.add_metadata(metadata);
+            }
+        }
     }
     Ok(outcome)
 }

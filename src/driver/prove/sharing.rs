@@ -11,7 +11,7 @@ use crate::syntax::asm::Kernels;
 
 /// The file that some functions are in, and the IR that it was made of.
 pub struct File<'a> {
-    kernels: Kernels<'a>,
+    pub kernels: Kernels<'a>,
     source: Option<sharing::Source<'a>>,
 }
 

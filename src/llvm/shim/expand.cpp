@@ -171,6 +171,8 @@ public:
     getParser().eatToEndOfStatement();
     Statement &Own = Statements.back();
     while (IsBlock && getLexer().isNot(AsmToken::Eof)) {
+      while (getTok().is(AsmToken::Comment))
+        getLexer().Lex();
       IsBlock = getTok().getString() != End;
       Own.Text = StringRef(Own.Text.data(), getTok().getEndLoc().getPointer() - Own.Text.data());
       getParser().eatToEndOfStatement();

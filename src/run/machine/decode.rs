@@ -7,10 +7,11 @@ use super::image::ImageRead;
 use super::interpolation::Interpolation;
 use super::matrix::Product;
 use super::memory::Transfer;
+use super::steering::ExecChange;
 use super::wave::{Mode, Register, Sgpr};
 use super::{Problem, Result, Target, unsupported};
 use crate::code::{Control, ExportTarget, Flags, Instruction, Role};
-use crate::isa::{self, Class, Logic, Operation, Unit};
+use crate::isa::{self, Class, Operation, Unit};
 use crate::run::effects::TRAPS;
 
 #[derive(Clone, Debug)]
@@ -22,14 +23,7 @@ pub enum Action {
     Interpolate(Box<Interpolation>),
     Exchange(Box<Exchange>),
     Multiply(Box<Product>),
-    /// Combines a source with EXEC, and gives the old EXEC or the new.
-    ChangeExec {
-        logic: Logic,
-        source: Source,
-        result: Sgpr,
-        is_wide: bool,
-        gives_old: bool,
-    },
+    ChangeExec(ExecChange),
     /// To a position among the executable's steps.
     Branch(Test, usize),
     /// To an address, or by a distance from the next instruction, whose address it may leave in registers.
@@ -135,13 +129,13 @@ pub fn decode(instruction: &Instruction, target: &Target, label: Option<usize>) 
         (GetPc, _) => Action::GetPc(result()?),
         (End, _) => Action::End,
         (Trap | Illegal | CodeEnd, _) => Action::Stop(Problem::Trapped(TRAPS)),
-        (SaveExec(logic) | WriteExec(logic), _) => Action::ChangeExec {
+        (SaveExec(logic) | WriteExec(logic), _) => Action::ChangeExec(ExecChange {
             logic,
             source: source(result_bits)?,
             result: result()?,
             is_wide: result_bits == 64,
             gives_old: matches!(operation, SaveExec(_)),
-        },
+        }),
         (GetRegister | SetRegister, Control::HardwareRegister { id, offset, size }) => {
             let field = HardwareField {
                 id,

@@ -5,11 +5,11 @@ use super::alu::Alu;
 use super::decode::{Action, HardwareField, Test};
 use super::link::{Executable, Step};
 use super::memory::{Memories, Setting, Store, layout};
+use super::steering::set_index;
 use super::trace::Tracer;
-use super::wave::{EXEC, FLAT_SCRATCH, Junk, M0, Mode, SCC, VCC, Wave};
+use super::wave::{FLAT_SCRATCH, Junk, Mode, SCC, VCC, Wave};
 use super::{Problem, Result, ones};
 use crate::gpu::Generation;
-use crate::isa::Logic;
 use crate::run::effects::{Call, Effects, Export, Line, Stop, TraceStep};
 use crate::run::launch::{
     Conditions, LDS_APERTURE, Launch, MACHINE_ADDRESSES, SCRATCH_APERTURE, STACK_START,
@@ -83,7 +83,7 @@ impl Executable<'_> {
     /// A kernel whose arguments are preloaded starts with code that loads them, for firmware that
     /// cannot. Hardware that can enters behind it.
     fn first_step(&self) -> usize {
-        let is_preloaded = matches!(&self.entry.kind, Kind::Kernel(descriptor) if !descriptor.preloaded.is_empty());
+        let is_preloaded = matches!(&self.entry.kind, Kind::Kernel(descriptor) if !descriptor.registers.preloaded.is_empty());
         if !is_preloaded || self.target.generation() >= Generation::Gfx1250 {
             return 0;
         }
@@ -92,21 +92,6 @@ impl Executable<'_> {
             Some(Action::Branch(Test::Always, target)) => *target,
             _ => 0,
         }
-    }
-}
-
-pub(super) fn combined(logic: Logic, source: u64, exec: u64) -> u64 {
-    match logic {
-        Logic::And => source & exec,
-        Logic::Or => source | exec,
-        Logic::Xor => source ^ exec,
-        Logic::Nand => !(source & exec),
-        Logic::Nor => !(source | exec),
-        Logic::Xnor => !(source ^ exec),
-        Logic::AndNot => source & !exec,
-        Logic::OrNot => source | !exec,
-        Logic::NotAnd => !source & exec,
-        Logic::NotOr => !source | exec,
     }
 }
 
@@ -219,23 +204,7 @@ impl<'a> Machine<'a> {
             Action::Multiply(product) => product.run(wave),
             Action::ReadImage(read) => read.run(wave),
             Action::Interpolate(interpolation) => interpolation.run(wave),
-            &Action::ChangeExec {
-                logic,
-                source,
-                result,
-                is_wide,
-                gives_old,
-            } => {
-                let width = ones(if is_wide { 64 } else { 32 });
-                let old = wave.pair(EXEC);
-                let new = combined(logic, source.read(wave, 0), old) & width;
-                wave.set_pair(
-                    result,
-                    wave.pair(result) & !width | if gives_old { old } else { new } & width,
-                );
-                wave.set_pair(EXEC, old & !width | new);
-                wave.scalars[SCC] = (new != 0).into();
-            }
+            Action::ChangeExec(change) => change.run(wave),
             &Action::Branch(test, target) => {
                 if holds(test, wave) {
                     wave.next = target;
@@ -266,12 +235,7 @@ impl<'a> Machine<'a> {
             Action::WriteHardware(field, source) => {
                 write_hardware(wave, *field, source.read(wave, 0) as u32);
             }
-            &Action::Index(index, operands) => {
-                if let Some(index) = index {
-                    wave.scalars[M0] = wave.scalars[M0] & !0xff | index.read(wave, 0) as u32;
-                }
-                wave.indexed_operands = operands.unwrap_or(wave.indexed_operands);
-            }
+            &Action::Index(index, operands) => set_index(wave, index, operands),
             &Action::Scramble(first, count) => {
                 for register in first..first + count {
                     wave.scalars[register] =

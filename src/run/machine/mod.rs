@@ -20,6 +20,7 @@ mod link;
 mod matrix;
 mod memory;
 pub mod partial;
+mod steering;
 mod target;
 #[cfg(test)]
 mod tests;

@@ -10,17 +10,26 @@ pub(super) type Symbols = FxHashMap<String, i64>;
 type Operation = fn(i64, i64) -> Option<i64>;
 
 /// With the GNU assembler's precedence, in which `|` binds more tightly than `+`.
-const OPERATORS: [(&str, u8, Operation); 10] = [
-    ("<<", 3, |a, b| a.checked_shl(b.try_into().ok()?)),
-    (">>", 3, |a, b| a.checked_shr(b.try_into().ok()?)),
-    ("*", 3, i64::checked_mul),
-    ("/", 3, i64::checked_div),
-    ("%", 3, i64::checked_rem),
-    ("|", 2, |a, b| Some(a | b)),
-    ("&", 2, |a, b| Some(a & b)),
-    ("^", 2, |a, b| Some(a ^ b)),
-    ("+", 1, i64::checked_add),
-    ("-", 1, i64::checked_sub),
+/// A comparison that holds gives -1. A sign comes before any other that it starts with.
+const OPERATORS: [(&str, u8, Operation); 18] = [
+    ("<<", 6, |a, b| a.checked_shl(b.try_into().ok()?)),
+    (">>", 6, |a, b| a.checked_shr(b.try_into().ok()?)),
+    ("*", 6, i64::checked_mul),
+    ("/", 6, i64::checked_div),
+    ("%", 6, i64::checked_rem),
+    ("||", 1, |a, b| Some((a != 0 || b != 0).into())),
+    ("&&", 2, |a, b| Some((a != 0 && b != 0).into())),
+    ("|", 5, |a, b| Some(a | b)),
+    ("&", 5, |a, b| Some(a & b)),
+    ("^", 5, |a, b| Some(a ^ b)),
+    ("+", 4, i64::checked_add),
+    ("-", 4, i64::checked_sub),
+    ("==", 3, |a, b| Some(-i64::from(a == b))),
+    ("!=", 3, |a, b| Some(-i64::from(a != b))),
+    ("<=", 3, |a, b| Some(-i64::from(a <= b))),
+    (">=", 3, |a, b| Some(-i64::from(a >= b))),
+    ("<", 3, |a, b| Some(-i64::from(a < b))),
+    (">", 3, |a, b| Some(-i64::from(a > b))),
 ];
 const MAX_NESTING: u8 = 32;
 
@@ -40,7 +49,7 @@ pub fn constant(text: &str) -> Option<i64> {
 }
 
 /// Gives the value of a symbol, or of a function such as `max` for its arguments.
-pub(super) type Names<'a> = &'a dyn Fn(&str, &[i64]) -> Option<i64>;
+pub type Names<'a> = &'a dyn Fn(&str, &[i64]) -> Option<i64>;
 
 pub(super) fn evaluate_with(text: &str, names: Names) -> Option<i64> {
     let mut reader = Reader { rest: text, names };
@@ -61,10 +70,8 @@ impl Reader<'_> {
         let mut value = self.term(nesting)?;
         while !self.rest.is_empty() {
             self.rest = self.rest.trim_ascii_start();
-            let next = OPERATORS
-                .iter()
-                .find(|row| row.1 > looser && self.rest.starts_with(row.0));
-            let Some((sign, precedence, apply)) = next else {
+            let next = OPERATORS.iter().find(|row| self.rest.starts_with(row.0));
+            let Some((sign, precedence, apply)) = next.filter(|row| row.1 > looser) else {
                 break;
             };
             self.rest = &self.rest[sign.len()..];

@@ -25,7 +25,7 @@ pub enum UserValue {
 }
 
 /// In the order of their registers and of their bits, each with its name and its number of SGPRs.
-const USER_VALUES: [(UserValue, &str, usize); 7] = [
+pub const USER_VALUES: [(UserValue, &str, usize); 7] = [
     (UserValue::ScratchBuffer, "private_segment_buffer", 4),
     (UserValue::DispatchPacket, "dispatch_ptr", 2),
     (UserValue::Queue, "queue_ptr", 2),
@@ -61,6 +61,12 @@ pub struct Metadata {
     symbol: String,
     #[serde(rename = ".args")]
     pub arguments: Vec<Argument>,
+    #[serde(rename = ".group_segment_fixed_size")]
+    pub lds_size: Option<u32>,
+    #[serde(rename = ".private_segment_fixed_size")]
+    pub scratch_size: Option<u32>,
+    #[serde(rename = ".kernarg_segment_size")]
+    pub size_of_arguments: Option<u32>,
     #[serde(rename = ".max_flat_workgroup_size")]
     pub most_work_items: Option<u32>,
     #[serde(rename = ".reqd_workgroup_size")]
@@ -81,7 +87,7 @@ pub struct Argument {
 }
 
 /// What an argument is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "String")]
 pub enum Passed {
     Number,
@@ -95,6 +101,24 @@ pub enum Passed {
     Leftover,
     #[default]
     Other,
+}
+
+impl Passed {
+    /// Whether the caller gives it, and not the runtime.
+    pub fn is_explicit(self) -> bool {
+        matches!(self, Passed::Number | Passed::Pointer | Passed::LdsPointer)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Passed::Number => "number",
+            Passed::Pointer => "pointer",
+            Passed::LdsPointer => "lds_pointer",
+            Passed::GroupSize(axis) => ["group_size_x", "group_size_y", "group_size_z"][axis],
+            Passed::GroupCount => "group_count",
+            Passed::Leftover | Passed::Other => "other",
+        }
+    }
 }
 
 impl From<String> for Passed {
@@ -251,41 +275,36 @@ fn documents_in_notes(bytes: &[u8]) -> Option<Vec<Document>> {
 }
 
 impl Descriptor {
-    fn of_fields(declared: &Declared, name: &str) -> Option<Descriptor> {
-        declared.field(name, ".amdhsa_next_free_vgpr")?;
-        let number = |field: &str, default: u32| {
-            let Some(text) = declared.field(name, &format!(".amdhsa_{field}")) else {
-                return Some(default);
-            };
-            let expression = text.split(';').next()?.split("//").next()?;
-            u32::try_from(declared.evaluate(expression, &|_, _| None)?).ok()
+    /// From `.amdhsa_kernel`. `None` if there is none, or a field cannot be worked out.
+    pub fn of_fields(declared: &Declared, name: &str) -> Option<Descriptor> {
+        let number = |field: &str| {
+            let value = declared.field(name, &format!(".amdhsa_{field}"), &|_, _| None)?;
+            u32::try_from(value).ok()
         };
         let mut user_values = Vec::new();
         for (value, field, count) in USER_VALUES {
-            if number(&format!("user_sgpr_{field}"), 0)? != 0 {
+            if number(&format!("user_sgpr_{field}"))? != 0 {
                 user_values.push((value, count));
             }
         }
-        let first = number("user_sgpr_kernarg_preload_offset", 0)?.min(511);
-        let length = number("user_sgpr_kernarg_preload_length", 0)?.min(32);
-        let implied = user_values
-            .iter()
-            .map(|(_, count)| *count as u32)
-            .sum::<u32>()
-            + length;
-        let has_id = |axis, default| {
-            Some(number(&format!("system_sgpr_workgroup_id_{axis}"), default)? != 0)
+        let first = number("user_sgpr_kernarg_preload_offset")?.min(511);
+        let length = number("user_sgpr_kernarg_preload_length")?.min(32);
+        let user_sgprs = if declared.has_field(name, ".amdhsa_user_sgpr_count") {
+            number("user_sgpr_count")? as usize
+        } else {
+            user_values.iter().map(|(_, count)| count).sum::<usize>() + length as usize
         };
+        let has_id = |axis| Some(number(&format!("system_sgpr_workgroup_id_{axis}"))? != 0);
         Some(Descriptor {
             user_values,
             preloaded: first..first + length,
-            user_sgprs: number("user_sgpr_count", implied)?.min(32) as usize,
-            has_group_id: [has_id('x', 1)?, has_id('y', 0)?, has_id('z', 0)?],
-            has_group_info: number("system_sgpr_workgroup_info", 0)? != 0,
-            id_dimensions: number("system_vgpr_workitem_id", 0)?.min(2) as usize + 1,
-            lds_size: number("group_segment_fixed_size", 0)?,
+            user_sgprs: user_sgprs.min(32),
+            has_group_id: [has_id('x')?, has_id('y')?, has_id('z')?],
+            has_group_info: number("system_sgpr_workgroup_info")? != 0,
+            id_dimensions: number("system_vgpr_workitem_id")?.min(2) as usize + 1,
+            lds_size: number("group_segment_fixed_size")?,
             // The size may depend on a callee in another file.
-            has_scratch: number("private_segment_fixed_size", 0) != Some(0),
+            has_scratch: number("private_segment_fixed_size") != Some(0),
         })
     }
 

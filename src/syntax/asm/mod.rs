@@ -4,6 +4,7 @@
 //! output of any compiler, hand-written code and `llvm-objdump` listings alike.
 
 mod code_object;
+mod comments;
 mod container;
 mod data;
 mod declared;
@@ -15,6 +16,7 @@ mod labels;
 mod name;
 mod operand;
 mod parse;
+mod pixel_inputs;
 mod printed_descriptor;
 mod relocation;
 mod split;
@@ -26,12 +28,14 @@ use std::borrow::Cow;
 
 pub use code_object::{CodeObject, MachineCode, code_object, gpu_of, kernels_of};
 pub use container::{Content, OFFLOAD_MAGIC, ObjectPlace, entries};
-pub use data::{Datum, data_digest_of_object, data_digest_of_text};
+pub use data::{Datum, data_digest};
 pub use declared::{Declared, SCRATCH_RESOURCE_SYMBOLS};
 pub use expanded::{Assembled, Buffer, Event, EventKind, Expanded, Spot, Written};
 pub use expression::constant;
 pub use join::join_connected;
-pub use kernels::{Argument, AsyncMark, Descriptor, Kernels, Metadata, Passed, UserValue};
+pub use kernels::{
+    Argument, AsyncMark, Descriptor, Kernels, Metadata, Passed, USER_VALUES, UserValue,
+};
 pub use operand::{Operand, Signs, Value};
 pub use parse::{parse, parse_by_function, parse_fragment};
 use smallvec::SmallVec;

@@ -5,6 +5,7 @@ use std::mem::take;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::comments::Comments;
 use super::expression::{Symbols, evaluate};
 use super::name::name_length;
 use super::operand::parse_operands;
@@ -81,14 +82,6 @@ pub fn parse_by_function<'a>(text: &'a str, mut visit: impl FnMut(&Module<'a>)) 
     }
 }
 
-/// One line without its comments.
-pub(super) fn code_of(line: &str) -> Cow<'_, str> {
-    match Parser::default().strip_comments(line) {
-        (code, continued, _) if continued.is_empty() => code.into(),
-        (code, continued, _) => format!("{code}{continued}").into(),
-    }
-}
-
 pub(super) fn is_remark(line: &str) -> bool {
     [INLINE_START, INLINE_END, EPILOG, CALLEE].contains(&line)
 }
@@ -114,7 +107,7 @@ struct Parser<'a> {
     macros: FxHashSet<&'a str>,
     line: u32,
     location: Option<Location>,
-    in_comment: bool,
+    comments: Comments,
     section: Section<'a>,
     /// The sections that `.previous` and `.popsection` return to.
     previous_section: Section<'a>,
@@ -143,7 +136,7 @@ impl<'a> Parser<'a> {
         for line in text.lines() {
             parser.read_line(line.trim_ascii());
         }
-        if parser.in_comment || parser.block.is_some() {
+        if parser.comments.is_open || parser.block.is_some() {
             parser.section.is_data = false;
             parser.push(
                 "the end of the file".into(),
@@ -158,22 +151,28 @@ impl<'a> Parser<'a> {
         if self.has_ended {
             return;
         }
-        if !self.in_comment && is_for_preprocessor(line) {
+        if !self.comments.is_open && is_for_preprocessor(line) {
             self.module.needs_preprocessor = true;
             return self.unseen_text(line);
         }
         if let Some((end, name)) = self.block {
-            if line
+            let is_descriptor = end == ".end_amdhsa_kernel";
+            let code = if is_descriptor {
+                self.comments.code_of(line)
+            } else {
+                line.into()
+            };
+            if code
                 .get(..end.len())
                 .is_some_and(|start| start.eq_ignore_ascii_case(end))
             {
                 self.block = None;
-            } else if end == ".end_amdhsa_kernel" {
-                self.descriptor_field(name, line);
+            } else if is_descriptor {
+                self.descriptor_field(name, &code);
             }
             return;
         }
-        let (code, continued, comment) = self.strip_comments(line);
+        let (code, continued, comment) = self.comments.split(line);
         match code {
             "" if comment.starts_with(INLINE_START) => {
                 self.push(line.into(), Body::InlineStart);
@@ -193,29 +192,6 @@ impl<'a> Parser<'a> {
                 let whole = format!("{}{continued}", self.labels(code));
                 self.instruction(whole.trim_ascii().to_owned().into(), comment);
             }
-        }
-    }
-
-    /// The line's first stretch of code, any code after a comment that interrupts it, and the comment that ends the line.
-    fn strip_comments(&mut self, line: &'a str) -> (&'a str, String, &'a str) {
-        let (mut code, mut continued, mut rest) = ("", String::new(), line);
-        loop {
-            if self.in_comment {
-                let Some((_, after)) = rest.split_once("*/") else {
-                    return (code, continued, "");
-                };
-                (rest, self.in_comment) = (after, false);
-            }
-            let (piece, comment) = rest.split_at(comment_start(rest));
-            match piece.trim_ascii() {
-                "" => {}
-                piece if code.is_empty() => code = piece,
-                piece => continued.extend([if piece.starts_with(',') { "" } else { " " }, piece]),
-            }
-            let Some(inside) = comment.strip_prefix("/*") else {
-                return (code, continued, comment);
-            };
-            (rest, self.in_comment) = (inside, true);
         }
     }
 
@@ -429,8 +405,8 @@ impl<'a> Parser<'a> {
         self.previous_section = std::mem::replace(&mut self.section, section);
     }
 
-    fn descriptor_field(&mut self, kernel: &'a str, line: &str) {
-        let (field, value) = line[..comment_start(line)].split_at(name_length(line));
+    fn descriptor_field(&mut self, kernel: &'a str, code: &str) {
+        let (field, value) = code.split_at(name_length(code));
         let is_on = evaluate(value, &self.symbols).map(|value| value != 0);
         match (field, is_on) {
             (".amdhsa_tg_split", Some(true)) => {
@@ -488,21 +464,6 @@ fn quoted(text: &str) -> Option<(&str, &str)> {
         ends
     })?;
     Some((&inner[..end], &inner[end + 1..]))
-}
-
-/// The length of the line if it has no comment.
-fn comment_start(line: &str) -> usize {
-    let bytes = line.as_bytes();
-    let mut in_string = false;
-    let start = memchr::memchr3_iter(b';', b'/', b'"', bytes).find(|&at| {
-        in_string ^= bytes[at] == b'"' && !bytes[..at].ends_with(b"\\");
-        !in_string && matches!(bytes[at..], [b';', ..] | [b'/', b'/' | b'*', ..])
-    });
-    if line.starts_with('#') {
-        0
-    } else {
-        start.unwrap_or(line.len())
-    }
 }
 
 /// `0000000000001600 <name>:`, as `llvm-objdump` prints a symbol.

@@ -7,44 +7,13 @@ use crate::gpu::{Feature, Generation, RegFile, Span};
 use crate::run::machine::wave::Mode;
 use crate::run::machine::{Result, Target, unsupported};
 use crate::run::signature::Signature;
-use crate::syntax::asm::Declared;
-
-/// What a kernel can ask for in its first SGPRs, in their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UserValue {
-    ScratchBuffer,
-    DispatchPacket,
-    Queue,
-    Arguments,
-    DispatchId,
-    FlatScratch,
-    ScratchSize,
-}
-
-/// Each with its name in both kinds of descriptor, and its number of registers.
-const USER_VALUES: [(UserValue, &str, usize); 7] = [
-    (UserValue::ScratchBuffer, "private_segment_buffer", 4),
-    (UserValue::DispatchPacket, "dispatch_ptr", 2),
-    (UserValue::Queue, "queue_ptr", 2),
-    (UserValue::Arguments, "kernarg_segment_ptr", 2),
-    (UserValue::DispatchId, "dispatch_id", 2),
-    (UserValue::FlatScratch, "flat_scratch_init", 2),
-    (UserValue::ScratchSize, "private_segment_size", 1),
-];
+use crate::syntax::asm::{self, Declared, USER_VALUES, UserValue};
 
 #[derive(Debug)]
 pub struct Descriptor {
-    /// Each with its number of registers.
-    pub user_values: Vec<(UserValue, usize)>,
-    /// The words of the arguments that follow them.
-    pub preloaded: std::ops::Range<u64>,
-    /// Where the system's SGPRs start.
-    pub user_sgprs: usize,
-    pub has_group_id: [bool; 3],
-    pub has_group_info: bool,
+    /// What the first registers hold.
+    pub registers: asm::Descriptor,
     pub has_scratch_offset: bool,
-    /// In how many dimensions a work-item is told its id.
-    pub id_dimensions: usize,
     pub mode: Mode,
 }
 
@@ -79,28 +48,29 @@ pub struct Fields<'a> {
 }
 
 impl Fields<'_> {
-    fn evaluate(&self, text: &str) -> Option<u64> {
+    /// The value of one of the assembler's functions that depend on the GPU.
+    fn function(&self, name: &str, arguments: &[i64]) -> Option<i64> {
         let shares_file = self.target.subtarget.has(Feature::Gfx90aInsts);
-        let value = self
-            .declared
-            .evaluate(text, &|name, arguments| match (name, arguments) {
-                ("totalnumvgprs", &[agprs @ (1..), vgprs]) if shares_file => {
-                    Some((vgprs + 3) / 4 * 4 + agprs)
-                }
-                ("totalnumvgprs", &[agprs, vgprs]) => Some(agprs.max(vgprs)),
-                ("alignto", &[value, unit @ (1..)]) => Some((value + unit - 1) / unit * unit),
-                _ => None,
-            });
-        value?.try_into().ok()
+        match (name, arguments) {
+            ("totalnumvgprs", &[agprs @ (1..), vgprs]) if shares_file => {
+                Some((vgprs + 3) / 4 * 4 + agprs)
+            }
+            ("totalnumvgprs", &[agprs, vgprs]) => Some(agprs.max(vgprs)),
+            ("alignto", &[value, unit @ (1..)]) => Some((value + unit - 1) / unit * unit),
+            _ => None,
+        }
+    }
+
+    fn has(&self, field: &str) -> bool {
+        self.declared.has_field(self.name, field)
     }
 
     /// The value of the first of these fields that the function has.
     pub fn number(&self, names: &[&str]) -> Option<u64> {
-        self.evaluate(
-            names
-                .iter()
-                .find_map(|field| self.declared.field(self.name, field))?,
-        )
+        let field = names.iter().find(|field| self.has(field))?;
+        let functions = |name: &str, arguments: &[i64]| self.function(name, arguments);
+        let value = self.declared.field(self.name, field, &functions)?;
+        value.try_into().ok()
     }
 
     fn is_on(&self, names: &[&str]) -> bool {
@@ -123,7 +93,8 @@ impl Fields<'_> {
         // The size of a stack that can grow is the runtime's to choose.
         let is_set = |property| {
             [".L", ""].iter().any(|prefix| {
-                self.evaluate(&format!("{prefix}{}.{property}", self.name)) == Some(1)
+                let symbol = format!("{prefix}{}.{property}", self.name);
+                self.declared.evaluate(&symbol, &|_, _| None) == Some(1)
             })
         };
         let can_grow = self.is_on(&[".amdhsa_uses_dynamic_stack", "is_dynamic_callstack"])
@@ -201,52 +172,14 @@ impl Fields<'_> {
     }
 
     pub fn descriptor(&self, signature: &Signature) -> Result<Descriptor> {
-        let has_field = |field| self.declared.field(self.name, field).is_some();
-        let is_described = has_field(".amdhsa_next_free_vgpr") || has_field("user_sgpr_count");
-        let count = self.number(&[
-            ".amdhsa_user_sgpr_count",
-            "user_sgpr_count",
-            "COMPUTE_PGM_RSRC2:USER_SGPR",
-        ]);
-        let Some(user_sgprs) = count
-            .filter(|count| *count <= 32)
-            .map(|count| count as usize)
-        else {
-            return unsupported("no kernel descriptor");
-        };
-        let is_asked = |name| {
-            self.is_on(&[
-                &format!(".amdhsa_user_sgpr_{name}"),
-                &format!("enable_sgpr_{name}"),
-            ])
-        };
-        let asked = USER_VALUES
-            .iter()
-            .filter(|(_, name, _)| is_described && is_asked(name));
-        let user_values = if is_described {
-            asked.map(|(value, _, count)| (*value, *count)).collect()
+        let registers = if self.has(".amdhsa_next_free_vgpr") {
+            match asm::Descriptor::of_fields(self.declared, self.name) {
+                Some(registers) => registers,
+                None => return unsupported("a kernel descriptor that cannot be worked out"),
+            }
         } else {
-            self.implied_user_values(signature, user_sgprs)?
+            self.registers_without_hsa(signature)?
         };
-        let has_group_id = ["x", "y", "z"].map(|axis| {
-            self.is_on(&[
-                &format!(".amdhsa_system_sgpr_workgroup_id_{axis}"),
-                &format!("enable_sgpr_workgroup_id_{axis}"),
-                &format!("COMPUTE_PGM_RSRC2:TGID_{}_EN", axis.to_uppercase()),
-            ])
-        });
-        let first_preloaded = self
-            .number(&[".amdhsa_user_sgpr_kernarg_preload_offset"])
-            .unwrap_or(0);
-        let preloaded_count = self
-            .number(&[".amdhsa_user_sgpr_kernarg_preload_length"])
-            .unwrap_or(0)
-            .min(32);
-        let last_dimension = self.number(&[
-            ".amdhsa_system_vgpr_workitem_id",
-            "enable_vgpr_workitem_id",
-            "COMPUTE_PGM_RSRC2:TIDIG_COMP_CNT",
-        ]);
         // Whether scratch is on may depend on a callee in another file.
         let has_scratch = self.number(&[
             ".amdhsa_system_sgpr_private_segment_wavefront_offset",
@@ -254,18 +187,44 @@ impl Fields<'_> {
             "COMPUTE_PGM_RSRC2:SCRATCH_EN",
         ]);
         Ok(Descriptor {
-            user_values,
-            preloaded: first_preloaded..first_preloaded + preloaded_count,
-            user_sgprs,
-            has_group_id,
-            has_group_info: self.is_on(&[
-                ".amdhsa_system_sgpr_workgroup_info",
-                "enable_sgpr_workgroup_info",
-            ]),
+            registers,
             has_scratch_offset: has_scratch != Some(0)
                 && !self.target.subtarget.has(Feature::ArchitectedFlatScratch),
-            id_dimensions: last_dimension.unwrap_or(2).min(2) as usize + 1,
             mode: self.mode(signature),
+        })
+    }
+
+    /// From `.amd_kernel_code_t`, or else from LLVM's comments.
+    fn registers_without_hsa(&self, signature: &Signature) -> Result<asm::Descriptor> {
+        let Some(count @ ..=32) = self.number(&["user_sgpr_count", "COMPUTE_PGM_RSRC2:USER_SGPR"])
+        else {
+            return unsupported("no kernel descriptor");
+        };
+        let user_values = if self.has("user_sgpr_count") {
+            let asked = USER_VALUES
+                .iter()
+                .filter(|(_, name, _)| self.is_on(&[&format!("enable_sgpr_{name}")]));
+            asked.map(|(value, _, count)| (*value, *count)).collect()
+        } else {
+            self.implied_user_values(signature, count as usize)?
+        };
+        let has_group_id = ["x", "y", "z"].map(|axis| {
+            self.is_on(&[
+                &format!("enable_sgpr_workgroup_id_{axis}"),
+                &format!("COMPUTE_PGM_RSRC2:TGID_{}_EN", axis.to_uppercase()),
+            ])
+        });
+        let last_dimension = self.number(&[
+            "enable_vgpr_workitem_id",
+            "COMPUTE_PGM_RSRC2:TIDIG_COMP_CNT",
+        ]);
+        Ok(asm::Descriptor {
+            user_values,
+            user_sgprs: count as usize,
+            has_group_id,
+            has_group_info: self.is_on(&["enable_sgpr_workgroup_info"]),
+            id_dimensions: last_dimension.unwrap_or(2).min(2) as usize + 1,
+            ..asm::Descriptor::default()
         })
     }
 

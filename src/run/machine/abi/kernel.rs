@@ -1,7 +1,7 @@
 //! The start of a kernel. Its registers follow from the descriptor alone, and its arguments from
 //! the IR alone, so that a mismatch between them shows.
 
-use super::descriptor::{Descriptor, UserValue};
+use super::descriptor::Descriptor;
 use super::packed_ids;
 use crate::gpu::{Feature, Generation};
 use crate::run::launch::{Launch, lanes_in};
@@ -11,6 +11,7 @@ use crate::run::machine::memory::layout::{self, KERNEL_ARGUMENTS};
 use crate::run::machine::wave::{Vgpr, Wave};
 use crate::run::memory::Space;
 use crate::run::signature::{Passing, Signature};
+use crate::syntax::asm::UserValue;
 
 pub fn write_arguments(store: &mut Store, launch: &Launch, signature: &Signature, target: &Target) {
     let mut start = KERNEL_ARGUMENTS;
@@ -57,8 +58,8 @@ pub fn enter(
 ) {
     let (group, generation) = (&launch.group, target.generation());
     wave.mode = descriptor.mode;
-    let mut next = 0;
-    for (value, count) in &descriptor.user_values {
+    let (registers, mut next) = (&descriptor.registers, 0);
+    for (value, count) in &registers.user_values {
         match value {
             UserValue::ScratchBuffer => wave.scalars[next..][..4]
                 .copy_from_slice(&layout::scratch_resource(layout::SCRATCH)),
@@ -73,16 +74,20 @@ pub fn enter(
         }
         next += count;
     }
-    for (word, register) in descriptor.preloaded.clone().zip(&mut wave.scalars[next..]) {
+    for (word, register) in registers.preloaded.clone().zip(&mut wave.scalars[next..]) {
         let mut bytes = [0; 4];
-        store.read(Space::Global, KERNEL_ARGUMENTS + 4 * word, &mut bytes);
+        store.read(
+            Space::Global,
+            KERNEL_ARGUMENTS + 4 * u64::from(word),
+            &mut bytes,
+        );
         *register = u32::from_le_bytes(bytes);
     }
     let has_id_registers = !target.subtarget.has(Feature::ArchitectedSgprs);
     let ids = (0..3)
-        .filter(|axis| descriptor.has_group_id[*axis] && has_id_registers)
+        .filter(|axis| registers.has_group_id[*axis] && has_id_registers)
         .map(|axis| group.id[axis]);
-    let info = descriptor
+    let info = registers
         .has_group_info
         .then_some(u32::from(wave.id == 0) << 31 | group.waves());
     let offset = descriptor
@@ -91,7 +96,7 @@ pub fn enter(
     for (value, register) in ids
         .chain(info)
         .chain(offset)
-        .zip(&mut wave.scalars[descriptor.user_sgprs..])
+        .zip(&mut wave.scalars[registers.user_sgprs..])
     {
         *register = value;
     }
@@ -100,14 +105,14 @@ pub fn enter(
         let work_item = wave.work_item(lane);
         if packs_ids {
             wave.lanes_mut(Vgpr::new(0))[lane] =
-                packed_ids(group, work_item, descriptor.id_dimensions);
+                packed_ids(group, work_item, registers.id_dimensions);
             continue;
         }
         for (axis, id) in group
             .position(work_item)
             .into_iter()
             .enumerate()
-            .take(descriptor.id_dimensions)
+            .take(registers.id_dimensions)
         {
             wave.lanes_mut(Vgpr::new(axis))[lane] = id;
         }

@@ -184,8 +184,7 @@ impl Entry {
             wave.scalars[TTMP0 + 6] = 0;
 
             // LLVM counts on a zero above the id in y, where a kernel does not ask for the one in z.
-            let has_z =
-                !matches!(&self.kind, Kind::Kernel(descriptor) if !descriptor.has_group_id[2]);
+            let has_z = !matches!(&self.kind, Kind::Kernel(descriptor) if !descriptor.registers.has_group_id[2]);
             wave.scalars[TTMP0 + 7] = group.id[1] | if has_z { group.id[2] << 16 } else { 0 };
             wave.scalars[TTMP0 + 8] = wave.id << 25;
             wave.scalars[TTMP0 + 9] = group.id[0];

@@ -22,12 +22,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::load::Load;
+use super::Target;
 use super::alu::Alu;
 use super::alu::operands::Source;
 use super::decode::{Action, decode};
-use super::execute::combined;
+use super::steering::{ExecChange, set_index};
 use super::wave::{EXEC, M0, Register, SCC, VCC, Vgpr, Wave};
-use super::{Target, ones};
 use crate::code::{Instruction, Role};
 use crate::gpu::{Span, Subtarget};
 use crate::isa::{Class, Effects, Logic, Operation, Pipe, Unit};
@@ -356,12 +356,12 @@ impl PartialWave {
             }
             self.paint(register, written, own);
         }
-        if let Action::ChangeExec {
+        if let Action::ChangeExec(ExecChange {
             result,
             gives_old: true,
             is_wide,
             ..
-        } = *action
+        }) = *action
         {
             self.scalars[result..=result + usize::from(is_wide)].fill(exec_basis);
         }
@@ -394,26 +394,8 @@ impl PartialWave {
                 return world.alu.run(wave, calculations).is_ok();
             }
             Action::Exchange(ref exchange) => return exchange.run(wave).is_ok(),
-            Action::ChangeExec {
-                logic,
-                source,
-                result,
-                is_wide,
-                gives_old,
-            } => {
-                let (width, old) = (ones(if is_wide { 64 } else { 32 }), wave.pair(EXEC));
-                let new = combined(logic, source.read(wave, 0), old) & width;
-                let given = if gives_old { old } else { new };
-                wave.set_pair(result, wave.pair(result) & !width | given & width);
-                wave.set_pair(EXEC, old & !width | new);
-                wave.scalars[SCC] = (new != 0).into();
-            }
-            Action::Index(index, operands) => {
-                if let Some(index) = index {
-                    wave.scalars[M0] = wave.scalars[M0] & !0xff | index.read(wave, 0) as u32;
-                }
-                wave.indexed_operands = operands.unwrap_or(wave.indexed_operands);
-            }
+            Action::ChangeExec(change) => change.run(wave),
+            Action::Index(index, operands) => set_index(wave, index, operands),
             _ => return false,
         }
         true

@@ -17,8 +17,9 @@ pub use places::{Buffer, Frame, Spot, Written};
 use rustc_hash::FxHashSet;
 
 use super::code_object::elf;
+use super::comments::Comments;
 use super::name::name_length;
-use super::parse::{code_of, is_remark};
+use super::parse::is_remark;
 use super::relocation::relocate;
 use super::{Module, parse, parse_fragment};
 use places::Places;
@@ -240,7 +241,7 @@ impl Writer<'_> {
             let mut later = steps[index + 1..].iter().map(|next| next.event.place);
             let end = later.find_map(|place| Some(place?.1 as usize));
             let bytes = done.max(step.address as usize)..end.unwrap_or(code.bytes.len());
-            let text = code_of(&whole);
+            let text = Comments::default().code_of(&whole);
             let word = text[..name_length(&text)].to_ascii_lowercase();
             match event.kind {
                 EventKind::Directive if is_amds(&word) => {
