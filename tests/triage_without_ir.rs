@@ -133,7 +133,7 @@ fn a_kernel_with_the_same_instructions_answers_for_what_is_around_them() {
         (r"s/\.long\t22/.long 23/", "look_up"),
         ("s/0x4d2/0x4d3/", "look_up"),
         ("/user_sgpr_kernarg_segment_ptr/d", "plain"),
-        ("s/next_free_vgpr [0-9]+$/next_free_vgpr 1/", "plain"),
+        ("s/next_free_vgpr .*/next_free_vgpr 1/", "look_up"),
     ] {
         let (status, report) = edited(edit, "s", &["--function", function]);
         let regressed = &report["changed"]["regressed"];

@@ -25,41 +25,7 @@ pub(super) fn compile(
     set_options(&flags.arguments)?;
     let context = Context::create();
     let session = Session::new(&context);
-    let set_target = |Target { triple, cpu, .. }| {
-        let features = flags.features.join(",");
-        tables::require_known(&cpu, &features)?;
-        session.set_target(&TargetSpec {
-            triple: Str::new(&triple),
-            cpu: Str::new(&cpu),
-            features: Str::new(&features),
-            opt_level: flags.opt_level(),
-            global_isel: flags.global_isel,
-            names_selector: flags.names_selector,
-            tolerant: observer.last_stage().is_some(),
-            verbose_asm: observer.wants_comments(),
-        })?;
-        Ok((triple, cpu))
-    };
-    let (module, (triple, cpu)) = if source.language == Language::Mir {
-        let text = source.text();
-        let target = set_target(Target::resolve(
-            flags,
-            ir::text::triple(&text),
-            ir::text::gpus(&text).next(),
-        )?)?;
-        (session.load(source)?, target)
-    } else {
-        let module = session.load(source)?;
-        let own_cpu = module
-            .get_functions()
-            .find_map(|function| retarget::attribute(function, CPU));
-        let target = Target::resolve(
-            flags,
-            module.get_triple().as_str().to_str().ok(),
-            own_cpu.as_deref(),
-        )?;
-        (module, set_target(target)?)
-    };
+    let (module, Target { triple, cpu, .. }) = load(&session, source, flags, observer)?;
     if flags.overrides_functions {
         retarget::retarget_module(&module, &cpu);
     }
@@ -107,6 +73,46 @@ pub(super) fn compile(
         llvm_major: super::MAJOR,
         disassembled,
     })
+}
+
+/// The reader of MIR needs the target first, whereas IR is loaded to learn its target.
+fn load<'c>(
+    session: &Session<'c>,
+    source: &'c Source,
+    flags: &Flags,
+    observer: &dyn Observer,
+) -> Result<(Module<'c>, Target), Error> {
+    let set_target = |target: &Target| {
+        let features = flags.features.join(",");
+        tables::require_known(&target.cpu, &features)?;
+        session.set_target(&TargetSpec {
+            triple: Str::new(&target.triple),
+            cpu: Str::new(&target.cpu),
+            features: Str::new(&features),
+            opt_level: flags.opt_level(),
+            global_isel: flags.global_isel,
+            names_selector: flags.names_selector,
+            tolerant: observer.last_stage().is_some(),
+            verbose_asm: observer.wants_comments(),
+        })
+    };
+    if source.language == Language::Mir {
+        let text = source.text();
+        let target = Target::resolve(flags, ir::text::triple(&text), ir::text::gpus(&text).next())?;
+        set_target(&target)?;
+        return Ok((session.load(source)?, target));
+    }
+    let module = session.load(source)?;
+    let own_cpu = module
+        .get_functions()
+        .find_map(|function| retarget::attribute(function, CPU));
+    let target = Target::resolve(
+        flags,
+        module.get_triple().as_str().to_str().ok(),
+        own_cpu.as_deref(),
+    )?;
+    set_target(&target)?;
+    Ok((module, target))
 }
 
 fn report_unknown_intrinsics(module: &Module, observer: &mut dyn Observer) {

@@ -15,15 +15,20 @@ const SIZES: [&str; 8] = [
     "granulated",
 ];
 
-pub fn changes(old: &Profile, new: &Profile) -> Vec<Change> {
+pub fn changes(old: &Profile, new: &Profile, files_differ: bool) -> Vec<Change> {
     let is_news =
         |name: &str| old.lines == new.lines || !SIZES.iter().any(|word| name.contains(word));
     let shown = |value: Option<i64>| value.map_or("not given".to_owned(), |it| it.to_string());
     let values = old.descriptor.differences(&new.descriptor);
     let values =
         values.map(|(name, was, is)| (name, format!("was {}, and is {}", shown(was), shown(is))));
-    let formulas = old.descriptor.other_formulas(&new.descriptor);
-    let formulas = formulas.map(|name| (name, "is worked out in another way".to_owned()));
+    let formulas = old.descriptor.other_formulas(&new.descriptor, files_differ);
+    let formulas = formulas.map(|name| {
+        (
+            name,
+            "cannot be worked out, and may have changed".to_owned(),
+        )
+    });
     let change = |(name, what): (&str, String)| {
         Change::new(Class::InstructionsChanged, "the kernel descriptor changed")
             .of_variant(name.trim_start_matches(".amdhsa_"))

@@ -156,7 +156,7 @@ impl Pair {
             || old.descriptor.differences(&new.descriptor).next().is_some()
             || old
                 .descriptor
-                .other_formulas(&new.descriptor)
+                .other_formulas(&new.descriptor, self.may_differ_unseen)
                 .next()
                 .is_some()
             || old.hazards.len() != new.hazards.len()
@@ -166,6 +166,11 @@ impl Pair {
     fn has_other_data(&self) -> bool {
         let both = self.old.data_digest.zip(self.new.data_digest);
         both.is_some_and(|(old, new)| old != new)
+    }
+
+    /// An operand that the linker has yet to fill in is 0 in a run, so no run shows that it changed.
+    pub fn has_other_unlinked_operand(&self) -> bool {
+        self.has_other_data() && !self.new.reaches_outside
     }
 
     /// Its own text may be the same, and a function that it calls may not.
@@ -243,7 +248,7 @@ impl Pair {
         if changes.is_empty() && old.lines != new.lines {
             changes = instructions::other_changes(old, new);
         }
-        changes.extend(descriptor::changes(old, new));
+        changes.extend(descriptor::changes(old, new, self.may_differ_unseen));
         if self.has_other_data() {
             let title = "data that it may read changed";
             changes.push(Change::new(Class::InstructionsChanged, title));

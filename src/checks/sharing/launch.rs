@@ -135,7 +135,7 @@ impl<'a> Launch<'a> {
                 .position(|argument| argument.name == name)
         };
         let position = name.parse().ok().or_else(named)?;
-        (self.arguments.get(position)?.kind == Passed::Number).then_some(position)
+        (self.arguments.get(position)?.kind() == Passed::Number).then_some(position)
     }
 
     /// The user's flags that do not fit this function.

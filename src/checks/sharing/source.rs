@@ -108,7 +108,7 @@ impl<'a> Source<'a> {
         for (position, (argument, parameter)) in
             launch.arguments.iter().zip(&entry.parameters).enumerate()
         {
-            let (Passed::Number, [part]) = (argument.kind, &parameter.parts[..]) else {
+            let (Passed::Number, [part]) = (argument.kind(), &parameter.parts[..]) else {
                 continue;
             };
             let word = |offset: u32| {

@@ -1,7 +1,4 @@
 //! Runs a kernel that has no IR, so that two builds of it can be held against each other.
-//!
-//! The inputs follow from the kernel's metadata alone, so both builds get the same ones. They are
-//! small numbers, with which most kernels stay clear of undefined behaviour and of rounding.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -9,35 +6,19 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
+use super::blind_trials::{TRIALS, signature_of};
 use super::findings::DOUBTFUL_VALUE;
 use crate::finding::{Finding, WRONG_VALUE};
 use crate::gpu::{Feature, Subtarget};
 use crate::run::effects::{Contract, Effects, Stop};
-use crate::run::launch::{Conditions, Filling, Launch, Values, WorkGroup};
+use crate::run::launch::{Conditions, Launch};
 use crate::run::machine::{Executable, Listing, Target};
-use crate::run::memory::Space;
-use crate::run::signature::{
-    Convention, Extension, FloatMode, Parameter, Passing, Shape, Signature, Type,
-};
 use crate::syntax::asm::{Kernels, Metadata, Passed};
 
-/// Each with the value of every argument that is a number, and whether it has a single work-item.
-const TRIALS: [(Filling, u32, bool); 6] = [
-    (Filling::Integers, 3, true),
-    (Filling::Integers, 64, true),
-    (Filling::Integers, 5, false),
-    (Filling::Integers, 100, false),
-    (Filling::Floats, 64, false),
-    (Filling::Halves, 64, false),
-];
 const STEP_BUDGET: u64 = 200_000;
 /// More of a run's words would cost more to send than they could tell.
 const KEPT_WORDS: usize = 1024;
-const DISPATCH_PACKET: u64 = 0x1000;
 const UNSET: &str = "registers or memory which nothing has set";
-const GROUPS: u32 = 4;
-/// LDS that a launch adds is taken to start here, above most kernels' own.
-const ADDED_LDS: u32 = 0x8000;
 
 /// What one build of a kernel did in each of the trials.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,7 +46,7 @@ struct Trace {
     digest: u64,
     /// The first words, by their addresses. Bytes that were not written count as 0.
     words: BTreeMap<u64, u32>,
-    work_items: u32,
+    group_size: [u32; 3],
     /// Nothing in it rests on the order of work-items, or on pointers that were made of numbers.
     is_certain: bool,
     /// It writes LDS beyond what its descriptor asks for, which the launch then has to add.
@@ -104,8 +85,8 @@ pub fn of_kernels<'n>(
             return None;
         }
         let runs = TRIALS.map(|trial| {
-            let launch = launch_of(metadata, trial, target.wave_size());
-            let digest = digest_of_launch(metadata, &launch);
+            let launch = trial.launch(metadata, target.wave_size());
+            let digest = trial.digest(metadata);
             match &code {
                 Ok(code) => (digest, run(code, metadata, launch)),
                 Err(stop) => (digest, Run::of_stop(stop.clone())),
@@ -118,104 +99,6 @@ pub fn of_kernels<'n>(
         Some((name.to_owned(), behaviour))
     };
     names.filter_map(of_kernel).collect()
-}
-
-/// What the caller chooses: the size of the group, and the arguments that are not hidden.
-fn digest_of_launch(metadata: &Metadata, launch: &Launch) -> u64 {
-    let explicit = metadata.arguments.iter().filter(|it| it.kind.is_explicit());
-    let arguments: Vec<_> = explicit.map(|it| (it.kind, it.size)).collect();
-    FxBuildHasher.hash_one((launch.group.size, arguments))
-}
-
-fn size_of_arguments(metadata: &Metadata) -> usize {
-    let ends = metadata
-        .arguments
-        .iter()
-        .map(|it| it.offset.saturating_add(it.size));
-    ends.max().unwrap_or(0).min(1 << 16) as usize
-}
-
-/// All arguments, the hidden ones too, are passed as one block of bytes.
-fn signature_of(metadata: &Metadata) -> Signature {
-    let ty = Type {
-        shape: Shape::Aggregate(Vec::new()),
-        size: size_of_arguments(metadata) as u64,
-        alignment: 1,
-    };
-    Signature {
-        convention: Convention::Kernel,
-        parameters: vec![Parameter {
-            name: String::new(),
-            ty,
-            passing: Passing::Value,
-            in_sgprs: true,
-            extension: Extension::Junk,
-            is_used: true,
-        }],
-        // A descriptor that does not name these two modes has them on.
-        float_mode: FloatMode {
-            ieee: true,
-            dx10_clamp: true,
-            ..FloatMode::default()
-        },
-        ..Signature::default()
-    }
-}
-
-fn launch_of(
-    metadata: &Metadata,
-    (filling, number, is_alone): (Filling, u32, bool),
-    wave_size: u32,
-) -> Launch {
-    let most = metadata.most_work_items.unwrap_or(64).clamp(1, 256);
-    let size = metadata
-        .required_size
-        .filter(|size| size.iter().all(|side| (1..=1024).contains(side)));
-    let size = size.unwrap_or([if is_alone { 1 } else { most }, 1, 1]);
-    let mut bytes = vec![0; size_of_arguments(metadata)];
-    for (position, argument) in (1_u64..).zip(&metadata.arguments) {
-        let value = match argument.kind {
-            Passed::Pointer => position << 40,
-            Passed::LdsPointer => u64::from(ADDED_LDS) + position % 8 * 0x1000,
-            Passed::Number => number.into(),
-            Passed::GroupSize(axis) => size[axis].into(),
-            Passed::GroupCount => GROUPS.into(),
-            Passed::Leftover | Passed::Other => 0,
-        };
-        let room = bytes
-            .iter_mut()
-            .skip(argument.offset as usize)
-            .take(argument.size as usize);
-        for (byte, part) in room.zip(value.to_le_bytes().into_iter().cycle()) {
-            *byte = part;
-        }
-    }
-    let mut launch = Launch {
-        group: WorkGroup {
-            size,
-            count: [GROUPS; 3],
-            wave_size,
-            ..WorkGroup::default()
-        },
-        arguments: vec![Values::Uniform(bytes)],
-        filling: Some(filling),
-        dispatch_packet: DISPATCH_PACKET,
-        ..Launch::default()
-    };
-    for (axis, side) in (0..).zip(size) {
-        let memory = &mut launch.memory;
-        memory.write(
-            Space::Global,
-            DISPATCH_PACKET + 4 + 2 * axis,
-            &(side as u16).to_le_bytes(),
-        );
-        memory.write(
-            Space::Global,
-            DISPATCH_PACKET + 12 + 4 * axis,
-            &(side * GROUPS).to_le_bytes(),
-        );
-    }
-    launch
 }
 
 /// The launch adds LDS only if the kernel cannot do without.
@@ -239,7 +122,7 @@ fn run_twice(code: &Executable, metadata: &Metadata, launch: &Launch) -> Result<
     let has_struct = metadata
         .arguments
         .iter()
-        .any(|it| it.kind == Passed::Number && it.size > 8);
+        .any(|it| it.kind() == Passed::Number && it.size > 8);
     let attempt = |junk_seed| {
         let conditions = Conditions {
             junk_seed,
@@ -284,7 +167,7 @@ fn trace_of(effects: &Effects, launch: &Launch, has_struct: bool) -> Trace {
         places: FxBuildHasher.hash_one(Vec::from_iter(words.keys())),
         needs_added_lds: launch.has_dynamic_lds,
         words: words.into_iter().take(KEPT_WORDS).collect(),
-        work_items,
+        group_size: launch.group.size,
         is_certain: !has_struct && (work_items == 1 || !effects.has_rewritten),
     }
 }
@@ -336,7 +219,7 @@ fn other_values(was: &Trace, is: &Trace) -> String {
 
 pub fn compare(old: &Behaviour, new: &Behaviour) -> Comparison {
     let mut comparison = Comparison::NotRun;
-    for (runs, (filling, number, _)) in old.runs.iter().zip(&new.runs).zip(TRIALS) {
+    for (runs, trial) in old.runs.iter().zip(&new.runs).zip(TRIALS) {
         let ((old_launch, Run::Left(was)), (new_launch, new_run)) = runs else {
             continue;
         };
@@ -357,11 +240,7 @@ pub fn compare(old: &Behaviour, new: &Behaviour) -> Comparison {
             DOUBTFUL_VALUE
         }
         .finding(message);
-        finding.notes.push(format!(
-            "the group has {} work-items, argument N points to N << 40 or is {number}, and memory holds {}",
-            was.work_items,
-            filling.words()
-        ));
+        finding.notes.push(trial.words(was.group_size));
         let Some(doubt) = doubt else {
             return Comparison::Differs(Box::new(finding));
         };

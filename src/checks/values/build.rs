@@ -78,6 +78,7 @@ impl Build {
         let is_mode =
             |name: &str| name == "wavefrontsize64" || modes.iter().any(|mode| mode.name() == name);
         let machine = machine::Target {
+            may_fill_granules: false,
             subtarget,
             llvm_major: self.options.llvm_major,
             uses_global_isel: self.uses_global_isel,

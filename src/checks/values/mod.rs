@@ -7,6 +7,7 @@
 mod assembler;
 pub mod behaviour;
 mod blame;
+mod blind_trials;
 mod build;
 mod compare;
 mod constants;

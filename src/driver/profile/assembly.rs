@@ -21,7 +21,7 @@ use crate::driver::{Settings, code_digest};
 use crate::gpu::{Counter, RegFile, Register, Subtarget};
 use crate::isa::Operation;
 use crate::llvm::{self, Error, Flags};
-use crate::syntax::asm::{Body, Declared, Function, Module, Statement, Value};
+use crate::syntax::asm::{Body, Declared, Function, Module, Statement, Value, replace_names};
 
 pub(super) fn profiles(
     text: &str,
@@ -118,25 +118,14 @@ fn of_text(function: &Function, target: Option<Target>) -> Profile {
     let mut profile = Profile::default();
     let mut highest = FxHashMap::default();
     for (statement, number) in function.statements.iter().zip(1..) {
-        if is_label(&statement) && !named.contains(&*statement.text) {
+        // A jump names the label `1` as `1f` or `1b`.
+        let is_numbered = statement.text.bytes().all(|byte| byte.is_ascii_digit());
+        if is_label(&statement) && !named.contains(&*statement.text) && !is_numbered {
             continue;
         }
-        let pieces = statement
-            .text
-            .split_inclusive(|c: char| !c.is_alphanumeric() && !"._$".contains(c))
-            .flat_map(|piece| {
-                let word =
-                    piece.trim_end_matches(|c: char| !c.is_alphanumeric() && !"._$".contains(c));
-                [
-                    renamed.get(word).map_or(word, String::as_str),
-                    &piece[word.len()..],
-                ]
-            });
-        let text = pieces
-            .collect::<String>()
-            .split_ascii_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
+        let text = statement.resolved.as_deref().unwrap_or(&statement.text);
+        let text = replace_names(text, |name| renamed.get(name).cloned());
+        let text = Vec::from_iter(text.split_ascii_whitespace()).join(" ");
         profile.lines.push(Line::new(statement, text, target));
         profile.numbers.push(number);
         let unknown = symbols(statement).find(|symbol| llvm::is_unknown_intrinsic(symbol));

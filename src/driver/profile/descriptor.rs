@@ -1,7 +1,9 @@
 //! What a function asks of the hardware, as its descriptor and the compiler's comments state it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
 
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::syntax::asm::{Declared, Metadata};
@@ -21,8 +23,8 @@ const COMMENTS: [&str; 3] = ["FloatMode", "IeeeMode", "LDSByteSize"];
 pub struct Descriptor {
     /// Those whose value can be worked out.
     pub fields: BTreeMap<String, i64>,
-    /// The others, each as it is written and with the value that it has if all unknowns are 1.
-    pub formulas: BTreeMap<String, (String, Option<i64>)>,
+    /// The others. LLVM's own formulas have a digest that changes with them; of the rest nothing is known.
+    pub formulas: BTreeMap<String, Option<u64>>,
     pub scratch: Option<usize>,
     /// The waves that fit on one SIMD, by the compiler's count.
     pub occupancy: Option<usize>,
@@ -46,8 +48,9 @@ impl Descriptor {
             if let Some(value) = value(name) {
                 fields.insert(name.to_owned(), value);
             } else if let Some(text) = declared.formula(function, name) {
-                let sample = declared.evaluate(text, &|_, _| Some(1));
-                formulas.insert(name.to_owned(), (text.trim().to_owned(), sample));
+                let sample = declared.evaluate(text, &stand_in);
+                let digest = sample.map(|sample| FxBuildHasher.hash_one((text.trim(), sample)));
+                formulas.insert(name.to_owned(), digest);
             }
         }
         Descriptor {
@@ -76,7 +79,7 @@ impl Descriptor {
             add(&format!("reqd_workgroup_size[{axis}]"), Some(size));
         }
         for (position, argument) in metadata.arguments.iter().enumerate() {
-            let name = format!("args[{position}].{}", argument.kind.name());
+            let name = format!("args[{position}].{}", argument.value_kind);
             add(&format!("{name}.offset"), Some(argument.offset));
             add(&format!("{name}.size"), Some(argument.size));
         }
@@ -103,10 +106,14 @@ impl Descriptor {
     }
 
     /// The fields that neither side can work out, and that may have different values.
-    pub fn other_formulas<'a>(&'a self, other: &'a Descriptor) -> impl Iterator<Item = &'a str> {
-        let differing = self.formulas.iter().filter(|(name, own)| {
+    pub fn other_formulas<'a>(
+        &'a self,
+        other: &'a Descriptor,
+        files_differ: bool,
+    ) -> impl Iterator<Item = &'a str> {
+        let differing = self.formulas.iter().filter(move |(name, own)| {
             let others = other.formulas.get(*name);
-            others.is_some_and(|others| others != *own)
+            others.is_some_and(|others| others != *own || own.is_none() && files_differ)
         });
         differing.map(|(name, _)| name.as_str())
     }
@@ -122,4 +129,14 @@ impl Descriptor {
             .fields
             .retain(|name, _| self.fields.contains_key(name));
     }
+}
+
+/// A value for what the assembler works out from the GPU and the code, or the linker from another file.
+fn stand_in(name: &str, arguments: &[i64]) -> Option<i64> {
+    const FUNCTIONS: [&str; 4] = ["totalnumvgprs", "extrasgprs", "occupancy", "instprefsize"];
+    let is_resource = name.trim_start_matches('.').contains('.');
+    let mixed = arguments
+        .iter()
+        .fold(1, |all: i64, it| all.wrapping_mul(3).wrapping_add(*it));
+    (FUNCTIONS.contains(&name) || is_resource).then_some(mixed)
 }

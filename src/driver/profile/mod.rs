@@ -40,9 +40,7 @@ pub(super) fn run(
                 of_compiled_code(step, module, kernels, job, settings)
             };
             let mut outcome = super::assembly::with_module(&text, job, settings, read)?;
-            if outcome.profiles.iter().any(|it| it.reaches_outside) {
-                note_data(&mut outcome, data_digest_of_text(&text, job, settings));
-            }
+            note_data_of_text(&mut outcome, &text, job, settings);
             return Ok(outcome);
         }
         (InputKind::Binary, _) => return of_object(step, &bytes, job, settings),
@@ -97,24 +95,30 @@ fn of_object(step: Step, bytes: &[u8], job: &Job, settings: &Settings) -> Result
         |piece: &asm::MachineCode| piece.is_called || settings.includes_function(&piece.name);
     let text = super::disassembly::as_assembly(&object, &kernels, &subtarget, is_wanted)?;
     let mut outcome = of_compiled_code(step, &asm::parse(&text), kernels, job, settings)?;
-    note_data(
-        &mut outcome,
-        asm::data_digest(bytes).map_err(Error::Rejected)?,
-    );
+    let digests = asm::DataDigests::of_object(bytes).map_err(Error::Rejected)?;
+    note_data(&mut outcome, &digests);
     Ok(outcome)
 }
 
 /// Data can be spelt in many ways, so it is taken from the object. If the assembler makes none, any
 /// change to the text may be one of the data.
-fn data_digest_of_text(text: &str, job: &Job, settings: &Settings) -> u64 {
-    super::assembly::object_of(text, job, settings)
-        .and_then(|object| asm::data_digest(&object).ok())
-        .unwrap_or_else(|| FxBuildHasher.hash_one(text))
+fn note_data_of_text(outcome: &mut Outcome, text: &str, job: &Job, settings: &Settings) {
+    if outcome.profiles.is_empty() {
+        return;
+    }
+    let object = super::assembly::object_of(text, job, settings);
+    if let Some(digests) = object.and_then(|bytes| asm::DataDigests::of_object(&bytes).ok()) {
+        return note_data(outcome, &digests);
+    }
+    let digest = FxBuildHasher.hash_one(text);
+    for profile in outcome.profiles.iter_mut().filter(|it| it.reaches_outside) {
+        profile.data_digest = Some(digest);
+    }
 }
 
-fn note_data(outcome: &mut Outcome, digest: u64) {
+fn note_data(outcome: &mut Outcome, digests: &asm::DataDigests) {
     for profile in &mut outcome.profiles {
-        profile.data_digest = profile.reaches_outside.then_some(digest);
+        profile.data_digest = Some(digests.of_function(&profile.name, profile.reaches_outside));
     }
 }
 
@@ -143,9 +147,15 @@ fn of_compiled_code(
             assembly::profiles(module.text, module, &file, &job.flags, settings, |_| {
                 Ok(Rc::clone(&subtarget))
             });
+        let has_metadata = module.text.contains(".amdgpu_metadata");
         for profile in &mut outcome.profiles {
             if let Some(metadata) = file.kernels.metadata(&profile.name) {
                 profile.descriptor.add_metadata(metadata);
+            } else if has_metadata && profile.descriptor.is_of_hsa_kernel() {
+                profile
+                    .descriptor
+                    .formulas
+                    .insert("metadata".to_owned(), None);
             }
         }
     }

@@ -16,7 +16,7 @@ pub struct Profile {
     pub lines: Vec<Line>,
     /// A second compile speaks for this code only if it comes to the same digest.
     pub code_digest: String,
-    /// For compiled code with no IR that can read its file's data: a digest of all that data.
+    /// For compiled code with no IR: a digest of the data that it may read, and of the symbols that it names.
     pub data_digest: Option<u64>,
     /// It takes its own address or makes a call, so what it does rests on the rest of its file.
     pub reaches_outside: bool,

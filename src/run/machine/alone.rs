@@ -17,13 +17,8 @@ pub fn call_on_words(
     arguments_of_lane: impl Fn(u32) -> [u32; 3],
 ) -> Result<Vec<u32>, Stop> {
     let target = Target {
-        subtarget: Subtarget::with_defaults(gpu, "amdhsa", 22),
         llvm_major: 22,
-        asks_for_flat_scratch: false,
-        uses_global_isel: false,
-        may_fall_back: false,
-        has_foreign_descriptor: false,
-        has_added_instructions: false,
+        ..Target::plain(&Subtarget::with_defaults(gpu, "amdhsa", 22))
     };
     let word = Parameter {
         name: String::new(),

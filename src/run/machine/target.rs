@@ -17,6 +17,8 @@ pub struct Target {
     pub has_foreign_descriptor: bool,
     /// Features were turned on that may bring instructions which the GPU lacks.
     pub has_added_instructions: bool,
+    /// A kernel may use all registers that the hardware gives it, not only those that it declares.
+    pub may_fill_granules: bool,
 }
 
 impl Target {
@@ -30,6 +32,7 @@ impl Target {
             has_added_instructions: false,
             has_foreign_descriptor: false,
             may_fall_back: false,
+            may_fill_granules: true,
         }
     }
 

@@ -48,7 +48,7 @@ pub(super) fn joined<'a>(code: &'a str, continued: &str) -> Cow<'a, str> {
 }
 
 /// The length of the line if it has no comment.
-fn comment_start(line: &str) -> usize {
+pub(super) fn comment_start(line: &str) -> usize {
     let bytes = line.as_bytes();
     let mut in_string = false;
     let start = memchr::memchr3_iter(b';', b'/', b'"', bytes).find(|&at| {

@@ -10,6 +10,7 @@ use super::comments::{Comments, joined};
 use super::data::Datum;
 use super::expression::{Names, evaluate_with};
 use super::name::name_length;
+use super::parse::{lower_case, split_label};
 use super::pixel_inputs;
 
 /// A driver without HSA fills these in with the first two words of the scratch resource.
@@ -126,6 +127,10 @@ impl<'a> Declared<'a> {
                 ("or", _) if !arguments.is_empty() => {
                     arguments.iter().copied().reduce(|a, b| a | b)
                 }
+                ("alignto", _) if !arguments.is_empty() => match *arguments {
+                    [value, unit @ (1..)] => Some(value.checked_add(unit - 1)? / unit * unit),
+                    _ => None,
+                },
                 (_, Some(Value::Known(value))) => Some(*value),
                 (_, Some(Value::Deferred(text))) => {
                     lookups_left.set(lookups_left.get().checked_sub(1)?);
@@ -190,10 +195,11 @@ impl<'a> Reader<'a> {
             return;
         }
         let (code, continued, comment) = self.comments.split(line);
+        let code = self.note_labels(code, from_here);
         let (word, rest) = code.split_at(name_length(code));
         let rest = rest.trim_ascii();
         let value = |text| joined(text, &continued);
-        match word {
+        match &*lower_case(word) {
             "" if self.part == Part::Description && code.is_empty() => {
                 if let Some((name, text)) = comment.trim_start_matches("; ").split_once(": ") {
                     self.add(name, text.trim_end_matches(LDS_UNIT).into());
@@ -231,18 +237,21 @@ impl<'a> Reader<'a> {
                 self.add(word, value(rest.trim_start_matches('=')))
             }
             _ if rest.starts_with('=') => self.assign(word, value(&rest[1..])),
-            _ => self.note_label(code, from_here),
+            _ => {}
         }
     }
 
-    fn note_label(&mut self, code: &'a str, from_here: &'a str) {
-        let first = code.split([' ', '\t']).next().unwrap_or(code);
-        if let Some(label) = first.strip_suffix(':')
-            && !label.starts_with(".LBB")
-            && let Some(following) = from_here.strip_prefix(first)
-        {
-            self.declared.labels.insert(unquoted(label), following);
+    /// Takes the labels at the start of `code`, and returns the rest.
+    fn note_labels(&mut self, mut code: &'a str, from_here: &'a str) -> &'a str {
+        while let Some((label, rest)) = split_label(code) {
+            if !label.starts_with(".LBB")
+                && let Some(following) = from_here.strip_prefix(&code[..code.len() - rest.len()])
+            {
+                self.declared.labels.insert(label, following);
+            }
+            code = rest.trim_ascii_start();
         }
+        code
     }
 
     fn value_here(&self, text: Cow<'a, str>) -> Value<'a> {

@@ -81,7 +81,7 @@ impl Reader<'_> {
     }
 
     /// ```text
-    /// term := ("-" | "+" | "~") term | "(" expression ")" | number | symbol | name arguments
+    /// term := ("-" | "+" | "~" | "!") term | "(" expression ")" | number | symbol | name arguments
     /// ```
     fn term(&mut self, nesting: u8) -> Option<i64> {
         if nesting >= MAX_NESTING {
@@ -89,7 +89,7 @@ impl Reader<'_> {
         }
         let text = self.rest.trim_ascii_start();
         let first = text.bytes().next()?;
-        let length = if b"-+~(".contains(&first) {
+        let length = if b"-+~!(".contains(&first) {
             1
         } else {
             name_length(text)
@@ -99,6 +99,7 @@ impl Reader<'_> {
             b'-' => self.term(nesting + 1)?.checked_neg(),
             b'+' => self.term(nesting + 1),
             b'~' => Some(!self.term(nesting + 1)?),
+            b'!' => Some((self.term(nesting + 1)? == 0).into()),
             b'(' => {
                 let value = self.expression(0, nesting + 1)?;
                 self.rest = self.rest.trim_ascii_start().strip_prefix(')')?;

@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use super::Declared;
 use super::code_object::{descriptors, elf};
+use super::comments::comment_start;
 
 /// What a kernel can ask for in its first SGPRs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,23 +84,35 @@ pub struct Argument {
     #[serde(rename = ".size")]
     pub size: u32,
     #[serde(rename = ".value_kind")]
-    pub kind: Passed,
+    pub value_kind: String,
+}
+
+impl Argument {
+    pub fn kind(&self) -> Passed {
+        match &*self.value_kind {
+            "by_value" => Passed::Number,
+            "global_buffer" => Passed::Pointer,
+            "dynamic_shared_pointer" => Passed::LdsPointer,
+            kind => match kind.rsplit_once('_') {
+                Some((stem, axis)) => Passed::along(stem, axis).unwrap_or(Passed::Other),
+                None => Passed::Other,
+            },
+        }
+    }
 }
 
 /// What an argument is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
-#[serde(from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Passed {
     Number,
     Pointer,
     /// To LDS that the launch adds.
     LdsPointer,
-    /// The runtime adds these three. The size is that along an axis.
+    /// The runtime adds these three. The size and the count are those along an axis.
     GroupSize(usize),
-    GroupCount,
+    GroupCount(usize),
     /// It is 0 in a grid of whole groups that starts at the origin.
     Leftover,
-    #[default]
     Other,
 }
 
@@ -109,30 +122,13 @@ impl Passed {
         matches!(self, Passed::Number | Passed::Pointer | Passed::LdsPointer)
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Passed::Number => "number",
-            Passed::Pointer => "pointer",
-            Passed::LdsPointer => "lds_pointer",
-            Passed::GroupSize(axis) => ["group_size_x", "group_size_y", "group_size_z"][axis],
-            Passed::GroupCount => "group_count",
-            Passed::Leftover | Passed::Other => "other",
-        }
-    }
-}
-
-impl From<String> for Passed {
-    fn from(kind: String) -> Passed {
-        match (kind.as_str(), kind.rsplit_once('_')) {
-            ("by_value", _) => Passed::Number,
-            ("global_buffer", _) => Passed::Pointer,
-            ("dynamic_shared_pointer", _) => Passed::LdsPointer,
-            ("hidden_group_size_x", _) => Passed::GroupSize(0),
-            ("hidden_group_size_y", _) => Passed::GroupSize(1),
-            ("hidden_group_size_z", _) => Passed::GroupSize(2),
-            (_, Some(("hidden_block_count", _))) => Passed::GroupCount,
-            (_, Some(("hidden_remainder" | "hidden_global_offset", _))) => Passed::Leftover,
-            _ => Passed::Other,
+    fn along(stem: &str, axis: &str) -> Option<Passed> {
+        let axis = ["x", "y", "z"].iter().position(|name| *name == axis)?;
+        match stem {
+            "hidden_group_size" => Some(Passed::GroupSize(axis)),
+            "hidden_block_count" => Some(Passed::GroupCount(axis)),
+            "hidden_remainder" | "hidden_global_offset" => Some(Passed::Leftover),
+            _ => None,
         }
     }
 }
@@ -250,12 +246,23 @@ fn async_mark(line: &str) -> Option<AsyncMark> {
 fn documents_in_text(text: &str) -> Vec<Document> {
     let read = |block: &str| {
         let (yaml, _) = block.split_once(".end_amdgpu_metadata")?;
-        serde_norway::from_str(yaml.trim_ascii_end()).ok()
+        let lines: Vec<_> = yaml.trim_ascii_end().lines().map(without_comment).collect();
+        serde_norway::from_str(&lines.join("\n")).ok()
     };
     text.split(".amdgpu_metadata")
         .skip(1)
         .filter_map(read)
         .collect()
+}
+
+/// The assembler drops its own comments before it reads the YAML. One of YAML's strings has none.
+fn without_comment(line: &str) -> &str {
+    let code = &line[..comment_start(line)];
+    if code.matches('\'').count() % 2 == 1 {
+        line
+    } else {
+        code
+    }
 }
 
 fn documents_in_notes(bytes: &[u8]) -> Option<Vec<Document>> {

@@ -7,6 +7,7 @@ mod code_object;
 mod comments;
 mod container;
 mod data;
+mod data_digest;
 mod declared;
 mod expanded;
 mod expression;
@@ -28,7 +29,8 @@ use std::borrow::Cow;
 
 pub use code_object::{CodeObject, MachineCode, code_object, gpu_of, kernels_of};
 pub use container::{Content, OFFLOAD_MAGIC, ObjectPlace, entries};
-pub use data::{Datum, data_digest};
+pub use data::Datum;
+pub use data_digest::DataDigests;
 pub use declared::{Declared, SCRATCH_RESOURCE_SYMBOLS};
 pub use expanded::{Assembled, Buffer, Event, EventKind, Expanded, Spot, Written};
 pub use expression::constant;
@@ -36,8 +38,10 @@ pub use join::join_connected;
 pub use kernels::{
     Argument, AsyncMark, Descriptor, Kernels, Metadata, Passed, USER_VALUES, UserValue,
 };
+pub use name::replace_names;
 pub use operand::{Operand, Signs, Value};
 pub use parse::{parse, parse_by_function, parse_fragment};
+pub use printed_descriptor::Granules;
 use smallvec::SmallVec;
 pub use targets::{RETURN_ADDRESS, Target, Targets};
 
@@ -118,6 +122,8 @@ pub struct Statement<'a> {
     pub line: u32,
     /// As written, without comments.
     pub text: Cow<'a, str>,
+    /// For an instruction that uses symbols: its text with the values that they have there.
+    pub resolved: Option<Box<str>>,
     pub body: Body,
     /// From a disassembler's comment.
     pub address: Option<u64>,
@@ -186,6 +192,7 @@ impl<'a> Statement<'a> {
         Statement {
             line,
             text: name,
+            resolved: None,
             body: Body::Label,
             address: None,
             location: None,

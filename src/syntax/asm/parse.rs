@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::comments::Comments;
 use super::expression::{Symbols, evaluate};
-use super::name::name_length;
+use super::name::{name_length, replace_names};
 use super::operand::parse_operands;
 use super::split::{Declarations, split_into_functions};
 use super::{Body, Location, Module, PADDING_WORDS, Statement, llvm_major};
@@ -223,17 +223,12 @@ impl<'a> Parser<'a> {
 
     /// Takes the labels at the start of `code`, and returns the rest.
     fn labels(&mut self, mut code: &'a str) -> &'a str {
-        loop {
-            let (name, rest) = quoted(code).unwrap_or_else(|| code.split_at(name_length(code)));
-            match rest.trim_ascii_start().strip_prefix(':') {
-                Some(rest) if !name.is_empty() => {
-                    self.module.is_from_llvm |= name.starts_with(".Lfunc_end");
-                    self.push(name.into(), Body::Label);
-                    code = rest.trim_ascii_start();
-                }
-                _ => return code,
-            }
+        while let Some((name, rest)) = split_label(code) {
+            self.module.is_from_llvm |= name.starts_with(".Lfunc_end");
+            self.push(name.into(), Body::Label);
+            code = rest.trim_ascii_start();
         }
+        code
     }
 
     fn instruction(&mut self, text: Cow<'a, str>, comment: &str) {
@@ -281,12 +276,22 @@ impl<'a> Parser<'a> {
         }
         self.statements.push(Statement {
             line: self.line,
+            resolved: self.resolved(&text, &body),
             text,
             body,
             address: None,
             location: self.location,
             written: None,
         });
+    }
+
+    fn resolved(&self, text: &str, body: &Body) -> Option<Box<str>> {
+        if self.symbols.is_empty() || !matches!(body, Body::Instruction(_)) {
+            return None;
+        }
+        let (mnemonic, operands) = text.split_at(name_length(text));
+        let resolved = replace_names(operands, |name| self.symbols.get(name).map(i64::to_string));
+        (resolved != operands).then(|| format!("{mnemonic}{resolved}").into())
     }
 
     fn assign(&mut self, name: &str, expression: &str) {
@@ -446,12 +451,19 @@ fn is_for_preprocessor(line: &str) -> bool {
     }
 }
 
-fn lower_case(text: &str) -> Cow<'_, str> {
+pub(super) fn lower_case(text: &str) -> Cow<'_, str> {
     if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
         text.to_ascii_lowercase().into()
     } else {
         text.into()
     }
+}
+
+/// The label that `code` starts with, and what follows its colon.
+pub(super) fn split_label(code: &str) -> Option<(&str, &str)> {
+    let (name, rest) = quoted(code).unwrap_or_else(|| code.split_at(name_length(code)));
+    let rest = rest.trim_ascii_start().strip_prefix(':')?;
+    (!name.is_empty()).then_some((name, rest))
 }
 
 /// The string that `text` starts with, its escapes left as they are, and what follows it.

@@ -39,9 +39,28 @@ const FIELDS: [(&str, usize, usize); 26] = [
 /// gfx12 has no use for the last two.
 const FIELDS_OF_GFX12: usize = 24;
 
+/// How many registers a wave is given at a time.
+pub struct Granules {
+    pub vgprs: u64,
+    pub sgprs: u64,
+}
+
+impl Granules {
+    /// `has_shared_file` says that the GPU's AGPRs lie behind its VGPRs.
+    pub fn of(generation: Generation, is_wave32: bool, has_shared_file: bool) -> Granules {
+        Granules {
+            vgprs: match generation {
+                Generation::Gfx1250 => 16,
+                _ if is_wave32 || has_shared_file => 8,
+                _ => 4,
+            },
+            sgprs: if generation < Generation::Gfx8 { 8 } else { 16 },
+        }
+    }
+}
+
 impl Kernels<'_> {
     /// The `.amdhsa_kernel` block of a kernel in an object. Empty for any other function.
-    /// `has_shared_file` says that the GPU's AGPRs lie behind its VGPRs.
     pub fn printed_descriptor(
         &self,
         name: &str,
@@ -70,12 +89,12 @@ impl Kernels<'_> {
             .map(|(field, first, width)| (*field, read(*first, *width)))
             .collect();
         let is_wave32 = generation >= Generation::Gfx10 && read(458, 1) == 1;
-        let granule = match generation {
-            Generation::Gfx1250 => 16,
-            _ if is_wave32 || has_shared_file => 8,
-            _ => 4,
-        };
-        fields.push(("next_free_vgpr", (read(384, 6) + 1) * granule));
+        let granules = Granules::of(generation, is_wave32, has_shared_file);
+        fields.push(("next_free_vgpr", (read(384, 6) + 1) * granules.vgprs));
+        if generation < Generation::Gfx10 {
+            // This counts VCC and its kin too, so it is only a bound.
+            fields.push(("next_free_sgpr", (read(390, 4) + 1) * 8));
+        }
         if has_shared_file {
             fields.extend([
                 ("accum_offset", (read(352, 6) + 1) * 4),

@@ -56,7 +56,6 @@ impl Fields<'_> {
                 Some((vgprs + 3) / 4 * 4 + agprs)
             }
             ("totalnumvgprs", &[agprs, vgprs]) => Some(agprs.max(vgprs)),
-            ("alignto", &[value, unit @ (1..)]) => Some((value + unit - 1) / unit * unit),
             _ => None,
         }
     }
@@ -83,6 +82,19 @@ impl Fields<'_> {
             "workitem_vgpr_count",
             "NumVGPRsForWavesPerEU",
         ]);
+        let (generation, shares_file) = (
+            self.target.generation(),
+            self.target.subtarget.has(Feature::Gfx90aInsts),
+        );
+        let granules = asm::Granules::of(generation, self.target.wave_size() == 32, shares_file);
+        let given = |declared: u64, granule| {
+            if self.target.may_fill_granules {
+                declared.max(1).next_multiple_of(granule)
+            } else {
+                declared
+            }
+        };
+        let all_vectors = all_vectors.map(|declared| given(declared, granules.vgprs));
         let (vgprs, agprs) = match self.number(&[".amdhsa_accum_offset"]) {
             Some(offset) => (
                 all_vectors.map(|all| all.min(offset)),
@@ -121,8 +133,8 @@ impl Fields<'_> {
                 agprs
             },
             // From gfx10 on, every wave has all SGPRs.
-            sgprs: if self.target.generation() < Generation::Gfx10 {
-                sgprs
+            sgprs: if generation < Generation::Gfx10 {
+                sgprs.map(|declared| given(declared, granules.sgprs))
             } else {
                 None
             },

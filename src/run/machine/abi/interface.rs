@@ -213,6 +213,45 @@ impl Allocator {
             .next()
             .map(|index| Register::Vector(Vgpr::new(index)))
     }
+
+    /// The next place for a piece of an argument.
+    fn home(&mut self, piece: Piece, parameter: &Parameter, convention: Convention) -> Home {
+        // A graphics function has no register for a flag, and no VGPR for a uniform value.
+        let is_graphics = convention == Convention::GraphicsCallable;
+        let is_flag =
+            is_graphics && piece.bits == 1 && !matches!(parameter.ty.shape, Shape::Vector(..));
+        if parameter.in_sgprs
+            && !is_flag
+            && let Some(register) = self.sgpr()
+        {
+            return Home::Register(register);
+        }
+        let may_be_vector = !(is_flag || is_graphics && parameter.in_sgprs);
+        if may_be_vector && let Some(register) = self.vgpr() {
+            return Home::Register(register);
+        }
+        Home::Stack(self.stack(4, 4))
+    }
+}
+
+/// `None` if the result does not fit in registers. A shader returns its integers in SGPRs.
+fn place_result(pieces: Vec<Piece>, convention: Convention) -> Option<Vec<(Piece, Home)>> {
+    let is_plain = convention == Convention::Callable;
+    let is_callable = is_plain || convention == Convention::GraphicsCallable;
+    let mut free = Allocator {
+        sgprs: (1 << 106) - 1,
+        vgprs: 0..if is_plain { 32 } else { 136 },
+        stack: 0,
+    };
+    let place = |piece: Piece| {
+        let register = if is_callable || piece.is_float {
+            free.vgpr()
+        } else {
+            free.sgpr()
+        };
+        Some((piece, Home::Register(register?)))
+    };
+    pieces.into_iter().map(place).collect()
 }
 
 /// Which of a pixel shader's parameters get no registers, and how many VGPRs come before the
@@ -279,28 +318,8 @@ impl Interface {
         };
         let mut free = Allocator::for_arguments(signature, target);
         if let Some(result) = &signature.result {
-            let vgprs = if signature.convention == Convention::Callable {
-                32
-            } else {
-                136
-            };
-            let mut registers = Allocator {
-                sgprs: (1 << 106) - 1,
-                vgprs: 0..vgprs,
-                stack: 0,
-            };
-            let place = |piece: Piece| {
-                Some((
-                    piece,
-                    Home::Register(if is_callable || piece.is_float {
-                        registers.vgpr()
-                    } else {
-                        registers.sgpr()
-                    }?),
-                ))
-            };
             interface.result_size = result.ty.size as usize;
-            match pieces_of(result, target)?.into_iter().map(place).collect() {
+            match place_result(pieces_of(result, target)?, signature.convention) {
                 Some(pieces) => interface.result = pieces,
                 None => interface.returns_in_memory = free.vgpr().is_some(),
             }
@@ -325,31 +344,9 @@ impl Interface {
                     Placement::Stack(free.stack(parameter.ty.size.max(4), alignment))
                 }
                 Passing::Value => {
-                    let place = |piece: Piece| {
-                        // A graphics function has no register for a flag, and no VGPR for a uniform value.
-                        let is_graphics = signature.convention == Convention::GraphicsCallable;
-                        let is_flag = is_graphics
-                            && piece.bits == 1
-                            && !matches!(parameter.ty.shape, Shape::Vector(..));
-                        let scalar = if parameter.in_sgprs && !is_flag {
-                            free.sgpr()
-                        } else {
-                            None
-                        };
-                        let may_be_vector = !(is_flag || is_graphics && parameter.in_sgprs);
-                        let register =
-                            scalar.or_else(|| if may_be_vector { free.vgpr() } else { None });
-                        (
-                            piece,
-                            register.map_or_else(|| Home::Stack(free.stack(4, 4)), Home::Register),
-                        )
-                    };
-                    Placement::Pieces(
-                        pieces_of(parameter, target)?
-                            .into_iter()
-                            .map(place)
-                            .collect(),
-                    )
+                    let pieces = pieces_of(parameter, target)?.into_iter();
+                    let place = |piece| (piece, free.home(piece, parameter, signature.convention));
+                    Placement::Pieces(pieces.map(place).collect())
                 }
             };
             interface

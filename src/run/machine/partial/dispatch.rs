@@ -102,9 +102,9 @@ impl Dispatch {
         let own_lds = self.descriptor.as_ref().map_or(0, |it| it.lds_size);
         let mut next_lds = own_lds.min(1 << 20).next_multiple_of(256);
         for (position, argument) in (1..).zip(arguments) {
-            let value = match argument.kind {
+            let value = match argument.kind() {
                 Passed::GroupSize(axis) => self.group.size[axis].into(),
-                Passed::GroupCount => 1,
+                Passed::GroupCount(_) => 1,
                 Passed::Leftover => 0,
                 Passed::Pointer => position * POINTER_SPACING + POINTER_OFFSET,
                 Passed::LdsPointer => {

@@ -1,0 +1,151 @@
+//! Digests of what a code object's functions can read beside their own instructions.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Range;
+
+use object::read::elf::{ElfFile64, ElfSection64};
+use object::{
+    Endianness, Object, ObjectSection, ObjectSymbol, Relocation, RelocationTarget, SectionKind,
+    SymbolKind,
+};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+
+use super::code_object::elf;
+
+type File<'a> = ElfFile64<'a, Endianness>;
+type Section<'a, 'f> = ElfSection64<'a, 'f, Endianness>;
+
+pub struct DataDigests {
+    /// Of all data, in sections of its own or among the code. Kernel descriptors are left out.
+    data: u64,
+    /// Of the addresses that the linker has yet to put into each function, if there are any.
+    references: FxHashMap<String, Option<u64>>,
+    /// The same for all the code, which stands in for a function that has no symbol.
+    all_references: Option<u64>,
+}
+
+/// A symbol of a function or a variable.
+struct Extent<'a> {
+    name: &'a str,
+    is_function: bool,
+    /// Within its section.
+    bytes: Range<usize>,
+}
+
+impl DataDigests {
+    pub fn of_object(bytes: &[u8]) -> Result<DataDigests, String> {
+        let file = elf(bytes)?;
+        let (mut data, mut all_references) = (FxHasher::default(), Vec::new());
+        let mut references = FxHashMap::default();
+        for section in file.sections() {
+            let is_code = section.kind() == SectionKind::Text;
+            if !is_code && !holds_data(&section) {
+                continue;
+            }
+            let whole = section.data().map_err(|error| error.to_string())?;
+            let mut extents = extents_in(&file, &section, whole.len());
+            let mut addresses = addresses_in(&file, &section);
+            let mut contents = whole.to_vec();
+            for descriptor in extents.extract_if(.., |it| it.name.ends_with(".kd")) {
+                addresses.retain(|(offset, _)| !descriptor.bytes.contains(offset));
+                contents[descriptor.bytes].fill(0);
+            }
+            if !is_code {
+                // One more descriptor at the end moves no data.
+                let length = contents.iter().rposition(|byte| *byte != 0);
+                if length.is_some() || !addresses.is_empty() {
+                    (length.map(|last| &contents[..=last]), addresses).hash(&mut data);
+                }
+                continue;
+            }
+            all_references.extend(addresses.iter().map(|(_, target)| *target));
+            for extent in extents {
+                let [first, end] = [extent.bytes.start, extent.bytes.end]
+                    .map(|bound| addresses.partition_point(|(offset, _)| *offset < bound));
+                let targets: Vec<_> = addresses[first..end].iter().map(|(_, it)| *it).collect();
+                if extent.is_function {
+                    references.insert(extent.name.to_owned(), digest_of(&targets));
+                } else {
+                    (&contents[extent.bytes], targets).hash(&mut data);
+                }
+            }
+        }
+        // In a linked object, the loader fills in the addresses that tables hold.
+        for (address, relocation) in file.dynamic_relocations().into_iter().flatten() {
+            (address, relocation.addend(), relocation.target()).hash(&mut data);
+        }
+        Ok(DataDigests {
+            data: data.finish(),
+            references,
+            all_references: digest_of(&all_references),
+        })
+    }
+
+    /// Changes with what the function refers to, and with any data of the file if it `may_read_data`.
+    pub fn of_function(&self, name: &str, may_read_data: bool) -> u64 {
+        let references = self.references.get(name).unwrap_or(&self.all_references);
+        let data = (may_read_data || references.is_some()).then_some(self.data);
+        FxBuildHasher.hash_one((data, references))
+    }
+}
+
+fn digest_of(targets: &[u64]) -> Option<u64> {
+    (!targets.is_empty()).then(|| FxBuildHasher.hash_one(targets))
+}
+
+/// The tables that the toolchain makes for unwinding and linking change whenever code moves.
+fn holds_data(section: &Section) -> bool {
+    use SectionKind::{Data, ReadOnlyData, ReadOnlyString};
+    matches!(section.kind(), Data | ReadOnlyData | ReadOnlyString)
+        && !matches!(section.name(), Ok(".eh_frame" | ".eh_frame_hdr" | ".got"))
+}
+
+/// A symbol with no size ends where the next one starts.
+fn extents_in<'a>(file: &File<'a>, section: &Section, length: usize) -> Vec<Extent<'a>> {
+    let mut extents = Vec::new();
+    for symbol in file.symbols() {
+        let is_function = symbol.elf_symbol().st_info.st_type() == object::elf::STT_FUNC;
+        if symbol.section_index() == Some(section.index())
+            && (is_function || symbol.kind() == SymbolKind::Data)
+        {
+            let start = (symbol.address().wrapping_sub(section.address()) as usize).min(length);
+            extents.push(Extent {
+                name: symbol.name().unwrap_or_default(),
+                is_function,
+                bytes: start..start.saturating_add(symbol.size() as usize).min(length),
+            });
+        }
+    }
+    let mut starts: Vec<_> = extents.iter().map(|it| it.bytes.start).collect();
+    starts.sort_unstable();
+    for extent in extents.iter_mut().filter(|it| it.bytes.is_empty()) {
+        let next = starts.partition_point(|start| *start <= extent.bytes.start);
+        extent.bytes.end = starts.get(next).copied().unwrap_or(length);
+    }
+    extents
+}
+
+/// The offsets at which the linker is to put an address, in order, each with a digest of that address.
+fn addresses_in(file: &File, section: &Section) -> Vec<(usize, u64)> {
+    let digest = |relocation: Relocation| {
+        let symbol = match relocation.target() {
+            RelocationTarget::Symbol(index) => file.symbol_by_index(index).ok(),
+            _ => None,
+        };
+        // A function is known by its name wherever it lies, and a variable by its place among the data.
+        let target = symbol.map(|symbol| {
+            let section = symbol
+                .section_index()
+                .and_then(|index| file.section_by_index(index).ok()?.name_bytes().ok());
+            let place = (symbol.kind() != SymbolKind::Text).then_some((section, symbol.address()));
+            (symbol.name_bytes().ok(), place)
+        });
+        FxBuildHasher.hash_one((target, relocation.addend(), relocation.flags()))
+    };
+    let mut addresses: Vec<_> = section
+        .relocations()
+        .map(|(offset, relocation)| (offset as usize, digest(relocation)))
+        .collect();
+    addresses.sort_unstable();
+    addresses
+}
