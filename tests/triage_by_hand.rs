@@ -172,3 +172,14 @@ fn a_symbol_that_is_set_after_its_use_counts() {
     let both = ("v2, s6 ; value", "v2, LATE\n.set LATE, 5");
     assert_eq!(counts(both, ("LATE, 5", "LATE, 6")), ["unjudged"; 2]);
 }
+
+#[test]
+fn a_kernel_that_the_host_may_no_longer_launch_is_unjudged() {
+    for edit in [
+        (".globl k", ""),
+        (".p2align 8", ""),
+        (".name: k", ".name: j"),
+    ] {
+        assert_eq!(counts(NO_EDIT, edit), ["unjudged"; 2], "{edit:?}");
+    }
+}

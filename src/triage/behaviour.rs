@@ -12,7 +12,7 @@ use crate::finding::Severity;
 pub fn run_without_ir(pairs: &mut [Pair], old: &Build, new: &Build, runner: &mut Runner) {
     let changed = pairs
         .iter_mut()
-        .filter(|pair| pair.may_behave_differently() && !pair.has_other_unlinked_operand());
+        .filter(|pair| pair.may_behave_differently() && !pair.has_change_that_no_run_shows());
     for (pair, comparison) in run_both(changed.collect(), old, new, runner) {
         pair.new.values = match comparison {
             Comparison::NotRun => None,

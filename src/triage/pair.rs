@@ -153,6 +153,7 @@ impl Pair {
         let (old, new) = (&self.old, &self.new);
         old.lines != new.lines
             || self.has_other_data()
+            || self.has_other_entry()
             || old.descriptor.differences(&new.descriptor).next().is_some()
             || old
                 .descriptor
@@ -168,9 +169,15 @@ impl Pair {
         both.is_some_and(|(old, new)| old != new)
     }
 
-    /// An operand that the linker has yet to fill in is 0 in a run, so no run shows that it changed.
-    pub fn has_other_unlinked_operand(&self) -> bool {
-        self.has_other_data() && !self.new.reaches_outside
+    fn has_other_entry(&self) -> bool {
+        let (old, new) = (&self.old, &self.new);
+        let names = old.host_name.as_ref().zip(new.host_name.as_ref());
+        new.is_unlaunchable && !old.is_unlaunchable || names.is_some_and(|(old, new)| old != new)
+    }
+
+    /// A run does not look for the kernel's entry, and takes an operand that is not yet linked for 0.
+    pub fn has_change_that_no_run_shows(&self) -> bool {
+        self.has_other_entry() || self.has_other_data() && !self.new.reaches_outside
     }
 
     /// Its own text may be the same, and a function that it calls may not.
@@ -249,6 +256,10 @@ impl Pair {
             changes = instructions::other_changes(old, new);
         }
         changes.extend(descriptor::changes(old, new, self.may_differ_unseen));
+        if self.has_other_entry() {
+            let title = "the kernel lost its name, its export or its alignment";
+            changes.push(Change::new(Class::InstructionsChanged, title));
+        }
         if self.has_other_data() {
             let title = "data that it may read changed";
             changes.push(Change::new(Class::InstructionsChanged, title));

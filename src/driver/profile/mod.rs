@@ -119,6 +119,8 @@ fn note_data_of_text(outcome: &mut Outcome, text: &str, job: &Job, settings: &Se
 fn note_data(outcome: &mut Outcome, digests: &asm::DataDigests) {
     for profile in &mut outcome.profiles {
         profile.data_digest = Some(digests.of_function(&profile.name, profile.reaches_outside));
+        profile.is_unlaunchable =
+            profile.descriptor.is_of_hsa_kernel() && !digests.is_launchable(&profile.name);
     }
 }
 
@@ -151,6 +153,7 @@ fn of_compiled_code(
         for profile in &mut outcome.profiles {
             if let Some(metadata) = file.kernels.metadata(&profile.name) {
                 profile.descriptor.add_metadata(metadata);
+                profile.host_name = Some(metadata.name.clone());
             } else if has_metadata && profile.descriptor.is_of_hsa_kernel() {
                 profile
                     .descriptor

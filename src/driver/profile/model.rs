@@ -18,6 +18,10 @@ pub struct Profile {
     pub code_digest: String,
     /// For compiled code with no IR: a digest of the data that it may read, and of the symbols that it names.
     pub data_digest: Option<u64>,
+    /// For a kernel with no IR: its symbol is not exported, or not aligned as the hardware needs.
+    pub is_unlaunchable: bool,
+    /// For a kernel with no IR: the name by which its metadata offers it to the host.
+    pub host_name: Option<String>,
     /// It takes its own address or makes a call, so what it does rests on the rest of its file.
     pub reaches_outside: bool,
     /// For each line, its number in the checker's listing of the function.

@@ -1,4 +1,4 @@
-//! Digests of what a code object's functions can read beside their own instructions.
+//! Digests of what a code object's functions rest on beside their own instructions.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
@@ -8,12 +8,14 @@ use object::{
     Endianness, Object, ObjectSection, ObjectSymbol, Relocation, RelocationTarget, SectionKind,
     SymbolKind,
 };
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
 use super::code_object::elf;
 
 type File<'a> = ElfFile64<'a, Endianness>;
 type Section<'a, 'f> = ElfSection64<'a, 'f, Endianness>;
+
+const KERNEL_ALIGNMENT: u64 = 256;
 
 pub struct DataDigests {
     /// Of all data, in sections of its own or among the code. Kernel descriptors are left out.
@@ -22,12 +24,15 @@ pub struct DataDigests {
     references: FxHashMap<String, Option<u64>>,
     /// The same for all the code, which stands in for a function that has no symbol.
     all_references: Option<u64>,
+    /// The functions that could be launched: they are exported, and start where a kernel may.
+    launchable: FxHashSet<String>,
 }
 
 /// A symbol of a function or a variable.
 struct Extent<'a> {
     name: &'a str,
     is_function: bool,
+    is_launchable: bool,
     /// Within its section.
     bytes: Range<usize>,
 }
@@ -36,7 +41,7 @@ impl DataDigests {
     pub fn of_object(bytes: &[u8]) -> Result<DataDigests, String> {
         let file = elf(bytes)?;
         let (mut data, mut all_references) = (FxHasher::default(), Vec::new());
-        let mut references = FxHashMap::default();
+        let (mut references, mut launchable) = (FxHashMap::default(), FxHashSet::default());
         for section in file.sections() {
             let is_code = section.kind() == SectionKind::Text;
             if !is_code && !holds_data(&section) {
@@ -63,6 +68,9 @@ impl DataDigests {
                 let [first, end] = [extent.bytes.start, extent.bytes.end]
                     .map(|bound| addresses.partition_point(|(offset, _)| *offset < bound));
                 let targets: Vec<_> = addresses[first..end].iter().map(|(_, it)| *it).collect();
+                if extent.is_launchable {
+                    launchable.insert(extent.name.to_owned());
+                }
                 if extent.is_function {
                     references.insert(extent.name.to_owned(), digest_of(&targets));
                 } else {
@@ -77,8 +85,13 @@ impl DataDigests {
         Ok(DataDigests {
             data: data.finish(),
             references,
+            launchable,
             all_references: digest_of(&all_references),
         })
+    }
+
+    pub fn is_launchable(&self, name: &str) -> bool {
+        self.launchable.contains(name)
     }
 
     /// Changes with what the function refers to, and with any data of the file if it `may_read_data`.
@@ -103,7 +116,7 @@ fn holds_data(section: &Section) -> bool {
 /// A symbol with no size ends where the next one starts.
 fn extents_in<'a>(file: &File<'a>, section: &Section, length: usize) -> Vec<Extent<'a>> {
     let mut extents = Vec::new();
-    for symbol in file.symbols() {
+    for symbol in file.symbols().chain(file.dynamic_symbols()) {
         let is_function = symbol.elf_symbol().st_info.st_type() == object::elf::STT_FUNC;
         if symbol.section_index() == Some(section.index())
             && (is_function || symbol.kind() == SymbolKind::Data)
@@ -112,6 +125,9 @@ fn extents_in<'a>(file: &File<'a>, section: &Section, length: usize) -> Vec<Exte
             extents.push(Extent {
                 name: symbol.name().unwrap_or_default(),
                 is_function,
+                is_launchable: symbol.is_global()
+                    && section.align() >= KERNEL_ALIGNMENT
+                    && symbol.address().is_multiple_of(KERNEL_ALIGNMENT),
                 bytes: start..start.saturating_add(symbol.size() as usize).min(length),
             });
         }

@@ -60,6 +60,8 @@ pub struct Descriptor {
 pub struct Metadata {
     #[serde(rename = ".symbol")]
     symbol: String,
+    #[serde(rename = ".name")]
+    pub name: String,
     #[serde(rename = ".args")]
     pub arguments: Vec<Argument>,
     #[serde(rename = ".group_segment_fixed_size")]
