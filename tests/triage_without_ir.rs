@@ -267,3 +267,10 @@ fn metadata_is_compared_and_only_like_launches_are() {
     let (_, report) = edited(smaller_groups, "s", &["--function=look_up"]);
     assert_eq!(report["changed"]["judged"], 1, "{report:#}");
 }
+
+#[test]
+fn a_callee_that_only_moves_does_not_change_its_caller() {
+    let padded = r"s/^callee:/.type other,@function\nother: s_setpc_b64 s[30:31]\n&/";
+    let (_, report) = edited(padded, "s", &["--function=look_up"]);
+    assert_eq!(report["classes"]["unchanged"], 1, "{report:#}");
+}

@@ -1,9 +1,10 @@
 //! Digests of what a code object's functions rest on beside their own instructions.
 
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
-use object::read::elf::{ElfFile64, ElfSection64};
+use object::read::elf::{ElfFile64, ElfSection64, ElfSymbol64};
 use object::{
     Endianness, Object, ObjectSection, ObjectSymbol, Relocation, RelocationTarget, SectionKind,
     SymbolKind,
@@ -14,6 +15,8 @@ use super::code_object::elf;
 
 type File<'a> = ElfFile64<'a, Endianness>;
 type Section<'a, 'f> = ElfSection64<'a, 'f, Endianness>;
+/// Their names, by the number of their section and their address.
+type Functions<'a> = BTreeMap<(usize, u64), &'a str>;
 
 const KERNEL_ALIGNMENT: u64 = 256;
 
@@ -40,6 +43,7 @@ struct Extent<'a> {
 impl DataDigests {
     pub fn of_object(bytes: &[u8]) -> Result<DataDigests, String> {
         let file = elf(bytes)?;
+        let functions = functions_of(&file);
         let (mut data, mut all_references) = (FxHasher::default(), Vec::new());
         let (mut references, mut launchable) = (FxHashMap::default(), FxHashSet::default());
         for section in file.sections() {
@@ -49,7 +53,7 @@ impl DataDigests {
             }
             let whole = section.data().map_err(|error| error.to_string())?;
             let mut extents = extents_in(&file, &section, whole.len());
-            let mut addresses = addresses_in(&file, &section);
+            let mut addresses = addresses_in(&file, &section, &functions);
             let mut contents = whole.to_vec();
             for descriptor in extents.extract_if(.., |it| it.name.ends_with(".kd")) {
                 addresses.retain(|(offset, _)| !descriptor.bytes.contains(offset));
@@ -117,7 +121,7 @@ fn holds_data(section: &Section) -> bool {
 fn extents_in<'a>(file: &File<'a>, section: &Section, length: usize) -> Vec<Extent<'a>> {
     let mut extents = Vec::new();
     for symbol in file.symbols().chain(file.dynamic_symbols()) {
-        let is_function = symbol.elf_symbol().st_info.st_type() == object::elf::STT_FUNC;
+        let is_function = is_function(&symbol);
         if symbol.section_index() == Some(section.index())
             && (is_function || symbol.kind() == SymbolKind::Data)
         {
@@ -142,21 +146,9 @@ fn extents_in<'a>(file: &File<'a>, section: &Section, length: usize) -> Vec<Exte
 }
 
 /// The offsets at which the linker is to put an address, in order, each with a digest of that address.
-fn addresses_in(file: &File, section: &Section) -> Vec<(usize, u64)> {
+fn addresses_in(file: &File, section: &Section, functions: &Functions) -> Vec<(usize, u64)> {
     let digest = |relocation: Relocation| {
-        let symbol = match relocation.target() {
-            RelocationTarget::Symbol(index) => file.symbol_by_index(index).ok(),
-            _ => None,
-        };
-        // A function is known by its name wherever it lies, and a variable by its place among the data.
-        let target = symbol.map(|symbol| {
-            let section = symbol
-                .section_index()
-                .and_then(|index| file.section_by_index(index).ok()?.name_bytes().ok());
-            let place = (symbol.kind() != SymbolKind::Text).then_some((section, symbol.address()));
-            (symbol.name_bytes().ok(), place)
-        });
-        FxBuildHasher.hash_one((target, relocation.addend(), relocation.flags()))
+        FxBuildHasher.hash_one((target_of(file, &relocation, functions), relocation.flags()))
     };
     let mut addresses: Vec<_> = section
         .relocations()
@@ -164,4 +156,43 @@ fn addresses_in(file: &File, section: &Section) -> Vec<(usize, u64)> {
         .collect();
     addresses.sort_unstable();
     addresses
+}
+
+/// As a name and a distance from it. Code is known by its function, wherever that lies, and data by
+/// its place in its section.
+fn target_of<'a>(
+    file: &File<'a>,
+    relocation: &Relocation,
+    functions: &Functions<'a>,
+) -> Option<(&'a str, u64)> {
+    let RelocationTarget::Symbol(index) = relocation.target() else {
+        return Some(("", relocation.addend() as u64));
+    };
+    let symbol = file.symbol_by_index(index).ok()?;
+    let offset = symbol.address().wrapping_add_signed(relocation.addend());
+    let Some(section) = symbol.section_index() else {
+        return Some((symbol.name().ok()?, offset));
+    };
+    if symbol.kind() == SymbolKind::Text {
+        return Some((symbol.name().ok()?, relocation.addend() as u64));
+    }
+    // A local function is given by its section and its offset there.
+    match functions
+        .range((section.0, 0)..=(section.0, offset))
+        .next_back()
+    {
+        Some(((_, start), name)) => Some((name, offset - start)),
+        None => Some((file.section_by_index(section).ok()?.name().ok()?, offset)),
+    }
+}
+
+fn functions_of<'a>(file: &File<'a>) -> Functions<'a> {
+    let functions = file.symbols().filter(is_function);
+    functions
+        .filter_map(|it| Some(((it.section_index()?.0, it.address()), it.name().ok()?)))
+        .collect()
+}
+
+fn is_function(symbol: &ElfSymbol64<Endianness>) -> bool {
+    symbol.elf_symbol().st_info.st_type() == object::elf::STT_FUNC
 }
