@@ -280,11 +280,13 @@ fn difference(old: Option<&Cell>, new: Option<&Cell>) -> String {
 fn around(rows: &[Row], old: &Cell, new: &Cell) -> String {
     let next = |side: usize, cell: &Cell| {
         let mut cells = rows.iter().filter_map(|row| row.cells()[side]);
-        cells
-            .find(|other| other.number == cell.number + 1)?
-            .text
-            .split(' ')
-            .next()
+        let text = &cells.find(|other| other.number == cell.number + 1)?.text;
+        // A comment that marks a place, such as a shader's end, has no mnemonic to stand for it.
+        if text.starts_with(';') {
+            Some(text.as_str())
+        } else {
+            text.split(' ').next()
+        }
     };
     if let (Some(was), Some(is)) = (next(0, old), next(1, new))
         && was != is
