@@ -2,7 +2,8 @@
 
 use clap::Args;
 
-use crate::checks::sharing::{MOST_WORK_ITEMS, Stated};
+use crate::checks::sharing::Stated;
+use crate::run::launch::{MOST_WORK_ITEMS, WorkGroup};
 
 #[derive(Args, Clone, Debug)]
 pub struct LaunchArgs {
@@ -34,7 +35,7 @@ fn group_size(text: &str) -> Result<[u32; 3], String> {
             .parse()
             .map_err(|_| format!("`{number}` is no size"))?;
     }
-    if !(1..=MOST_WORK_ITEMS).contains(&size.into_iter().fold(1, u32::saturating_mul)) {
+    if !WorkGroup::is_legal_size(size) {
         return Err(format!(
             "a work-group has 1 to {MOST_WORK_ITEMS} work-items"
         ));

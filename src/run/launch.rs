@@ -88,7 +88,14 @@ pub struct WorkGroup {
     pub idle_lanes: u64,
 }
 
+pub const MOST_WORK_ITEMS: u32 = 1024;
+
 impl WorkGroup {
+    /// Whether the hardware can launch a group of this size.
+    pub fn is_legal_size(size: [u32; 3]) -> bool {
+        (1..=MOST_WORK_ITEMS).contains(&size.into_iter().fold(1, u32::saturating_mul))
+    }
+
     pub fn work_items(&self) -> u32 {
         self.size.iter().product()
     }

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::size::{MOST_WORK_ITEMS, Size};
+use super::size::Size;
 use crate::code::{Entry, Function, Operand};
 use crate::gpu::{RegFile, Span};
 use crate::isa::{Class, Operation};
+use crate::run::launch::MOST_WORK_ITEMS;
 use crate::run::machine::partial::Dispatch;
 use crate::syntax::asm::{Argument, Descriptor, Kernels, Passed};
 

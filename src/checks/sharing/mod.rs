@@ -29,7 +29,6 @@ mod source;
 pub use findings::RULES;
 pub use launch::Stated;
 pub use ruling::Ruling;
-pub use size::MOST_WORK_ITEMS;
 pub use source::Source;
 
 use self::effect::Effects;

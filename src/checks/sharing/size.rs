@@ -1,6 +1,6 @@
 //! The size and the shape of a work-group.
 
-pub const MOST_WORK_ITEMS: u32 = 1024;
+use crate::run::launch::WorkGroup;
 
 /// What is known of the size of the work-group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,12 +20,11 @@ fn work_items(size: [u32; 3]) -> u32 {
 
 impl Size {
     pub fn is_legal(self) -> bool {
-        let count = match self {
-            Size::Exact(size) => work_items(size),
-            Size::Flat(count) | Size::AtMost(count) => count,
-            Size::Unstated | Size::OneWave => 1,
-        };
-        (1..=MOST_WORK_ITEMS).contains(&count)
+        match self {
+            Size::Exact(size) => WorkGroup::is_legal_size(size),
+            Size::Flat(count) | Size::AtMost(count) => WorkGroup::is_legal_size([count, 1, 1]),
+            Size::Unstated | Size::OneWave => true,
+        }
     }
 
     pub fn allows(self, size: [u32; 3]) -> bool {

@@ -4,13 +4,14 @@ use std::cell::OnceCell;
 
 use super::explore::Exploration;
 use super::launch::Launch;
-use super::size::{MOST_WORK_ITEMS, Size};
+use super::size::Size;
 use crate::checks::values::Build;
 use crate::run::inputs::plan::{Floats, Integers, Style};
 use crate::run::inputs::steering::Clues;
 use crate::run::inputs::{self, Inventor, Site};
 use crate::run::ir::program::Program;
 use crate::run::ir::trial::Trial;
+use crate::run::launch::MOST_WORK_ITEMS;
 use crate::run::launch::WorkGroup;
 use crate::run::machine::partial::{Basis, Input};
 use crate::syntax::asm::Passed;

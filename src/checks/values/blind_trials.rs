@@ -18,7 +18,6 @@ const DISPATCH_PACKET: u64 = 0x1000;
 const GROUPS: [u32; 3] = [4, 5, 6];
 /// LDS that a launch adds is taken to start here, above most kernels' own.
 const ADDED_LDS: u64 = 0x8000;
-const LARGEST_GROUP: u32 = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Trial {
@@ -84,8 +83,7 @@ impl Trial {
 
     fn group_size(self, metadata: &Metadata) -> [u32; 3] {
         if let Some(size) = metadata.required_size
-            && size.iter().all(|side| (1..=LARGEST_GROUP).contains(side))
-            && size.iter().product::<u32>() <= LARGEST_GROUP
+            && WorkGroup::is_legal_size(size)
         {
             return size;
         }

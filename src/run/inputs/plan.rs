@@ -182,15 +182,11 @@ impl Plan {
             .contains_key("amdgpu-max-num-workgroups")
             || self.integers != Integers::Edges;
         let id = [0; 3].map(|_| if is_first { 0 } else { rng.below(4) as u32 });
-        match program.required_size {
-            Some(required)
-                if is_kernel
-                    && (1..=1024)
-                        .contains(&required.iter().fold(1u32, |a, b| a.saturating_mul(*b))) =>
-            {
-                size = required
-            }
-            _ => {}
+        if let Some(required) = program.required_size
+            && is_kernel
+            && WorkGroup::is_legal_size(required)
+        {
+            size = required;
         }
         WorkGroup {
             size,
