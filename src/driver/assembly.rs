@@ -13,29 +13,30 @@ use crate::syntax::asm::{self, Assembled, Expanded, Module};
 /// The assembler needs some GPU to find the directive that names the real one.
 const ANY_GPU: &str = "gfx900";
 
+/// Gives the code and the data of a text as an object, which has no descriptors and no metadata.
+pub(super) type GetObject<'a> = &'a dyn Fn() -> Option<Vec<u8>>;
+
 /// Hands `read` the module, and why it was not expanded if it should have been. The functions that
-/// needed the expansion then cannot be lifted.
+/// needed the expansion then cannot be lifted. A plain text is assembled only if `read` asks for its object.
 pub(super) fn with_module<T>(
     text: &str,
     job: &Job,
     settings: &Settings,
-    read: impl FnOnce(&Module, Option<&str>) -> T,
+    read: impl FnOnce(&Module, Option<&str>, GetObject) -> T,
 ) -> T {
     let plain = asm::parse(text);
     match assemble(text, &plain, job, settings, false) {
         Ok(Some((assembled, target))) => {
             drop(plain);
-            read(&target.expand(assembled).module(), None)
+            let (expanded, object) = target.expand(assembled);
+            read(&expanded.module(), None, &|| Some(object.clone()))
         }
-        Ok(None) => read(&plain, None),
-        Err(problem) => read(&plain, Some(&problem)),
+        Ok(None) => read(&plain, None, &|| {
+            let (assembled, _) = assemble(text, &plain, job, settings, true).ok()??;
+            Some(assembled.object)
+        }),
+        Err(problem) => read(&plain, Some(&problem), &|| None),
     }
-}
-
-/// The code and the data of a text as an object, which has no descriptors and no metadata.
-pub(super) fn object_of(text: &str, job: &Job, settings: &Settings) -> Option<Vec<u8>> {
-    let (assembled, _) = assemble(text, &asm::parse(text), job, settings, true).ok()??;
-    Some(assembled.object)
 }
 
 /// `None` if the text needs no expansion, and the caller no object.
@@ -145,13 +146,15 @@ struct Target {
 }
 
 impl Target {
-    fn expand(self, assembled: Assembled) -> Expanded {
-        match self.gpu.map(|gpu| Disassembler::new(gpu, self.is_wave64)) {
+    /// Of the assembler's record, only the object outlives the expansion.
+    fn expand(self, assembled: Assembled) -> (Expanded, Vec<u8>) {
+        let expanded = match self.gpu.map(|gpu| Disassembler::new(gpu, self.is_wave64)) {
             Some(Ok(disassembler)) => {
                 assembled.expand(Some(&|code| disassembler.instruction(code)))
             }
             _ => assembled.expand(None),
-        }
+        };
+        (expanded, assembled.object)
     }
 
     /// The file does not say which syntax its 16-bit instructions have, so this takes the one of

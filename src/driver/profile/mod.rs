@@ -12,6 +12,7 @@ pub use line::{Line, Notable, Role};
 pub use model::{CounterWait, Dependency, Hazard, Profile};
 use rustc_hash::FxBuildHasher;
 
+use super::assembly::with_module;
 use super::prove::caches::CacheProof;
 use super::prove::sharing::File;
 use super::subtargets::Subtargets;
@@ -35,13 +36,14 @@ pub(super) fn run(
     let llc = match (kind, &settings.compiler) {
         (InputKind::Assembly, _) => {
             let text = String::from_utf8_lossy(&bytes);
-            let read = |module: &asm::Module, _: Option<&str>| {
+            return with_module(&text, job, settings, |module, _, object| {
                 let kernels = asm::Kernels::of_text(module.text);
-                of_compiled_code(step, module, kernels, job, settings)
-            };
-            let mut outcome = super::assembly::with_module(&text, job, settings, read)?;
-            note_data_of_text(&mut outcome, &text, job, settings);
-            return Ok(outcome);
+                let mut outcome = of_compiled_code(step, module, kernels, job, settings)?;
+                if !outcome.profiles.is_empty() {
+                    note_data_of_text(&mut outcome, &text, object());
+                }
+                Ok(outcome)
+            });
         }
         (InputKind::Binary, _) => return of_object(step, &bytes, job, settings),
         (_, Compiler::Linked) => {
@@ -102,11 +104,7 @@ fn of_object(step: Step, bytes: &[u8], job: &Job, settings: &Settings) -> Result
 
 /// Data can be spelt in many ways, so it is taken from the object. If the assembler makes none, any
 /// change to the text may be one of the data.
-fn note_data_of_text(outcome: &mut Outcome, text: &str, job: &Job, settings: &Settings) {
-    if outcome.profiles.is_empty() {
-        return;
-    }
-    let object = super::assembly::object_of(text, job, settings);
+fn note_data_of_text(outcome: &mut Outcome, text: &str, object: Option<Vec<u8>>) {
     if let Some(digests) = object.and_then(|bytes| asm::DataDigests::of_object(&bytes).ok()) {
         return note_data(outcome, &digests);
     }

@@ -196,7 +196,7 @@ impl Reader<'_, '_> {
         match kind {
             InputKind::Assembly => {
                 let text = String::from_utf8_lossy(bytes);
-                with_module(&text, job, settings, |module, problem| {
+                with_module(&text, job, settings, |module, problem, _| {
                     reader.not_expanded = problem.map(str::to_owned);
                     reader.assembly(module)
                 })

@@ -1,13 +1,14 @@
 //! Digests of what a code object's functions rest on beside their own instructions.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
 use object::read::elf::{ElfFile64, ElfSection64, ElfSymbol64};
 use object::{
-    Endianness, Object, ObjectSection, ObjectSymbol, Relocation, RelocationTarget, SectionKind,
-    SymbolKind,
+    Endianness, Object, ObjectSection, ObjectSymbol, Relocation, RelocationTarget, SectionIndex,
+    SectionKind, SymbolKind,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
@@ -15,8 +16,9 @@ use super::code_object::elf;
 
 type File<'a> = ElfFile64<'a, Endianness>;
 type Section<'a, 'f> = ElfSection64<'a, 'f, Endianness>;
+type Symbol<'a, 'f> = ElfSymbol64<'a, 'f, Endianness>;
 /// Their names, by the number of their section and their address.
-type Functions<'a> = BTreeMap<(usize, u64), &'a str>;
+type Functions<'a> = BTreeMap<(usize, u64), &'a [u8]>;
 
 const KERNEL_ALIGNMENT: u64 = 256;
 
@@ -33,7 +35,7 @@ pub struct DataDigests {
 
 /// A symbol of a function or a variable.
 struct Extent<'a> {
-    name: &'a str,
+    name: Cow<'a, str>,
     is_function: bool,
     is_launchable: bool,
     /// Within its section.
@@ -43,7 +45,7 @@ struct Extent<'a> {
 impl DataDigests {
     pub fn of_object(bytes: &[u8]) -> Result<DataDigests, String> {
         let file = elf(bytes)?;
-        let functions = functions_of(&file);
+        let (functions, mut symbols) = (functions_of(&file), symbols_by_section(&file));
         let (mut data, mut all_references) = (FxHasher::default(), Vec::new());
         let (mut references, mut launchable) = (FxHashMap::default(), FxHashSet::default());
         for section in file.sections() {
@@ -52,12 +54,13 @@ impl DataDigests {
                 continue;
             }
             let whole = section.data().map_err(|error| error.to_string())?;
-            let mut extents = extents_in(&file, &section, whole.len());
+            let own_symbols = symbols.remove(&section.index()).unwrap_or_default();
+            let mut extents = extents_in(&section, &own_symbols, whole.len())?;
             let mut addresses = addresses_in(&file, &section, &functions);
-            let mut contents = whole.to_vec();
+            let mut contents = Cow::Borrowed(whole);
             for descriptor in extents.extract_if(.., |it| it.name.ends_with(".kd")) {
-                addresses.retain(|(offset, _)| !descriptor.bytes.contains(offset));
-                contents[descriptor.bytes].fill(0);
+                addresses.drain(within(&addresses, &descriptor.bytes));
+                contents.to_mut()[descriptor.bytes].fill(0);
             }
             if !is_code {
                 // One more descriptor at the end moves no data.
@@ -69,14 +72,13 @@ impl DataDigests {
             }
             all_references.extend(addresses.iter().map(|(_, target)| *target));
             for extent in extents {
-                let [first, end] = [extent.bytes.start, extent.bytes.end]
-                    .map(|bound| addresses.partition_point(|(offset, _)| *offset < bound));
-                let targets: Vec<_> = addresses[first..end].iter().map(|(_, it)| *it).collect();
+                let own = &addresses[within(&addresses, &extent.bytes)];
+                let targets: Vec<_> = own.iter().map(|(_, target)| *target).collect();
                 if extent.is_launchable {
-                    launchable.insert(extent.name.to_owned());
+                    launchable.insert(extent.name.to_string());
                 }
                 if extent.is_function {
-                    references.insert(extent.name.to_owned(), digest_of(&targets));
+                    references.insert(extent.name.to_string(), digest_of(&targets));
                 } else {
                     (&contents[extent.bytes], targets).hash(&mut data);
                 }
@@ -117,24 +119,37 @@ fn holds_data(section: &Section) -> bool {
         && !matches!(section.name(), Ok(".eh_frame" | ".eh_frame_hdr" | ".got"))
 }
 
-/// A symbol with no size ends where the next one starts.
-fn extents_in<'a>(file: &File<'a>, section: &Section, length: usize) -> Vec<Extent<'a>> {
-    let mut extents = Vec::new();
+/// The symbols of functions and variables.
+fn symbols_by_section<'a, 'f>(file: &'f File<'a>) -> FxHashMap<SectionIndex, Vec<Symbol<'a, 'f>>> {
+    let mut symbols = FxHashMap::<_, Vec<_>>::default();
     for symbol in file.symbols().chain(file.dynamic_symbols()) {
-        let is_function = is_function(&symbol);
-        if symbol.section_index() == Some(section.index())
-            && (is_function || symbol.kind() == SymbolKind::Data)
+        if let Some(section) = symbol.section_index()
+            && (is_function(&symbol) || symbol.kind() == SymbolKind::Data)
         {
-            let start = (symbol.address().wrapping_sub(section.address()) as usize).min(length);
-            extents.push(Extent {
-                name: symbol.name().unwrap_or_default(),
-                is_function,
-                is_launchable: symbol.is_global()
-                    && section.align() >= KERNEL_ALIGNMENT
-                    && symbol.address().is_multiple_of(KERNEL_ALIGNMENT),
-                bytes: start..start.saturating_add(symbol.size() as usize).min(length),
-            });
+            symbols.entry(section).or_default().push(symbol);
         }
+    }
+    symbols
+}
+
+/// A symbol with no size ends where the next one starts.
+fn extents_in<'a>(
+    section: &Section,
+    symbols: &[Symbol<'a, '_>],
+    length: usize,
+) -> Result<Vec<Extent<'a>>, String> {
+    let mut extents = Vec::new();
+    for symbol in symbols {
+        let name = symbol.name_bytes().map_err(|error| error.to_string())?;
+        let start = (symbol.address().wrapping_sub(section.address()) as usize).min(length);
+        extents.push(Extent {
+            name: String::from_utf8_lossy(name),
+            is_function: is_function(symbol),
+            is_launchable: symbol.is_global()
+                && section.align() >= KERNEL_ALIGNMENT
+                && symbol.address().is_multiple_of(KERNEL_ALIGNMENT),
+            bytes: start..start.saturating_add(symbol.size() as usize).min(length),
+        });
     }
     let mut starts: Vec<_> = extents.iter().map(|it| it.bytes.start).collect();
     starts.sort_unstable();
@@ -142,7 +157,13 @@ fn extents_in<'a>(file: &File<'a>, section: &Section, length: usize) -> Vec<Exte
         let next = starts.partition_point(|start| *start <= extent.bytes.start);
         extent.bytes.end = starts.get(next).copied().unwrap_or(length);
     }
-    extents
+    Ok(extents)
+}
+
+/// Which of the sorted addresses are to be put among these bytes.
+fn within(addresses: &[(usize, u64)], bytes: &Range<usize>) -> Range<usize> {
+    let before = |bound| addresses.partition_point(|(offset, _)| *offset < bound);
+    before(bytes.start)..before(bytes.end)
 }
 
 /// The offsets at which the linker is to put an address, in order, each with a digest of that address.
@@ -164,17 +185,17 @@ fn target_of<'a>(
     file: &File<'a>,
     relocation: &Relocation,
     functions: &Functions<'a>,
-) -> Option<(&'a str, u64)> {
+) -> Option<(&'a [u8], u64)> {
     let RelocationTarget::Symbol(index) = relocation.target() else {
-        return Some(("", relocation.addend() as u64));
+        return Some((b"", relocation.addend() as u64));
     };
     let symbol = file.symbol_by_index(index).ok()?;
     let offset = symbol.address().wrapping_add_signed(relocation.addend());
     let Some(section) = symbol.section_index() else {
-        return Some((symbol.name().ok()?, offset));
+        return Some((symbol.name_bytes().ok()?, offset));
     };
     if symbol.kind() == SymbolKind::Text {
-        return Some((symbol.name().ok()?, relocation.addend() as u64));
+        return Some((symbol.name_bytes().ok()?, relocation.addend() as u64));
     }
     // A local function is given by its section and its offset there.
     match functions
@@ -182,17 +203,20 @@ fn target_of<'a>(
         .next_back()
     {
         Some(((_, start), name)) => Some((name, offset - start)),
-        None => Some((file.section_by_index(section).ok()?.name().ok()?, offset)),
+        None => Some((
+            file.section_by_index(section).ok()?.name_bytes().ok()?,
+            offset,
+        )),
     }
 }
 
 fn functions_of<'a>(file: &File<'a>) -> Functions<'a> {
     let functions = file.symbols().filter(is_function);
     functions
-        .filter_map(|it| Some(((it.section_index()?.0, it.address()), it.name().ok()?)))
+        .filter_map(|it| Some(((it.section_index()?.0, it.address()), it.name_bytes().ok()?)))
         .collect()
 }
 
-fn is_function(symbol: &ElfSymbol64<Endianness>) -> bool {
+fn is_function(symbol: &Symbol) -> bool {
     symbol.elf_symbol().st_info.st_type() == object::elf::STT_FUNC
 }

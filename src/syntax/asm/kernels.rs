@@ -257,7 +257,7 @@ fn documents_in_text(text: &str) -> Vec<Document> {
         .collect()
 }
 
-/// The assembler drops its own comments before it reads the YAML. One of YAML's strings has none.
+/// The assembler drops its own comments before it reads the YAML. A `;` between single quotes starts none.
 fn without_comment(line: &str) -> &str {
     let code = &line[..comment_start(line)];
     if code.matches('\'').count() % 2 == 1 {
